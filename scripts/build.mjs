@@ -1,0 +1,46 @@
+// Builds dist/ from the source.
+import { mkdir, rm, writeFile } from 'node:fs/promises';
+import { fileURLToPath } from 'node:url';
+import { build } from 'esbuild';
+
+process.chdir(fileURLToPath(new URL('..', import.meta.url)));
+
+/** @type {import('esbuild').BuildOptions} */
+const common = { bundle: true, platform: 'node', target: 'node20', logLevel: 'warning' };
+
+await rm('dist', { recursive: true, force: true });
+await mkdir('dist');
+await Promise.all([buildHostPrograms(), buildSandboxPrograms(), buildWorkflows()]);
+
+/** Split, so that each command loads only what it uses. */
+function buildHostPrograms() {
+  return build({
+    ...common,
+    entryPoints: { outerlayer: 'cli/main.ts', supervisor: 'workers/supervisor/main.ts' },
+    outdir: 'dist',
+    format: 'esm',
+    splitting: true,
+    packages: 'external',
+  });
+}
+
+/** Each is one file that needs nothing but a Node. */
+function buildSandboxPrograms() {
+  return build({
+    ...common,
+    entryPoints: { outerlayer: 'cli/in-build.ts', launcher: 'activities/host/sandbox/launcher/main.ts' },
+    outdir: 'dist/sandbox',
+    outExtension: { '.js': '.cjs' },
+    format: 'cjs',
+  });
+}
+
+/** Bundling takes seconds, which a control plane would otherwise spend at each start. */
+async function buildWorkflows() {
+  const { bundleWorkflowCode, DefaultLogger } = await import('@temporalio/worker');
+  const { code } = await bundleWorkflowCode({
+    workflowsPath: fileURLToPath(new URL('../workflows/index.ts', import.meta.url)),
+    logger: new DefaultLogger('ERROR'),
+  });
+  await writeFile('dist/workflows.js', code);
+}

@@ -1,0 +1,164 @@
+import { z } from 'zod';
+import { Name, RepositoryName } from '../schemas/accounts.ts';
+import { Claim, Commit } from '../schemas/claims.ts';
+import {
+  ArtifactKind,
+  CheckItems,
+  CheckName,
+  Criteria,
+  CriterionId,
+  Finding,
+  PassOrFail,
+} from '../schemas/evidence.ts';
+import { Artifact, Comment, Item, ItemSummary, PullRequest } from '../schemas/items.ts';
+import { Overrides } from '../schemas/settings.ts';
+import { BYTES, Done, pageOf, PageQuery, type Route } from './route.ts';
+
+export const ItemParams = z.object({ item: z.coerce.number<number>().pipe(z.int32().positive()) });
+const ItemClaimParams = ItemParams.extend({ claim: Name });
+
+const Title = z.string().trim().min(1).max(256);
+const Body = z.string().max(65_536);
+
+export const itemRoutes = {
+  'POST /v1/items': {
+    summary: 'Make an item',
+    permission: 'items.write',
+    body: z.strictObject({
+      repository: RepositoryName,
+      title: Title,
+      body: Body.default(''),
+      criteria: Criteria.default([]),
+      /** False keeps every automation away from this item. */
+      automations: z.boolean().default(true),
+      overrides: Overrides.default({}),
+    }),
+    reply: Item,
+  },
+  'GET /v1/items': {
+    summary: 'List the items, newest first',
+    permission: 'items.write',
+    query: PageQuery,
+    reply: pageOf(ItemSummary),
+  },
+  'GET /v1/items/:item': {
+    summary: 'Read an item with its evidence',
+    permission: 'items.read',
+    params: ItemParams,
+    reply: Item,
+  },
+  'POST /v1/items/:item/builds': {
+    summary: 'Ask for a build. One that is waiting already is returned, not doubled',
+    permission: 'builds.request',
+    params: ItemParams,
+    reply: Claim.extend({ warning: z.string().optional() }),
+  },
+  'POST /v1/items/:item/cancel': {
+    summary: 'Cancel the claims that have not ended',
+    permission: 'items.write',
+    params: ItemParams,
+    reply: z.object({ claims: z.array(Claim) }),
+  },
+  'GET /v1/items/:item/claims/:claim': {
+    summary: 'Read a claim with its stages',
+    permission: 'items.read',
+    params: ItemClaimParams,
+    reply: Claim,
+  },
+  'GET /v1/items/:item/claims/:claim/logs': {
+    summary: 'List the logs of a claim, in the order that they began',
+    permission: 'items.read',
+    params: ItemClaimParams,
+    reply: z.object({ logs: z.array(z.object({ name: z.string(), bytes: z.int() })) }),
+  },
+  'GET /v1/items/:item/claims/:claim/logs/:name': {
+    summary: 'Read a log from an offset',
+    permission: 'items.read',
+    params: ItemClaimParams.extend({ name: z.string().max(100) }),
+    query: z.object({ offset: z.coerce.number<number>().int().min(0).default(0) }),
+    reply: BYTES,
+  },
+  'GET /v1/items/:item/changes': {
+    summary: 'List the paths that each open pull request changes',
+    permission: 'items.read',
+    params: ItemParams,
+    reply: z.object({ changes: z.array(z.object({ repository: z.string(), paths: z.array(z.string()) })) }),
+  },
+  'PUT /v1/items/:item/pull-request': {
+    summary: "Open the pull request from the live claim's branch, or edit the open one",
+    permission: 'pulls.write',
+    params: ItemParams,
+    body: z.strictObject({
+      repository: RepositoryName.optional(),
+      title: Title.optional(),
+      body: Body.optional(),
+    }),
+    reply: PullRequest,
+  },
+  'GET /v1/items/:item/comments': {
+    summary: "List the comments of the item's threads, oldest first",
+    permission: 'items.read',
+    params: ItemParams,
+    query: PageQuery,
+    reply: pageOf(Comment),
+  },
+  'POST /v1/items/:item/comments': {
+    summary: 'Post a comment',
+    permission: 'comments.write',
+    params: ItemParams,
+    body: z.strictObject({
+      body: Body.trim().min(1),
+      thread: Name.default('general'),
+      /** False asks no agent to answer. */
+      amend: z.boolean().default(true),
+    }),
+    reply: Comment,
+  },
+  'POST /v1/items/:item/results': {
+    summary: 'Record the result of a check',
+    permission: 'evidence.write',
+    params: ItemParams,
+    body: z.strictObject({
+      name: CheckName,
+      result: PassOrFail,
+      reason: z.string().max(2000).optional(),
+      commit: Commit.optional(),
+      items: CheckItems.optional(),
+    }),
+    reply: Done,
+  },
+  'POST /v1/items/:item/artifacts': {
+    summary: 'Upload an artifact',
+    permission: 'evidence.write',
+    params: ItemParams,
+    query: z.object({
+      name: z.string().min(1).max(255),
+      kind: ArtifactKind.optional(),
+      for: CriterionId.optional(),
+      caption: z.string().max(500).optional(),
+      commit: Commit.optional(),
+    }),
+    body: BYTES,
+    reply: Artifact,
+  },
+  'GET /v1/items/:item/artifacts/:id': {
+    summary: 'Download an artifact',
+    permission: 'items.read',
+    params: ItemParams.extend({ id: Name }),
+    reply: BYTES,
+  },
+  'PUT /v1/items/:item/criteria': {
+    summary: "Replace the item's criteria",
+    permission: 'evidence.write',
+    params: ItemParams,
+    body: z.strictObject({ criteria: Criteria }),
+    reply: Done,
+  },
+  'POST /v1/items/:item/findings': {
+    summary: 'Record findings',
+    permission: 'evidence.write',
+    params: ItemParams,
+    body: z.strictObject({ findings: z.array(Finding).min(1).max(200) }),
+    reply: Done,
+  },
+} satisfies Record<string, Route>;

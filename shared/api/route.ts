@@ -1,0 +1,30 @@
+import { z } from 'zod';
+import type { Permission } from '../schemas/accounts.ts';
+
+/** Stands for a body or a reply that is a stream of bytes, not JSON. */
+export const BYTES = 'bytes';
+
+/** One route of the API. Its key in a table is its method and path, such as `GET /v1/items/:item`. */
+export interface Route {
+  summary: string;
+  /** What the key must be allowed. `any` takes every valid key. */
+  permission: Permission | 'any';
+  params?: z.ZodObject;
+  query?: z.ZodObject;
+  body?: z.ZodType | typeof BYTES;
+  reply: z.ZodType | typeof BYTES;
+}
+
+export const Done = z.object({});
+
+export const PageQuery = z.object({
+  limit: z.coerce.number<number>().int().min(1).max(200).default(50),
+  /** The `next` of the page before. */
+  after: z.string().max(200).optional(),
+});
+
+export function pageOf<Entry extends z.ZodType>(
+  entry: Entry,
+): z.ZodObject<{ entries: z.ZodArray<Entry>; next: z.ZodOptional<z.ZodString> }> {
+  return z.object({ entries: z.array(entry), next: z.string().optional() });
+}

@@ -1,0 +1,83 @@
+import { z } from 'zod';
+import { Name, RepositoryName } from '../schemas/accounts.ts';
+import { Access, AccessKind, Order, Plan, StageEntry } from '../schemas/claims.ts';
+import { CheckItems, CheckName, PassOrFail } from '../schemas/evidence.ts';
+import { Item } from '../schemas/items.ts';
+import { BYTES, Done, type Route } from './route.ts';
+
+export const MAX_LOG_CHUNK_BYTES = 1024 * 1024;
+
+export const ClaimParams = z.object({ claim: Name });
+
+/** Every route under `/v1/claims` answers only the key of the host that holds the claim, while it is live. */
+export const runnerRoutes = {
+  'POST /v1/hosts/check-in': {
+    summary: 'Report that a runner is alive, and learn where it gets work',
+    permission: 'claims.run',
+    body: z.object({ name: Name, protocol: z.int(), slots: z.int(), freeSlots: z.int() }),
+    reply: z.object({
+      factoryQueue: z.string(),
+      hostQueue: z.string(),
+      temporal: z.object({ address: z.string(), namespace: z.string() }),
+    }),
+  },
+  'GET /v1/claims/:claim': {
+    summary: 'Read what to build',
+    permission: 'claims.run',
+    params: ClaimParams,
+    reply: Order,
+  },
+  'GET /v1/claims/:claim/item': {
+    summary: "Read the claim's item",
+    permission: 'claims.run',
+    params: ClaimParams,
+    reply: Item,
+  },
+  'POST /v1/claims/:claim/key': {
+    summary: "Get the claim's item key. Any earlier one stops working",
+    permission: 'claims.run',
+    params: ClaimParams,
+    reply: z.object({ secret: z.string() }),
+  },
+  'POST /v1/claims/:claim/access': {
+    summary: 'Ask to fetch from, or push to, a repository of the claim',
+    permission: 'claims.run',
+    params: ClaimParams,
+    body: z.strictObject({ repository: RepositoryName, kind: AccessKind }),
+    reply: Access,
+  },
+  'POST /v1/claims/:claim/stages': {
+    summary: 'Report that a stage has begun. The stage `command` means that the agent ran',
+    permission: 'claims.run',
+    params: ClaimParams,
+    body: StageEntry,
+    reply: Done,
+  },
+  'PUT /v1/claims/:claim/logs/:name': {
+    summary: 'Store a piece of a log. Bytes that are stored already are ignored',
+    permission: 'claims.run',
+    params: ClaimParams.extend({ name: z.string().regex(/^(checks\/)?[a-z][a-z0-9._-]{0,80}\.log$/) }),
+    query: z.object({ offset: z.coerce.number<number>().int().min(0) }),
+    body: BYTES,
+    reply: Done,
+  },
+  'GET /v1/claims/:claim/plan': {
+    summary: 'Read the fixed heads and the checks to run on them',
+    permission: 'claims.run',
+    params: ClaimParams,
+    reply: Plan,
+  },
+  'PUT /v1/claims/:claim/results/:name': {
+    summary: "Record the result of a planned check at the claim's heads",
+    permission: 'claims.run',
+    params: ClaimParams.extend({ name: CheckName }),
+    body: z.strictObject({
+      result: PassOrFail,
+      code: z.string().max(40).optional(),
+      reason: z.string().max(2000).optional(),
+      log: z.string().max(100).optional(),
+      items: CheckItems.optional(),
+    }),
+    reply: Done,
+  },
+} satisfies Record<string, Route>;

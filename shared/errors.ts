@@ -1,0 +1,26 @@
+/** A failure whose message is the whole story for a user: one line with the cause and the mend. */
+export class Failure extends Error {}
+
+/** Wrong use or a bad setting. The command exits 2. */
+export class UsageError extends Failure {}
+
+/** A rule said no. The API carries `status`, `code` and the message to the caller unchanged. */
+export class Refusal extends Failure {
+  readonly status: number;
+  readonly code: string;
+
+  constructor(status: number, code: string, message: string) {
+    super(message);
+    this.status = status;
+    this.code = code;
+  }
+}
+
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}
+
+/** Whether `error` carries one of these codes, as system errors and refusals do. */
+export function hasCode(error: unknown, ...codes: string[]): boolean {
+  return error instanceof Error && 'code' in error && codes.includes(String(error.code));
+}

@@ -1,0 +1,81 @@
+import { z } from 'zod';
+import { Overrides } from './settings.ts';
+
+export const MAX_REASON_LENGTH = 200;
+
+export const Commit = z.string().regex(/^[0-9a-f]{40}$/, 'expected a commit id of 40 hex digits');
+
+/** The commit of the claim's branch, by repository. A repository that was not pushed in is absent. */
+export const Heads = z.record(z.string(), Commit);
+export type Heads = z.infer<typeof Heads>;
+
+export const Queue = z.enum(['build', 'amend']);
+export type Queue = z.infer<typeof Queue>;
+
+export const StageEntry = z.object({ name: z.string().max(100), at: z.iso.datetime() });
+export type StageEntry = z.infer<typeof StageEntry>;
+
+export const Claim = z.object({
+  id: z.string(),
+  item: z.int(),
+  queue: Queue,
+  status: z.enum(['waiting', 'running', 'succeeded', 'failed', 'cancelled']),
+  /** Why it did not succeed, for programs: `exit_status`, `time_limit`, `host_lost` and so on. */
+  code: z.string().optional(),
+  reason: z.string().optional(),
+  ranAgent: z.boolean(),
+  requestedBy: z.string(),
+  host: z.string().optional(),
+  workflowId: z.string(),
+  createdAt: z.iso.datetime(),
+  endedAt: z.iso.datetime().optional(),
+  /** Each stage that has begun, in order. */
+  stages: z.array(StageEntry),
+});
+export type Claim = z.infer<typeof Claim>;
+
+export function hasEnded({ status }: Pick<Claim, 'status'>): boolean {
+  return status !== 'waiting' && status !== 'running';
+}
+
+export const ClaimRepository = z.object({
+  name: z.string(),
+  primary: z.boolean(),
+  branch: z.string(),
+  defaultBranch: z.string(),
+  /** The default branch's commit at assignment. */
+  base: Commit,
+  /** What the build starts from: the branch's head when it is continued, else `base`. */
+  start: Commit,
+  /** The head of a merged branch of this name that is still on the origin. The first push replaces it. */
+  merged: Commit.optional(),
+});
+export type ClaimRepository = z.infer<typeof ClaimRepository>;
+
+/** What a runner needs to start a claim. Fixed at assignment. */
+export const Order = z.object({
+  claim: z.string(),
+  factory: z.string(),
+  item: z.int(),
+  queue: Queue,
+  runsAgent: z.boolean(),
+  /** The primary comes first. */
+  repositories: z.array(ClaimRepository).min(1),
+  overrides: Overrides,
+  keyExpiresAt: z.iso.datetime(),
+});
+export type Order = z.infer<typeof Order>;
+
+export const PlannedCheck = z.object({ name: z.string(), command: z.string() });
+export type PlannedCheck = z.infer<typeof PlannedCheck>;
+
+/** What a runner verifies once the command has ended: the fixed heads and the governing commit's checks. */
+export const Plan = z.object({ heads: Heads, checks: z.array(PlannedCheck) });
+export type Plan = z.infer<typeof Plan>;
+
+/** How a runner reaches an origin. On plain git it has no `authorization`: the account's own access serves. */
+export const Access = z.object({ url: z.string(), authorization: z.string().optional() });
+export type Access = z.infer<typeof Access>;
+
+export const AccessKind = z.enum(['read', 'push']);
+export type AccessKind = z.infer<typeof AccessKind>;

@@ -1,0 +1,83 @@
+import { z } from 'zod';
+
+export const MAX_CHECK_ITEMS = 1000;
+export const MAX_CHECK_ITEMS_BYTES = 1024 * 1024;
+export const MAX_CRITERIA = 1000;
+export const MAX_ARTIFACT_BYTES = 100 * 1024 * 1024;
+
+/** A validator's id, and the name that a result is recorded under. */
+export const CheckName = z
+  .string()
+  .regex(
+    /^[a-z][a-z0-9._-]{0,63}$/,
+    'expected a lowercase letter, then up to 63 lowercase letters, digits, ".", "-" or "_"',
+  );
+
+export const CriterionId = z
+  .string()
+  .regex(/^[A-Za-z0-9_.:-]{1,64}$/, 'expected 1 to 64 letters, digits, "_", ".", ":" or "-"');
+
+export const ArtifactKind = z.enum(['report', 'screenshot', 'video', 'log', 'test', 'file']);
+export type ArtifactKind = z.infer<typeof ArtifactKind>;
+
+export const PassOrFail = z.enum(['pass', 'fail']);
+export type PassOrFail = z.infer<typeof PassOrFail>;
+
+/** Who recorded a result or an artifact. It comes from the key, never from the request. */
+export const Recorder = z.enum(['runner', 'item', 'ci', 'person']);
+export type Recorder = z.infer<typeof Recorder>;
+
+export const CheckItem = z.strictObject({
+  id: z.string().min(1),
+  result: PassOrFail,
+  title: z.string().optional(),
+  reason: z.string().optional(),
+  tests: z.array(z.string()).optional(),
+});
+export type CheckItem = z.infer<typeof CheckItem>;
+
+export const CheckItems = z.array(CheckItem).max(MAX_CHECK_ITEMS);
+
+export const Criterion = z.strictObject({
+  id: CriterionId,
+  text: z.string().min(1).max(4000),
+  proof: ArtifactKind.optional(),
+});
+export type Criterion = z.infer<typeof Criterion>;
+
+export const Criteria = z
+  .array(Criterion)
+  .max(MAX_CRITERIA)
+  .refine((list) => new Set(list.map(({ id }) => id)).size === list.length, 'two criteria have the same id');
+
+export const Finding = z.strictObject({
+  title: z.string().min(1).max(500),
+  severity: z.string().min(1).max(40),
+  file: z.string().max(1000).optional(),
+  line: z.int().positive().optional(),
+  detail: z.string().max(10_000).optional(),
+});
+export type Finding = z.infer<typeof Finding>;
+
+export const Row = z.object({
+  id: z.string(),
+  state: z.enum(['pass', 'fail', 'waiting', 'not_checkable']),
+  level: z.enum(['warn', 'info']),
+  text: z.string(),
+  name: z.string().optional(),
+  reason: z.string().optional(),
+  /** Why a host check or a judge failed, such as `exit_status`. */
+  code: z.string().optional(),
+  /** The log of the claim that holds the check's output, such as `checks/unit-tests.log`. */
+  log: z.string().optional(),
+  /** A pass that rests on a transcript or on what an item key recorded. */
+  reportedByBuild: z.boolean().optional(),
+  items: z.array(CheckItem).optional(),
+});
+export type Row = z.infer<typeof Row>;
+
+export const Verdict = z.enum(['pass', 'flag', 'waiting']);
+export type Verdict = z.infer<typeof Verdict>;
+
+export const Evidence = z.object({ verdict: Verdict, rows: z.array(Row) });
+export type Evidence = z.infer<typeof Evidence>;

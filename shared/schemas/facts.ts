@@ -1,0 +1,54 @@
+import { z } from 'zod';
+import { ArtifactKind, CheckItems, Criteria, PassOrFail, Recorder } from './evidence.ts';
+
+export const CommandStatus = z.enum(['ok', 'error', 'rejected']);
+export type CommandStatus = z.infer<typeof CommandStatus>;
+
+/** False for a record of an earlier commit, or of an earlier definition of its check. */
+const Current = z.boolean().default(true);
+
+export const ResultFact = z.strictObject({
+  name: z.string(),
+  result: PassOrFail,
+  recorder: Recorder,
+  current: Current,
+  /** The name of the member, key or host that recorded it. */
+  by: z.string().optional(),
+  code: z.string().optional(),
+  reason: z.string().optional(),
+  log: z.string().optional(),
+  items: CheckItems.optional(),
+});
+export type ResultFact = z.infer<typeof ResultFact>;
+
+export const ArtifactFact = z.strictObject({
+  kind: ArtifactKind,
+  for: z.string().optional(),
+  recorder: Recorder.optional(),
+  current: Current,
+});
+export type ArtifactFact = z.infer<typeof ArtifactFact>;
+
+export const IssueFact = z.strictObject({
+  type: z.string().nullish(),
+  labels: z.array(z.string()).default([]),
+});
+
+/** All that the policy engine knows about an item. It is also the facts file of `policy eval`. */
+export const Facts = z.strictObject({
+  changedPaths: z.array(z.string()).nullable().default([]),
+  repositories: z.array(z.string()).default([]),
+  linkedRepositories: z.array(z.string()).optional(),
+  issue: IssueFact.nullable().default(null),
+  claim: z.enum(['live', 'ended', 'never']).default('ended'),
+  commands: z
+    .array(z.strictObject({ command: z.string(), status: CommandStatus }))
+    .nullable()
+    .default([]),
+  editsRecorded: z.boolean().default(true),
+  /** Oldest first. */
+  results: z.array(ResultFact).default([]),
+  artifacts: z.array(ArtifactFact).default([]),
+  criteria: Criteria.default([]),
+});
+export type Facts = z.infer<typeof Facts>;

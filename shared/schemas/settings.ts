@@ -1,0 +1,49 @@
+import { z } from 'zod';
+
+export const Isolation = z.enum(['builtin:container', 'builtin:bubblewrap']);
+export type Isolation = z.infer<typeof Isolation>;
+
+const Minutes = z.number().positive();
+
+export const Limits = z.strictObject({
+  memoryMb: z.int().min(128).default(8192),
+  /** Without it, a sandbox may use every core. */
+  cpus: z.number().min(0.01).optional(),
+  processes: z.int().min(32).default(4096),
+});
+export type Limits = z.infer<typeof Limits>;
+
+export const RunnerSettings = z.strictObject({
+  name: z
+    .string()
+    .regex(/^[A-Za-z0-9._-]{1,64}$/, 'expected 1 to 64 letters, digits, ".", "_" or "-"')
+    .optional(),
+  command: z.string().min(1).optional(),
+  isolation: Isolation.optional(),
+  image: z.string().min(1).optional(),
+  limits: Limits.prefault({}),
+  slots: z.int().min(1).default(1),
+  /** At most 22 hours, so that the other stages fit into the item key's 24. */
+  timeLimitMinutes: Minutes.max(1320).default(120),
+  checks: z.strictObject({ timeLimitMinutes: Minutes.max(1320).default(10) }).prefault({}),
+});
+export type RunnerSettings = z.infer<typeof RunnerSettings>;
+
+export const ControlSettings = z.strictObject({
+  keyMinutes: Minutes.max(1440).default(1440),
+  hostLostMinutes: Minutes.default(10),
+  /** How often the claims whose workflow was terminated are looked for. */
+  sweepMinutes: Minutes.default(0.5),
+});
+export type ControlSettings = z.infer<typeof ControlSettings>;
+
+/** `config.json` in the home. */
+export const Settings = z.strictObject({
+  runner: RunnerSettings.prefault({}),
+  control: ControlSettings.prefault({}),
+});
+export type Settings = z.infer<typeof Settings>;
+
+/** The flags of `outerlayer run`. Only a runner in the same home as the stack honours them. */
+export const Overrides = RunnerSettings.pick({ command: true, isolation: true, image: true });
+export type Overrides = z.infer<typeof Overrides>;

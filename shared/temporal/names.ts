@@ -1,0 +1,36 @@
+import type { ItemRef } from './contracts.ts';
+
+/** Raised when a control plane can no longer work with older runners. It is not the package's version. */
+export const RUNNER_PROTOCOL = 1;
+
+export const CONTROL_QUEUE = 'control';
+export const ITEM_WORKFLOW = 'item';
+export const SWEEP_WORKFLOW = 'sweep';
+
+/** The failure type of a real error in a host's machinery, as opposed to a lost attachment. */
+export const MACHINERY_ERROR = 'MachineryError';
+
+/** The item workflow's signals. The store holds the facts, so most signals only say that there is news. */
+export type ItemSignal =
+  | { name: 'buildRequested' }
+  | { name: 'factsChanged' }
+  | { name: 'claimEnded'; workflowId: string }
+  | { name: 'cancel'; workflowId: string };
+
+/** `factory` is the factory's slug, here and in every reference. */
+export function itemWorkflowId({ factory, item }: ItemRef): string {
+  return `item/${factory}/${item}`;
+}
+
+/** `ordinal` counts the item's claims from 1. */
+export function claimWorkflowId({ factory, item }: ItemRef, ordinal: number): string {
+  return `claim/${factory}/${item}/${ordinal}`;
+}
+
+export function factoryQueue(factory: string): string {
+  return `factory/${factory}`;
+}
+
+export function hostQueue(factory: string, host: string): string {
+  return `host/${factory}/${host}`;
+}
