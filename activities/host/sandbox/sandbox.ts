@@ -1,0 +1,94 @@
+import type { Duplex, Readable, Writable } from 'node:stream';
+import type { Limits } from '../../../shared/schemas/settings.ts';
+
+/** What a claim's sandboxes are made from. It is plain JSON, so that a job folder can keep it. */
+export type Environment =
+  { isolation: 'builtin:bubblewrap' } | { isolation: 'builtin:container'; image: string };
+
+export interface SandboxSpec {
+  /** Unique on this host, such as `<claim>-build`. */
+  name: string;
+  /** The id of this runner home. Several homes can share one Docker engine. */
+  owner: string;
+  claim: string;
+  /** A private host folder for the back end, which makes it, and removes it on `destroy`. */
+  folder: string;
+  limits: Limits;
+  /**
+   * Host folders, complete before the start, seen read-only at `<paths.inputs>/<name>`. They lie outside
+   * `folder`. An image's user may differ from the runner's, so each must be readable by any user: keep
+   * it private through its parent.
+   */
+  inputs: { source: string; name: string }[];
+  /** Gets each connection made to `gatewayUrl`. It suits `httpServer.emit('connection', connection)`. */
+  onConnection(connection: Duplex): void;
+}
+
+/**
+ * A place with no network, where steps run one after another or at once, and share files and loopback.
+ * It dies with the process that started it. Once it is gone, every method but `destroy` rejects with
+ * `SandboxLost`. All paths are absolute, as seen inside. Whatever comes out of it is untrusted.
+ */
+export interface Sandbox {
+  paths: SandboxPaths;
+  /** `http://127.0.0.1:<port>` as seen inside: the only way out. */
+  gatewayUrl: string;
+  /**
+   * Resolves when the step's main process has exited and its output so far has been written to the sinks.
+   * A background child lives on for later steps, and what it prints from then on is dropped.
+   */
+  run(step: Step): Promise<StepResult>;
+  /** Writes a file, and makes its parent folders. */
+  put(path: string, content: string | Buffer | Readable): Promise<void>;
+  /**
+   * Reads a regular file from `offset` to its present end, following no link. It is refused when that part
+   * is longer than `maxBytes`. The caller reads `content` to its end or destroys it.
+   */
+  get(path: string, options: { maxBytes: number; offset?: number }): Promise<Fetched>;
+  /** At most `limit` regular files below a folder, following no link. A missing folder has none. */
+  list(folder: string, limit: number): Promise<ListedFile[]>;
+  /** Ends every process and removes every file. It is safe to call twice. */
+  destroy(): Promise<void>;
+}
+
+export interface SandboxPaths {
+  /** Empty at the start, writable, and on disk. */
+  work: string;
+  /** The `HOME` of steps. */
+  home: string;
+  /** Writable, for the runner's own files. */
+  scratch: string;
+  inputs: string;
+}
+
+export interface Step {
+  /** A program that is not found exits 127, and one that cannot be started 126, as in a shell. */
+  argv: string[];
+  /** By default `paths.work`. */
+  cwd?: string;
+  /** Laid over the base environment: `PATH`, `HOME`, `LANG`, and in a container the image's `ENV`. */
+  env?: Record<string, string>;
+  stdin?: string;
+  /** The sinks are never ended. A slow one holds the step back. */
+  stdout: Writable;
+  /** Without it, both streams go to `stdout` in the order in which they were written. */
+  stderr?: Writable;
+  /** Kills the step's whole process group. `run` then resolves as `killed`. */
+  signal?: AbortSignal;
+}
+
+/** A step that dies of a signal from elsewhere has the status 128 plus the signal's number. */
+export type StepResult = { kind: 'exited'; status: number } | { kind: 'killed' } | { kind: 'out_of_memory' };
+
+export type Fetched =
+  { kind: 'file'; content: Readable } | { kind: 'missing' } | { kind: 'refused'; reason: string };
+
+export interface ListedFile {
+  /** Relative to the listed folder. */
+  path: string;
+  bytes: number;
+  modifiedMs: number;
+}
+
+/** The sandbox ended, or stopped making sense, and nothing more can be done in it. */
+export class SandboxLost extends Error {}
