@@ -1,0 +1,94 @@
+import { spawn, type ChildProcess } from 'node:child_process';
+import { once } from 'node:events';
+import { closeSync, openSync } from 'node:fs';
+import { connect } from 'node:net';
+import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { Failure, UsageError } from '../../shared/errors.ts';
+import { findProgram } from '../../shared/system/package-files.ts';
+
+export interface TemporalServerOptions {
+  /** Holds the database and the log. */
+  folder: string;
+  port: number;
+  /** Without it there is no UI. */
+  uiPort?: number | undefined;
+}
+
+export interface TemporalServer {
+  address: string;
+  pid: number;
+  exited: Promise<unknown>;
+  stop(): Promise<void>;
+}
+
+export const EMBEDDED_NAMESPACE = 'default';
+
+/** The defaults suit a large cluster. On one machine they add 70 ms to an activity and a second to a timer. */
+const DYNAMIC_CONFIG = [
+  'history.transferProcessorMaxPollRPS=1000',
+  'history.timerProcessorMaxPollRPS=1000',
+  'history.timerProcessorMaxTimeShift="10ms"',
+  'frontend.enableServerVersionCheck=false',
+];
+
+/** Ends the server's process group when standard input closes, so that it cannot outlive a killed parent. */
+const LIFELINE = 'exec 3<&0; (read -r _ <&3; kill -KILL 0) & exec "$@" 3<&- </dev/null';
+
+/** Starts Temporal's single-process server on loopback, and resolves when it takes connections. */
+export async function startTemporalServer(options: TemporalServerOptions): Promise<TemporalServer> {
+  const program = findProgram('temporal');
+  if (!program) {
+    throw new UsageError(
+      'The `temporal` program is not on the PATH. Install the Temporal CLI, version 1.6 or later.',
+    );
+  }
+  const logFile = join(options.folder, 'temporal.log');
+  const log = openSync(logFile, 'w');
+  const child = spawn('/bin/sh', ['-c', LIFELINE, 'temporal', program, ...serverArguments(options)], {
+    detached: true,
+    stdio: ['pipe', log, log],
+    env: { HOME: options.folder },
+  });
+  closeSync(log);
+  const exited = once(child, 'exit');
+  while (!(await accepts(options.port))) {
+    if (hasExited(child)) throw new Failure(`Temporal did not start. Its log is ${logFile}.`);
+    await sleep(15);
+  }
+  return {
+    address: `127.0.0.1:${options.port}`,
+    pid: child.pid ?? 0,
+    exited,
+    // All that it has acknowledged is in its database, and a graceful stop waits seconds for open polls.
+    stop: async () => {
+      child.stdin?.destroy();
+      await exited;
+    },
+  };
+}
+
+function serverArguments({ folder, port, uiPort }: TemporalServerOptions): string[] {
+  return [
+    ['server', 'start-dev', '--ip', '127.0.0.1', '--port', String(port), '--log-level', 'error'],
+    ['--db-filename', join(folder, 'temporal.db'), '--sqlite-pragma', 'journal_mode=WAL'],
+    uiPort === undefined ? ['--headless'] : ['--ui-port', String(uiPort)],
+    ...DYNAMIC_CONFIG.map((value) => ['--dynamic-config-value', value]),
+  ].flat();
+}
+
+function hasExited(child: ChildProcess): boolean {
+  return child.exitCode !== null || child.signalCode !== null;
+}
+
+async function accepts(port: number): Promise<boolean> {
+  const socket = connect(port, '127.0.0.1');
+  try {
+    await once(socket, 'connect');
+    return true;
+  } catch {
+    return false;
+  } finally {
+    socket.destroy();
+  }
+}
