@@ -1,0 +1,91 @@
+import { Writable } from 'node:stream';
+import { GitFailure } from './failure.ts';
+import { git } from './run.ts';
+
+export interface TreeFile {
+  /** From the repository's root. */
+  path: string;
+  bytes: number;
+  /** `100644`, `100755`, or `120000` for a symbolic link. */
+  mode: string;
+}
+
+export async function listFiles(folder: string, commit: string, under: string): Promise<TreeFile[]> {
+  const paths = under === '' ? [] : [under.replace(/\/*$/, '/')];
+  const args = ['ls-tree', '-r', '-l', '-z', '--full-tree', '--', commit, ...paths];
+  const listing = await git(folder, args, { variables: { GIT_LITERAL_PATHSPECS: '1' } });
+  const entries = listing.toString().matchAll(/(?<=^|\0)(\d+) blob \w+ +(\d+)\t([^\0]+)/g);
+  return Array.from(entries, ([, mode = '', bytes, path = '']) => ({ path, bytes: Number(bytes), mode }));
+}
+
+export async function readFiles(
+  folder: string,
+  commit: string,
+  paths: string[],
+  maxBytes: number,
+): Promise<Map<string, Buffer>> {
+  const possible = paths.filter((path) => !/\0|^\.\.?\//.test(path));
+  // The commit is asked for first, so that its absence is not taken for that of the files.
+  const names = [`${commit}^{commit}`, ...possible.map((path) => `${commit}:${path}`)];
+  const output = new BatchReader(names, maxBytes);
+  const input = names.map((name) => `${name}\0`).join('');
+  await git(folder, ['cat-file', '--batch', '--buffer', '-z'], { input, output });
+  const [first, ...objects] = output.objects;
+  if (first?.type !== 'commit') throw new GitFailure(`The mirror has no commit ${commit}. Fetch it first.`);
+  const files = new Map<string, Buffer>();
+  for (const [index, path] of possible.entries()) {
+    const object = objects[index];
+    if (object?.type === 'blob' && object.chunks)
+      files.set(path, Buffer.concat(object.chunks).subarray(0, -1));
+  }
+  return files;
+}
+
+/** Takes apart the output of `cat-file --batch`, and never holds an object of more than `maxBytes`. */
+class BatchReader extends Writable {
+  /** One for each name, in order. The chunks end with a newline of git's. */
+  readonly objects: { type: string; chunks?: Buffer[] }[] = [];
+  readonly #names: string[];
+  readonly #maxBytes: number;
+  #unread: Buffer = Buffer.alloc(0);
+  #bytesLeft = 0;
+
+  constructor(names: string[], maxBytes: number) {
+    super();
+    this.#names = names;
+    this.#maxBytes = maxBytes;
+  }
+
+  override _write(chunk: Buffer, _encoding: string, done: () => void): void {
+    this.#unread = Buffer.concat([this.#unread, chunk]);
+    while (this.#unread.length > 0) {
+      const taken = this.#bytesLeft > 0 ? this.#takeContent() : this.#takeHeader();
+      if (taken === 0) break;
+      this.#unread = this.#unread.subarray(taken);
+    }
+    done();
+  }
+
+  #takeContent(): number {
+    const piece = this.#unread.subarray(0, this.#bytesLeft);
+    this.objects.at(-1)?.chunks?.push(piece);
+    this.#bytesLeft -= piece.length;
+    return piece.length;
+  }
+
+  #takeHeader(): number {
+    const end = this.#unread.indexOf('\n');
+    if (end < 0) return 0;
+    const [, type, size] = /^[0-9a-f]+ (\w+)(?: (\d+))?$/.exec(this.#unread.toString('utf8', 0, end)) ?? [];
+    if (type !== undefined) {
+      this.objects.push(Number(size) <= this.#maxBytes ? { type, chunks: [] } : { type });
+      this.#bytesLeft = size === undefined ? 0 : Number(size) + 1;
+      return end + 1;
+    }
+    // Git repeats the name, which can hold newlines.
+    const length = Buffer.byteLength(`${this.#names[this.objects.length]} missing\n`);
+    if (this.#unread.length < length) return 0;
+    this.objects.push({ type: 'missing' });
+    return length;
+  }
+}

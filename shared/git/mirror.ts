@@ -1,0 +1,74 @@
+import { resolve } from 'node:path';
+import type { Access } from '../schemas/claims.ts';
+import { changedPaths, writeDiff } from './diff.ts';
+import { fetchInto, type Fetched } from './fetch.ts';
+import { listFiles, readFiles, type TreeFile } from './files.ts';
+import { hasCommits, isAncestor } from './history.ts';
+import { ensureRepository } from './layout.ts';
+import { isMerged } from './merged.ts';
+
+/**
+ * A bare copy of an origin's branches and tags, which several processes can use at once. It never drops a
+ * commit. Commits are named by their full ids, and a method throws a `GitFailure` for one that is absent.
+ */
+export class Mirror {
+  readonly folder: string;
+  #lastFetch: Promise<unknown> = Promise.resolve();
+
+  private constructor(folder: string) {
+    this.folder = folder;
+  }
+
+  /** Makes the mirror if there is none. */
+  static async open(folder: string): Promise<Mirror> {
+    const mirror = new Mirror(resolve(folder));
+    await ensureRepository(mirror.folder);
+    return mirror;
+  }
+
+  /** Brings the mirror up to date. Calls take turns, so that they do not download the same objects. */
+  fetch(access: Access): Promise<Fetched> {
+    const fetched = this.#lastFetch.then(() => fetchInto(this.folder, access));
+    this.#lastFetch = fetched.catch(() => {});
+    return fetched;
+  }
+
+  hasCommits(commits: string[]): Promise<boolean> {
+    return hasCommits(this.folder, commits);
+  }
+
+  /** A commit is its own ancestor. */
+  isAncestor(ancestor: string, descendant: string): Promise<boolean> {
+    return isAncestor(this.folder, ancestor, descendant);
+  }
+
+  /** Whether `head` has a commit that `base` lacks. */
+  async isAhead(base: string, head: string): Promise<boolean> {
+    return !(await this.isAncestor(head, base));
+  }
+
+  /** Whether `base` took in all of `head`, by a merge, a squash or a rebase. */
+  isMerged(base: string, head: string): Promise<boolean> {
+    return isMerged(this.folder, base, head);
+  }
+
+  /** From the merge base to `head`, with both sides of a rename. */
+  changedPaths(base: string, head: string): Promise<string[]> {
+    return changedPaths(this.folder, base, head);
+  }
+
+  /** Writes the patch from the merge base to `head`. */
+  writeDiff(base: string, head: string, file: string): Promise<void> {
+    return writeDiff(this.folder, base, head, file);
+  }
+
+  /** The files and symbolic links at any depth under `folder`. Submodules are left out. */
+  listFiles(commit: string, folder: string = ''): Promise<TreeFile[]> {
+    return listFiles(this.folder, commit, folder);
+  }
+
+  /** Leaves out what is absent, no file, or larger than `maxBytes`. A symbolic link gives its target's name. */
+  readFiles(commit: string, paths: string[], maxBytes: number): Promise<Map<string, Buffer>> {
+    return readFiles(this.folder, commit, paths, maxBytes);
+  }
+}

@@ -1,0 +1,91 @@
+import { execFile, execFileSync } from 'node:child_process';
+import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
+import { devNull, tmpdir } from 'node:os';
+import { dirname, join } from 'node:path';
+import { afterAll } from 'vitest';
+
+/** Contents by path. `null` removes the file. */
+export type Files = Record<string, string | Uint8Array | null>;
+
+/** Keeps the account's settings out of the git that a test runs. */
+const env = {
+  PATH: process.env.PATH,
+  GIT_CONFIG_GLOBAL: devNull,
+  GIT_CONFIG_NOSYSTEM: '1',
+  GIT_TERMINAL_PROMPT: '0',
+  GIT_AUTHOR_NAME: 'Test',
+  GIT_AUTHOR_EMAIL: 'test@example.com',
+  GIT_COMMITTER_NAME: 'Test',
+  GIT_COMMITTER_EMAIL: 'test@example.com',
+};
+
+const folders: string[] = [];
+afterAll(() => {
+  for (const folder of folders) rmSync(folder, { recursive: true, force: true, maxRetries: 3 });
+});
+
+/** An empty folder that is removed when the test file ends. */
+export function temporaryFolder(): string {
+  const folder = realpathSync(mkdtempSync(join(tmpdir(), 'outerlayer-test-')));
+  folders.push(folder);
+  return folder;
+}
+
+export class TestRepository {
+  readonly folder: string = temporaryFolder();
+
+  /** A checkout on `main`, with one commit of `files`, or with no commit when there are none. */
+  static create(files: Files = { 'README.md': 'A repository\n' }): TestRepository {
+    const repository = new TestRepository();
+    repository.git('init', '--initial-branch=main', '--template=');
+    if (Object.keys(files).length > 0) repository.commit(files, 'Start');
+    return repository;
+  }
+
+  /** Like `create`, but bare. To change it, push from a `clone()`. */
+  static bare(files?: Files): TestRepository {
+    return TestRepository.create(files).clone('--bare');
+  }
+
+  clone(...flags: string[]): TestRepository {
+    const copy = new TestRepository();
+    copy.git('clone', '--template=', ...flags, `file://${this.folder}`, '.');
+    return copy;
+  }
+
+  /** Returns the trimmed output, and throws when git fails. It blocks: see `tryGit`. */
+  git(...args: string[]): string {
+    return execFileSync('git', args, { cwd: this.folder, env, encoding: 'utf8', stdio: 'pipe' }).trim();
+  }
+
+  /** For a command that may fail, or that talks to a server in this process. */
+  tryGit(...args: string[]): Promise<{ ok: boolean; output: string }> {
+    return new Promise((resolve) => {
+      execFile('git', args, { cwd: this.folder, env }, (error, stdout, stderr) => {
+        resolve({ ok: error === null, output: stdout + stderr });
+      });
+    });
+  }
+
+  /** Commits on the current branch and returns the commit's id. A new file that starts with `#!` is executable. */
+  commit(files: Files, message = 'Change files'): string {
+    for (const [path, content] of Object.entries(files)) {
+      const file = join(this.folder, path);
+      mkdirSync(dirname(file), { recursive: true });
+      if (content === null) rmSync(file);
+      else writeFileSync(file, content, { mode: String(content).startsWith('#!') ? 0o755 : 0o644 });
+    }
+    this.git('add', '--all', '--force');
+    this.git('commit', '--quiet', '--allow-empty', '--message', message);
+    return this.head();
+  }
+
+  /** The commit of a branch, or of HEAD. */
+  head(branch?: string): string {
+    return this.git('rev-parse', '--verify', branch === undefined ? 'HEAD' : `refs/heads/${branch}`);
+  }
+
+  branches(): string[] {
+    return this.git('for-each-ref', '--format=%(refname:lstrip=2)', 'refs/heads').split('\n').filter(Boolean);
+  }
+}
