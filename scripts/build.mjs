@@ -26,12 +26,29 @@ function buildHostPrograms() {
 
 /** Each is one file that needs nothing but a Node. */
 function buildSandboxPrograms() {
+  // Most of dockerode's load time goes to what only BuildKit and engines behind SSH need.
+  /** @type {import('esbuild').Plugin} */
+  const withoutGrpcAndSsh = {
+    name: 'without-grpc-and-ssh',
+    setup(bundler) {
+      bundler.onResolve({ filter: /^(@grpc\/.*|protobufjs|ssh2)$/ }, ({ path }) => ({
+        path,
+        namespace: 'empty',
+      }));
+      bundler.onLoad({ filter: /./, namespace: 'empty' }, () => ({ contents: '' }));
+    },
+  };
   return build({
     ...common,
-    entryPoints: { outerlayer: 'cli/in-build.ts', launcher: 'activities/host/sandbox/launcher/main.ts' },
-    outdir: 'dist/sandbox',
+    entryPoints: {
+      'sandbox/outerlayer': 'cli/in-build.ts',
+      'sandbox/launcher': 'activities/host/sandbox/launcher/main.ts',
+      dockerode: 'dockerode',
+    },
+    outdir: 'dist',
     outExtension: { '.js': '.cjs' },
     format: 'cjs',
+    plugins: [withoutGrpcAndSsh],
   });
 }
 

@@ -1,0 +1,25 @@
+import type { Duplex } from 'node:stream';
+
+/**
+ * All that a back end does is start the launcher in isolation, and hand back this. The rest runs over the
+ * stream. The sandbox's host folder is made and removed for it. A back end that throws leaves nothing running.
+ */
+export interface Launched {
+  /** Closes when the launcher is gone. */
+  stream: Duplex;
+  /** The variables that the sandbox's system sets for its programs. */
+  env: Record<string, string>;
+  /** Folders that the back end puts first on the `PATH`. */
+  programFolders: string[];
+  /** `user[:group]`, which a launcher that starts as root becomes. */
+  user?: string;
+  /** The start of what the launcher and its wrapper wrote to standard error. It is whole after `destroy`. */
+  complaints(): string;
+  /** Resolves when no process is left. It is called once. */
+  destroy(): Promise<void>;
+}
+
+/** Adds to what `complaints` returns, up to a bound. */
+export function addComplaint(complaints: string, data: Buffer): string {
+  return (complaints + data.toString()).slice(0, 2000);
+}

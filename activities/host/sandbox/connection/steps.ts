@@ -1,0 +1,89 @@
+import type { Writable } from 'node:stream';
+import { z } from 'zod';
+import { channels, unframe } from '../frames.ts';
+import { paths } from '../protocol.ts';
+import type { Step, StepResult } from '../sandbox.ts';
+import type { Link, Reply } from './link.ts';
+
+const Result = z.discriminatedUnion('kind', [
+  z.object({ kind: z.literal('exited'), status: z.int().min(0).max(255) }),
+  z.object({ kind: z.literal('out_of_memory') }),
+]);
+const resultBytes = 100;
+
+/** A launcher that has not ended a step this long after a kill is given up, so that a time limit holds. */
+const killGraceMs = 10_000;
+
+/** A killed step no longer waits for its sinks. What a sink has not taken beyond this is dropped. */
+const backlogBytes = 4 * 1024 * 1024;
+
+let lastId = 0;
+
+export async function runStep(link: Link, baseEnv: Record<string, string>, step: Step): Promise<StepResult> {
+  if (step.signal?.aborted) return { kind: 'killed' };
+  const id = ++lastId;
+  const started = link.ask('run', {
+    id,
+    argv: step.argv,
+    cwd: step.cwd ?? paths.work,
+    env: { ...baseEnv, ...step.env },
+    stdin: step.stdin ?? '',
+    stderr: step.stderr ? 'apart' : 'merged',
+  });
+
+  let grace: NodeJS.Timeout | undefined;
+  const kill = (): void => {
+    grace = setTimeout(() => link.lose('its launcher did not end a step'), killGraceMs);
+    // Should the kill fail, the timer ends the step.
+    started.then(async () => link.text(await link.ask('kill', { id }), 0)).catch(() => {});
+  };
+  step.signal?.addEventListener('abort', kill);
+  try {
+    const result = await follow(link, await started, step);
+    return step.signal?.aborted ? { kind: 'killed' } : result;
+  } catch (error) {
+    if (step.signal?.aborted) return { kind: 'killed' };
+    throw error;
+  } finally {
+    clearTimeout(grace);
+    step.signal?.removeEventListener('abort', kill);
+  }
+}
+
+async function follow(
+  link: Link,
+  reply: Reply,
+  { stdout, stderr = stdout, signal }: Step,
+): Promise<StepResult> {
+  let result = '';
+  for await (const { channel, data } of unframe(link.body(reply))) {
+    if (channel === channels.result) {
+      result += data.toString();
+      if (result.length > resultBytes) break;
+    } else {
+      await deliver(data, channel === channels.stdout ? stdout : stderr, [
+        link.lost,
+        ...(signal ? [signal] : []),
+      ]);
+    }
+  }
+  return link.parse(Result, result);
+}
+
+/** Waits until the sink has taken the data, or one of the signals has fired. */
+async function deliver(data: Buffer, sink: Writable, signals: AbortSignal[]): Promise<void> {
+  if (signals.some((signal) => signal.aborted)) {
+    if (sink.writableLength < backlogBytes) sink.write(data);
+    return;
+  }
+  let stopWaiting = (): void => {};
+  try {
+    await new Promise<void>((resolve, reject) => {
+      stopWaiting = resolve;
+      for (const signal of signals) signal.addEventListener('abort', stopWaiting);
+      sink.write(data, (error) => (error ? reject(error) : resolve()));
+    });
+  } finally {
+    for (const signal of signals) signal.removeEventListener('abort', stopWaiting);
+  }
+}

@@ -1,0 +1,37 @@
+import { execFile } from 'node:child_process';
+import { basename } from 'node:path';
+import { promisify } from 'node:util';
+import { UsageError } from '../../../shared/errors.ts';
+
+/** What the Node that runs this process needs in order to start. */
+export interface HostNode {
+  loader: string;
+  libraries: { name: string; path: string }[];
+}
+
+let found: Promise<HostNode> | undefined;
+
+export function findHostNode(): Promise<HostNode> {
+  found ??= askLoader();
+  return found;
+}
+
+/** With this variable, glibc's loader lists what it would load and runs nothing. `ldd` does the same. */
+async function askLoader(): Promise<HostNode> {
+  const env = { LD_TRACE_LOADED_OBJECTS: '1', LD_LIBRARY_PATH: process.env.LD_LIBRARY_PATH };
+  const { stdout } = await promisify(execFile)(process.execPath, ['--version'], { env });
+  const loaded = Array.from(
+    stdout.matchAll(/^\t(?:(\S+) => )?(\/.*) \(0x\w+\)$/gm),
+    ([, name, path = '']) => ({
+      name: basename(name ?? path),
+      path,
+    }),
+  );
+  const loader = loaded.find(({ name }) => /^ld(-linux|64\.)/.test(name));
+  if (!loader) {
+    throw new UsageError(
+      `Sandboxes need a Node that uses glibc, and ${process.execPath} does not. Install one from nodejs.org.`,
+    );
+  }
+  return { loader: loader.path, libraries: loaded.filter((library) => library !== loader) };
+}

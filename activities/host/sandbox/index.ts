@@ -1,0 +1,91 @@
+import { mkdir } from 'node:fs/promises';
+import { Failure, messageOf, UsageError } from '../../../shared/errors.ts';
+import type { RunnerSettings } from '../../../shared/schemas/settings.ts';
+import type { Launched } from './back-end.ts';
+import { launchBubblewrap } from './bubblewrap/launch.ts';
+import { checkBubblewrap } from './bubblewrap/program.ts';
+import { connect } from './connection/connect.ts';
+import { Link, quotable } from './connection/link.ts';
+import { checkEngine, obtainImage } from './container/engine.ts';
+import { launchContainer } from './container/launch.ts';
+import { removeContainers } from './container/remove.ts';
+import { removeFolder } from './remove-folder.ts';
+import type { Environment, Sandbox, SandboxSpec } from './sandbox.ts';
+import { prepareTools } from './tools.ts';
+
+/**
+ * Picks a back end that works on this host, or throws a `UsageError`. By default that is a container when
+ * Docker answers and the image can be had, and else bubblewrap.
+ */
+export async function chooseEnvironment({
+  isolation,
+  image,
+}: Pick<RunnerSettings, 'isolation' | 'image'>): Promise<Environment> {
+  if (process.platform !== 'linux') {
+    throw new UsageError(
+      `A runner needs Linux, and this is ${process.platform}. Run it on a Linux host or in a Linux VM.`,
+    );
+  }
+  if (isolation === 'builtin:container') return checkContainer(image);
+  if (isolation === undefined && image !== undefined) {
+    try {
+      return await checkContainer(image);
+    } catch (error) {
+      if (!(error instanceof UsageError)) throw error;
+    }
+  }
+  await checkBubblewrap();
+  return { isolation: 'builtin:bubblewrap' };
+}
+
+/** A start that fails leaves nothing behind. */
+export async function startSandbox(environment: Environment, spec: SandboxSpec): Promise<Sandbox> {
+  const launched = await launch(environment, spec).catch(async (error: unknown) => {
+    await removeFolder(spec.folder);
+    throw error;
+  });
+  const link = new Link(launched.stream);
+  let destroying: Promise<void> | undefined;
+  const destroy = (): Promise<void> =>
+    (destroying ??= (async () => {
+      link.lose('it was destroyed');
+      await launched.destroy();
+      await removeFolder(spec.folder);
+    })());
+
+  try {
+    return { ...(await connect(link, launched, spec)), destroy };
+  } catch (error) {
+    await destroy();
+    throw new Failure(`The sandbox did not start. ${quotable(launched.complaints()) || messageOf(error)}`);
+  }
+}
+
+/** Removes what a claim's dead supervisor left, and `folder`, the parent of its sandboxes' folders. */
+export async function removeSandboxes({
+  environment,
+  ...claim
+}: { environment: Environment } & Pick<SandboxSpec, 'owner' | 'claim' | 'folder'>): Promise<void> {
+  if (environment.isolation === 'builtin:container') await removeContainers(claim);
+  await removeFolder(claim.folder);
+}
+
+async function checkContainer(image: string | undefined): Promise<Environment> {
+  if (image === undefined) {
+    throw new UsageError('A container needs an image, and none is set. Give --image, or set runner.image.');
+  }
+  await checkEngine();
+  await obtainImage(image);
+  return { isolation: 'builtin:container', image };
+}
+
+async function launch(environment: Environment, spec: SandboxSpec): Promise<Launched> {
+  await mkdir(spec.folder, { recursive: true, mode: 0o700 });
+  const tools = await prepareTools(spec);
+  switch (environment.isolation) {
+    case 'builtin:bubblewrap':
+      return launchBubblewrap(spec, tools);
+    case 'builtin:container':
+      return launchContainer(environment.image, spec, tools);
+  }
+}

@@ -1,0 +1,42 @@
+import { once } from 'node:events';
+import { constants, type ServerHttp2Stream } from 'node:http2';
+import { type AddressInfo, createServer, type Socket } from 'node:net';
+import { PassThrough } from 'node:stream';
+import { maxConnections } from '../protocol.ts';
+
+const waiting: Socket[] = [];
+const announcements = new PassThrough();
+
+/** Opens the gateway's port, and returns its number. */
+export async function listen(): Promise<number> {
+  const server = createServer({ allowHalfOpen: true, noDelay: true }, (socket) => {
+    // An error closes the socket, and `accept` passes that on.
+    socket.on('error', () => {});
+    waiting.push(socket);
+    announcements.write('+');
+  });
+  server.maxConnections = maxConnections;
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  return (server.address() as AddressInfo).port;
+}
+
+export function arrivals(stream: ServerHttp2Stream): void {
+  stream.respond();
+  announcements.pipe(stream);
+}
+
+export function accept(stream: ServerHttp2Stream): void {
+  const socket = waiting.shift();
+  if (!socket || socket.destroyed) {
+    stream.destroy();
+    return;
+  }
+  stream.respond();
+  socket.pipe(stream).pipe(socket);
+  socket.on('close', (failed) => {
+    if (failed) stream.destroy();
+  });
+  stream.on('close', () => {
+    if (!stream.readableEnded || stream.rstCode !== constants.NGHTTP2_NO_ERROR) socket.destroy();
+  });
+}

@@ -1,0 +1,40 @@
+// The one long-lived process in a sandbox. It serves the host over standard input and output.
+import { createServer, type ServerHttp2Stream } from 'node:http2';
+import { Duplex } from 'node:stream';
+import { messageOf } from '../../../../shared/errors.ts';
+import { type Requests, sessionOptions, sessionWindowBytes, statuses } from '../protocol.ts';
+import { accept, arrivals } from './connections.ts';
+import { get, list, put } from './files.ts';
+import { prepare } from './prepare.ts';
+import { readRequest, reply } from './requests.ts';
+import { kill, run } from './steps.ts';
+
+type Handlers = {
+  [Name in keyof Requests]: (stream: ServerHttp2Stream, request: Requests[Name]) => void | Promise<void>;
+};
+const handlers: Handlers = { prepare, arrivals, accept, run, kill, put, get, list };
+
+// An agent that tidies up by name, or signals all that it can, should not end its own sandbox.
+process.title = 'launcher';
+for (const signal of ['SIGHUP', 'SIGINT', 'SIGQUIT', 'SIGTERM', 'SIGUSR1', 'SIGUSR2'])
+  process.on(signal, () => {});
+
+process.stdin.on('end', () => process.exit());
+createServer(sessionOptions)
+  .on('session', (session) => {
+    session.setLocalWindowSize(sessionWindowBytes);
+    session.on('close', () => process.exit());
+  })
+  .on('stream', (stream, headers) => void serve(stream, headers[':path']?.slice(1) as keyof Requests))
+  .emit('connection', Duplex.from({ readable: process.stdin, writable: process.stdout }));
+
+async function serve<Name extends keyof Requests>(stream: ServerHttp2Stream, name: Name): Promise<void> {
+  // The host may drop a request at any time.
+  stream.on('error', () => {});
+  try {
+    await handlers[name](stream, await readRequest<Name>(stream));
+  } catch (error) {
+    if (stream.headersSent) stream.destroy(new Error(messageOf(error)));
+    else reply(stream, statuses.failed, messageOf(error));
+  }
+}

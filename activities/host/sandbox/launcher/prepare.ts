@@ -1,0 +1,23 @@
+import { chown, mkdir, writeFile } from 'node:fs/promises';
+import type { ServerHttp2Stream } from 'node:http2';
+import { join } from 'node:path';
+import { paths, type Requests, statuses } from '../protocol.ts';
+import { listen } from './connections.ts';
+import { reply } from './requests.ts';
+import { become, findAccount } from './user.ts';
+
+export async function prepare(
+  stream: ServerHttp2Stream,
+  { user, profile }: Requests['prepare'],
+): Promise<void> {
+  process.umask(0o022);
+  const folders = [paths.work, paths.home, paths.scratch];
+  for (const folder of folders) await mkdir(folder, { recursive: true });
+  if (user !== undefined) {
+    const account = findAccount(user);
+    for (const folder of folders) await chown(folder, account.uid, account.gid);
+    become(account);
+  }
+  await writeFile(join(paths.home, '.profile'), profile);
+  reply(stream, statuses.ok, String(await listen()));
+}

@@ -1,0 +1,41 @@
+import { existsSync, readFileSync } from 'node:fs';
+
+interface Account {
+  uid: number;
+  gid: number;
+  groups: number[];
+}
+
+/** Reads `user[:group]` as Docker does. Our C library is not the image's, so it cannot be asked. */
+export function findAccount(text: string): Account {
+  const [user = '', group] = text.split(':');
+  const [name, , uid = user, ownGid = '0'] = findRow('/etc/passwd', user);
+  if (group) return { uid: Number(uid), gid: Number(findRow('/etc/group', group)[2] ?? group), groups: [] };
+  const groups = readTable('/etc/group').filter(
+    (row) => name !== undefined && row[3]?.split(',').includes(name),
+  );
+  return { uid: Number(uid), gid: Number(ownGid), groups: groups.map((row) => Number(row[2])) };
+}
+
+export function become({ uid, gid, groups }: Account): void {
+  if (!process.setgroups || !process.setgid || !process.setuid) throw new Error('The launcher needs Linux.');
+  process.setgroups([gid, ...groups]);
+  process.setgid(gid);
+  process.setuid(uid);
+}
+
+/** A number needs no row. */
+function findRow(file: string, key: string): string[] {
+  const isNumber = /^\d+$/.test(key);
+  const row = readTable(file).find((fields) => fields[isNumber ? 2 : 0] === key);
+  if (!row && !isNumber)
+    throw new Error(`The image's USER names "${key}", which its ${file} lacks. Add it there.`);
+  return row ?? [];
+}
+
+function readTable(file: string): string[][] {
+  if (!existsSync(file)) return [];
+  return readFileSync(file, 'utf8')
+    .split('\n')
+    .map((line) => line.split(':'));
+}

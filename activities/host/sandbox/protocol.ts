@@ -1,0 +1,51 @@
+// What the host and the launcher agree on. The host is an HTTP/2 client, and the launcher its server.
+import type { SandboxPaths } from './sandbox.ts';
+
+export const paths: SandboxPaths = {
+  work: '/sandbox/work',
+  home: '/sandbox/home',
+  scratch: '/sandbox/scratch',
+  inputs: '/outerlayer',
+};
+
+/** Each request is a POST to `/<name>`. Its body is one line of JSON, and then any content. */
+export interface Requests {
+  /** The reply is the gateway's port. */
+  prepare: { user?: string; profile: string };
+  /** The reply never ends. It has one byte for each connection made to the gateway's port. */
+  arrivals: Record<string, never>;
+  /** Carries, both ways, the connection that has waited longest. */
+  accept: Record<string, never>;
+  /** The reply is frames of output, and then a frame with the result. */
+  run: {
+    id: number;
+    argv: string[];
+    cwd: string;
+    env: Record<string, string>;
+    stdin: string;
+    stderr: Stderr;
+  };
+  kill: { id: number };
+  put: { path: string };
+  get: { path: string; maxBytes: number; offset: number };
+  list: { folder: string; limit: number };
+}
+
+export type Stderr = 'merged' | 'apart';
+
+/** The body of any reply but `ok` is a reason. */
+export const statuses = { ok: 200, refused: 403, missing: 404, failed: 500 } as const;
+
+/** The header with the number of bytes that a `get` is about to send. */
+export const sizeHeader = 'file-bytes';
+
+export const maxConnections = 512;
+
+const streamWindowBytes = 256 * 1024;
+export const sessionWindowBytes = 16 * streamWindowBytes;
+
+/** The memory, in megabytes, has room for a full window on every connection. */
+export const sessionOptions = {
+  maxSessionMemory: 512,
+  settings: { initialWindowSize: streamWindowBytes, enablePush: false },
+};

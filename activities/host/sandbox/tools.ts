@@ -1,0 +1,64 @@
+import { chmod, copyFile, mkdir, writeFile } from 'node:fs/promises';
+import { join, relative } from 'node:path';
+import { packageFile } from '../../../shared/system/package-files.ts';
+import { findHostNode } from './host-node.ts';
+import { paths } from './protocol.ts';
+import type { SandboxSpec } from './sandbox.ts';
+
+/** A host file or folder that a sandbox sees read-only. */
+export interface Mount {
+  source: string;
+  target: string;
+}
+
+export interface Tools {
+  /** In order. They hold our tools and the inputs. */
+  mounts: Mount[];
+  launcherArgv: string[];
+}
+
+/** The path inside a sandbox of one of our tools. */
+export function toolsPath(...parts: string[]): string {
+  return join(paths.inputs, '.tools', ...parts);
+}
+
+/**
+ * Lays out what a sandbox sees at `paths.inputs`. The host's Node comes with its own loader and libraries,
+ * so it runs on any image. They are mounted and not copied, so there is no cache that could go stale.
+ */
+export async function prepareTools({ folder, inputs }: SandboxSpec): Promise<Tools> {
+  const root = join(folder, 'inputs');
+  const onHost = (target: string): string => join(root, relative(paths.inputs, target));
+  const { loader, libraries } = await findHostNode();
+  // No name here has "node" in it, which an agent may use to end its own servers.
+  const runtime = [toolsPath('loader'), '--library-path', toolsPath('lib'), toolsPath('runtime')];
+  const files: Mount[] = [
+    { source: loader, target: toolsPath('loader') },
+    { source: process.execPath, target: toolsPath('runtime') },
+    ...libraries.map(({ name, path }) => ({ source: path, target: toolsPath('lib', name) })),
+  ];
+  const folders: Mount[] = inputs.map(({ source, name }) => ({ source, target: join(paths.inputs, name) }));
+
+  // The modes are set one by one, since the image's user must read these whatever our umask is.
+  const inner = [paths.inputs, toolsPath(), toolsPath('bin'), toolsPath('lib')];
+  for (const target of [...inner, ...folders.map((mount) => mount.target)]) {
+    await mkdir(onHost(target), { recursive: true });
+    await chmod(onHost(target), 0o755);
+  }
+  const script = onHost(toolsPath('bin', 'outerlayer'));
+  await Promise.all([
+    ...files.map(({ target }) => writeFile(onHost(target), '')),
+    ...['launcher.cjs', 'outerlayer.cjs'].map(async (name) => {
+      await copyFile(packageFile('dist', 'sandbox', name), onHost(toolsPath(name)));
+      await chmod(onHost(toolsPath(name)), 0o644);
+    }),
+    writeFile(script, `#!/bin/sh\nexec ${runtime.join(' ')} ${toolsPath('outerlayer.cjs')} "$@"\n`),
+  ]);
+  await chmod(script, 0o755);
+
+  return {
+    mounts: [{ source: root, target: paths.inputs }, ...files, ...folders],
+    // Small young generations keep the launcher's share of the memory limit low.
+    launcherArgv: [...runtime, '--max-semi-space-size=2', toolsPath('launcher.cjs')],
+  };
+}
