@@ -2,7 +2,13 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { Access } from '../schemas/claims.ts';
 import { GitFailure } from './failure.ts';
 import { hasCommits } from './history.ts';
-import { countPacks, pointHeadAt, removeStaleLocks, STALE_LOCK_MS } from './layout.ts';
+import {
+  countPacks,
+  pointHeadAt,
+  removeAbandonedObjects,
+  removeStaleLocks,
+  STALE_LOCK_MS,
+} from './layout.ts';
 import { BRANCH_PREFIX, localRefs, originRefs, type Refs } from './refs.ts';
 import { failureOf, tryGit } from './run.ts';
 
@@ -26,10 +32,14 @@ const FLAGS = [
 ];
 const MAX_PACKS = 40;
 
-export async function fetchInto(folder: string, access: Access): Promise<Fetched> {
+export async function fetchInto(
+  folder: string,
+  access: Access,
+  signal: AbortSignal | undefined,
+): Promise<Fetched> {
   let deadline: number | undefined;
   for (let pauseMs = 20; ; pauseMs = Math.min(pauseMs * 2, 1000)) {
-    const outcome = await attempt(folder, access);
+    const outcome = await attempt(folder, access, signal);
     if (!(outcome instanceof GitFailure)) return outcome;
     deadline ??= Date.now() + 3 * STALE_LOCK_MS;
     if (Date.now() > deadline) throw outcome;
@@ -39,8 +49,15 @@ export async function fetchInto(folder: string, access: Access): Promise<Fetched
 }
 
 /** Returns a failure that another attempt can mend, and throws any other. */
-async function attempt(folder: string, access: Access): Promise<Fetched | GitFailure> {
-  const [{ refs, defaultBranch }, local] = await Promise.all([originRefs(folder, access), localRefs(folder)]);
+async function attempt(
+  folder: string,
+  access: Access,
+  signal: AbortSignal | undefined,
+): Promise<Fetched | GitFailure> {
+  const [{ refs, defaultBranch }, local] = await Promise.all([
+    originRefs(folder, access, signal),
+    localRefs(folder),
+  ]);
   const moved: Refs = new Map([...refs].filter(([name, id]) => local.get(name) !== id));
   if (moved.size > 0 || refs.size !== local.size) {
     const args = [
@@ -51,7 +68,7 @@ async function attempt(folder: string, access: Access): Promise<Fetched | GitFai
       '+refs/heads/*:refs/heads/*',
       '+refs/tags/*:refs/tags/*',
     ];
-    const result = await tryGit(folder, args, { access });
+    const result = await tryGit(folder, args, { access, signal });
     if (result.exitCode !== 0) {
       if (CONTENTION.test(result.complaint)) return failureOf(args, result);
       throw failureOf(args, result);
@@ -73,5 +90,6 @@ function branchesOf(refs: Refs): Map<string, string> {
 /** Unlike gc, this drops no object and leaves the large packs alone. If it fails, the next fetch tries again. */
 async function mergeSmallPacks(folder: string): Promise<void> {
   if ((await countPacks(folder)) <= MAX_PACKS) return;
+  await removeAbandonedObjects(folder);
   await tryGit(folder, ['repack', '-d', '-n', '-q', '--geometric=2', '--no-write-bitmap-index']);
 }

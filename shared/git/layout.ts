@@ -5,6 +5,8 @@ import { hasCode } from '../errors.ts';
 
 /** Git holds a lock for the moment that it takes to write a ref. One this old has lost its process. */
 export const STALE_LOCK_MS = 10_000;
+/** Longer than any claim lives. */
+const ABANDONED_MS = 48 * 3_600_000;
 
 /** Makes an empty bare repository unless there is one. It appears whole, whoever else is making it. */
 export async function ensureRepository(folder: string): Promise<void> {
@@ -39,14 +41,27 @@ export async function pointHeadAt(folder: string, branch: string): Promise<void>
 export async function removeStaleLocks(folder: string): Promise<void> {
   const refs = await readdir(join(folder, 'refs'), { recursive: true }).catch(unlessGone);
   const names = [...(await readdir(folder)), ...(refs ?? []).map((name) => join('refs', name))];
-  for (const name of names.filter((name) => name.endsWith('.lock') || name === 'packed-refs.new')) {
-    const lock = await stat(join(folder, name)).catch(unlessGone);
-    if (lock && Date.now() - lock.mtimeMs > STALE_LOCK_MS) await rm(join(folder, name), { force: true });
+  const locks = names.filter((name) => name.endsWith('.lock') || name === 'packed-refs.new');
+  await removeOlderThan(STALE_LOCK_MS, folder, locks);
+}
+
+/** Removes the half-received packs of processes that were killed. */
+export async function removeAbandonedObjects(folder: string): Promise<void> {
+  for (const parent of [join(folder, 'objects'), join(folder, 'objects/pack')]) {
+    const drafts = (await readdir(parent)).filter((name) => /^\.?tmp[_-]/.test(name));
+    await removeOlderThan(ABANDONED_MS, parent, drafts);
   }
 }
 
 export async function countPacks(folder: string): Promise<number> {
   return (await readdir(join(folder, 'objects/pack'))).filter((name) => name.endsWith('.idx')).length;
+}
+
+async function removeOlderThan(ageMs: number, folder: string, names: string[]): Promise<void> {
+  for (const path of names.map((name) => join(folder, name))) {
+    const found = await stat(path).catch(unlessGone);
+    if (found && Date.now() - found.mtimeMs > ageMs) await rm(path, { recursive: true, force: true });
+  }
 }
 
 function unlessGone(error: unknown): undefined {

@@ -27,8 +27,8 @@ export class Mirror {
   }
 
   /** Brings the mirror up to date. Calls take turns, so that they do not download the same objects. */
-  fetch(access: Access): Promise<Fetched> {
-    const fetched = this.#lastFetch.then(() => fetchInto(this.folder, access));
+  fetch(access: Access, signal?: AbortSignal): Promise<Fetched> {
+    const fetched = this.#lastFetch.then(() => fetchInto(this.folder, access, signal));
     this.#lastFetch = fetched.catch(() => {});
     return fetched;
   }

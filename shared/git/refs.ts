@@ -12,9 +12,10 @@ const LISTING_SILENCE_MS = 60_000;
 export async function originRefs(
   folder: string,
   access: Access,
+  signal: AbortSignal | undefined,
 ): Promise<{ refs: Refs; defaultBranch: string | undefined }> {
   const args = ['ls-remote', '--symref', '--', access.url, 'HEAD', 'refs/heads/*', 'refs/tags/*'];
-  const listing = (await git(folder, args, { access, silenceMs: LISTING_SILENCE_MS })).toString();
+  const listing = (await git(folder, args, { access, signal, silenceMs: LISTING_SILENCE_MS })).toString();
   return { refs: parseRefs(listing), defaultBranch: /^ref: refs\/heads\/(.+)\tHEAD$/m.exec(listing)?.[1] };
 }
 

@@ -1,0 +1,54 @@
+import { createReadStream } from 'node:fs';
+import { appendFile, mkdir, rm } from 'node:fs/promises';
+import type { IncomingMessage } from 'node:http';
+import { join } from 'node:path';
+import type { Upload } from '../../../../shared/client/client.ts';
+import { Refusal } from '../../../../shared/errors.ts';
+
+const MIB = 1024 * 1024;
+const MAX_MEMORY_BYTES = MIB;
+/** The size of the largest artifact. Importing it from the schemas would load zod; a test holds the two equal. */
+const MAX_BODY_BYTES = 100 * MIB;
+
+/** Reads a request's body to its end and lends it to `use`, in a form that can be sent many times. */
+export async function withSpooledBody(
+  request: IncomingMessage,
+  folder: string,
+  use: (body: Upload, bytes: number) => Promise<void>,
+): Promise<void> {
+  refuseIfTooLarge(Number(request.headers['content-length'] ?? 0));
+  let file: string | undefined;
+  let held: Buffer[] = [];
+  let bytes = 0;
+  let writtenBytes = 0;
+  const spill = async (): Promise<void> => {
+    if (file === undefined) await mkdir(folder, { recursive: true, mode: 0o700 });
+    file ??= join(folder, `body-${crypto.randomUUID()}`);
+    await appendFile(file, Buffer.concat(held), { mode: 0o600 });
+    held = [];
+    writtenBytes = bytes;
+  };
+  try {
+    // The connection must outlive a refusal, to carry it.
+    for await (const chunk of request.iterator({ destroyOnReturn: false }) as AsyncIterable<Buffer>) {
+      bytes += chunk.length;
+      refuseIfTooLarge(bytes);
+      held.push(chunk);
+      if (bytes - writtenBytes > MAX_MEMORY_BYTES) await spill();
+    }
+    const path = file;
+    if (path !== undefined) await spill();
+    await use(path === undefined ? Buffer.concat(held) : () => createReadStream(path), bytes);
+  } finally {
+    if (file !== undefined) await rm(file, { force: true });
+  }
+}
+
+function refuseIfTooLarge(bytes: number): void {
+  if (bytes <= MAX_BODY_BYTES) return;
+  throw new Refusal(
+    413,
+    'too_large',
+    `The upload is over the limit of ${MAX_BODY_BYTES / MIB} MiB. Send a smaller file.`,
+  );
+}

@@ -1,0 +1,118 @@
+import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
+import type { Duplex } from 'node:stream';
+import { messageOf, Refusal } from '../../../shared/errors.ts';
+import { cut, oneLine, printable } from '../../../shared/text.ts';
+import { API_PREFIX } from './addresses.ts';
+import { apiService, type ApiOptions } from './api/service.ts';
+import type { Log, Service } from './exchange.ts';
+import { GitService, type GitOptions } from './git/service.ts';
+
+export { gitRemotePath, PLACEHOLDER_KEY } from './addresses.ts';
+
+/** What is left out is not served. */
+export interface GatewayOptions {
+  git?: GitOptions;
+  api?: ApiOptions;
+  /** Gets one line, with no newline, for each push and each refusal. */
+  log: Log;
+}
+
+/** The supervisor's side of a sandbox's only connection. It listens on nothing. */
+export interface Gateway {
+  /** Serves HTTP on a connection that comes from the sandbox. */
+  accept(connection: Duplex): void;
+  /** Refuses every push that has not arrived in full, and waits for the others. No branch moves afterwards. */
+  closePushes(): Promise<void>;
+  /** Drops every connection, and waits until no process or temporary file is left. */
+  close(): Promise<void>;
+}
+
+/** Each request can cost the host a process or a file. */
+const MAX_REQUESTS = 128;
+const MAX_LOG_LINE_LENGTH = 1000;
+
+export function createGateway(options: GatewayOptions): Gateway {
+  const log: Log = (line) => options.log(cut(oneLine(printable(line)), MAX_LOG_LINE_LENGTH));
+  const git = options.git && new GitService(options.git, log);
+  const services = [git, options.api && apiService(options.api)].filter((service) => service !== undefined);
+  const connections = new Set<Duplex>();
+  const requests = new Map<AbortController, Promise<void>>();
+  let isClosed = false;
+
+  async function serve(
+    request: IncomingMessage,
+    response: ServerResponse,
+    signal: AbortSignal,
+  ): Promise<void> {
+    try {
+      if (requests.size >= MAX_REQUESTS) {
+        throw new Refusal(
+          429,
+          'too_many_requests',
+          `${MAX_REQUESTS} requests are under way. Send fewer at once.`,
+        );
+      }
+      const url = request.url?.startsWith('/') ? new URL(`http://gateway${request.url}`) : undefined;
+      const service = url && services.find((candidate) => candidate.serves(url.pathname));
+      if (!url || !service) throw notServed(services);
+      await service.handle({ request, response, url, signal });
+    } catch (error) {
+      if (signal.aborted || response.destroyed) return;
+      const refusal = error instanceof Refusal ? error : new Refusal(500, 'gateway_failed', messageOf(error));
+      log(`Refused ${request.method} ${cut(request.url ?? '', 200)}: ${refusal.message}`);
+      sendRefusal(request, response, refusal);
+    }
+  }
+
+  // No time-outs: a request is held for as long as the control plane is away.
+  const server = createServer({ requestTimeout: 0, keepAliveTimeout: 0 }, (request, response) => {
+    const ended = new AbortController();
+    response.on('close', () => ended.abort());
+    requests.set(
+      ended,
+      serve(request, response, ended.signal).finally(() => requests.delete(ended)),
+    );
+  });
+  server.on('connect', (request: IncomingMessage, connection: Duplex) => {
+    const { message } = notServed(services);
+    log(`Refused CONNECT ${cut(request.url ?? '', 200)}: ${message}`);
+    connection
+      .resume()
+      .end(`HTTP/1.1 403 Forbidden\r\ncontent-type: text/plain\r\nconnection: close\r\n\r\n${message}\n`);
+  });
+
+  return {
+    accept(connection) {
+      connection.on('error', () => connection.destroy());
+      if (isClosed) return void connection.destroy();
+      connections.add(connection);
+      connection.on('close', () => connections.delete(connection));
+      server.emit('connection', connection);
+    },
+    async closePushes() {
+      await git?.closePushes();
+    },
+    async close() {
+      isClosed = true;
+      git?.close();
+      for (const ended of requests.keys()) ended.abort();
+      for (const connection of connections) connection.destroy();
+      await Promise.all(requests.values());
+    },
+  };
+}
+
+function notServed(services: Service[]): Refusal {
+  const served = services.map(({ name }) => name).join(' and ') || 'nothing';
+  return new Refusal(403, 'not_served', `This sandbox has no network. Its gateway serves only ${served}.`);
+}
+
+/** The API's clients read JSON, and git shows only plain text. */
+function sendRefusal(request: IncomingMessage, response: ServerResponse, refusal: Refusal): void {
+  if (response.headersSent) return void response.destroy();
+  const { status, code, message } = refusal;
+  const isApi = request.url?.startsWith(API_PREFIX) ?? false;
+  response.writeHead(status, { 'content-type': isApi ? 'application/json' : 'text/plain; charset=utf-8' });
+  response.end(isApi ? JSON.stringify({ code, message }) : `${message}\n`);
+  request.resume();
+}
