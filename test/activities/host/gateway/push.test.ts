@@ -162,6 +162,16 @@ describe('the origin', () => {
     );
   });
 
+  test('can be reached over HTTP', async () => {
+    const { origin, remote, log } = await startClaim();
+    const { sandbox, push, control, branch } = await startClaim({ origin });
+    control.access = async () => ({ url: remote, authorization: 'Bearer token' });
+    const commit = sandbox.commit({ big: randomBytes(2_000_000) });
+    expect(await push()).toEqual(ACCEPTED);
+    expect(origin.head(branch)).toBe(commit);
+    expect(log).toEqual([expect.stringContaining(`Pushed ${commit}`)]);
+  });
+
   test('is looked at when a push is cut off', async () => {
     const { sandbox, origin, push, branch } = await startClaim();
     const commit = sandbox.commit({ a: '1' });
