@@ -4,6 +4,15 @@ import { ArtifactKind, CheckItems, Criteria, PassOrFail, Recorder } from './evid
 export const CommandStatus = z.enum(['ok', 'error', 'rejected']);
 export type CommandStatus = z.infer<typeof CommandStatus>;
 
+/** A shell line of a session, as typed. */
+export const CommandFact = z.strictObject({
+  command: z.string(),
+  status: CommandStatus,
+  /** Its output reported failing tests, whatever its exit status was. */
+  testsFailed: z.boolean().optional(),
+});
+export type CommandFact = z.infer<typeof CommandFact>;
+
 /** False for a record of an earlier commit, or of an earlier definition of its check. */
 const Current = z.boolean().default(true);
 
@@ -41,10 +50,7 @@ export const Facts = z.strictObject({
   linkedRepositories: z.array(z.string()).optional(),
   issue: IssueFact.nullable().default(null),
   claim: z.enum(['live', 'ended', 'never']).default('ended'),
-  commands: z
-    .array(z.strictObject({ command: z.string(), status: CommandStatus }))
-    .nullable()
-    .default([]),
+  commands: z.array(CommandFact).nullable().default([]),
   editsRecorded: z.boolean().default(true),
   /** Oldest first. */
   results: z.array(ResultFact).default([]),

@@ -1,0 +1,132 @@
+import {
+  type Document,
+  isAlias,
+  isMap,
+  isNode,
+  isScalar,
+  isSeq,
+  LineCounter,
+  parseAllDocuments,
+  visit,
+} from 'yaml';
+import { messageOf } from '../errors.ts';
+import { excerpt, type KeyPath, type Problems, problemAt } from './problem.ts';
+
+const MAX_ALIASES = 100;
+
+/** Strings come first, so that a `//` inside one is passed over. An open end matches, which keeps it linear. */
+const STRING_OR_COMMENT =
+  /"(?:[^"\\\n]|\\.)*"?|'[^'\n]*'?|#.*|(?<![A-Za-z:*/.])(\/\/.*|\/\*[^]*?(?:\*\/|$))/g;
+
+export interface Tree {
+  /** `undefined` for a file with nothing in it but comments. */
+  value: unknown;
+  /** The line of a key or list entry. For one that is absent, the line of the nearest that would hold it. */
+  lineOf: (path: KeyPath) => number;
+  /** How an unquoted YAML value was typed, such as `1.10` for the number 1.1. JSON has no such values. */
+  spellingOf: (path: KeyPath) => string | undefined;
+}
+
+/** Parses YAML, and so JSON, which may have `//` and `/*` comments. */
+export function parseTree(text: string): Tree | Problems {
+  const json = text.replace(STRING_OR_COMMENT, (match: string, comment?: string) =>
+    comment === undefined ? match : comment.replace(/[^\n]/g, ' '),
+  );
+  const syntax = /^\s*(?:[[{]|$)/.test(json) ? 'JSON' : 'YAML';
+  try {
+    return parseAs(syntax, syntax === 'JSON' ? json : text);
+  } catch (error) {
+    // Expanding aliases and descending into a very deep file report their trouble by throwing.
+    return problemAt(1, `not valid ${syntax}: ${excerpt(messageOf(error), 200)}`);
+  }
+}
+
+function parseAs(syntax: 'JSON' | 'YAML', text: string): Tree | Problems {
+  const lineCounter = new LineCounter();
+  const lineAt = (offset: number): number => Math.max(1, lineCounter.linePos(offset).line);
+  const documents = parseAllDocuments(text, {
+    lineCounter,
+    logLevel: 'silent',
+    merge: true,
+    prettyErrors: false,
+    // Under a `%YAML 1.1` line, the level `off` would otherwise be a boolean.
+    schema: 'core',
+    // The library's own check takes quadratic time.
+    uniqueKeys: false,
+  });
+  const [error] = documents.flatMap(({ errors, warnings }) => [
+    ...errors,
+    // An unquoted `!docs/**` is a tag on an empty value, which the library only warns of.
+    ...warnings.filter(({ code }) => code === 'TAG_RESOLVE_FAILED'),
+  ]);
+  if (error) {
+    const line = lineAt(Math.min(error.pos[0], text.trimEnd().length));
+    return problemAt(line, `not valid ${syntax}: ${excerpt(error.message, 200)}`);
+  }
+
+  const [document, second] = documents.filter(
+    ({ contents }) => !isScalar(contents) || contents.value !== null,
+  );
+  if (second)
+    return problemAt(lineAt(second.range[0]), 'a second document starts here; keep one in each file');
+  const flaw = document && findFlaw(document);
+  if (flaw) return problemAt(lineAt(flaw.offset), flaw.message);
+
+  return {
+    value: document?.toJS({ maxAliasCount: MAX_ALIASES }),
+    lineOf: (path) => lineAt(document ? offsetOf(document, path) : 0),
+    spellingOf: (path) => {
+      const node = syntax === 'YAML' ? document?.getIn(path, true) : undefined;
+      return isScalar(node) && node.value !== null ? node.source : undefined;
+    },
+  };
+}
+
+function findFlaw(document: Document): { offset: number; message: string } | undefined {
+  let flaw: { offset: number; message: string } | undefined;
+  let aliases = 0;
+  const stopAt = (node: unknown, message: string): symbol => {
+    flaw = { offset: startOf(node) ?? 0, message };
+    return visit.BREAK;
+  };
+  visit(document, {
+    Alias: (_, alias) => {
+      if (++aliases > MAX_ALIASES)
+        return stopAt(alias, `more than ${MAX_ALIASES} aliases; write the values out`);
+      if (alias.resolve(document)) return undefined;
+      return stopAt(alias, `*${excerpt(alias.source)} is read as an alias with no anchor; put it in quotes`);
+    },
+    Map: (_, map) => {
+      const seen = new Set<string>();
+      for (const { key } of map.items) {
+        if (!isScalar(key)) return stopAt(key ?? map, 'expected a plain word as the key');
+        const name = String(key.value);
+        if (seen.has(name)) return stopAt(key, `the key "${excerpt(name)}" appears twice; remove one`);
+        seen.add(name);
+      }
+      return undefined;
+    },
+  });
+  return flaw;
+}
+
+function offsetOf(document: Document, path: KeyPath): number {
+  let node: unknown = document.contents;
+  let offset = startOf(node) ?? 0;
+  for (const step of path) {
+    if (isAlias(node)) node = node.resolve(document);
+    if (isMap(node)) {
+      const pair = node.items.find(({ key }) => isScalar(key) && String(key.value) === step);
+      offset = startOf(pair?.key) ?? offset;
+      node = pair?.value;
+    } else if (isSeq(node)) {
+      node = node.items[Number(step)];
+      offset = startOf(node) ?? offset;
+    }
+  }
+  return offset;
+}
+
+function startOf(node: unknown): number | undefined {
+  return isNode(node) ? node.range?.[0] : undefined;
+}

@@ -1,0 +1,17 @@
+import type { ArtifactKind } from '../schemas/evidence.ts';
+import type { Facts } from '../schemas/facts.ts';
+import { nothingFound, type Outcome } from './outcome.ts';
+
+export function artifactOutcome(kind: ArtifactKind, criterion: string, facts: Facts): Outcome {
+  const bound = facts.artifacts.filter((artifact) => artifact.for === criterion);
+  const ofKind = bound.filter((artifact) => artifact.kind === kind);
+  const current = ofKind.filter((artifact) => artifact.current);
+  if (current.some(({ recorder }) => recorder !== 'item')) return { state: 'pass' };
+  if (current.length > 0) return { state: 'pass', reportedByBuild: true };
+  if (ofKind.length > 0) {
+    return nothingFound(facts, `The ${kind} for ${criterion} is out of date: it is for an earlier commit.`);
+  }
+  const otherKinds = [...new Set(bound.map((artifact) => artifact.kind))].join(', ');
+  const note = otherKinds && ` What is attached is of another kind: ${otherKinds}.`;
+  return nothingFound(facts, `No ${kind} artifact is attached for ${criterion}.${note}`);
+}

@@ -1,0 +1,129 @@
+import { type Statement, statementsOf } from '../commands/statements.ts';
+import { excerpt } from '../documents/problem.ts';
+import type { Evidence, Row, Verdict } from '../schemas/evidence.ts';
+import type { Facts } from '../schemas/facts.ts';
+import { artifactOutcome } from './artifacts.ts';
+import { anyOf, type Outcome } from './outcome.ts';
+import type { HostCheck, Policy, Requirement, Validator } from './policy.ts';
+import { resultOutcome, standingFail } from './results.ts';
+import { includesRepository, rendersRow } from './scope.ts';
+import { sessionRanOutcome } from './session-ran.ts';
+
+/** The rows in order: the policy error, the validators by file, then the declared proofs. */
+export function evaluate(policy: Policy, facts: Facts): Evidence {
+  const rendered = policy.validators.filter((validator) => rendersRow(validator, facts));
+  const evaluation: Evaluation = { facts, rendered, outcomes: new Map() };
+  const checks = rendered.map((validator): Row => {
+    const { id, level, row, name } = validator;
+    const { state, ...detail } = outcomeOf(validator, evaluation);
+    return { id, state, level, text: row, ...(name && { name }), ...detail };
+  });
+  const rows = [...errorRows(policy, facts), ...checks, ...proofRows(facts)];
+  return { verdict: verdictOf(rows), rows };
+}
+
+/** The host checks that render a row, and those whose result an `emitted` of a rendered check reads. */
+export function hostChecksToRun({ validators }: Policy, facts: Facts): HostCheck[] {
+  const claimed: Facts = { ...facts, claim: 'live' };
+  const needed = new Set(
+    validators
+      .filter((validator) => rendersRow(validator, claimed))
+      .flatMap(({ run, require }) =>
+        run
+          ? run.emit
+          : require.flatMap((requirement) => (requirement.type === 'emitted' ? requirement.name : [])),
+      ),
+  );
+  return validators.filter(
+    (validator): validator is HostCheck => validator.run?.where === 'host' && needed.has(validator.run.emit),
+  );
+}
+
+interface Evaluation {
+  facts: Facts;
+  rendered: Validator[];
+  /** Kept, or validators that each name the next one twice would take exponential time. */
+  outcomes: Map<string, Outcome>;
+  /** Parsed when the first `session.ran` asks. */
+  statements?: Statement[];
+}
+
+function outcomeOf(validator: Validator, evaluation: Evaluation): Outcome {
+  const outcome = evaluation.outcomes.get(validator.id) ?? decide(validator, evaluation);
+  evaluation.outcomes.set(validator.id, outcome);
+  return outcome;
+}
+
+function decide({ needs, run, require }: Validator, evaluation: Evaluation): Outcome {
+  const { facts } = evaluation;
+  const missing = needs.find((need) =>
+    need === 'commands' ? facts.commands === null : !facts.editsRecorded,
+  );
+  if (missing) return (run && standingFail(run.emit, facts)) ?? notRecorded(missing);
+  if (!run) return anyOf(require.map((requirement) => requirementOutcome(requirement, evaluation)));
+  if (run.where === 'ci') return resultOutcome(run.emit, 'anyone', facts);
+  const outcome = resultOutcome(run.emit, 'runner', facts);
+  // A host check that needs a session's detail reads it from the build's transcripts.
+  return outcome.state === 'pass' && needs.length > 0 ? { ...outcome, reportedByBuild: true } : outcome;
+}
+
+function requirementOutcome(requirement: Requirement, evaluation: Evaluation): Outcome {
+  const { facts } = evaluation;
+  switch (requirement.type) {
+    case 'session.ran':
+      if (facts.commands === null) return notRecorded('commands');
+      evaluation.statements ??= facts.commands.flatMap(statementsOf);
+      return sessionRanOutcome(requirement, evaluation.statements, facts);
+    case 'validator':
+      return otherValidatorOutcome(requirement.id, evaluation);
+    case 'artifact':
+      return artifactOutcome(requirement.kind, requirement.for, facts);
+    case 'emitted':
+      return resultOutcome(requirement.name, 'anyone', facts);
+  }
+}
+
+function otherValidatorOutcome(id: string, evaluation: Evaluation): Outcome {
+  const other = evaluation.rendered.find((validator) => validator.id === id);
+  if (!other) return { state: 'not_checkable', reason: `The check "${id}" does not apply to this change.` };
+  const { state, reportedByBuild } = outcomeOf(other, evaluation);
+  if (state === 'pass') return { state, ...(reportedByBuild && { reportedByBuild }) };
+  const said = { fail: 'failed', waiting: 'is waiting', not_checkable: 'is not checkable' }[state];
+  return { state, reason: `The check "${id}" ${said}.` };
+}
+
+function notRecorded(detail: 'commands' | 'edits'): Outcome {
+  return { state: 'not_checkable', reason: `The sessions' ${detail} were not recorded.` };
+}
+
+function errorRows({ errors, validators }: Policy, { linkedRepositories }: Facts): Row[] {
+  const unlinked = validators.flatMap(({ file, when }) =>
+    (when.repositories ?? [])
+      .filter((name) => linkedRepositories && !includesRepository(linkedRepositories, name))
+      .map((name) => `${file}: when.repositories: the factory does not link "${excerpt(name, 200)}"`),
+  );
+  const [first, ...rest] = [
+    ...errors.map(({ file, line, message }) => `${file}:${line}: ${message}`),
+    ...unlinked,
+  ];
+  if (first === undefined) return [];
+  const reason = rest.length > 0 ? `${first} (and ${rest.length} more)` : first;
+  return [
+    { id: 'policy:error', state: 'fail', level: 'warn', text: 'The policy files have no error', reason },
+  ];
+}
+
+function proofRows(facts: Facts): Row[] {
+  return facts.criteria.flatMap(({ id, text, proof }) => {
+    if (!proof) return [];
+    const { state, ...detail } = artifactOutcome(proof, id, facts);
+    const sentence = excerpt(`A ${proof} shows ${id}: ${text}`, 200);
+    return { id: `proof:${id}`, state, level: 'warn', text: sentence, ...detail };
+  });
+}
+
+function verdictOf(rows: Row[]): Verdict {
+  const states = rows.filter(({ level }) => level === 'warn').map(({ state }) => state);
+  if (states.includes('fail')) return 'flag';
+  return states.includes('waiting') ? 'waiting' : 'pass';
+}

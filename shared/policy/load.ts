@@ -1,0 +1,100 @@
+import { MAX_DOCUMENT_BYTES, tooLargeMessage } from '../documents/decode-text.ts';
+import { likelyWord } from '../documents/likely-word.ts';
+import { aboutKey, MAX_PROBLEMS, type Problems, problemAt } from '../documents/problem.ts';
+import { readDocument } from '../documents/read-document.ts';
+import { crossCheck } from './cross-check.ts';
+import { PolicySettings } from './policy-file.ts';
+import type { FileProblem, Policy } from './policy.ts';
+import { type Candidate, readValidator } from './read-validator.ts';
+import type { Level } from './validator-file.ts';
+
+export const POLICY_PATH = '.outerlayer/policy.yaml';
+export const VALIDATORS_FOLDER = '.outerlayer/validators';
+export const MAX_POLICY_FILE_BYTES = MAX_DOCUMENT_BYTES;
+const MAX_VALIDATORS = 20;
+
+/** `path` is relative to the repository's root. */
+export type PolicyFile = { path: string; bytes: Uint8Array } | { path: string; tooLarge: true };
+
+/** Of a repository's paths, those to give to `loadPolicy`. One file past the twenty shows that there are more. */
+export function policyPaths(listing: readonly string[]): string[] {
+  const validators = listing.filter(isValidatorPath).sort(byCodePoint);
+  return [...listing.filter((path) => path === POLICY_PATH), ...validators.slice(0, MAX_VALIDATORS + 1)];
+}
+
+/** Loads what is sound and reports the rest. It never throws, and it ignores files that are not its own. */
+export function loadPolicy(files: readonly PolicyFile[]): Policy {
+  const validatorFiles = files
+    .filter(({ path }) => isValidatorPath(path))
+    .sort((a, b) => byCodePoint(a.path, b.path));
+  const errors: FileProblem[] = [];
+  const report = (file: string, { problems }: Problems): void => {
+    errors.push(...problems.map((problem) => ({ file, ...problem })));
+  };
+
+  const candidates: Candidate[] = [];
+  for (const file of validatorFiles.slice(0, MAX_VALIDATORS)) {
+    const read = 'bytes' in file ? readValidator(file.path, file.bytes) : tooLarge();
+    if ('problems' in read) report(file.path, read);
+    else candidates.push(read);
+  }
+  const surplus = validatorFiles[MAX_VALIDATORS];
+  if (surplus) {
+    const message = `only the first ${MAX_VALIDATORS} validator files are read, which leaves out this one and any after it; remove some`;
+    report(surplus.path, problemAt(1, message));
+  }
+  const { kept, errors: clashes } = crossCheck(candidates);
+
+  const ids = kept.map(({ validator }) => validator.id);
+  const levels = readLevels(
+    files.find(({ path }) => path === POLICY_PATH),
+    ids,
+  );
+  if ('problems' in levels) report(POLICY_PATH, levels);
+  const overrides = 'problems' in levels ? undefined : levels;
+
+  return {
+    validators: kept.map(({ validator }) => ({
+      ...validator,
+      level: overrides?.get(validator.id) ?? validator.level,
+    })),
+    errors: [...errors, ...clashes].sort((a, b) => byCodePoint(a.file, b.file)),
+    warnings: kept.flatMap(({ warnings }) => warnings),
+  };
+}
+
+function readLevels(file: PolicyFile | undefined, ids: string[]): Map<string, Level> | Problems {
+  if (!file) return new Map();
+  const read = 'bytes' in file ? readDocument(file.bytes, PolicySettings) : tooLarge();
+  if ('problems' in read) return read;
+  const levels = new Map(Object.entries(read.value?.validators ?? {}));
+  const unknown = [...levels.keys()].filter((id) => !ids.includes(id));
+  const problems = unknown.slice(0, MAX_PROBLEMS).map((id) => {
+    const likely = likelyWord(id, ids);
+    const mend = likely ? `did you mean "${likely}"?` : 'remove the entry, or mend its file';
+    const path = ['validators', id];
+    return {
+      line: read.lineOf(path),
+      message: aboutKey(path, `no validator that loaded has this id; ${mend}`),
+    };
+  });
+  return problems.length > 0 ? { problems } : levels;
+}
+
+function tooLarge(): Problems {
+  return problemAt(1, tooLargeMessage(MAX_POLICY_FILE_BYTES));
+}
+
+function isValidatorPath(path: string): boolean {
+  return (
+    path.startsWith(`${VALIDATORS_FOLDER}/`) &&
+    /^[^/]*\.ya?ml$/.test(path.slice(VALIDATORS_FOLDER.length + 1))
+  );
+}
+
+/** `<` compares UTF-16 units, which puts an emoji before some characters with a lower code point. */
+function byCodePoint(a: string, b: string): number {
+  let index = 0;
+  while (index < a.length && a[index] === b[index]) index++;
+  return (a.codePointAt(index) ?? -1) - (b.codePointAt(index) ?? -1);
+}

@@ -1,0 +1,46 @@
+import type { Problem } from '../documents/problem.ts';
+import type { ArtifactKind } from '../schemas/evidence.ts';
+import type { Judge, Level, When } from './validator-file.ts';
+
+export interface Policy {
+  /** Those that loaded, in the order of their files. None depends on a missing one, or on itself. */
+  validators: Validator[];
+  errors: FileProblem[];
+  /** What loads but cannot mean what it seems to. */
+  warnings: FileProblem[];
+}
+
+export interface FileProblem extends Problem {
+  file: string;
+}
+
+export type Validator = Declaration & Satisfier;
+
+export type HostCheck = Validator & { run: HostRun };
+
+export interface Declaration {
+  id: string;
+  file: string;
+  /** The row's sentence. A signal has none, and renders nothing. */
+  row: string | undefined;
+  name: string | undefined;
+  /** With the policy file applied. */
+  level: Level;
+  when: When;
+  needs: ('commands' | 'edits')[];
+}
+
+/** `require` lists alternatives, any one of which is enough. */
+export type Satisfier = { require: Requirement[]; run?: undefined } | { run: Run; require?: undefined };
+
+export type Run = { where: 'ci'; emit: string; command?: undefined; judge?: undefined } | HostRun;
+
+export type HostRun =
+  | { where: 'host'; emit: string; command: string; judge?: undefined }
+  | { where: 'host'; emit: string; judge: Judge; command?: undefined };
+
+export type Requirement =
+  | { type: 'session.ran'; command: string; status: 'ok' | 'error' }
+  | { type: 'validator'; id: string }
+  | { type: 'artifact'; kind: ArtifactKind; for: string }
+  | { type: 'emitted'; name: string };

@@ -1,0 +1,67 @@
+import type { Recorder } from '../schemas/evidence.ts';
+import type { Facts, ResultFact } from '../schemas/facts.ts';
+import { cut } from '../text.ts';
+import { nothingFound, type Outcome } from './outcome.ts';
+
+const MAX_REASON_LENGTH = 2000;
+
+const RECORDERS: Record<Recorder, string> = {
+  runner: 'a runner',
+  item: 'the build',
+  ci: 'CI',
+  person: 'a person',
+};
+
+/** Which of the results recorded under `name` counts. A host check takes them from a runner alone. */
+export function resultOutcome(name: string, from: 'anyone' | 'runner', facts: Facts): Outcome {
+  const standing = standingFail(name, facts);
+  if (standing) return standing;
+
+  const recorded = facts.results.filter((result) => result.name === name && !isPersonsFail(result));
+  const eligible = recorded.filter(({ recorder }) => from === 'anyone' || recorder === 'runner');
+  const current = eligible.filter((result) => result.current);
+  const newest = current.at(-1);
+  if (newest) {
+    const others = current.findLast(({ recorder }) => recorder !== 'item');
+    return outcomeOf(newest.result === 'pass' && others?.result === 'fail' ? others : newest);
+  }
+
+  if (eligible.length > 0) {
+    const earlier = from === 'runner' ? 'an earlier commit or version of the check' : 'an earlier commit';
+    return nothingFound(facts, `The result of "${name}" is out of date: it is for ${earlier}.`);
+  }
+  if (from === 'anyone') return nothingFound(facts, `No result is recorded for "${name}".`);
+  const ignored = recorded.findLast(({ result }) => result === 'pass');
+  const note = ignored ? ` The pass from ${recorderOf(ignored)} does not count for a host check.` : '';
+  return nothingFound(facts, `No runner has recorded a result for "${name}".${note}`);
+}
+
+/** A person's fail outlasts pushes and other recorders, until a person records a pass. */
+export function standingFail(name: string, { results }: Facts): Outcome | undefined {
+  const newest = results.findLast((result) => result.name === name && result.recorder === 'person');
+  if (newest?.result !== 'fail') return undefined;
+  const said = newest.reason ? ` Their reason: ${cut(newest.reason, MAX_REASON_LENGTH)}` : '';
+  const reason = `A fail from ${recorderOf(newest)} stands until a person records a pass for "${name}".${said}`;
+  return { ...outcomeOf(newest), reason };
+}
+
+function isPersonsFail({ recorder, result }: ResultFact): boolean {
+  return recorder === 'person' && result === 'fail';
+}
+
+function outcomeOf(fact: ResultFact): Outcome {
+  const { result, recorder, code, log, items } = fact;
+  const reason = fact.reason || (result === 'fail' ? `Recorded as a fail by ${recorderOf(fact)}.` : '');
+  return {
+    state: result,
+    ...(reason && { reason: cut(reason, MAX_REASON_LENGTH) }),
+    ...(code && { code }),
+    ...(log && { log }),
+    ...(items && { items }),
+    ...(result === 'pass' && recorder === 'item' && { reportedByBuild: true }),
+  };
+}
+
+function recorderOf({ recorder, by }: ResultFact): string {
+  return by ? `${RECORDERS[recorder]} (${by})` : RECORDERS[recorder];
+}
