@@ -1,0 +1,33 @@
+import { UsageError } from '../errors.ts';
+import { Criteria, type Criterion } from '../schemas/evidence.ts';
+import { decodeText } from './decode-text.ts';
+import { readMarkdownCriteria } from './markdown-criteria.ts';
+import type { Problems } from './problem.ts';
+import { readDocument } from './read-document.ts';
+
+/** Room for the most criteria, each of the longest text. */
+export const MAX_CRITERIA_BYTES = 8 * 1024 * 1024;
+
+/** A line that can come before the content in YAML and in Markdown alike. */
+const PREAMBLE = /^\s*(?:$|#|%|---)/;
+
+/** How a JSON or YAML file opens. A Markdown link, or an item such as `- Note: …`, does not fit. */
+const STRUCTURED =
+  /^\s*(?:\/[/*]|\{|\[\s*(?:[{"\]/#]|$)|criteria:|-\s*(?:[{#]|$)|-\s+["']?[a-z]+["']?\s*:(?:\s|$))/;
+
+/** Reads a JSON or YAML list, or the Markdown list items that start with an id in backticks. */
+export function parseCriteria(bytes: Uint8Array): Criterion[] {
+  const read = readCriteria(bytes);
+  if ('value' in read) return read.value;
+  const [first, ...rest] = read.problems.map(({ line, message }) => `line ${line}: ${message}`);
+  throw new UsageError(`The criteria file, ${first}${rest.length > 0 ? ` (and ${rest.length} more)` : ''}`);
+}
+
+function readCriteria(bytes: Uint8Array): { value: Criterion[] } | Problems {
+  const decoded = decodeText(bytes, MAX_CRITERIA_BYTES);
+  if ('problems' in decoded) return decoded;
+  const opening = decoded.text.split('\n').find((line) => !PREAMBLE.test(line)) ?? '';
+  return STRUCTURED.test(opening)
+    ? readDocument(bytes, Criteria, { maxBytes: MAX_CRITERIA_BYTES })
+    : readMarkdownCriteria(decoded.text);
+}

@@ -1,0 +1,26 @@
+import { type Line, spansOf } from './outline.ts';
+
+/**
+ * GitHub finds mentions, references, addresses, emoji and formulas after it has read the Markdown, so a
+ * backslash does not stop it. A code span does.
+ */
+const ACTIVE_WORD = /[@$]|#\d|:\/\/|www\.|\bgh-\d|:[\w+-]+:|[0-9a-f]{7}/i;
+
+/** One line of Markdown that shows its spans as they are, wherever in a paragraph it stands. */
+export function markdownOf(line: Line): string {
+  return spansOf(line)
+    .map(({ text, isCode }) => (isCode ? codeSpan(text) : text.split(' ').map(inertWord).join(' ')))
+    .join(' ')
+    .replace(/^[-+=:]/, '\\$&')
+    .replace(/^(\d+)([.)])/, '$1\\$2');
+}
+
+function inertWord(word: string): string {
+  return ACTIVE_WORD.test(word) ? codeSpan(word) : word.replace(/[\\`*_[\]<>|~&#]/g, '\\$&');
+}
+
+function codeSpan(text: string): string {
+  const longest = Math.max(0, ...(text.match(/`+/g) ?? []).map((run) => run.length));
+  const fence = '`'.repeat(longest + 1);
+  return longest === 0 ? fence + text + fence : `${fence} ${text} ${fence}`;
+}

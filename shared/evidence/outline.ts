@@ -1,0 +1,120 @@
+import type { CheckItem, Criterion, Row } from '../schemas/evidence.ts';
+import type { Artifact, Item } from '../schemas/items.ts';
+import { counted, cut, oneLine, printable } from '../text.ts';
+
+const MAX_TEXT_LENGTH = 2000;
+const MAX_TESTS_SHOWN = 5;
+const WORST_FIRST: Row['state'][] = ['fail', 'waiting', 'not_checkable', 'pass'];
+
+/** Words of one style, which a renderer joins with spaces. Any of them may be a user's. */
+export type Span = string | { code: string };
+export type Line = (Span | false | undefined)[];
+
+export interface Entry {
+  subject: 'row' | 'proof row' | 'failing item' | 'criterion' | 'artifact' | 'finding';
+  state?: Row['state'];
+  line: Line;
+  details: Line[];
+}
+
+export interface Section {
+  title: string;
+  /** A failing item belongs to the row before it. */
+  entries: Entry[];
+}
+
+/** What the evidence says, in the order that the comment and the terminal both show it. */
+export function outline(item: Item): Section[] {
+  const rows = WORST_FIRST.flatMap((state) => item.rows.filter((row) => row.state === state));
+  const sections: Section[] = [
+    { title: 'Checks', entries: rows.flatMap((row) => rowEntries(row, item.item)) },
+    {
+      title: item.criteriaByAgent ? 'Criteria (written by the agent)' : 'Criteria',
+      entries: item.criteria.map(criterionEntry),
+    },
+    { title: 'Artifacts', entries: item.artifacts.map(artifactEntry) },
+    { title: 'Findings (not part of the verdict)', entries: item.findings.map(findingEntry) },
+  ];
+  return sections.filter(({ entries }) => entries.length > 0);
+}
+
+/** The spans that have something to show, each as one printable line of bounded length. */
+export function spansOf(line: Line): { text: string; isCode: boolean }[] {
+  return line
+    .flatMap((span) => span || [])
+    .map((span) => ({
+      text: oneLine(printable(cut(typeof span === 'string' ? span : span.code, MAX_TEXT_LENGTH))),
+      isCode: typeof span !== 'string',
+    }))
+    .filter(({ text }) => text !== '');
+}
+
+function rowEntries(row: Row, item: number): Entry[] {
+  const { id, state, level, name, text, reason, log, items = [] } = row;
+  const failing = items.filter(({ result }) => result === 'fail');
+  const tally =
+    failing.length > 0
+      ? `${failing.length} of ${counted(items.length, 'item')} failed`
+      : `${counted(items.length, 'item')} passed`;
+  const notes = [
+    id,
+    level === 'info' && 'info',
+    items.length > 0 && tally,
+    row.reportedByBuild && 'reported by the build',
+  ].filter(Boolean);
+  const entry: Entry = {
+    subject: id.startsWith('proof:') ? 'proof row' : 'row',
+    state,
+    line: [name && `${name}:`, text, `(${notes.join(', ')})`],
+    details: [[reason], state === 'fail' && log ? ['Log:', { code: logCommand(item, log) }] : []],
+  };
+  return [entry, ...failing.map(failingItemEntry)];
+}
+
+function logCommand(item: number, log: string): string {
+  const name = /^[\w./-]+$/.test(log) ? log : `'${log.replaceAll("'", "'\\''")}'`;
+  return `outerlayer work logs --item ${item} --name ${name}`;
+}
+
+function failingItemEntry({ id, title, reason, tests = [] }: CheckItem): Entry {
+  const shown = tests.slice(0, MAX_TESTS_SHOWN).map((code) => ({ code }));
+  const more = tests.length > shown.length && `and ${tests.length - shown.length} more`;
+  return {
+    subject: 'failing item',
+    state: 'fail',
+    line: [{ code: id }, title],
+    details: [[reason], shown.length > 0 ? ['Tests:', ...shown, more] : []],
+  };
+}
+
+function criterionEntry({ id, text, proof }: Criterion): Entry {
+  return { subject: 'criterion', line: [{ code: id }, text, proof && `(proof: ${proof})`], details: [] };
+}
+
+function artifactEntry(artifact: Artifact): Entry {
+  const notes = [
+    artifact.for ? `${artifact.kind} for ${artifact.for}` : artifact.kind,
+    sizeOf(artifact.bytes),
+    !artifact.current && 'out of date',
+    artifact.recorder === 'item' && 'reported by the build',
+  ].filter(Boolean);
+  return {
+    subject: 'artifact',
+    line: [{ code: artifact.name }, `(${notes.join(', ')})`],
+    details: [[artifact.caption]],
+  };
+}
+
+function findingEntry({ severity, title, file, line, detail, recorder }: Item['findings'][number]): Entry {
+  const place = file && { code: line ? `${file}:${line}` : file };
+  return {
+    subject: 'finding',
+    line: [`${severity}:`, title, place && 'in', place, recorder === 'item' && '(reported by the build)'],
+    details: [[detail]],
+  };
+}
+
+function sizeOf(bytes: number): string {
+  if (bytes < 1024) return counted(bytes, 'byte');
+  return bytes < 1024 ** 2 ? `${Math.round(bytes / 1024)} KiB` : `${(bytes / 1024 ** 2).toFixed(1)} MiB`;
+}

@@ -1,0 +1,46 @@
+import type { Item, PullRequest } from '../schemas/items.ts';
+import { headline } from './headline.ts';
+import { type Entry, type Line, outline, spansOf } from './outline.ts';
+
+const LABELS = { pass: '✓ pass', fail: '✗ fail', waiting: '… wait', not_checkable: '? n/a ' };
+
+/** The item's evidence as plain text, with no line break at the end. A user's text never starts a line. */
+export function renderTerminal(item: Item): string {
+  const claim = item.claims.at(-1);
+  const summary: Line[] = [
+    [`Item ${item.item}:`, item.title],
+    ...item.pullRequests.map(pullRequestLine),
+    claim
+      ? [`Newest claim (${claim.queue}):`, claim.reason ? `${claim.status}.` : claim.status, claim.reason]
+      : [],
+  ];
+  const blocks = [
+    summary.map(plain).filter(Boolean),
+    ...outline(item).map(({ title, entries }) => [title, ...entries.flatMap(entryLines)]),
+    // Last, where a long listing cannot scroll it out of sight.
+    [headline(item)],
+  ];
+  return blocks.map((lines) => lines.join('\n')).join('\n\n');
+}
+
+function pullRequestLine({ repository, number, state, branch, base, head, url }: PullRequest): Line {
+  return [
+    `Pull request ${repository}#${number} (${state}):`,
+    branch,
+    `at ${head.slice(0, 7)}, into`,
+    base,
+    url,
+  ];
+}
+
+function entryLines({ subject, state, line, details }: Entry): string[] {
+  const lead = subject === 'failing item' ? '          ✗ ' : `  ${state ? `${LABELS[state]} ` : '-'} `;
+  const below = details.map(plain).filter(Boolean);
+  return [lead + plain(line), ...below.map((detail) => ' '.repeat(lead.length) + detail)];
+}
+
+function plain(line: Line): string {
+  return spansOf(line)
+    .map(({ text }) => text)
+    .join(' ');
+}

@@ -1,0 +1,109 @@
+import type { Item } from '../../shared/schemas/items.ts';
+
+export function itemWith(parts: Partial<Item>): Item {
+  return {
+    item: 7,
+    title: 'Add a cart',
+    repository: 'acme/web',
+    state: 'open',
+    verdict: 'pass',
+    createdAt: '2026-01-01T00:00:00.000Z',
+    rows: [],
+    factory: 'acme',
+    body: '',
+    criteria: [],
+    criteriaByAgent: false,
+    pullRequests: [],
+    claims: [],
+    artifacts: [],
+    findings: [],
+    ...parts,
+  };
+}
+
+/** An item with one of everything. With `text`, every field that a user can write holds it. */
+export function fullItem(text?: string): Item {
+  const said = (usual: string) => text ?? usual;
+  return itemWith({
+    title: said('Add a cart'),
+    verdict: 'flag',
+    rows: [
+      { id: 'e2e', state: 'pass', level: 'warn', text: said('The browser tests ran'), reportedByBuild: true },
+      {
+        id: 'docs',
+        state: 'not_checkable',
+        level: 'info',
+        text: 'The docs built',
+        reason: said('No commands.'),
+      },
+      {
+        id: 'unit-tests',
+        state: 'fail',
+        level: 'warn',
+        name: said('Unit'),
+        text: said('The unit tests pass'),
+        reason: said('The command exited with status 1.'),
+        code: 'exit_status',
+        log: 'checks/unit-tests.log',
+        items: [
+          { id: 'adds', result: 'pass' },
+          {
+            id: said('sums'),
+            result: 'fail',
+            title: said('Sums prices'),
+            reason: said('Got 3.'),
+            tests: [said('cart.test.ts')],
+          },
+        ],
+      },
+    ],
+    criteria: [{ id: 'AC-1', text: said('The total is shown'), proof: 'video' }],
+    criteriaByAgent: true,
+    pullRequests: [
+      {
+        repository: 'acme/web',
+        number: 3,
+        branch: said('outerlayer/acme/7'),
+        base: 'main',
+        head: 'ab12'.repeat(10),
+        state: 'open',
+        title: 'Cart',
+      },
+    ],
+    claims: (['failed', 'succeeded'] as const).map((status) => ({
+      id: status,
+      item: 7,
+      queue: 'build',
+      status,
+      reason: said(status === 'failed' ? 'The host was lost.' : 'unit-tests does not pass.'),
+      ranAgent: true,
+      requestedBy: 'owner',
+      workflowId: status,
+      createdAt: '2026-01-01T00:00:00.000Z',
+      stages: [],
+    })),
+    artifacts: [
+      {
+        id: 'a',
+        name: said('cart.webm'),
+        kind: 'video',
+        mediaType: 'video/webm',
+        bytes: 2048,
+        for: 'AC-1',
+        caption: said('The cart'),
+        recorder: 'item',
+        current: false,
+      },
+    ],
+    findings: [
+      {
+        title: said('Rounding'),
+        severity: said('low'),
+        file: said('cart.ts'),
+        line: 4,
+        detail: said('Use cents.'),
+        recorder: 'runner',
+      },
+    ],
+  });
+}
