@@ -8,7 +8,7 @@ export const paths: SandboxPaths = {
   inputs: '/outerlayer',
 };
 
-/** Each request is a POST to `/<name>`. Its body is one line of JSON, and then any content. */
+/** Each request is a POST to `/<name>`, with these arguments as JSON in the query. */
 export interface Requests {
   /** The reply is the gateway's port. */
   prepare: { user?: string; profile: string };
@@ -16,22 +16,22 @@ export interface Requests {
   arrivals: Record<string, never>;
   /** Carries, both ways, the connection that has waited longest. */
   accept: Record<string, never>;
-  /** The reply is frames of output, and then a frame with the result. */
-  run: {
-    id: number;
-    argv: string[];
-    cwd: string;
-    env: Record<string, string>;
-    stdin: string;
-    stderr: Stderr;
-  };
+  /** The body is a `Command`. The reply is frames of output, and then a frame with the result. */
+  run: { id: number };
   kill: { id: number };
+  /** The body is the content. */
   put: { path: string };
   get: { path: string; maxBytes: number; offset: number };
   list: { folder: string; limit: number };
 }
 
-export type Stderr = 'merged' | 'apart';
+export interface Command {
+  argv: string[];
+  cwd: string;
+  env: Record<string, string>;
+  stdin: string;
+  stderr: 'merged' | 'apart';
+}
 
 /** The body of any reply but `ok` is a reason. */
 export const statuses = { ok: 200, refused: 403, missing: 404, failed: 500 } as const;

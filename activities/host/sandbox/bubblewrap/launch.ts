@@ -2,7 +2,7 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { mkdir, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
-import { Duplex, type Readable } from 'node:stream';
+import type { Readable } from 'node:stream';
 import { json } from 'node:stream/consumers';
 import { z } from 'zod';
 import { hasCode } from '../../../../shared/errors.ts';
@@ -10,6 +10,7 @@ import { addComplaint, type Launched } from '../back-end.ts';
 import { paths } from '../protocol.ts';
 import type { SandboxSpec } from '../sandbox.ts';
 import type { Tools } from '../tools.ts';
+import { transport } from '../transport.ts';
 import { findBubblewrap, isolationArguments, userId } from './program.ts';
 import { hidingArguments, nodeView, systemArguments } from './system-view.ts';
 
@@ -27,14 +28,14 @@ const Info = z.object({ 'child-pid': z.int().min(2) });
 export async function launchBubblewrap({ folder }: SandboxSpec, tools: Tools): Promise<Launched> {
   const node = await nodeView();
   const args = [
-    ...isolationArguments,
-    ...systemArguments(),
-    ...hidingArguments(),
-    ...node.args,
-    ...(await makeOwnFiles(folder)),
-    ...tools.mounts.flatMap(({ source, target }) => ['--ro-bind', source, target]),
-    ...['--remount-ro', '/', '--chdir', '/', '--info-fd', '3'],
-  ];
+    isolationArguments,
+    systemArguments(),
+    hidingArguments(),
+    node.args,
+    await makeOwnFiles(folder),
+    tools.mounts.flatMap(({ source, target }) => ['--ro-bind', source, target]),
+    ['--remount-ro', '/', '--chdir', '/', '--info-fd', '3'],
+  ].flat();
   // The sandbox's first process is a copy of bwrap, whose environment any step can read.
   const child = spawn(findBubblewrap(), [...args, ...tools.launcherArgv], {
     env: {},
@@ -51,7 +52,7 @@ export async function launchBubblewrap({ folder }: SandboxSpec, tools: Tools): P
   child.stderr.on('data', (data: Buffer) => (complaints = addComplaint(complaints, data)));
 
   return {
-    stream: Duplex.from({ readable: child.stdout, writable: child.stdin }),
+    stream: transport(child.stdout, child.stdin),
     env: {},
     programFolders: node.programFolders,
     complaints: () => complaints,
@@ -59,7 +60,6 @@ export async function launchBubblewrap({ folder }: SandboxSpec, tools: Tools): P
       // The kernel ends every other process before bwrap learns that the first one is gone.
       const first = (await info)?.['child-pid'];
       if (first !== undefined && child.exitCode === null && child.signalCode === null) killIfAlive(first);
-      child.stdout.destroy();
       await closed;
     },
   };

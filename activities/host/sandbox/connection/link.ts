@@ -29,9 +29,7 @@ export class Link {
   constructor(transport: Duplex) {
     setMaxListeners(0, this.lost);
     this.#transport = transport;
-    transport
-      .on('error', () => this.lose('its launcher ended'))
-      .on('end', () => this.lose('its launcher ended'));
+    transport.on('close', () => this.lose('its launcher ended'));
     this.#session = connect('http://sandbox', { ...sessionOptions, createConnection: () => transport })
       .on('connect', (session) => {
         if (!session.destroyed) session.setLocalWindowSize(sessionWindowBytes);
@@ -51,13 +49,13 @@ export class Link {
     return this.lost.reason as SandboxLost;
   }
 
-  /** Sends a request's first line, and leaves the stream open for content. */
+  /** Starts a request, and leaves the stream open for its body. */
   open<Name extends keyof Requests>(name: Name, request: Requests[Name]): ClientHttp2Stream {
     this.lost.throwIfAborted();
-    const stream = this.#session.request({ ':method': 'POST', ':path': `/${name}` });
+    const path = `/${name}?${encodeURIComponent(JSON.stringify(request))}`;
+    const stream = this.#session.request({ ':method': 'POST', ':path': path });
     // Whoever reads the stream learns of an error from its early close.
     stream.on('error', () => {});
-    stream.write(`${JSON.stringify(request)}\n`);
     return stream;
   }
 

@@ -1,7 +1,7 @@
 import type { Writable } from 'node:stream';
 import { z } from 'zod';
 import { channels, unframe } from '../frames.ts';
-import { paths } from '../protocol.ts';
+import { type Command, paths } from '../protocol.ts';
 import type { Step, StepResult } from '../sandbox.ts';
 import type { Link, Reply } from './link.ts';
 
@@ -22,14 +22,14 @@ let lastId = 0;
 export async function runStep(link: Link, baseEnv: Record<string, string>, step: Step): Promise<StepResult> {
   if (step.signal?.aborted) return { kind: 'killed' };
   const id = ++lastId;
-  const started = link.ask('run', {
-    id,
+  const command: Command = {
     argv: step.argv,
     cwd: step.cwd ?? paths.work,
     env: { ...baseEnv, ...step.env },
     stdin: step.stdin ?? '',
     stderr: step.stderr ? 'apart' : 'merged',
-  });
+  };
+  const started = link.replyTo(link.open('run', { id }).end(JSON.stringify(command)));
 
   let grace: NodeJS.Timeout | undefined;
   const kill = (): void => {

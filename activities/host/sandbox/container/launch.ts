@@ -1,10 +1,11 @@
 import { cpus } from 'node:os';
-import { Duplex, Readable } from 'node:stream';
+import { type Duplex, Readable } from 'node:stream';
 import type Docker from 'dockerode';
 import { addComplaint, type Launched } from '../back-end.ts';
 import { channels, unframe } from '../frames.ts';
 import type { SandboxSpec } from '../sandbox.ts';
 import type { Tools } from '../tools.ts';
+import { transport } from '../transport.ts';
 import { obtainImage, openEngine } from './engine.ts';
 import { labelsOf, removeContainer } from './remove.ts';
 
@@ -34,9 +35,7 @@ export async function launchContainer(imageName: string, spec: SandboxSpec, tool
     const socket = await attach(engine, container);
     let complaints = '';
     const output = stdoutOf(socket, (data) => (complaints = addComplaint(complaints, data)));
-    const stream = Duplex.from({ readable: Readable.from(output, { objectMode: false }), writable: socket });
-    // An error closes the stream, which its reader will find.
-    stream.on('error', () => {});
+    const stream = transport(Readable.from(output, { objectMode: false }), socket);
     await container.start();
     return {
       stream,

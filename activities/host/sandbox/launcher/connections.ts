@@ -28,15 +28,20 @@ export function arrivals(stream: ServerHttp2Stream): void {
 export function accept(stream: ServerHttp2Stream): void {
   const socket = waiting.shift();
   if (!socket || socket.destroyed) {
-    stream.destroy();
+    reset(stream);
     return;
   }
   stream.respond();
   socket.pipe(stream).pipe(socket);
   socket.on('close', (failed) => {
-    if (failed) stream.destroy();
+    if (failed) reset(stream);
   });
   stream.on('close', () => {
     if (!stream.readableEnded || stream.rstCode !== constants.NGHTTP2_NO_ERROR) socket.destroy();
   });
+}
+
+/** A reset with no error goes unnoticed by a host that is in the middle of a write. */
+function reset(stream: ServerHttp2Stream): void {
+  stream.destroy(new Error('The connection broke.'));
 }

@@ -6,13 +6,14 @@ import { pipeline } from 'node:stream/promises';
 import { hasCode, messageOf } from '../../../../shared/errors.ts';
 import { type Requests, sizeHeader, statuses } from '../protocol.ts';
 import type { ListedFile } from '../sandbox.ts';
-import { bodyOf, reply } from './requests.ts';
+import { reply } from './reply.ts';
 
 export async function put(stream: ServerHttp2Stream, { path }: Requests['put']): Promise<void> {
   await mkdir(dirname(path), { recursive: true });
   // A link or a FIFO in the file's place is replaced, not written through.
   await rm(path, { force: true });
-  await writeFile(path, bodyOf(stream), { flag: 'wx' });
+  // Should the write fail, the stream stays open for the reply.
+  await writeFile(path, stream.iterator({ destroyOnReturn: false }), { flag: 'wx' });
   reply(stream, statuses.ok);
 }
 
@@ -59,7 +60,7 @@ async function send(stream: ServerHttp2Stream, { path, maxBytes, offset }: Reque
 
 /** What vanishes or cannot be read on the way is left out. */
 async function* walk(root: string, folder: string): AsyncGenerator<ListedFile> {
-  const names = await readdir(join(root, folder)).catch(() => []);
+  const names = await readdir(join(root, folder)).catch((): string[] => []);
   for (const name of names.sort()) {
     const path = join(folder, name);
     const stats = await lstat(join(root, path)).catch(() => undefined);

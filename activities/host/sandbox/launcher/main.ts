@@ -1,12 +1,12 @@
 // The one long-lived process in a sandbox. It serves the host over standard input and output.
 import { createServer, type ServerHttp2Stream } from 'node:http2';
-import { Duplex } from 'node:stream';
 import { messageOf } from '../../../../shared/errors.ts';
 import { type Requests, sessionOptions, sessionWindowBytes, statuses } from '../protocol.ts';
+import { transport } from '../transport.ts';
 import { accept, arrivals } from './connections.ts';
 import { get, list, put } from './files.ts';
 import { prepare } from './prepare.ts';
-import { readRequest, reply } from './requests.ts';
+import { reply } from './reply.ts';
 import { kill, run } from './steps.ts';
 
 type Handlers = {
@@ -25,14 +25,21 @@ createServer(sessionOptions)
     session.setLocalWindowSize(sessionWindowBytes);
     session.on('close', () => process.exit());
   })
-  .on('stream', (stream, headers) => void serve(stream, headers[':path']?.slice(1) as keyof Requests))
-  .emit('connection', Duplex.from({ readable: process.stdin, writable: process.stdout }));
+  .on('stream', (stream, headers) => {
+    const [name, query = ''] = String(headers[':path']).slice(1).split('?');
+    void serve(stream, name as keyof Requests, query);
+  })
+  .emit('connection', transport(process.stdin, process.stdout));
 
-async function serve<Name extends keyof Requests>(stream: ServerHttp2Stream, name: Name): Promise<void> {
+async function serve<Name extends keyof Requests>(
+  stream: ServerHttp2Stream,
+  name: Name,
+  query: string,
+): Promise<void> {
   // The host may drop a request at any time.
   stream.on('error', () => {});
   try {
-    await handlers[name](stream, await readRequest<Name>(stream));
+    await handlers[name](stream, JSON.parse(decodeURIComponent(query)) as Requests[Name]);
   } catch (error) {
     if (stream.headersSent) stream.destroy(new Error(messageOf(error)));
     else reply(stream, statuses.failed, messageOf(error));

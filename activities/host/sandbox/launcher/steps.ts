@@ -3,11 +3,12 @@ import { once } from 'node:events';
 import { existsSync, readFileSync } from 'node:fs';
 import type { ServerHttp2Stream } from 'node:http2';
 import { constants } from 'node:os';
+import { json } from 'node:stream/consumers';
 import { hasCode, messageOf } from '../../../../shared/errors.ts';
 import { channels, frame } from '../frames.ts';
-import { type Requests, statuses } from '../protocol.ts';
+import { type Command, type Requests, statuses } from '../protocol.ts';
 import type { StepResult } from '../sandbox.ts';
-import { reply } from './requests.ts';
+import { reply } from './reply.ts';
 import { openStepFiles } from './step-files.ts';
 
 /** When memory runs out, the score makes the kernel pick a step's process and spare the launcher. */
@@ -24,14 +25,15 @@ const memoryEvents = ['/sys/fs/cgroup/memory.events', '/sys/fs/cgroup/memory/mem
 
 const running = new Map<number, ChildProcess>();
 
-export async function run(stream: ServerHttp2Stream, step: Requests['run']): Promise<void> {
+export async function run(stream: ServerHttp2Stream, { id }: Requests['run']): Promise<void> {
+  const step = (await json(stream.iterator({ destroyOnReturn: false }))) as Command;
   const outputs = step.stderr === 'merged' ? [channels.stdout] : [channels.stdout, channels.stderr];
   const files = openStepFiles(step.stdin, outputs, stream);
   const killsBefore = countMemoryKills();
-  stream.resume().respond();
-  stream.on('close', () => killGroup(step.id));
+  stream.respond();
+  stream.on('close', () => killGroup(id));
 
-  const status = await execute(step, files.stdio).catch((error: unknown) => {
+  const status = await execute(id, step, files.stdio).catch((error: unknown) => {
     stream.write(frame(channels.stderr, Buffer.from(`The step could not start: ${messageOf(error)}\n`)));
     return 126;
   });
@@ -47,7 +49,8 @@ export function kill(stream: ServerHttp2Stream, { id }: Requests['kill']): void 
 }
 
 async function execute(
-  { id, argv, cwd, env }: Requests['run'],
+  id: number,
+  { argv, cwd, env }: Command,
   stdio: (number | undefined)[],
 ): Promise<number> {
   const child = spawn('/bin/sh', ['-c', wrapper, 'sh', cwd, ...argv], { env, stdio, detached: true });

@@ -1,0 +1,83 @@
+import { createServer, type RequestListener } from 'node:http';
+import type { Duplex } from 'node:stream';
+import { describe, expect, it } from 'vitest';
+import { backEnds, script, start } from './harness.ts';
+
+for (const { name, environment, available } of backEnds()) {
+  describe.skipIf(!available)(`the gateway of ${name}`, () => {
+    async function startServed(listener?: RequestListener) {
+      const server = createServer(listener);
+      const open = new Set<Duplex>();
+      const sandbox = await start(await environment(), {
+        onConnection(connection) {
+          open.add(connection.on('close', () => open.delete(connection)));
+          server.emit('connection', connection);
+        },
+      });
+      return { server, sandbox, open };
+    }
+
+    it('carries large requests and replies, many at once', async () => {
+      const { sandbox, open } = await startServed((request, response) => request.pipe(response));
+      const source = `
+        const echoes = await Promise.all(Array.from({ length: 20 }, async (_, n) => {
+          const body = String(n % 10).repeat(1_000_000);
+          return (await (await fetch(process.env.GATEWAY, { method: 'POST', body })).text()) === body;
+        }));
+        console.log(echoes.filter(Boolean).length);`;
+      expect(await script(sandbox, source)).toBe('20\n');
+      await expect.poll(() => open.size).toBe(0);
+    });
+
+    it('delivers each reply whole when the server closes thousands of connections', async () => {
+      const { sandbox, open } = await startServed((request, response) => {
+        response.setHeader('connection', 'close').end(Buffer.alloc(Number(request.url?.slice(1))));
+      });
+      const source = `
+        import { get } from 'node:http';
+        import { buffer } from 'node:stream/consumers';
+        const ask = (bytes) => new Promise((resolve) => get(process.env.GATEWAY + '/' + bytes, resolve)).then(buffer);
+        let total = (await ask(5_000_000)).length;
+        for (let round = 0; round < 40; round++) {
+          for (const reply of await Promise.all(Array(50).fill(1).map(ask))) total += reply.length;
+        }
+        console.log(total);`;
+      expect(await script(sandbox, source)).toBe('5002000\n');
+      await expect.poll(() => open.size).toBe(0);
+    });
+
+    it('carries a CONNECT tunnel that one side closes first', async () => {
+      const { server, sandbox } = await startServed();
+      server.on('connect', (request, tunnel) => {
+        tunnel.write('HTTP/1.1 200 OK\r\n\r\n');
+        let heard = '';
+        tunnel.on('data', (data: Buffer) => (heard += data.toString()));
+        tunnel.on('end', () => tunnel.end(`${request.url} heard ${heard}`));
+      });
+      const source = `
+        import { request } from 'node:http';
+        request(process.env.GATEWAY, { method: 'CONNECT', path: 'example.test:443' })
+          .on('connect', (_, tunnel) => tunnel.end('hello').pipe(process.stdout))
+          .end();`;
+      expect(await script(sandbox, source)).toBe('example.test:443 heard hello');
+    });
+
+    it('closes a connection when its client dies in the middle of a reply, and all on destroy', async () => {
+      const { sandbox, open } = await startServed((_request, response) => {
+        const flood = () => response.write(Buffer.alloc(100_000));
+        response.on('drain', flood);
+        flood();
+      });
+      await script(sandbox, `await fetch(process.env.GATEWAY); process.exit();`);
+      await expect.poll(() => open.size).toBe(0);
+
+      const staying = script(sandbox, `await fetch(process.env.GATEWAY); setInterval(() => {}, 1000);`).catch(
+        () => {},
+      );
+      await expect.poll(() => open.size).toBe(1);
+      await sandbox.destroy();
+      await staying;
+      await expect.poll(() => open.size).toBe(0);
+    });
+  });
+}

@@ -1,0 +1,77 @@
+import { once } from 'node:events';
+import { chmodSync, existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { type AddressInfo, createServer } from 'node:net';
+import { join } from 'node:path';
+import { describe, expect, it, onTestFinished, vi } from 'vitest';
+import { backEnds, run, script, shell, start, temporaryFolder } from './harness.ts';
+
+for (const { name, environment, available } of backEnds()) {
+  describe.skipIf(!available)(`a sandbox in ${name}`, () => {
+    it("has only a loopback of its own, and cannot reach a server on the host's", async () => {
+      const server = createServer((socket) => socket.end());
+      await once(server.listen(0, '127.0.0.1'), 'listening');
+      onTestFinished(() => void server.close());
+      const source = `
+        import { connect } from 'node:net';
+        import { networkInterfaces } from 'node:os';
+        console.log(Object.keys(networkInterfaces()).join());
+        connect(${(server.address() as AddressInfo).port}, '127.0.0.1').on('error', ({ code }) => console.log(code));`;
+      expect(await script(await start(await environment()), source)).toBe('lo\nECONNREFUSED\n');
+    });
+
+    it("sees none of the runner's variables, files or processes", async () => {
+      vi.stubEnv('RUNNER_SECRET', 'not-for-sandboxes');
+      onTestFinished(() => void vi.unstubAllEnvs());
+      const key = join(temporaryFolder(), 'key');
+      writeFileSync(key, 'key');
+      const sandbox = await start(await environment());
+
+      const processes = await shell(
+        sandbox,
+        'cat /proc/[0-9]*/environ /proc/[0-9]*/cmdline 2>/dev/null || true',
+      );
+      expect(processes).toContain('LANG=C.UTF-8');
+      expect(processes).not.toContain('not-for-sandboxes');
+      expect(processes).not.toContain(process.argv[1]);
+      const paths = [key, import.meta.filename, '/etc/shadow', '/run/user', '/bin/sh'];
+      expect(await shell(sandbox, `ls ${paths.join(' ')} 2>/dev/null || true`)).toBe('/bin/sh\n');
+      expect(await shell(sandbox, 'grep NoNewPrivs /proc/self/status')).toBe('NoNewPrivs:\t1\n');
+    });
+
+    it('reads its inputs and tools, and cannot change them', async () => {
+      const source = temporaryFolder();
+      chmodSync(source, 0o777);
+      writeFileSync(join(source, 'file'), 'given');
+      const sandbox = await start(await environment(), { inputs: [{ source, name: 'eval' }] });
+      expect(await shell(sandbox, 'cat /outerlayer/eval/file')).toBe('given');
+      for (const path of ['eval/file', 'eval/new', 'new', '.tools/bin/outerlayer', '.tools/lib/libc.so.6']) {
+        expect((await run(sandbox, ['touch', `/outerlayer/${path}`])).output).toContain(
+          'Read-only file system',
+        );
+      }
+      expect(readdirSync(source)).toEqual(['file']);
+    });
+
+    it('shares no file with another', async () => {
+      const [one, other] = [await start(await environment()), await start(await environment())];
+      await shell(one, 'touch mark /tmp/mark $HOME/mark');
+      expect(await shell(other, 'ls mark /tmp/mark $HOME/mark 2>/dev/null || true')).toBe('');
+    });
+
+    it('is removed with locked folders and files of another owner, following no link', async () => {
+      const outside = temporaryFolder();
+      writeFileSync(join(outside, 'kept'), 'kept');
+      const folder = join(temporaryFolder(), 'build');
+      const sandbox = await start(await environment(), { folder });
+      await shell(
+        sandbox,
+        `mkdir -p a/b; touch a/b/c; ln -s ${outside} a/out; [ $(id -u) != 0 ] || chown -hR 4321 a
+        chmod 0 a/b; chmod 555 a
+        (while :; do mkdir -p /tmp/busy/$((n += 1)); done) &`,
+      );
+      await Promise.all([sandbox.destroy(), sandbox.destroy()]);
+      expect(existsSync(folder)).toBe(false);
+      expect(readFileSync(join(outside, 'kept'), 'utf8')).toBe('kept');
+    });
+  });
+}
