@@ -1,7 +1,7 @@
 import { z } from 'zod';
-import { counted } from '../text.ts';
+import { counted, cut, printable } from '../text.ts';
 import { likelyWord } from './likely-word.ts';
-import { aboutKey, dotted, excerpt, type KeyPath, MAX_PROBLEMS, type Problems } from './problem.ts';
+import { aboutKey, dotted, type KeyPath, MAX_PROBLEMS, type Problems } from './problem.ts';
 
 const TYPE_NAMES: Record<string, string> = {
   array: 'a list',
@@ -91,7 +91,7 @@ function describeIssue({ code, message, input, path }: z.core.$ZodIssue): string
 }
 
 function describeValue(value: unknown): string {
-  if (typeof value === 'string') return `"${excerpt(value)}"`;
+  if (typeof value === 'string') return printable(JSON.stringify(cut(value, 80)));
   if (typeof value === 'number' || typeof value === 'boolean') return String(value);
   if (Array.isArray(value)) return `a list of ${value.length}`;
   return value === null ? 'no value' : 'keys with values';

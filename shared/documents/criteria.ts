@@ -29,5 +29,5 @@ function readCriteria(bytes: Uint8Array): { value: Criterion[] } | Problems {
   const opening = decoded.text.split('\n').find((line) => !PREAMBLE.test(line)) ?? '';
   return STRUCTURED.test(opening)
     ? readDocument(bytes, Criteria, { maxBytes: MAX_CRITERIA_BYTES })
-    : readMarkdownCriteria(decoded.text);
+    : readMarkdownCriteria(decoded.text.replaceAll('\u00a0', ' '));
 }

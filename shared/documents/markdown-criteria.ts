@@ -14,6 +14,12 @@ interface Entry {
 
 const EXAMPLE = '"1. `AC-1` The text"';
 const MAX_LINES = 20 * MAX_CRITERIA;
+const TOO_DEEP = /^(?:[ \t>]|[*+-][ \t]|\d+[.)][ \t]){200}/;
+
+/** The text is taken as typed, so inline syntax need not be parsed, which can take quadratic time. */
+const BLOCKS_ONLY = {
+  disable: { null: ['attention', 'codeText', 'htmlText', 'labelStartImage', 'labelStartLink'] },
+};
 
 /** An optional check box, the id (perhaps in bold), an optional proof, and the text. */
 const CRITERION =
@@ -21,13 +27,18 @@ const CRITERION =
 
 /** A list with no criterion in it is prose. In any other, an item without an id would be a criterion lost. */
 export function readMarkdownCriteria(text: string): { value: Criterion[] } | Problems {
-  if (text.split('\n', MAX_LINES + 1).length > MAX_LINES) {
+  const lines = text.split('\n', MAX_LINES + 1);
+  const deep = lines.findIndex((line) => TOO_DEEP.test(line));
+  if (deep !== -1) return problemAt(deep + 1, 'this line is nested or indented too deeply');
+  if (lines.length > MAX_LINES) {
     return problemAt(
       MAX_LINES + 1,
       `expected at most ${MAX_CRITERIA} criteria in ${MAX_LINES} lines; shorten the file`,
     );
   }
-  const entries = fromMarkdown(text).children.flatMap((block) => entriesIn(block, text));
+  const entries = fromMarkdown(text, { extensions: [BLOCKS_ONLY] }).children.flatMap((block) =>
+    entriesIn(block, text),
+  );
   if (entries.length === 0) {
     return problemAt(
       1,

@@ -1,22 +1,32 @@
 import {
+  Composer,
+  type CST,
   type Document,
   isAlias,
   isMap,
   isNode,
   isScalar,
   isSeq,
+  Lexer,
   LineCounter,
-  parseAllDocuments,
+  Parser,
   visit,
 } from 'yaml';
 import { messageOf } from '../errors.ts';
 import { excerpt, type KeyPath, type Problems, problemAt } from './problem.ts';
 
 const MAX_ALIASES = 100;
+const MAX_DEPTH = 64;
 
 /** Strings come first, so that a `//` inside one is passed over. An open end matches, which keeps it linear. */
 const STRING_OR_COMMENT =
   /"(?:[^"\\\n]|\\.)*"?|'[^'\n]*'?|#.*|(?<![A-Za-z:*/.])(\/\/.*|\/\*[^]*?(?:\*\/|$))/g;
+
+/** What pasting leaves behind, and the library's message does not name. */
+const SLIPS: [RegExp, string][] = [
+  [/^```/, 'this line is a Markdown code fence; remove it'],
+  [/(?:^ *|[:-])\u00a0/, 'this line has a no-break space; type a plain one'],
+];
 
 export interface Tree {
   /** `undefined` for a file with nothing in it but comments. */
@@ -36,7 +46,7 @@ export function parseTree(text: string): Tree | Problems {
   try {
     return parseAs(syntax, syntax === 'JSON' ? json : text);
   } catch (error) {
-    // Expanding aliases and descending into a very deep file report their trouble by throwing.
+    // The library reports an alias bomb, or a bad merge, by throwing.
     return problemAt(1, `not valid ${syntax}: ${excerpt(messageOf(error), 200)}`);
   }
 }
@@ -44,16 +54,17 @@ export function parseTree(text: string): Tree | Problems {
 function parseAs(syntax: 'JSON' | 'YAML', text: string): Tree | Problems {
   const lineCounter = new LineCounter();
   const lineAt = (offset: number): number => Math.max(1, lineCounter.linePos(offset).line);
-  const documents = parseAllDocuments(text, {
-    lineCounter,
+  const parsed = tokensOf(text, lineCounter);
+  if ('problems' in parsed) return parsed;
+  const composer = new Composer({
     logLevel: 'silent',
     merge: true,
-    prettyErrors: false,
     // Under a `%YAML 1.1` line, the level `off` would otherwise be a boolean.
     schema: 'core',
     // The library's own check takes quadratic time.
     uniqueKeys: false,
   });
+  const documents = [...composer.compose(parsed.tokens, true)];
   const [error] = documents.flatMap(({ errors, warnings }) => [
     ...errors,
     // An unquoted `!docs/**` is a tag on an empty value, which the library only warns of.
@@ -61,11 +72,13 @@ function parseAs(syntax: 'JSON' | 'YAML', text: string): Tree | Problems {
   ]);
   if (error) {
     const line = lineAt(Math.min(error.pos[0], text.trimEnd().length));
-    return problemAt(line, `not valid ${syntax}: ${excerpt(error.message, 200)}`);
+    const typed = text.split('\n')[line - 1] ?? '';
+    const cause = SLIPS.find(([pattern]) => pattern.test(typed))?.[1] ?? excerpt(error.message, 200);
+    return problemAt(line, `not valid ${syntax}: ${cause}`);
   }
 
   const [document, second] = documents.filter(
-    ({ contents }) => !isScalar(contents) || contents.value !== null,
+    ({ contents }) => (isScalar(contents) ? contents.value : contents) !== null,
   );
   if (second)
     return problemAt(lineAt(second.range[0]), 'a second document starts here; keep one in each file');
@@ -80,6 +93,20 @@ function parseAs(syntax: 'JSON' | 'YAML', text: string): Tree | Problems {
       return isScalar(node) && node.value !== null ? node.source : undefined;
     },
   };
+}
+
+/** Composing is recursive, and V8 can abort the whole process when it runs out of stack there. */
+function tokensOf(text: string, lineCounter: LineCounter): { tokens: CST.Token[] } | Problems {
+  const parser = new Parser(lineCounter.addNewLine);
+  const tokens: CST.Token[] = [];
+  lineCounter.addNewLine(0);
+  for (const lexeme of new Lexer().lex(text)) {
+    tokens.push(...parser.next(lexeme));
+    if (parser.stack.length > MAX_DEPTH) {
+      return problemAt(lineCounter.lineStarts.length, `values are nested more than ${MAX_DEPTH} deep`);
+    }
+  }
+  return { tokens: [...tokens, ...parser.end()] };
 }
 
 function findFlaw(document: Document): { offset: number; message: string } | undefined {

@@ -4,7 +4,7 @@ import { type Line, spansOf } from './outline.ts';
  * GitHub finds mentions, references, addresses, emoji and formulas after it has read the Markdown, so a
  * backslash does not stop it. A code span does.
  */
-const ACTIVE_WORD = /[@$]|#\d|:\/\/|www\.|\bgh-\d|:[\w+-]+:|[0-9a-f]{7}/i;
+const ACTIVE_WORD = /[@$]|#\d|:\/\/|www\.|gh-\d|:[\w+-]+:|[0-9a-f]{7}/i;
 
 /** One line of Markdown that shows its spans as they are, wherever in a paragraph it stands. */
 export function markdownOf(line: Line): string {

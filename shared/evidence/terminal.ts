@@ -4,7 +4,7 @@ import { type Entry, type Line, outline, spansOf } from './outline.ts';
 
 const LABELS = { pass: '✓ pass', fail: '✗ fail', waiting: '… wait', not_checkable: '? n/a ' };
 
-/** The item's evidence as plain text, with no line break at the end. A user's text never starts a line. */
+/** The item's evidence as plain text, with no line break at the end. A user's text cannot add a line. */
 export function renderTerminal(item: Item): string {
   const claim = item.claims.at(-1);
   const summary: Line[] = [

@@ -12,12 +12,13 @@ export function compileGlob(pattern: string): (path: string) => boolean {
   const literals = pattern.split(/[*?]+/);
   const prefix = literals[0] ?? '';
   const suffix = literals.at(-1) ?? '';
+  const reached = new Uint8Array(tokens.length + 1);
   // These native searches turn down nearly every path before the slower walk begins.
   return (path) =>
     path.startsWith(prefix) &&
     path.endsWith(suffix) &&
     literals.every((literal) => path.includes(literal)) &&
-    walk(tokens, path);
+    walk(tokens, path, reached);
 }
 
 /** Why a glob does not mean what a reader who knows other dialects would expect, if it does not. */
@@ -43,13 +44,14 @@ function tokenOf(text: string): number {
 }
 
 /** `reached[n]` says whether the first `n` tokens can match the characters read so far. */
-function walk(tokens: readonly number[], path: string): boolean {
-  const reached = new Uint8Array(tokens.length + 1);
+function walk(tokens: readonly number[], path: string, reached: Uint8Array): boolean {
+  reached.fill(0);
   reached[0] = 1;
   if (tokens[0] === ANY_RUN || tokens[0] === SEGMENT_RUN) reached[1] = 1;
   for (const character of path) {
     const point = character.codePointAt(0);
     let before: boolean = reached[0] === 1;
+    let alive = false;
     reached[0] = 0;
     for (let index = 0; index < tokens.length; index++) {
       const token = tokens[index];
@@ -59,8 +61,10 @@ function walk(tokens: readonly number[], path: string): boolean {
           ? reached[index] === 1 || (was && (token === ANY_RUN || point !== SLASH))
           : before && (token === point || (token === ONE && point !== SLASH));
       reached[index + 1] = now ? 1 : 0;
+      alive ||= now;
       before = was;
     }
+    if (!alive) return false;
   }
   return reached[tokens.length] === 1;
 }

@@ -48,7 +48,14 @@ export type Criterion = z.infer<typeof Criterion>;
 export const Criteria = z
   .array(Criterion)
   .max(MAX_CRITERIA)
-  .refine((list) => new Set(list.map(({ id }) => id)).size === list.length, 'two criteria have the same id');
+  .superRefine((list, context) => {
+    const seen = new Set<string>();
+    for (const [index, { id }] of list.entries()) {
+      const message = `"${id}" is the id of an earlier criterion`;
+      if (seen.has(id)) context.addIssue({ code: 'custom', path: [index, 'id'], message });
+      seen.add(id);
+    }
+  });
 
 export const Finding = z.strictObject({
   title: z.string().min(1).max(500),

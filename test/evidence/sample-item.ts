@@ -1,3 +1,4 @@
+import fc from 'fast-check';
 import type { Item } from '../../shared/schemas/items.ts';
 
 export function itemWith(parts: Partial<Item>): Item {
@@ -107,3 +108,14 @@ export function fullItem(text?: string): Item {
     ],
   });
 }
+
+const PIECES = [
+  ...'` `` ``` * ** _ ~~ # - + = --- > | :-: \\ ! [ ] ( ) [x] [^1] [a](b) 1. 2) : . a é 😀 $x$'.split(' '),
+  ...'<b> <!-- --> &amp; &#64; @name a@b.co #1 GH-1 http://a.example www.a.example :smile:'.split(' '),
+  ...' , ,    ,\n,\n\n,\r,\t,\0,\x1b[2J,\x9b,\u202e,\u2028,\u00a0'.split(','),
+];
+
+/** Text that is not blank, made of what Markdown, HTML, GitHub or a terminal would act on. */
+export const awkwardText = fc
+  .string({ unit: fc.constantFrom(...PIECES), minLength: 1, maxLength: 8 })
+  .filter((text) => text.trim() !== '');
