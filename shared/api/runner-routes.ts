@@ -6,6 +6,8 @@ import { Item } from '../schemas/items.ts';
 import { BYTES, Done, type Route } from './route.ts';
 
 export const MAX_LOG_CHUNK_BYTES = 1024 * 1024;
+export const MAX_CLAIM_LOG_BYTES = 512 * 1024 * 1024;
+export const MAX_CLAIM_LOGS = 200;
 
 export const ClaimParams = z.object({ claim: Name });
 

@@ -1,0 +1,26 @@
+import { advanceItem } from '../../control/claims/advance.ts';
+import { fixHeads } from '../../control/claims/fix-heads.ts';
+import { releaseAbandoned } from '../../control/claims/release-abandoned.ts';
+import { release } from '../../control/claims/release.ts';
+import { startClaim } from '../../control/claims/start.ts';
+import type { ControlPlane } from '../../control/control-plane.ts';
+import { messageOf } from '../../shared/errors.ts';
+import type { ControlActivities } from '../../shared/temporal/contracts.ts';
+import { cut } from '../../shared/text.ts';
+
+const MAX_ERROR_LENGTH = 1000;
+
+export function createControlActivities({ services }: ControlPlane): ControlActivities {
+  /** An error lands in history, so the whole of it goes to the log and only its start goes on. */
+  const bounded = (error: unknown): never => {
+    services.log.warn({ err: error }, 'An activity failed');
+    throw new Error(cut(messageOf(error), MAX_ERROR_LENGTH));
+  };
+  return {
+    advanceItem: (item) => advanceItem(services, item).catch(bounded),
+    startClaim: (claim, assignment) => startClaim(services, claim, assignment).catch(bounded),
+    fixHeads: (claim) => fixHeads(services, claim).catch(bounded),
+    release: ({ claim }, outcome) => release(services, claim, outcome).catch(bounded),
+    releaseAbandoned: () => releaseAbandoned(services).catch(bounded),
+  };
+}

@@ -1,0 +1,22 @@
+import type { KeyKind, Permission, Role } from '../../shared/schemas/accounts.ts';
+
+const PERMISSIONS: Record<KeyKind, Permission[]> = {
+  admin: ['server.admin'],
+  member: [
+    'items.read',
+    'items.write',
+    'builds.request',
+    'comments.write',
+    'evidence.write',
+    'pulls.write',
+    'hosts.read',
+  ],
+  ci: ['items.read', 'evidence.write'],
+  runner: ['claims.run', 'items.read', 'builds.request', 'hosts.read'],
+  item: ['items.read', 'comments.write', 'evidence.write', 'pulls.write'],
+};
+
+/** The most that a key of this kind may do. `role` is that of a member key's owner. */
+export function permissionsOf(kind: KeyKind, role?: Role): Permission[] {
+  return role === 'admin' ? ['factory.admin', ...PERMISSIONS[kind]] : PERMISSIONS[kind];
+}

@@ -1,0 +1,97 @@
+import type { Route } from '../../shared/api/route.ts';
+import { Refusal } from '../../shared/errors.ts';
+import { findClaim, isLive, readClaim } from '../store/claims.ts';
+import type { Db } from '../store/database.ts';
+import { keyOfHost } from '../store/hosts.ts';
+import { findItem, itemId, readItem } from '../store/items.ts';
+import { findKey, keyView, type StoredKey } from '../store/keys.ts';
+import type { ClaimRow, ItemRow } from '../store/tables.ts';
+
+/** The calling key, and the records that the path names and the key may act on. */
+export interface Grant {
+  key: StoredKey;
+  factory?: string;
+  item?: ItemRow;
+  claim?: ClaimRow;
+}
+
+export interface Target {
+  item?: number;
+  claim?: string;
+}
+
+/** Every decision on who may call what is made here. What belongs to another factory is not found. */
+export async function authorize(db: Db, secret: string, route: Route, target: Target): Promise<Grant> {
+  const key = await findKey(db, secret);
+  if (!key) {
+    throw new Refusal(
+      401,
+      'bad_key',
+      'Expected "authorization: Bearer <key>" with a key of this server. Log in again.',
+    );
+  }
+  const ownClaim = key.claim === null ? undefined : await readClaim(db, key.claim);
+  if (ownClaim && !isLive(ownClaim)) throw claimEnded(401);
+  if (key.revokedAt !== null) throw new Refusal(401, 'key_revoked', 'The key was revoked. Get a new one.');
+  if (route.permission !== 'any' && !keyView(key).permissions.includes(route.permission)) {
+    throw new Refusal(
+      403,
+      'forbidden',
+      `This ${key.kind} key lacks the permission ${route.permission}. Use a key that has it.`,
+    );
+  }
+
+  const { factory } = key;
+  if (factory === null) return { key };
+  if (target.item !== undefined) {
+    const id = itemId({ factory, item: target.item });
+    if (ownClaim && ownClaim.item !== id) {
+      throw new Refusal(
+        403,
+        'wrong_item',
+        `An item key acts on its own item alone, and that is not item ${target.item}.`,
+      );
+    }
+    return { key, factory, ...(await itemTarget(db, id, target)) };
+  }
+  if (target.claim !== undefined) return { key, factory, ...(await heldClaim(db, key, target.claim)) };
+  return { key, factory };
+}
+
+async function itemTarget(db: Db, id: string, target: Target): Promise<Pick<Grant, 'item' | 'claim'>> {
+  const item = await findItem(db, id);
+  if (!item) throw notFound(`item ${target.item}`);
+  if (target.claim === undefined) return { item };
+  const claim = await findClaim(db, target.claim);
+  if (claim?.item !== id) throw notFound(`claim ${target.claim} of item ${target.item}`);
+  return { item, claim };
+}
+
+async function heldClaim(db: Db, key: StoredKey, id: string): Promise<Pick<Grant, 'item' | 'claim'>> {
+  const claim = await findClaim(db, id);
+  const item = claim && (await readItem(db, claim.item));
+  if (!claim || item?.factory !== key.factory) throw notFound(`claim ${id}`);
+  // A claim that ended before it had a holder must still read as ended to the runner that reserved a slot.
+  if (claim.host === null && claim.endedAt !== null) throw claimEnded(409);
+  if (claim.host === null || (await keyOfHost(db, item.factory, claim.host)) !== key.id) {
+    throw new Refusal(
+      403,
+      'not_claim_holder',
+      "Only the key of the claim's host may act on it, and this is another.",
+    );
+  }
+  if (!isLive(claim)) throw claimEnded(409);
+  return { item, claim };
+}
+
+function claimEnded(status: number): Refusal {
+  return new Refusal(
+    status,
+    'claim_ended',
+    'The claim has ended, or its key has expired. Ask for a new build.',
+  );
+}
+
+export function notFound(what: string): Refusal {
+  return new Refusal(404, 'not_found', `There is no ${what}. Check the name or number.`);
+}

@@ -1,0 +1,70 @@
+import type { FastifyRequest } from 'fastify';
+import { BYTES, type Route } from '../../shared/api/route.ts';
+import type { RouteName } from '../../shared/api/routes.ts';
+import { transact, type Services } from '../services.ts';
+import type { Tx } from '../store/database.ts';
+import { lockFactory } from '../store/factories.ts';
+import { lockItem } from '../store/items.ts';
+import { KeptReply } from '../store/replies.ts';
+import { authorize, type Grant, type Target } from './authorize.ts';
+import type { Handlers } from './handler.ts';
+import { adminHandlers } from './handlers/admin.ts';
+import { claimHandlers } from './handlers/claims.ts';
+import { evidenceHandlers } from './handlers/evidence.ts';
+import { itemHandlers } from './handlers/items.ts';
+import { pullRequestHandlers } from './handlers/pull-requests.ts';
+import { runnerHandlers } from './handlers/runner.ts';
+
+const handlers: Handlers<RouteName> = {
+  ...adminHandlers,
+  ...itemHandlers,
+  ...claimHandlers,
+  ...pullRequestHandlers,
+  ...evidenceHandlers,
+  ...runnerHandlers,
+};
+
+type AnyHandler = (call: Grant & Record<'services' | 'params' | 'query' | 'body', unknown>) => unknown;
+type AnyWrite = (tx: Tx, grant: Grant) => Promise<unknown>;
+
+/** Answers a request that has passed its route's schemas. */
+export async function dispatch(
+  services: Services,
+  name: RouteName,
+  route: Route,
+  request: FastifyRequest,
+): Promise<unknown> {
+  const { params, query } = request;
+  const secret = secretOf(request);
+  const grant = await authorize(services.db, secret, route, params as Target);
+  const body = route.body === BYTES ? request.raw : request.body;
+  const handle = (): unknown => (handlers[name] as AnyHandler)({ ...grant, services, params, query, body });
+  if (name.startsWith('GET ')) return handle();
+
+  const kept = keptReplyOf(request);
+  const earlier = await kept?.find(services.db);
+  if (earlier !== undefined) return earlier;
+  const write = (await handle()) as AnyWrite;
+  return transact(services, (tx) => {
+    const run = async (): Promise<unknown> => {
+      if (grant.item) await lockItem(tx, grant.item.id);
+      else if (grant.factory) await lockFactory(tx, grant.factory);
+      return write(tx, await authorize(tx, secret, route, params as Target));
+    };
+    return kept ? kept.once(tx, run) : run();
+  });
+}
+
+export function secretOf({ headers }: FastifyRequest): string {
+  return /^Bearer +(\S+)$/i.exec(headers.authorization ?? '')?.[1] ?? '';
+}
+
+function keptReplyOf(request: FastifyRequest): KeptReply | undefined {
+  const key = request.headers['idempotency-key'];
+  if (!key) return undefined;
+  return new KeptReply(
+    secretOf(request),
+    String(key),
+    JSON.stringify([request.method, request.url, request.body]),
+  );
+}

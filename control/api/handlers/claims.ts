@@ -1,0 +1,44 @@
+import type { RouteName } from '../../../shared/api/routes.ts';
+import { nameOf } from '../../accounts/identity.ts';
+import { cancelClaims, requestBuild } from '../../claims/request.ts';
+import { claimView } from '../../items/views.ts';
+import { readChunks } from '../../store/chunks.ts';
+import { logsOfClaim } from '../../store/logs.ts';
+import { notFound } from '../authorize.ts';
+import type { Handlers } from '../handler.ts';
+
+const NO_MEMBER_WARNING =
+  "No member asked for this build, so it can neither fetch nor push, and it will fail. Ask with a member's key.";
+
+export const claimHandlers: Handlers<
+  Extract<RouteName, `${string} /v1/items/:item/${'builds' | 'cancel' | `claims/${string}`}`>
+> = {
+  'POST /v1/items/:item/builds':
+    ({ key }) =>
+    async (tx, { item }) => {
+      const claim = await requestBuild(tx, item, { requestedBy: nameOf(key), requester: key.member });
+      return {
+        ...(await claimView(tx, item, claim)),
+        warning: claim.requester === null ? NO_MEMBER_WARNING : undefined,
+      };
+    },
+
+  'POST /v1/items/:item/cancel':
+    () =>
+    async (tx, { item }) => {
+      const claims = await cancelClaims(tx, item);
+      return { claims: await Promise.all(claims.map((claim) => claimView(tx, item, claim))) };
+    },
+
+  'GET /v1/items/:item/claims/:claim': ({ services, item, claim }) => claimView(services.db, item, claim),
+
+  'GET /v1/items/:item/claims/:claim/logs': async ({ services, claim }) => ({
+    logs: (await logsOfClaim(services.db, claim.id)).map(({ name, bytes }) => ({ name, bytes })),
+  }),
+
+  'GET /v1/items/:item/claims/:claim/logs/:name': async ({ services: { db }, claim, params, query }) => {
+    const log = (await logsOfClaim(db, claim.id)).find(({ name }) => name === params.name);
+    if (!log) throw notFound(`log ${params.name} of this claim`);
+    return readChunks(db, log.id, query.offset, log.bytes);
+  },
+};

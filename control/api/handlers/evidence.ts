@@ -1,0 +1,97 @@
+import type { RouteName } from '../../../shared/api/routes.ts';
+import { Refusal } from '../../../shared/errors.ts';
+import { RESERVED_EMIT_NAMES } from '../../../shared/policy/validator-file.ts';
+import { MAX_ARTIFACT_BYTES } from '../../../shared/schemas/evidence.ts';
+import { nameOf, recorderOf } from '../../accounts/identity.ts';
+import { artifactKindOf, mediaTypeOf } from '../../evidence/artifact-kind.ts';
+import { commitToRecordAt, noteNewFacts } from '../../evidence/recording.ts';
+import { artifactView } from '../../items/views.ts';
+import { readChunks, storeUpload } from '../../store/chunks.ts';
+import { findArtifact, insertArtifact, insertFindings, saveResult } from '../../store/evidence.ts';
+import { headsOfItem } from '../../store/heads.ts';
+import { criteriaOf, saveCriteria } from '../../store/items.ts';
+import { notFound } from '../authorize.ts';
+import { boundedBody } from '../bounded-body.ts';
+import type { Handlers } from '../handler.ts';
+
+export const evidenceHandlers: Handlers<
+  Extract<
+    RouteName,
+    `${string} /v1/items/:item/${'results' | 'criteria' | 'findings' | `artifacts${string}`}`
+  >
+> = {
+  'POST /v1/items/:item/results': async ({ services, key, item: known, body }) => {
+    const { name, commit, ...report } = body;
+    if (RESERVED_EMIT_NAMES.includes(name)) {
+      throw new Refusal(
+        400,
+        'reserved_name',
+        `"${name}" is a subcommand of "outerlayer emit". Choose another name.`,
+      );
+    }
+    const recorder = recorderOf(key);
+    const subject = (await commitToRecordAt(services, known, recorder, commit)) ?? '';
+    return async (tx, { item }) => {
+      await saveResult(tx, item, {
+        name,
+        recorder,
+        subject,
+        definition: null,
+        report: { ...report, by: nameOf(key) },
+      });
+      await noteNewFacts(tx, item);
+      return {};
+    };
+  },
+
+  'POST /v1/items/:item/artifacts': async ({ services, key, item: known, query, body }) => {
+    const recorder = recorderOf(key);
+    const commitId = await commitToRecordAt(services, known, recorder, query.commit);
+    const upload = await storeUpload(services.db, boundedBody(body, MAX_ARTIFACT_BYTES, 'An artifact'));
+    const mediaType = mediaTypeOf(query.name);
+    return async (tx, { item }) => {
+      const artifact = await insertArtifact(tx, item, {
+        ...upload,
+        name: query.name,
+        kind: query.kind ?? artifactKindOf(mediaType),
+        mediaType,
+        criterion: query.for ?? null,
+        caption: query.caption ?? null,
+        commitId,
+        recorder,
+      });
+      await noteNewFacts(tx, item);
+      return artifactView(artifact, await headsOfItem(tx, item.id));
+    };
+  },
+
+  'GET /v1/items/:item/artifacts/:id': async ({ services: { db }, item, params }) => {
+    const artifact = await findArtifact(db, item.id, params.id);
+    if (!artifact) throw notFound(`artifact ${params.id} of item ${item.number}`);
+    return readChunks(db, artifact.id, 0, artifact.bytes);
+  },
+
+  'PUT /v1/items/:item/criteria':
+    ({ key, body }) =>
+    async (tx, { item }) => {
+      const byAgent = recorderOf(key) === 'item';
+      if (byAgent && criteriaOf(item).length > 0) {
+        throw new Refusal(
+          403,
+          'criteria_exist',
+          'The item has criteria, and a build cannot change them. Ask a member to.',
+        );
+      }
+      await saveCriteria(tx, item, body.criteria, byAgent);
+      await noteNewFacts(tx, item);
+      return {};
+    },
+
+  'POST /v1/items/:item/findings':
+    ({ key, body }) =>
+    async (tx, { item }) => {
+      await insertFindings(tx, item, body.findings, recorderOf(key));
+      await noteNewFacts(tx, item);
+      return {};
+    },
+};

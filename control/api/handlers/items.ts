@@ -1,0 +1,51 @@
+import { Refusal } from '../../../shared/errors.ts';
+import { nameOf, recorderOf } from '../../accounts/identity.ts';
+import { assess, evidenceOf, ifReadable } from '../../evidence/assess.ts';
+import { readSnapshot } from '../../evidence/snapshot.ts';
+import { readPolicy } from '../../evidence/sources.ts';
+import { itemView } from '../../items/views.ts';
+import { insertComment, listComments } from '../../store/comments.ts';
+import { insertItem, listItems, saveVerdict } from '../../store/items.ts';
+import { readRepository } from '../../store/repositories.ts';
+import { flag } from '../../store/values.ts';
+import type { Handlers } from '../handler.ts';
+
+export const itemHandlers: Handlers<
+  'POST /v1/items' | 'GET /v1/items' | 'GET /v1/items/:item' | `${'GET' | 'POST'} /v1/items/:item/comments`
+> = {
+  'POST /v1/items': async ({ services, factory, body }) => {
+    if (!services.embedded && Object.keys(body.overrides).length > 0) {
+      throw new Refusal(
+        400,
+        'embedded_only',
+        "Only the embedded stack takes a command, isolation or image with an item. Set them in each runner's config.json.",
+      );
+    }
+    const { name: repository } = await readRepository(services.db, factory, body.repository);
+    const policy = await ifReadable(services, readPolicy(services, { factory, repository }));
+    return async (tx) => {
+      const item = await insertItem(tx, factory, { ...body, repository });
+      const snapshot = await readSnapshot(tx, item.id);
+      const evidence = evidenceOf(snapshot, { policy, changedPaths: [] });
+      await saveVerdict(tx, item, evidence.verdict);
+      return itemView(tx, { snapshot, evidence });
+    };
+  },
+
+  'GET /v1/items': ({ services, factory, query }) => listItems(services.db, factory, query),
+
+  'GET /v1/items/:item': async ({ services, item }) => itemView(services.db, await assess(services, item.id)),
+
+  'GET /v1/items/:item/comments': ({ services, item, query }) => listComments(services.db, item.id, query),
+
+  'POST /v1/items/:item/comments':
+    ({ key, body }) =>
+    (tx, { item }) =>
+      insertComment(tx, item, {
+        ...body,
+        amend: flag(body.amend),
+        author: nameOf(key),
+        authorKind: recorderOf(key),
+        member: key.member,
+      }),
+};

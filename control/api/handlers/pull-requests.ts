@@ -1,0 +1,51 @@
+import { Refusal } from '../../../shared/errors.ts';
+import { notInClaim } from '../../claims/access.ts';
+import { observeForRequest } from '../../evidence/recording.ts';
+import { readSnapshot } from '../../evidence/snapshot.ts';
+import { readChanges } from '../../evidence/sources.ts';
+import { saveObservation } from '../../items/observe.ts';
+import { openPullRequest } from '../../items/open-pull-request.ts';
+import { isLive, runningClaim } from '../../store/claims.ts';
+import type { Db } from '../../store/database.ts';
+import { pullRequestView, savePullRequest } from '../../store/pull-requests.ts';
+import type { ItemRow } from '../../store/tables.ts';
+import type { Handlers } from '../handler.ts';
+
+export const pullRequestHandlers: Handlers<
+  'GET /v1/items/:item/changes' | 'PUT /v1/items/:item/pull-request'
+> = {
+  'GET /v1/items/:item/changes': async ({ services, item }) => ({
+    changes: await readChanges(services, await readSnapshot(services.db, item.id)),
+  }),
+
+  'PUT /v1/items/:item/pull-request': async ({ services, item: known, body }) => {
+    await needLiveClaim(services.db, known);
+    const observation = await observeForRequest(services, known);
+    const { sightings } = observation;
+    const wanted = body.repository ?? known.repository;
+    const sighting = sightings.find(
+      ({ repository }) => repository.name.toLowerCase() === wanted.toLowerCase(),
+    );
+    if (!sighting)
+      throw notInClaim(
+        wanted,
+        sightings.map(({ repository }) => repository.name),
+      );
+    const opened = await openPullRequest(services.forge, known, sighting, body);
+    return async (tx, { item }) => {
+      await needLiveClaim(tx, item);
+      await saveObservation(tx, item, observation);
+      return pullRequestView(await savePullRequest(tx, item, opened));
+    };
+  },
+};
+
+async function needLiveClaim(db: Db, item: ItemRow): Promise<void> {
+  const claim = await runningClaim(db, item.id);
+  if (claim && isLive(claim) && claim.cancelledAt === null) return;
+  throw new Refusal(
+    409,
+    'no_live_claim',
+    `Item ${item.number} has no live claim, and so no branch to open a pull request from. Run this inside a build.`,
+  );
+}

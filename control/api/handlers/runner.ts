@@ -1,0 +1,125 @@
+import { buffer } from 'node:stream/consumers';
+import { MAX_LOG_CHUNK_BYTES, type runnerRoutes } from '../../../shared/api/runner-routes.ts';
+import { Refusal } from '../../../shared/errors.ts';
+import type { Overrides } from '../../../shared/schemas/settings.ts';
+import { factoryQueue, hostQueue } from '../../../shared/temporal/names.ts';
+import { permissionsOf } from '../../accounts/permissions.ts';
+import { checkAccess } from '../../claims/access.ts';
+import { assess } from '../../evidence/assess.ts';
+import { itemView } from '../../items/views.ts';
+import { planOf, repositoriesOfClaim, type StoredPlan } from '../../store/claims.ts';
+import { saveResult } from '../../store/evidence.ts';
+import { subjectOf } from '../../store/heads.ts';
+import { saveCheckIn } from '../../store/hosts.ts';
+import { insertKey, revokeKeys } from '../../store/keys.ts';
+import { appendLog } from '../../store/logs.ts';
+import { readRepository } from '../../store/repositories.ts';
+import { saveStage } from '../../store/stages.ts';
+import type { ClaimRow } from '../../store/tables.ts';
+import { now } from '../../store/values.ts';
+import { boundedBody } from '../bounded-body.ts';
+import type { Handlers } from '../handler.ts';
+
+export const runnerHandlers: Handlers<keyof typeof runnerRoutes> = {
+  'POST /v1/hosts/check-in':
+    ({ services, key, factory, body }) =>
+    async (tx) => {
+      await saveCheckIn(tx, { ...body, factory, apiKey: key.id, seenAt: now() });
+      const { address, namespace } = services.temporal;
+      return {
+        factoryQueue: factoryQueue(factory),
+        hostQueue: hostQueue(factory, body.name),
+        temporal: { address, namespace },
+      };
+    },
+
+  'GET /v1/claims/:claim': async ({ services, factory, item, claim }) => ({
+    claim: claim.id,
+    factory,
+    item: item.number,
+    queue: claim.queue,
+    runsAgent: claim.runsAgent === 1,
+    repositories: await repositoriesOfClaim(services.db, claim.id),
+    overrides: services.embedded ? (JSON.parse(item.overrides) as Overrides) : {},
+    keyExpiresAt: claim.keyExpiresAt ?? now(),
+  }),
+
+  'GET /v1/claims/:claim/item': async ({ services, item }) =>
+    itemView(services.db, await assess(services, item.id)),
+
+  'POST /v1/claims/:claim/key':
+    ({ factory, claim }) =>
+    async (tx) => {
+      await revokeKeys(tx, { claim: claim.id });
+      const name = `${claim.queue} ${claim.ordinal}`;
+      const { secret } = await insertKey(tx, {
+        kind: 'item',
+        name,
+        factory,
+        claim: claim.id,
+        permissions: permissionsOf('item'),
+      });
+      return { secret };
+    },
+
+  'POST /v1/claims/:claim/access': async ({ services: { db, forge }, factory, claim: known, body }) => {
+    await checkAccess(db, known, body.repository, body.kind);
+    const access = await forge.access(await readRepository(db, factory, body.repository), body.kind);
+    return async (tx, { claim }) => {
+      await checkAccess(tx, claim, body.repository, body.kind);
+      return access;
+    };
+  },
+
+  'POST /v1/claims/:claim/stages':
+    ({ body }) =>
+    async (tx, { item, claim }) => {
+      await saveStage(tx, item, claim.id, body);
+      return {};
+    },
+
+  'PUT /v1/claims/:claim/logs/:name': async ({ params, query, body }) => {
+    const data = await buffer(boundedBody(body, MAX_LOG_CHUNK_BYTES, 'A piece of a log'));
+    return async (tx, { item }) => {
+      await appendLog(tx, item, { ...params, offset: query.offset, data });
+      return {};
+    };
+  },
+
+  'GET /v1/claims/:claim/plan': async ({ claim }) => {
+    const { heads, checks } = fixedPlan(claim);
+    return { heads, checks: checks.map(({ name, command }) => ({ name, command })) };
+  },
+
+  'PUT /v1/claims/:claim/results/:name':
+    ({ params: { name }, body }) =>
+    async (tx, { item, claim }) => {
+      const { heads, checks } = fixedPlan(claim);
+      const check = checks.find((planned) => planned.name === name);
+      if (!check)
+        throw new Refusal(
+          409,
+          'check_not_planned',
+          `The claim's plan has no check "${name}". Read the plan again.`,
+        );
+      const report = { ...body, by: claim.host ?? undefined };
+      await saveResult(tx, item, {
+        name,
+        recorder: 'runner',
+        subject: subjectOf(heads),
+        definition: check.definition,
+        report,
+      });
+      return {};
+    },
+};
+
+function fixedPlan(claim: ClaimRow): StoredPlan {
+  const plan = planOf(claim);
+  if (plan) return plan;
+  throw new Refusal(
+    409,
+    'heads_not_fixed',
+    'The claim has no plan until its command has ended. Ask again then.',
+  );
+}

@@ -1,0 +1,111 @@
+import Fastify, { type FastifyError, type FastifyInstance, type FastifyReply } from 'fastify';
+import { serializerCompiler, validatorCompiler } from 'fastify-type-provider-zod';
+import { BYTES, type Route } from '../../shared/api/route.ts';
+import { routes, type RouteName } from '../../shared/api/routes.ts';
+import { hasCode, messageOf, Refusal, UsageError } from '../../shared/errors.ts';
+import { cut, oneLine, printable } from '../../shared/text.ts';
+import type { Services } from '../services.ts';
+import { authorize } from './authorize.ts';
+import { dispatch, secretOf } from './dispatch.ts';
+
+/** Room for an item's 1,000 criteria of 4,000 characters. */
+const MAX_JSON_MIB = 16;
+const MAX_MESSAGE_LENGTH = 1000;
+
+export function createServer(services: Services): FastifyInstance {
+  const refuse = (error: FastifyError | Refusal, _request: unknown, reply: FastifyReply): void => {
+    sendRefusal(reply, refusalOf(services, error));
+  };
+  const server = Fastify({
+    bodyLimit: MAX_JSON_MIB * 2 ** 20,
+    forceCloseConnections: true,
+    routerOptions: { maxParamLength: 2000 },
+    frameworkErrors: refuse,
+  });
+  server.setValidatorCompiler(validatorCompiler);
+  server.setSerializerCompiler(serializerCompiler);
+  server.setErrorHandler(refuse);
+  server.setNotFoundHandler(({ method, url }, reply) => {
+    sendRefusal(
+      reply,
+      new Refusal(404, 'no_such_route', `This server has no ${method} ${url}. Check its version.`),
+    );
+  });
+  server.get('/healthz', async () => {
+    await services.db.selectFrom('factories').select('slug').limit(1).execute();
+    return {};
+  });
+  for (const name of Object.keys(routes) as RouteName[]) {
+    void server.register(async (scope) => addRoute(scope, services, name));
+  }
+  return server;
+}
+
+export async function listen(server: FastifyInstance, host: string, port: number): Promise<string> {
+  try {
+    return await server.listen({ host, port });
+  } catch (error) {
+    if (hasCode(error, 'EADDRINUSE')) {
+      throw new UsageError(
+        `Port ${port} on ${host} is in use. Stop what listens there, or choose another port.`,
+      );
+    }
+    if (!hasCode(error, 'EACCES', 'EADDRNOTAVAIL', 'ENOTFOUND')) throw error;
+    throw new UsageError(
+      `Cannot listen on ${host}:${port} (${messageOf(error)}). Choose another address or port.`,
+    );
+  }
+}
+
+function addRoute(scope: FastifyInstance, services: Services, name: RouteName): void {
+  const route: Route = routes[name];
+  const [method = '', url = ''] = name.split(' ');
+  const { summary, params, query, body, reply: answer } = route;
+  if (body === BYTES) {
+    // Whatever its media type, the handler reads the body as a stream.
+    scope.removeAllContentTypeParsers();
+    scope.addContentTypeParser('*', (_request, _stream, done) => done(null));
+  }
+  scope.route({
+    method,
+    url,
+    schema: {
+      summary,
+      ...(params && { params }),
+      ...(query && { querystring: query }),
+      ...(body && body !== BYTES && { body }),
+      ...(answer !== BYTES && { response: { 200: answer } }),
+    } as object,
+    // A caller with no right to the route is refused before its body is read.
+    onRequest: async (request) => void (await authorize(services.db, secretOf(request), route, {})),
+    handler: async (request, reply) => {
+      const result = await dispatch(services, name, route, request);
+      request.raw.resume();
+      if (answer === BYTES)
+        reply.type('application/octet-stream').header('x-content-type-options', 'nosniff');
+      return reply.send(result);
+    },
+  });
+}
+
+function refusalOf({ log }: Services, error: FastifyError | Refusal): Refusal {
+  if (error instanceof Refusal) return error;
+  if (error.statusCode === 413) {
+    return new Refusal(413, 'too_large', `A JSON body may have at most ${MAX_JSON_MIB} MiB. Send less.`);
+  }
+  if (error.statusCode !== undefined && error.statusCode < 500) {
+    return new Refusal(error.statusCode, 'bad_request', error.message);
+  }
+  if (!hasCode(error, 'ECONNRESET')) log.error({ err: error }, 'A request failed');
+  return new Refusal(500, 'internal', 'The control plane failed. Its log has the cause.');
+}
+
+/** The rest of the body is drained. Closing on a caller who is still sending would lose them the refusal. */
+function sendRefusal(reply: FastifyReply, { status, code, message }: Refusal): void {
+  reply.request.raw.resume();
+  void reply
+    .removeHeader('connection')
+    .status(status)
+    .type('application/json')
+    .send({ code, message: cut(oneLine(printable(message)), MAX_MESSAGE_LENGTH) });
+}

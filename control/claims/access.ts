@@ -1,0 +1,47 @@
+import { Refusal } from '../../shared/errors.ts';
+import type { AccessKind } from '../../shared/schemas/claims.ts';
+import { repositoriesOfClaim } from '../store/claims.ts';
+import type { Db } from '../store/database.ts';
+import { isMember } from '../store/members.ts';
+import type { ClaimRow } from '../store/tables.ts';
+
+/** Whether the holder of a live claim may fetch from, or push to, a repository. Asked on every request. */
+export async function checkAccess(
+  db: Db,
+  claim: ClaimRow,
+  repository: string,
+  kind: AccessKind,
+): Promise<void> {
+  const repositories = await repositoriesOfClaim(db, claim.id);
+  if (!repositories.some(({ name }) => name.toLowerCase() === repository.toLowerCase())) {
+    throw notInClaim(
+      repository,
+      repositories.map(({ name }) => name),
+    );
+  }
+  if (!(await isMember(db, claim.requester))) {
+    throw new Refusal(
+      403,
+      'requester_not_member',
+      `"${claim.requestedBy}" asked for this claim and is not a member. Ask for a build with a member's key.`,
+    );
+  }
+  if (kind === 'read') return;
+  if (claim.cancelledAt !== null)
+    throw new Refusal(403, 'pushes_closed', 'The claim was cancelled, so it cannot push.');
+  if (claim.pushesClosedAt !== null) {
+    throw new Refusal(
+      403,
+      'pushes_closed',
+      "The build's command has ended, so its heads are fixed and it cannot push.",
+    );
+  }
+}
+
+export function notInClaim(repository: string, names: string[]): Refusal {
+  return new Refusal(
+    403,
+    'repository_not_in_claim',
+    `The claim does not name ${repository}. Use ${names.join(' or ')}.`,
+  );
+}

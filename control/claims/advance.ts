@@ -1,0 +1,31 @@
+import { hasEnded } from '../../shared/schemas/claims.ts';
+import type { ClaimInput, ItemRef } from '../../shared/temporal/contracts.ts';
+import { factoryQueue } from '../../shared/temporal/names.ts';
+import { assess } from '../evidence/assess.ts';
+import type { Services } from '../services.ts';
+import { findItem, itemId } from '../store/items.ts';
+
+export async function advanceItem(services: Services, ref: ItemRef): Promise<ClaimInput | null> {
+  // Anyone with access to Temporal can start the workflow of an item that does not exist.
+  if (!(await findItem(services.db, itemId(ref)))) return null;
+  const { item, claims } = (await assess(services, itemId(ref))).snapshot;
+  const next = claims.find((claim) => !hasEnded(claim));
+  if (!next) return null;
+  return {
+    factory: item.factory,
+    item: item.number,
+    claim: next.id,
+    queue: next.queue,
+    workflowId: next.workflowId,
+    repositories: [item.repository],
+    requestedBy: next.requestedBy,
+    factoryQueue: factoryQueue(item.factory),
+    runsAgent: next.runsAgent === 1,
+    keyMs: millisecondsOf(services.settings.keyMinutes),
+    hostLostMs: millisecondsOf(services.settings.hostLostMinutes),
+  };
+}
+
+export function millisecondsOf(minutes: number): number {
+  return Math.ceil(minutes * 60_000);
+}

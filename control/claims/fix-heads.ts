@@ -1,0 +1,66 @@
+import { hostChecksToRun } from '../../shared/policy/evaluate.ts';
+import type { ClaimRef, PlanOutline } from '../../shared/temporal/contracts.ts';
+import { definitionHash, factsOf } from '../evidence/facts.ts';
+import { readSnapshot } from '../evidence/snapshot.ts';
+import { readChangedPaths, readPolicy } from '../evidence/sources.ts';
+import { observe, saveObservation } from '../items/observe.ts';
+import { openPullRequest } from '../items/open-pull-request.ts';
+import { changeItem, type Services } from '../services.ts';
+import { isLive, planOf, readClaim, updateClaim, type StoredPlan } from '../store/claims.ts';
+import { byRepository } from '../store/heads.ts';
+import { itemId, readItem } from '../store/items.ts';
+import { savePullRequest } from '../store/pull-requests.ts';
+import type { ClaimRow } from '../store/tables.ts';
+import { now } from '../store/values.ts';
+
+export async function fixHeads(services: Services, ref: ClaimRef): Promise<PlanOutline> {
+  const id = itemId(ref);
+  let claim = await changeItem(services, id, async (tx) => {
+    const stored = await readClaim(tx, ref.claim);
+    return needsPlan(stored) ? updateClaim(tx, stored.id, { pushesClosedAt: now() }) : stored;
+  });
+  if (needsPlan(claim)) {
+    await proposeBranches(services, claim);
+    const plan = JSON.stringify(await makePlan(services, claim));
+    // Of two attempts at once, the first plan stands.
+    claim = await changeItem(services, id, async (tx) => {
+      const stored = await readClaim(tx, ref.claim);
+      return needsPlan(stored) ? updateClaim(tx, stored.id, { plan }) : stored;
+    });
+  }
+  return { checks: planOf(claim)?.checks.map(({ name }) => name) ?? [] };
+}
+
+function needsPlan(claim: ClaimRow): boolean {
+  return isLive(claim) && claim.cancelledAt === null && claim.plan === null;
+}
+
+/** Stores the heads, with a pull request for each that has none. */
+async function proposeBranches(services: Services, claim: ClaimRow): Promise<void> {
+  const known = await readItem(services.db, claim.item);
+  const observation = await observe(services, known);
+  const unproposed = observation.sightings.filter(
+    ({ found, open }) => found.state === 'ahead' && open.length === 0,
+  );
+  const opened = await Promise.all(unproposed.map((one) => openPullRequest(services.forge, known, one, {})));
+  await changeItem(services, known.id, async (tx, item) => {
+    if (!needsPlan(await readClaim(tx, claim.id))) return;
+    await saveObservation(tx, item, observation);
+    for (const pull of opened) await savePullRequest(tx, item, pull);
+  });
+}
+
+/** Throws when the validators or the changes cannot be read, since a plan without them would skip checks. */
+async function makePlan(services: Services, claim: ClaimRow): Promise<StoredPlan> {
+  const snapshot = await readSnapshot(services.db, claim.item);
+  const [policy, changedPaths] = await Promise.all([
+    readPolicy(services, snapshot.item, claim.governingCommit ?? undefined),
+    readChangedPaths(services, snapshot),
+  ]);
+  const checks = hostChecksToRun(policy, factsOf(snapshot, policy, changedPaths)).flatMap(({ run }) =>
+    run.command === undefined
+      ? []
+      : { name: run.emit, command: run.command, definition: definitionHash(run) },
+  );
+  return { heads: byRepository(snapshot.heads), checks };
+}

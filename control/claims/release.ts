@@ -1,0 +1,45 @@
+import { claimReason } from '../../shared/claims/reason.ts';
+import { hasEnded } from '../../shared/schemas/claims.ts';
+import type { Outcome } from '../../shared/temporal/contracts.ts';
+import { evidenceOf, ifReadable, readSources } from '../evidence/assess.ts';
+import { readSnapshot } from '../evidence/snapshot.ts';
+import { observe, saveObservation } from '../items/observe.ts';
+import { changeItem, type Services } from '../services.ts';
+import { readClaim, updateClaim } from '../store/claims.ts';
+import { saveVerdict } from '../store/items.ts';
+import { revokeKeys } from '../store/keys.ts';
+import { queueSignal } from '../store/outbox.ts';
+import type { ClaimRow } from '../store/tables.ts';
+import { now } from '../store/values.ts';
+
+/** The status changes last, so whoever sees that the claim has ended then reads its final evidence. */
+export async function release(services: Services, id: string, outcome: Outcome): Promise<void> {
+  const claim = await readClaim(services.db, id);
+  if (hasEnded(claim)) return;
+  if (claim.status === 'running') await revokeAndRead(services, claim);
+  const sources = await readSources(services, await readSnapshot(services.db, claim.item));
+
+  await changeItem(services, claim.item, async (tx, item) => {
+    const stored = await readClaim(tx, id);
+    if (hasEnded(stored)) return;
+    // A cancel closes pushes at once, so a failure that follows it is its doing.
+    const final: Outcome = stored.cancelledAt === null ? outcome : { status: 'cancelled' };
+    const code = final.status === 'failed' ? final.code : null;
+    await updateClaim(tx, id, { status: final.status, code, endedAt: now() });
+    const evidence = evidenceOf(await readSnapshot(tx, item.id), sources);
+    await updateClaim(tx, id, { reason: claimReason(final, evidence) });
+    await saveVerdict(tx, item, evidence.verdict);
+    await queueSignal(tx, item, { name: 'claimEnded', workflowId: stored.workflowId });
+  });
+}
+
+/** The claim loses its rights first, since the forge may be slow to answer. */
+async function revokeAndRead(services: Services, claim: ClaimRow): Promise<void> {
+  const known = await changeItem(services, claim.item, async (tx, item) => {
+    await revokeKeys(tx, { claim: claim.id });
+    await updateClaim(tx, claim.id, { keyExpiresAt: now() });
+    return item;
+  });
+  const observation = await ifReadable(services, observe(services, known));
+  if (observation) await changeItem(services, known.id, (tx, item) => saveObservation(tx, item, observation));
+}

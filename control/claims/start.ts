@@ -1,0 +1,92 @@
+import { chooseCheckout } from '../../shared/claims/checkout.ts';
+import { refusalToStart, refused, type Requeue } from '../../shared/claims/refusals.ts';
+import { hasEnded, type ClaimRepository } from '../../shared/schemas/claims.ts';
+import type { Assignment, ClaimRef, StepOutcome } from '../../shared/temporal/contracts.ts';
+import { observe, saveObservation, type Sighting } from '../items/observe.ts';
+import { changeItem, type Services } from '../services.ts';
+import { insertClaimRepositories, readClaim, runningClaim, updateClaim } from '../store/claims.ts';
+import type { Db } from '../store/database.ts';
+import { forgetHead } from '../store/heads.ts';
+import { itemId, readItem } from '../store/items.ts';
+import { findRepository } from '../store/repositories.ts';
+import type { ItemRow } from '../store/tables.ts';
+import { now } from '../store/values.ts';
+import { millisecondsOf } from './advance.ts';
+
+type Start = StepOutcome | Requeue;
+
+export async function startClaim(services: Services, ref: ClaimRef, assignment: Assignment): Promise<Start> {
+  const item = await readItem(services.db, itemId(ref));
+  const start =
+    (await decidedByRecords(services.db, item, ref, assignment)) ??
+    (await begin(services, item, ref, assignment));
+  if (start.status !== 'succeeded') {
+    services.log.info({ factory: ref.factory, host: assignment.host }, `#${ref.item} skipped: ${start.code}`);
+  }
+  return start;
+}
+
+async function begin(
+  services: Services,
+  known: ItemRow,
+  ref: ClaimRef,
+  assignment: Assignment,
+): Promise<Start> {
+  const observation = await observe(services, known);
+  return changeItem(services, known.id, async (tx, item) => {
+    const decided = await decidedByRecords(tx, item, ref, assignment);
+    if (decided) return decided;
+    await saveObservation(tx, item, observation);
+    const repositories: ClaimRepository[] = [];
+    for (const checkout of observation.sightings.map(checkoutOf)) {
+      if ('status' in checkout) return checkout;
+      repositories.push(checkout);
+    }
+    await insertClaimRepositories(tx, ref.claim, repositories);
+    for (const { name, start, base } of repositories) if (start === base) await forgetHead(tx, item, name);
+    await updateClaim(tx, ref.claim, {
+      status: 'running',
+      host: assignment.host,
+      governingCommit: repositories[0]?.base,
+      keyExpiresAt: now(millisecondsOf(services.settings.keyMinutes)),
+    });
+    return { status: 'succeeded' };
+  });
+}
+
+/** Asked before the forge is read, and again under the item's lock. */
+async function decidedByRecords(
+  db: Db,
+  item: ItemRow,
+  ref: ClaimRef,
+  { host, protocol }: Assignment,
+): Promise<Start | undefined> {
+  const claim = await readClaim(db, ref.claim);
+  if (hasEnded(claim)) return refused('claim_ended', 'the claim ended before a runner took it.');
+  if (claim.host === host) return { status: 'succeeded' };
+  if (!(await findRepository(db, item.factory, item.repository))) {
+    return refused(
+      'repository_not_linked',
+      `${item.repository} is not linked. Link it with "outerlayer repo add".`,
+    );
+  }
+  const claimed = (await runningClaim(db, item.id)) !== undefined;
+  return refusalToStart({ itemState: item.state, claimed, runnerProtocol: protocol });
+}
+
+function checkoutOf(
+  { repository, reading, branch, found, open }: Sighting,
+  index: number,
+): ReturnType<typeof chooseCheckout> {
+  const { defaultBranch, base } = reading;
+  const primary = index === 0;
+  return chooseCheckout({
+    name: repository.name,
+    primary,
+    defaultBranch,
+    base,
+    branch,
+    found,
+    openPullRequests: open.length,
+  });
+}

@@ -1,0 +1,63 @@
+import { mkdir } from 'node:fs/promises';
+import { join } from 'node:path';
+import { messageOf } from '../shared/errors.ts';
+import { bootstrapLocal, type LocalKeys } from './accounts/bootstrap.ts';
+import { createServer, listen } from './api/server.ts';
+import { Mirrors } from './forges/mirrors.ts';
+import { PlainGit } from './forges/plain-git.ts';
+import { transact, type Services } from './services.ts';
+import { SignalSender } from './signal-sender.ts';
+import { pruneUploads } from './store/chunks.ts';
+import { openSqlite } from './store/database.ts';
+import { pruneReplies } from './store/replies.ts';
+import { now } from './store/values.ts';
+
+export type { LocalKeys };
+
+export interface ControlPlaneOptions extends Pick<Services, 'embedded' | 'settings' | 'temporal' | 'log'> {
+  /** Holds the records and the mirrors. */
+  folder: string;
+}
+
+export interface ControlPlane {
+  services: Services;
+  /** Returns the API's URL. */
+  listen(host: string, port: number): Promise<string>;
+  /** Makes the factory `local` and its keys. Those of `known` that still work are kept. */
+  bootstrapLocal(known?: LocalKeys): Promise<LocalKeys>;
+  close(): Promise<void>;
+}
+
+const HOUR_MS = 3_600_000;
+/** A gateway can repeat a request for as long as an item key lives. */
+const KEEP_MS = 25 * HOUR_MS;
+
+export async function openControlPlane({ folder, ...options }: ControlPlaneOptions): Promise<ControlPlane> {
+  await mkdir(folder, { recursive: true, mode: 0o700 });
+  const db = await openSqlite(join(folder, 'records.db'));
+  const mirrors = new Mirrors(join(folder, 'mirrors'));
+  const signals = new SignalSender(db, options.temporal.client, options.log);
+  const services: Services = { ...options, db, mirrors, signals, forge: new PlainGit(mirrors) };
+  const server = createServer(services);
+  let pruning = prune(services);
+  const pruner = setInterval(() => (pruning = prune(services)), HOUR_MS).unref();
+  return {
+    services,
+    listen: (host, port) => listen(server, host, port),
+    bootstrapLocal: (known) => transact(services, (tx) => bootstrapLocal(tx, known)),
+    async close() {
+      clearInterval(pruner);
+      await Promise.all([server.close(), signals.close(), pruning]);
+      await db.destroy();
+    },
+  };
+}
+
+async function prune({ db, log }: Services): Promise<void> {
+  try {
+    await pruneReplies(db, now(-KEEP_MS));
+    await pruneUploads(db, now(-KEEP_MS));
+  } catch (error) {
+    log.warn({ error: messageOf(error) }, 'Old replies and uploads were not removed');
+  }
+}

@@ -1,0 +1,59 @@
+import { Failure, Refusal } from '../../shared/errors.ts';
+import type { Recorder } from '../../shared/schemas/evidence.ts';
+import { observe, saveObservation, type Observation } from '../items/observe.ts';
+import { changeItem, type Services } from '../services.ts';
+import { runningClaim } from '../store/claims.ts';
+import type { Tx } from '../store/database.ts';
+import { headsOfItem } from '../store/heads.ts';
+import { queueSignal } from '../store/outbox.ts';
+import type { ItemRow } from '../store/tables.ts';
+import { ifReadable } from './assess.ts';
+import { isAtHeads } from './facts.ts';
+
+/** The commit that a result or an artifact belongs to. Null when the item has none yet. */
+export async function commitToRecordAt(
+  services: Services,
+  item: ItemRow,
+  recorder: Recorder,
+  named: string | undefined,
+): Promise<string | null> {
+  const save = (observation: Observation): Promise<void> =>
+    changeItem(services, item.id, async (tx, locked) => {
+      await saveObservation(tx, locked, observation);
+      await noteNewFacts(tx, locked);
+    });
+  if (named !== undefined) {
+    // An unknown commit may be a push that we have not seen. A build's pushes are read when its command ends.
+    if (recorder !== 'item' && !isAtHeads(named, await headsOfItem(services.db, item.id))) {
+      await ifReadable(services, observe(services, item).then(save));
+    }
+    return named;
+  }
+  if (recorder === 'ci') {
+    throw new Refusal(
+      400,
+      'commit_required',
+      'A CI key must name the commit that it checked. Pass --commit.',
+    );
+  }
+  await save(await observeForRequest(services, item));
+  const heads = await headsOfItem(services.db, item.id);
+  return (heads.find(({ repository }) => repository === item.repository) ?? heads[0])?.head ?? null;
+}
+
+/** Tells the item's workflow, unless a running claim's release is going to. */
+export async function noteNewFacts(tx: Tx, item: ItemRow): Promise<void> {
+  if (!(await runningClaim(tx, item.id))) await queueSignal(tx, item, { name: 'factsChanged' });
+}
+
+/** The status is none of 502 to 504, which a client takes for an outage of ours and waits out. */
+export function observeForRequest(services: Services, item: ItemRow): Promise<Observation> {
+  return observe(services, item).catch((error: unknown) => {
+    if (!(error instanceof Failure) || error instanceof Refusal) throw error;
+    throw new Refusal(
+      424,
+      'forge_refused',
+      `The repository cannot be read (${error.message}). Try again once it can.`,
+    );
+  });
+}

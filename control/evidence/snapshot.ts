@@ -1,0 +1,54 @@
+import { claimsOfItem } from '../store/claims.ts';
+import type { Db } from '../store/database.ts';
+import { artifactsOfItem, resultsOfItem } from '../store/evidence.ts';
+import { headsOfItem } from '../store/heads.ts';
+import { readItem } from '../store/items.ts';
+import { pullRequestsOfItem } from '../store/pull-requests.ts';
+import { allRepositories } from '../store/repositories.ts';
+import type {
+  ArtifactRow,
+  ClaimRow,
+  HeadRow,
+  ItemRow,
+  PullRequestRow,
+  RepositoryRow,
+  ResultRow,
+} from '../store/tables.ts';
+
+/** The records that an item's evidence comes from. */
+export interface Snapshot {
+  item: ItemRow;
+  claims: ClaimRow[];
+  heads: HeadRow[];
+  pulls: PullRequestRow[];
+  results: ResultRow[];
+  artifacts: ArtifactRow[];
+  /** All that the factory links. */
+  repositories: RepositoryRow[];
+}
+
+/** Reads again until no write came between the first query and the last, a few times at most. */
+export async function readSnapshot(db: Db, id: string): Promise<Snapshot> {
+  let item = await readItem(db, id);
+  for (let attempts = 1; ; attempts++) {
+    // The claims come first, so that one which has ended is never paired with what stood before its end.
+    const snapshot: Snapshot = {
+      item,
+      claims: await claimsOfItem(db, id),
+      heads: await headsOfItem(db, id),
+      pulls: await pullRequestsOfItem(db, id),
+      results: await resultsOfItem(db, id),
+      artifacts: await artifactsOfItem(db, id),
+      repositories: await allRepositories(db, item.factory),
+    };
+    item = await readItem(db, id);
+    if (item.revision === snapshot.item.revision || attempts === 3) return snapshot;
+  }
+}
+
+/** The heads that a pull request stands for. A branch that a failed build left behind has none. */
+export function proposedHeads({ heads, pulls }: Snapshot): HeadRow[] {
+  return heads.filter(({ repository, head }) =>
+    pulls.some((pull) => pull.repository === repository && pull.head === head && pull.state !== 'closed'),
+  );
+}

@@ -1,0 +1,72 @@
+import { join } from 'node:path';
+import { LRUCache } from 'lru-cache';
+import { Mirror } from '../../shared/git/mirror.ts';
+import { loadPolicy, MAX_POLICY_FILE_BYTES, policyPaths, type PolicyFile } from '../../shared/policy/load.ts';
+import type { Policy } from '../../shared/policy/policy.ts';
+import { sha256 } from '../store/values.ts';
+import type { Origin } from './forge.ts';
+
+const POLICY_FOLDER = '.outerlayer';
+const MAX_CACHED_PATHS = 500_000;
+
+/** One mirror per repository, and what was read from them. A commit never changes, so neither does an answer. */
+export class Mirrors {
+  readonly #folder: string;
+  readonly #mirrors = new Map<string, Mirror>();
+  readonly #merged = new LRUCache<string, boolean>({ max: 10_000 });
+  readonly #policies = new LRUCache<string, Policy>({ max: 200 });
+  readonly #paths = new LRUCache<string, string[]>({
+    max: 2000,
+    maxSize: MAX_CACHED_PATHS,
+    sizeCalculation: (paths) => paths.length + 1,
+  });
+
+  constructor(folder: string) {
+    this.#folder = folder;
+  }
+
+  /** Always the same object, so that fetches take turns. */
+  async of({ factory, url }: Origin): Promise<Mirror> {
+    const name = `${sha256(`${factory} ${url}`).slice(0, 32)}.git`;
+    const opened = await Mirror.open(join(this.#folder, name));
+    const mirror = this.#mirrors.get(name) ?? opened;
+    this.#mirrors.set(name, mirror);
+    return mirror;
+  }
+
+  /** Also true of a head that has no commit of its own. */
+  isMerged(origin: Origin, base: string, head: string): Promise<boolean> {
+    return this.#recall(this.#merged, origin, base + head, (mirror) => mirror.isMerged(base, head));
+  }
+
+  changedPaths(origin: Origin, base: string, head: string): Promise<string[]> {
+    return this.#recall(this.#paths, origin, base + head, (mirror) => mirror.changedPaths(base, head));
+  }
+
+  policy(origin: Origin, commit: string): Promise<Policy> {
+    return this.#recall(this.#policies, origin, commit, (mirror) => readPolicy(mirror, commit));
+  }
+
+  async #recall<Answer extends {}>(
+    cache: LRUCache<string, Answer>,
+    origin: Origin,
+    commits: string,
+    ask: (mirror: Mirror) => Promise<Answer>,
+  ): Promise<Answer> {
+    const answer = cache.get(commits) ?? (await ask(await this.of(origin)));
+    cache.set(commits, answer);
+    return answer;
+  }
+}
+
+async function readPolicy(mirror: Mirror, commit: string): Promise<Policy> {
+  const paths = policyPaths((await mirror.listFiles(commit, POLICY_FOLDER)).map(({ path }) => path));
+  if (paths.length === 0) return loadPolicy([]);
+  const contents = await mirror.readFiles(commit, paths, MAX_POLICY_FILE_BYTES);
+  return loadPolicy(
+    paths.map((path): PolicyFile => {
+      const bytes = contents.get(path);
+      return bytes ? { path, bytes } : { path, tooLarge: true };
+    }),
+  );
+}

@@ -1,0 +1,43 @@
+import type { Access } from '../../shared/schemas/claims.ts';
+import type { OpenedPullRequest } from '../store/pull-requests.ts';
+import type {
+  Branches,
+  Forge,
+  KnownPullRequest,
+  Origin,
+  PullRequestDraft,
+  PullRequestState,
+  Reading,
+} from './forge.ts';
+import type { Mirrors } from './mirrors.ts';
+
+/** Any git origin, reached with the account's own access. A pull request exists in our records alone. */
+export class PlainGit implements Forge {
+  readonly #mirrors: Mirrors;
+
+  constructor(mirrors: Mirrors) {
+    this.#mirrors = mirrors;
+  }
+
+  async branches(origin: Origin): Promise<Branches> {
+    return (await this.#mirrors.of(origin)).fetch(await this.access(origin));
+  }
+
+  access({ url }: Origin): Promise<Access> {
+    return Promise.resolve({ url });
+  }
+
+  openPullRequest({ origin }: Reading, draft: PullRequestDraft): Promise<OpenedPullRequest> {
+    return Promise.resolve({ ...draft, repository: origin.name, state: 'open', url: null });
+  }
+
+  async followPullRequest(reading: Reading, known: KnownPullRequest): Promise<PullRequestState> {
+    const base = reading.heads.get(known.base) ?? reading.base;
+    const head = reading.heads.get(known.branch);
+    const isMerged = (commit: string): Promise<boolean> =>
+      this.#mirrors.isMerged(reading.origin, base, commit);
+    if (head !== undefined && !(await isMerged(head))) return { head, state: 'open' };
+    // The branch is gone, or has nothing of its own. It may have been reset, so its last known work decides.
+    return { head: known.head, state: (await isMerged(known.head)) ? 'merged' : 'closed' };
+  }
+}

@@ -1,0 +1,31 @@
+import { Refusal } from '../../shared/errors.ts';
+import type { Forge } from '../forges/forge.ts';
+import type { OpenedPullRequest } from '../store/pull-requests.ts';
+import type { ItemRow } from '../store/tables.ts';
+import type { Sighting } from './observe.ts';
+
+/** Opens the pull request on the forge, or edits the open one. Text that is not given stays as it is. */
+export function openPullRequest(
+  forge: Forge,
+  item: ItemRow,
+  { repository, reading, branch, found, into, open: [open] }: Sighting,
+  text: { title?: string | undefined; body?: string | undefined },
+): Promise<OpenedPullRequest> {
+  if (found.state === 'missing') {
+    throw new Refusal(409, 'branch_not_pushed', `${repository.name} has no branch ${branch}. Push it first.`);
+  }
+  if (found.state === 'merged') {
+    throw new Refusal(
+      409,
+      'no_commits',
+      `${branch} has no commit that ${into.branch} lacks. Commit and push first.`,
+    );
+  }
+  return forge.openPullRequest(reading, {
+    branch,
+    base: into.branch,
+    head: found.head,
+    title: text.title ?? open?.title ?? item.title,
+    body: text.body ?? open?.body ?? item.body,
+  });
+}

@@ -1,0 +1,63 @@
+import type { Claim } from '../../shared/schemas/claims.ts';
+import type { Artifact, Item } from '../../shared/schemas/items.ts';
+import type { Assessment } from '../evidence/assess.ts';
+import { isAtHeads } from '../evidence/facts.ts';
+import type { Db } from '../store/database.ts';
+import { findingsOfItem } from '../store/evidence.ts';
+import { readFactory } from '../store/factories.ts';
+import { criteriaOf, itemSummary } from '../store/items.ts';
+import { pullRequestView } from '../store/pull-requests.ts';
+import { stagesOfClaim } from '../store/stages.ts';
+import type { ArtifactRow, ClaimRow, HeadRow, ItemRow } from '../store/tables.ts';
+
+export async function itemView(db: Db, { snapshot, evidence }: Assessment): Promise<Item> {
+  const { item, claims, heads, pulls, artifacts } = snapshot;
+  return {
+    ...itemSummary(item),
+    ...evidence,
+    factory: (await readFactory(db, item.factory)).name,
+    body: item.body,
+    criteria: criteriaOf(item),
+    criteriaByAgent: item.criteriaByAgent === 1,
+    pullRequests: pulls.map(pullRequestView),
+    claims: await Promise.all(claims.map((claim) => claimView(db, item, claim))),
+    artifacts: artifacts.map((artifact) => artifactView(artifact, heads)),
+    findings: await findingsOfItem(db, item.id),
+  };
+}
+
+export async function claimView(db: Db, item: ItemRow, claim: ClaimRow): Promise<Claim> {
+  const { id, queue, status, requestedBy, workflowId, createdAt } = claim;
+  const stages = await stagesOfClaim(db, id);
+  return {
+    id,
+    item: item.number,
+    queue,
+    status,
+    code: claim.code ?? undefined,
+    reason: claim.reason ?? undefined,
+    ranAgent: stages.some(({ name }) => name === 'command'),
+    requestedBy,
+    host: claim.host ?? undefined,
+    workflowId,
+    createdAt,
+    endedAt: claim.endedAt ?? undefined,
+    stages,
+  };
+}
+
+export function artifactView(artifact: ArtifactRow, heads: HeadRow[]): Artifact {
+  const { id, name, kind, mediaType, bytes, recorder, commitId } = artifact;
+  return {
+    id,
+    name,
+    kind,
+    mediaType,
+    bytes,
+    for: artifact.criterion ?? undefined,
+    caption: artifact.caption ?? undefined,
+    commit: commitId ?? undefined,
+    recorder,
+    current: isAtHeads(commitId, heads),
+  };
+}

@@ -1,0 +1,40 @@
+import type { Client } from '@temporalio/client';
+import type { Logger } from 'pino';
+import type { ControlSettings } from '../shared/schemas/settings.ts';
+import type { Forge } from './forges/forge.ts';
+import type { Mirrors } from './forges/mirrors.ts';
+import type { SignalSender } from './signal-sender.ts';
+import type { Db, Tx } from './store/database.ts';
+import { lockItem } from './store/items.ts';
+import type { ItemRow } from './store/tables.ts';
+
+/** What the routes and the activities work with. */
+export interface Services {
+  db: Db;
+  forge: Forge;
+  mirrors: Mirrors;
+  signals: SignalSender;
+  /** The runner shares this machine and its account, so a local path and `overrides` make sense. */
+  embedded: boolean;
+  settings: ControlSettings;
+  temporal: { client: Client; address: string; namespace: string };
+  log: Logger;
+}
+
+/** Commits `write`, and then starts sending the signals that it queued. */
+export async function transact<Result>(
+  services: Services,
+  write: (tx: Tx) => Promise<Result>,
+): Promise<Result> {
+  const result = await services.db.transaction().execute(write);
+  services.signals.wake();
+  return result;
+}
+
+export function changeItem<Result>(
+  services: Services,
+  id: string,
+  write: (tx: Tx, item: ItemRow) => Promise<Result>,
+): Promise<Result> {
+  return transact(services, async (tx) => write(tx, await lockItem(tx, id)));
+}

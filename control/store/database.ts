@@ -1,0 +1,41 @@
+import Database from 'better-sqlite3';
+import { CamelCasePlugin, Kysely, Migrator, SqliteDialect, type Transaction } from 'kysely';
+import { Failure, messageOf } from '../../shared/errors.ts';
+import * as first from './migrations/001-first.ts';
+import type { Tables } from './tables.ts';
+
+export type Db = Kysely<Tables>;
+
+/**
+ * A write transaction. It locks the row of its item or factory before it reads, so that it needs no more
+ * than read-committed isolation, and it never waits for git or the network.
+ */
+export type Tx = Transaction<Tables>;
+
+const MIGRATIONS = { '001-first': first };
+
+export async function openSqlite(file: string): Promise<Db> {
+  const database = new Database(file);
+  try {
+    database.pragma('journal_mode = WAL');
+    // An acknowledged request must also outlive a power cut.
+    database.pragma('synchronous = FULL');
+    const db = new Kysely<Tables>({
+      dialect: new SqliteDialect({ database }),
+      plugins: [new CamelCasePlugin()],
+    });
+    await migrate(db);
+    return db;
+  } catch (error) {
+    database.close();
+    throw new Failure(
+      `The records in ${file} cannot be opened (${messageOf(error)}). Restore a backup, or use the version that wrote them.`,
+    );
+  }
+}
+
+async function migrate(db: Db): Promise<void> {
+  const provider = { getMigrations: () => Promise.resolve(MIGRATIONS) };
+  const { error } = await new Migrator({ db, provider }).migrateToLatest();
+  if (error !== undefined) throw error;
+}

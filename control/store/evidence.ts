@@ -1,0 +1,104 @@
+import { Refusal } from '../../shared/errors.ts';
+import type { Finding, Recorder } from '../../shared/schemas/evidence.ts';
+import type { ResultFact } from '../../shared/schemas/facts.ts';
+import type { Item } from '../../shared/schemas/items.ts';
+import type { Db, Tx } from './database.ts';
+import type { ArtifactRow, ItemRow, ResultRow } from './tables.ts';
+import { now } from './values.ts';
+
+/** Of each kind. An item is read whole, so what a key can add to it is bounded. */
+export const MAX_RECORDS_PER_ITEM = 5000;
+
+export type Report = Omit<ResultFact, 'name' | 'recorder' | 'current'>;
+
+export type NewResult = Pick<ResultRow, 'name' | 'recorder' | 'subject' | 'definition'> & { report: Report };
+
+/** Replaces the same recorder's earlier result for the same subject, which could never count again. */
+export async function saveResult(tx: Tx, item: ItemRow, result: NewResult): Promise<void> {
+  if (result.recorder !== 'runner') await makeRoom(tx, 'results', item, 1);
+  const row = {
+    ...result,
+    item: item.id,
+    report: JSON.stringify(result.report),
+    revision: item.revision,
+    createdAt: now(),
+  };
+  await tx
+    .insertInto('results')
+    .values(row)
+    .onConflict((conflict) => conflict.columns(['item', 'name', 'recorder', 'subject']).doUpdateSet(row))
+    .execute();
+}
+
+/** Oldest first. */
+export function resultsOfItem(db: Db, item: string): Promise<ResultRow[]> {
+  return db.selectFrom('results').selectAll().where('item', '=', item).orderBy('revision').execute();
+}
+
+/** Takes over the chunks of the upload with the same id. */
+export async function insertArtifact(
+  tx: Tx,
+  item: ItemRow,
+  artifact: Omit<ArtifactRow, 'item' | 'revision' | 'createdAt'>,
+): Promise<ArtifactRow> {
+  await makeRoom(tx, 'artifacts', item, 1);
+  const row = { ...artifact, item: item.id, revision: item.revision, createdAt: now() };
+  await tx.deleteFrom('uploads').where('id', '=', row.id).returning('id').executeTakeFirstOrThrow();
+  await tx.insertInto('artifacts').values(row).execute();
+  return row;
+}
+
+export function findArtifact(db: Db, item: string, id: string): Promise<ArtifactRow | undefined> {
+  return db
+    .selectFrom('artifacts')
+    .selectAll()
+    .where((row) => row.and({ item, id }))
+    .executeTakeFirst();
+}
+
+export function artifactsOfItem(db: Db, item: string): Promise<ArtifactRow[]> {
+  return db.selectFrom('artifacts').selectAll().where('item', '=', item).orderBy('revision').execute();
+}
+
+export async function insertFindings(
+  tx: Tx,
+  item: ItemRow,
+  findings: Finding[],
+  recorder: Recorder,
+): Promise<void> {
+  const count = await makeRoom(tx, 'findings', item, findings.length);
+  const rows = findings.map((finding, index) => {
+    return { item: item.id, ordinal: count + index, finding: JSON.stringify(finding), recorder };
+  });
+  await tx.insertInto('findings').values(rows).execute();
+}
+
+export async function findingsOfItem(db: Db, item: string): Promise<Item['findings']> {
+  const rows = await db
+    .selectFrom('findings')
+    .selectAll()
+    .where('item', '=', item)
+    .orderBy('ordinal')
+    .execute();
+  return rows.map(({ finding, recorder }) => ({ ...(JSON.parse(finding) as Finding), recorder }));
+}
+
+/** Returns how many the item has. */
+async function makeRoom(
+  tx: Tx,
+  table: 'results' | 'artifacts' | 'findings',
+  item: ItemRow,
+  adding: number,
+): Promise<number> {
+  const { count } = await tx
+    .selectFrom(table)
+    .select((row) => row.fn.countAll().as('count'))
+    .where('item', '=', item.id)
+    .executeTakeFirstOrThrow();
+  if (Number(count) + adding <= MAX_RECORDS_PER_ITEM) return Number(count);
+  throw new Refusal(
+    409,
+    'item_full',
+    `An item holds at most ${MAX_RECORDS_PER_ITEM} ${table}. Continue in a new item.`,
+  );
+}

@@ -1,0 +1,49 @@
+import { factorySlug, fitsInBranch } from '../../shared/claims/naming.ts';
+import { Refusal } from '../../shared/errors.ts';
+import type { Factory } from '../../shared/schemas/accounts.ts';
+import type { Db, Tx } from './database.ts';
+import { readPage, type Page, type PageRequest } from './pages.ts';
+import { now } from './values.ts';
+
+export async function nameFactory(name: string): Promise<Factory> {
+  const slug = await factorySlug(name);
+  if (fitsInBranch(slug)) return { name, slug };
+  throw new Refusal(
+    400,
+    'bad_name',
+    `"${name}" cannot be part of a branch's name. Choose one with no leading ".", no ".." and no final ".lock".`,
+  );
+}
+
+/** Returns false when its slug is taken. */
+export async function insertFactory(tx: Tx, factory: Factory): Promise<boolean> {
+  const made = await tx
+    .insertInto('factories')
+    .values({ ...factory, lastItem: 0, createdAt: now() })
+    .onConflict((conflict) => conflict.doNothing())
+    .returning('slug')
+    .executeTakeFirst();
+  return made !== undefined;
+}
+
+/** Holds the factory's row until the transaction ends. */
+export async function lockFactory(tx: Tx, slug: string): Promise<void> {
+  await tx
+    .updateTable('factories')
+    .set((row) => ({ lastItem: row.ref('lastItem') }))
+    .where('slug', '=', slug)
+    .execute();
+}
+
+export function readFactory(db: Db, slug: string): Promise<Factory> {
+  return db
+    .selectFrom('factories')
+    .select(['name', 'slug'])
+    .where('slug', '=', slug)
+    .executeTakeFirstOrThrow();
+}
+
+export function listFactories(db: Db, page: PageRequest): Promise<Page<Factory>> {
+  const factories = db.selectFrom('factories').select(['name', 'slug']);
+  return readPage(factories, { column: 'slug', type: 'text' }, page, (factory) => factory);
+}

@@ -1,0 +1,105 @@
+import type { Criterion, Verdict } from '../../shared/schemas/evidence.ts';
+import type { ItemSummary } from '../../shared/schemas/items.ts';
+import type { Overrides } from '../../shared/schemas/settings.ts';
+import type { ItemRef } from '../../shared/temporal/contracts.ts';
+import type { Db, Tx } from './database.ts';
+import { readPage, type Page, type PageRequest } from './pages.ts';
+import type { ItemRow } from './tables.ts';
+import { flag, now } from './values.ts';
+
+export interface NewItem {
+  repository: string;
+  title: string;
+  body: string;
+  criteria: Criterion[];
+  automations: boolean;
+  overrides: Overrides;
+}
+
+const SUMMARY_COLUMNS = ['number', 'title', 'repository', 'state', 'verdict', 'createdAt'] as const;
+
+export function itemId({ factory, item }: ItemRef): string {
+  return `${factory}/${item}`;
+}
+
+export async function insertItem(tx: Tx, factory: string, item: NewItem): Promise<ItemRow> {
+  const { lastItem: number } = await tx
+    .updateTable('factories')
+    .set((row) => ({ lastItem: row('lastItem', '+', 1) }))
+    .where('slug', '=', factory)
+    .returning('lastItem')
+    .executeTakeFirstOrThrow();
+  const row: ItemRow = {
+    ...item,
+    id: itemId({ factory, item: number }),
+    factory,
+    number,
+    criteria: JSON.stringify(item.criteria),
+    criteriaByAgent: 0,
+    automations: flag(item.automations),
+    overrides: JSON.stringify(item.overrides),
+    state: 'open',
+    revision: 0,
+    verdict: 'waiting',
+    verdictRevision: 0,
+    readAt: '',
+    createdAt: now(),
+  };
+  await tx.insertInto('items').values(row).execute();
+  return row;
+}
+
+export function findItem(db: Db, id: string): Promise<ItemRow | undefined> {
+  return db.selectFrom('items').selectAll().where('id', '=', id).executeTakeFirst();
+}
+
+export function readItem(db: Db, id: string): Promise<ItemRow> {
+  return db.selectFrom('items').selectAll().where('id', '=', id).executeTakeFirstOrThrow();
+}
+
+/** Holds the item's row until the transaction ends, and gives the transaction a revision of its own. */
+export function lockItem(tx: Tx, id: string): Promise<ItemRow> {
+  return tx
+    .updateTable('items')
+    .set((row) => ({ revision: row('revision', '+', 1) }))
+    .where('id', '=', id)
+    .returningAll()
+    .executeTakeFirstOrThrow();
+}
+
+export function criteriaOf(item: ItemRow): Criterion[] {
+  return JSON.parse(item.criteria) as Criterion[];
+}
+
+export async function saveCriteria(
+  tx: Tx,
+  item: ItemRow,
+  criteria: Criterion[],
+  byAgent: boolean,
+): Promise<void> {
+  await tx
+    .updateTable('items')
+    .set({ criteria: JSON.stringify(criteria), criteriaByAgent: flag(byAgent && criteria.length > 0) })
+    .where('id', '=', item.id)
+    .execute();
+}
+
+/** Loses to the verdict of a later revision than `item`'s. */
+export async function saveVerdict(db: Db, item: ItemRow, verdict: Verdict): Promise<void> {
+  await db
+    .updateTable('items')
+    .set({ verdict, verdictRevision: item.revision })
+    .where('id', '=', item.id)
+    .where('verdictRevision', '<=', item.revision)
+    .execute();
+}
+
+export function listItems(db: Db, factory: string, page: PageRequest): Promise<Page<ItemSummary>> {
+  const items = db.selectFrom('items').select(SUMMARY_COLUMNS).where('factory', '=', factory);
+  return readPage(items, { column: 'number', type: 'integer', direction: 'desc' }, page, itemSummary);
+}
+
+export function itemSummary(row: Pick<ItemRow, (typeof SUMMARY_COLUMNS)[number]>): ItemSummary {
+  const { number, title, repository, state, verdict, createdAt } = row;
+  return { item: number, title, repository, state, verdict, createdAt };
+}

@@ -1,0 +1,60 @@
+import { Refusal } from '../../shared/errors.ts';
+import type { Member } from '../../shared/schemas/accounts.ts';
+import type { Db, Tx } from './database.ts';
+import { revokeKeys } from './keys.ts';
+import { readPage, type Page, type PageRequest } from './pages.ts';
+import type { MemberRow } from './tables.ts';
+import { newId } from './values.ts';
+
+export async function insertMember(tx: Tx, factory: string, member: Member): Promise<MemberRow> {
+  if (await findMember(tx, factory, member.name)) {
+    throw new Refusal(409, 'member_exists', `"${member.name}" is a member already. Choose another name.`);
+  }
+  const row = { ...member, id: newId(), factory, github: member.github ?? null };
+  await tx.insertInto('members').values(row).execute();
+  return row;
+}
+
+export function findMember(db: Db, factory: string, name: string): Promise<MemberRow | undefined> {
+  return db
+    .selectFrom('members')
+    .selectAll()
+    .where('factory', '=', factory)
+    .where('name', '=', name)
+    .executeTakeFirst();
+}
+
+export async function readMember(db: Db, factory: string, name: string): Promise<MemberRow> {
+  const member = await findMember(db, factory, name);
+  if (member) return member;
+  throw new Refusal(404, 'not_found', `The factory has no member "${name}". Check the name.`);
+}
+
+/** By id, so that a later member of the same name inherits nothing. */
+export async function isMember(db: Db, id: string | null): Promise<boolean> {
+  if (id === null) return false;
+  return (await db.selectFrom('members').select('id').where('id', '=', id).executeTakeFirst()) !== undefined;
+}
+
+export async function removeMember(tx: Tx, { id, factory, name }: MemberRow): Promise<void> {
+  const otherAdmin = await tx
+    .selectFrom('members')
+    .select('id')
+    .where((row) => row.and({ factory, role: 'admin' }))
+    .where('id', '!=', id)
+    .executeTakeFirst();
+  if (!otherAdmin) {
+    throw new Refusal(409, 'last_admin', `"${name}" is the only administrator. Add another one first.`);
+  }
+  await revokeKeys(tx, { factory, member: id });
+  await tx.deleteFrom('members').where('id', '=', id).execute();
+}
+
+export function listMembers(db: Db, factory: string, page: PageRequest): Promise<Page<Member>> {
+  const members = db.selectFrom('members').selectAll().where('factory', '=', factory);
+  return readPage(members, { column: 'name', type: 'text' }, page, ({ name, role, github }) => ({
+    name,
+    role,
+    github: github ?? undefined,
+  }));
+}

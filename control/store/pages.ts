@@ -1,0 +1,41 @@
+import type { SelectQueryBuilder, StringReference } from 'kysely';
+import { Refusal } from '../../shared/errors.ts';
+import type { Tables } from './tables.ts';
+
+export interface Page<Entry> {
+  entries: Entry[];
+  next?: string | undefined;
+}
+
+export interface PageRequest {
+  limit: number;
+  after?: string | undefined;
+}
+
+/** The column that a list is ordered by. It is unique within the list, and indexed. */
+interface PageKey<Column> {
+  column: Column;
+  type: 'text' | 'integer';
+  direction?: 'desc';
+}
+
+export async function readPage<Table extends keyof Tables, Row, Entry>(
+  query: SelectQueryBuilder<Tables, Table, Row>,
+  { column, type, direction }: PageKey<StringReference<Tables, Table> & keyof Row>,
+  { limit, after }: PageRequest,
+  view: (row: Row) => Entry,
+): Promise<Page<Entry>> {
+  const bound = after !== undefined && type === 'integer' ? integerOf(after) : after;
+  const rest = bound === undefined ? query : query.where(column, direction ? '<' : '>', bound);
+  const rows = await rest
+    .orderBy(column, direction ?? 'asc')
+    .limit(limit + 1)
+    .execute();
+  const last = rows.length > limit ? rows[limit - 1] : undefined;
+  return { entries: rows.slice(0, limit).map(view), next: last && String(last[column]) };
+}
+
+function integerOf(after: string): number {
+  if (/^\d{1,9}$/.test(after)) return Number(after);
+  throw new Refusal(400, 'bad_request', 'Expected "after" to be the "next" of the page before.');
+}

@@ -1,0 +1,64 @@
+import type { PullRequest } from '../../shared/schemas/items.ts';
+import type { Db, Tx } from './database.ts';
+import { repositoryId } from './repositories.ts';
+import type { ItemRow, PullRequestRow } from './tables.ts';
+
+/** A pull request as a forge describes it. One that has no numbers of its own leaves `number` out. */
+export type OpenedPullRequest = Omit<PullRequestRow, 'item' | 'number'> & { number?: number };
+
+export function pullRequestsOfItem(db: Db, item: string): Promise<PullRequestRow[]> {
+  return db
+    .selectFrom('pullRequests')
+    .selectAll()
+    .where('item', '=', item)
+    .orderBy('repository')
+    .orderBy('number')
+    .execute();
+}
+
+/** Replaces the item's open pull request from the same branch, if it has one. */
+export async function savePullRequest(
+  tx: Tx,
+  item: ItemRow,
+  pull: OpenedPullRequest,
+): Promise<PullRequestRow> {
+  const { repository, branch } = pull;
+  const open = await tx
+    .selectFrom('pullRequests')
+    .select('number')
+    .where((row) => row.and({ item: item.id, repository, branch, state: 'open' }))
+    .executeTakeFirst();
+  const number =
+    pull.number ?? open?.number ?? (await nextNumber(tx, repositoryId(item.factory, repository)));
+  const row = { ...pull, item: item.id, number };
+  await tx
+    .insertInto('pullRequests')
+    .values(row)
+    .onConflict((conflict) => conflict.columns(['item', 'repository', 'number']).doUpdateSet(row))
+    .execute();
+  return row;
+}
+
+export async function savePullRequestState(tx: Tx, pull: PullRequestRow): Promise<void> {
+  const { item, repository, number, head, state } = pull;
+  await tx
+    .updateTable('pullRequests')
+    .set({ head, state })
+    .where((row) => row.and({ item, repository, number }))
+    .execute();
+}
+
+export function pullRequestView(pull: PullRequestRow): PullRequest {
+  const { repository, number, branch, base, head, state, title, url } = pull;
+  return { repository, number, branch, base, head, state, title, url: url ?? undefined };
+}
+
+async function nextNumber(tx: Tx, repository: string): Promise<number> {
+  const { lastPull } = await tx
+    .updateTable('repositories')
+    .set((row) => ({ lastPull: row('lastPull', '+', 1) }))
+    .where('id', '=', repository)
+    .returning('lastPull')
+    .executeTakeFirstOrThrow();
+  return lastPull;
+}

@@ -1,0 +1,75 @@
+import { Refusal } from '../../shared/errors.ts';
+import type { Repository } from '../../shared/schemas/accounts.ts';
+import type { Db, Tx } from './database.ts';
+import { readPage, type Page, type PageRequest } from './pages.ts';
+import type { RepositoryRow } from './tables.ts';
+
+/** Names are compared without regard to case. */
+export function repositoryId(factory: string, name: string): string {
+  return `${factory}/${name.toLowerCase()}`;
+}
+
+export function findRepository(db: Db, factory: string, name: string): Promise<RepositoryRow | undefined> {
+  return db
+    .selectFrom('repositories')
+    .selectAll()
+    .where('id', '=', repositoryId(factory, name))
+    .executeTakeFirst();
+}
+
+export async function readRepository(db: Db, factory: string, name: string): Promise<RepositoryRow> {
+  const repository = await findRepository(db, factory, name);
+  if (repository) return repository;
+  throw new Refusal(
+    404,
+    'repository_not_linked',
+    `${name} is not linked. Link it with "outerlayer repo add".`,
+  );
+}
+
+export function findRepositoryAt(db: Db, factory: string, url: string): Promise<RepositoryRow | undefined> {
+  return db
+    .selectFrom('repositories')
+    .selectAll()
+    .where((row) => row.and({ factory, url }))
+    .executeTakeFirst();
+}
+
+export async function saveRepository(
+  tx: Tx,
+  repository: Omit<RepositoryRow, 'id' | 'lastPull'>,
+): Promise<void> {
+  await tx
+    .insertInto('repositories')
+    .values({ ...repository, id: repositoryId(repository.factory, repository.name), lastPull: 0 })
+    .onConflict((conflict) => conflict.column('id').doUpdateSet(repository))
+    .execute();
+}
+
+/** Loses to a reading that began later, and to a change of the default branch since `known` was read. */
+export async function saveBase(
+  tx: Tx,
+  known: RepositoryRow,
+  reading: Pick<RepositoryRow, 'defaultBranch' | 'base' | 'readAt'>,
+): Promise<void> {
+  const { defaultBranch, base, readAt } = reading;
+  await tx
+    .updateTable('repositories')
+    .set({ defaultBranch, base, readAt })
+    .where((row) => row.and({ id: known.id, defaultBranch: known.defaultBranch }))
+    .where('readAt', '<=', readAt)
+    .execute();
+}
+
+export function allRepositories(db: Db, factory: string): Promise<RepositoryRow[]> {
+  return db.selectFrom('repositories').selectAll().where('factory', '=', factory).orderBy('id').execute();
+}
+
+export function listRepositories(db: Db, factory: string, page: PageRequest): Promise<Page<Repository>> {
+  const repositories = db.selectFrom('repositories').selectAll().where('factory', '=', factory);
+  return readPage(repositories, { column: 'id', type: 'text' }, page, ({ name, url, defaultBranch }) => ({
+    name,
+    url,
+    defaultBranch,
+  }));
+}

@@ -1,0 +1,201 @@
+import type { KeyKind, Role } from '../../shared/schemas/accounts.ts';
+import type { Claim, Queue } from '../../shared/schemas/claims.ts';
+import type { ArtifactKind, Recorder, Verdict } from '../../shared/schemas/evidence.ts';
+import type { Comment, Item, PullRequest } from '../../shared/schemas/items.ts';
+
+/** SQLite has no booleans. */
+export type Flag = 0 | 1;
+/** ISO 8601 in UTC, which sorts as text. */
+export type Time = string;
+type Json = string;
+
+export interface FactoryRow {
+  slug: string;
+  name: string;
+  lastItem: number;
+  createdAt: Time;
+}
+
+export interface MemberRow {
+  id: string;
+  factory: string;
+  name: string;
+  role: Role;
+  github: string | null;
+}
+
+export interface KeyRow {
+  id: string;
+  hash: string;
+  kind: KeyKind;
+  name: string;
+  factory: string | null;
+  member: string | null;
+  claim: string | null;
+  permissions: Json;
+  createdAt: Time;
+  revokedAt: Time | null;
+}
+
+export interface HostRow {
+  factory: string;
+  name: string;
+  apiKey: string;
+  protocol: number;
+  slots: number;
+  freeSlots: number;
+  seenAt: Time;
+}
+
+export interface RepositoryRow {
+  id: string;
+  factory: string;
+  name: string;
+  url: string;
+  defaultBranch: string;
+  /** Set for a checkout, whose HEAD follows its owner's work and so does not name the default branch. */
+  pinned: Flag;
+  /** The default branch's commit as last read. */
+  base: string;
+  readAt: Time;
+  lastPull: number;
+}
+
+export interface ItemRow {
+  id: string;
+  factory: string;
+  number: number;
+  repository: string;
+  title: string;
+  body: string;
+  criteria: Json;
+  criteriaByAgent: Flag;
+  automations: Flag;
+  overrides: Json;
+  state: Item['state'];
+  /** Raised by each write to the item. The item's other records are ordered by the revision that made them. */
+  revision: number;
+  verdict: Verdict;
+  verdictRevision: number;
+  /** When the reading of the forge began that the heads and pull requests come from. */
+  readAt: Time;
+  createdAt: Time;
+}
+
+export interface HeadRow {
+  item: string;
+  repository: string;
+  head: string;
+  /** The commit that the head's changes are measured against. */
+  base: string;
+}
+
+export interface PullRequestRow extends Omit<PullRequest, 'url'> {
+  item: string;
+  body: string;
+  url: string | null;
+}
+
+export interface ClaimRow {
+  id: string;
+  item: string;
+  ordinal: number;
+  workflowId: string;
+  queue: Queue;
+  status: Claim['status'];
+  code: string | null;
+  reason: string | null;
+  runsAgent: Flag;
+  requestedBy: string;
+  /** The id of the member who asked, if one did. */
+  requester: string | null;
+  host: string | null;
+  governingCommit: string | null;
+  pushesClosedAt: Time | null;
+  /** Set when the heads are fixed. */
+  plan: Json | null;
+  keyExpiresAt: Time | null;
+  cancelledAt: Time | null;
+  createdAt: Time;
+  endedAt: Time | null;
+}
+
+export interface ClaimRepositoryRow {
+  claim: string;
+  /** The primary is 0. */
+  ordinal: number;
+  name: string;
+  branch: string;
+  defaultBranch: string;
+  base: string;
+  start: string;
+  merged: string | null;
+}
+
+export interface ResultRow {
+  item: string;
+  name: string;
+  recorder: Recorder;
+  /** A runner's result belongs to all the heads, and any other to one commit or, when empty, to none. */
+  subject: string;
+  /** The hash of the check that a runner ran. */
+  definition: string | null;
+  report: Json;
+  revision: number;
+  createdAt: Time;
+}
+
+export interface ArtifactRow {
+  id: string;
+  item: string;
+  name: string;
+  kind: ArtifactKind;
+  mediaType: string;
+  bytes: number;
+  criterion: string | null;
+  caption: string | null;
+  commitId: string | null;
+  recorder: Recorder;
+  revision: number;
+  createdAt: Time;
+}
+
+export interface CommentRow extends Comment {
+  item: string;
+  member: string | null;
+  amend: Flag;
+  revision: number;
+}
+
+export interface LogRow {
+  id: string;
+  claim: string;
+  name: string;
+  bytes: number;
+  revision: number;
+}
+
+export interface Tables {
+  factories: FactoryRow;
+  members: MemberRow;
+  apiKeys: KeyRow;
+  hosts: HostRow;
+  repositories: RepositoryRow;
+  items: ItemRow;
+  heads: HeadRow;
+  pullRequests: PullRequestRow;
+  claims: ClaimRow;
+  claimRepositories: ClaimRepositoryRow;
+  stages: { claim: string; name: string; at: Time; revision: number };
+  results: ResultRow;
+  artifacts: ArtifactRow;
+  findings: { item: string; ordinal: number; finding: Json; recorder: Recorder };
+  comments: CommentRow;
+  logs: LogRow;
+  /** The bytes of the log or artifact `owner` that come just before the offset `stop`. */
+  chunks: { owner: string; stop: number; data: Buffer };
+  /** Chunks that no artifact owns yet. */
+  uploads: { id: string; createdAt: Time };
+  outbox: { id: string; item: string; ordinal: number; signal: Json };
+  replies: { id: string; fingerprint: string; sealed: Buffer | null; createdAt: Time };
+}

@@ -1,0 +1,44 @@
+import type { ClaimRepository } from '../schemas/claims.ts';
+import type { Failed } from '../temporal/contracts.ts';
+import { BRANCH_PREFIX } from './naming.ts';
+import { refused } from './refusals.ts';
+
+/** A branch as the forge has it. `merged` also holds for one with no commit of its own. */
+export type BranchState = { state: 'missing' } | { state: 'merged' | 'ahead'; head: string };
+
+/** One repository of a claim, just read from the forge. */
+export interface CheckoutFacts {
+  name: string;
+  primary: boolean;
+  defaultBranch: string;
+  base: string;
+  /** The head branch of the item's open pull request here, or else the item's own branch. */
+  branch: string;
+  found: BranchState;
+  openPullRequests: number;
+}
+
+/** Where a build starts in one repository, or why it cannot. */
+export function chooseCheckout(facts: CheckoutFacts): ClaimRepository | Failed {
+  const { found, openPullRequests, ...repository } = facts;
+  const { name, branch, base } = repository;
+  if (openPullRequests > 1) {
+    return refused(
+      'several_open_pull_requests',
+      `the item has ${openPullRequests} open pull requests in ${name}. Close all but one.`,
+    );
+  }
+  if (branch === repository.defaultBranch) {
+    return refused(
+      'branch_is_default',
+      `${branch} is the default branch of ${name}. Make another the default.`,
+    );
+  }
+  const isOurs = branch.startsWith(BRANCH_PREFIX);
+  if (found.state === 'missing') {
+    if (isOurs) return { ...repository, start: base };
+    return refused('branch_missing', `${name} has no branch ${branch}. Push it, or close its pull request.`);
+  }
+  if (found.state === 'merged' && isOurs) return { ...repository, start: base, merged: found.head };
+  return { ...repository, start: found.head };
+}

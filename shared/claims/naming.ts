@@ -1,0 +1,18 @@
+export const BRANCH_PREFIX = 'outerlayer/';
+
+/** The factory's name in branches, workflow ids and queues. A name that had to change gets a hash of itself. */
+export async function factorySlug(name: string): Promise<string> {
+  const plain = name.replace(/[^A-Za-z0-9._-]+/g, '-').toLowerCase();
+  if (plain === name) return name;
+  const digest = await crypto.subtle.digest('SHA-256', new TextEncoder().encode(name));
+  return `${plain}-${new DataView(digest).getUint32(0).toString(16).padStart(8, '0')}`;
+}
+
+/** Whether git takes the slug as a part of a branch's name. */
+export function fitsInBranch(slug: string): boolean {
+  return !/^\.|\.\.|\.lock$/.test(slug);
+}
+
+export function itemBranch(slug: string, item: number): string {
+  return `${BRANCH_PREFIX}${slug}/${item}`;
+}
