@@ -40,7 +40,9 @@ export async function openControlPlane({ folder, ...options }: ControlPlaneOptio
   const services: Services = { ...options, db, mirrors, signals, forge: new PlainGit(mirrors) };
   const server = createServer(services);
   let pruning = prune(services);
-  const pruner = setInterval(() => (pruning = prune(services)), HOUR_MS).unref();
+  const pruner = setInterval(() => {
+    pruning = prune(services);
+  }, HOUR_MS).unref();
   return {
     services,
     listen: (host, port) => listen(server, host, port),

@@ -77,7 +77,9 @@ function addRoute(scope: FastifyInstance, services: Services, name: RouteName): 
       ...(answer !== BYTES && { response: { 200: answer } }),
     } as object,
     // A caller with no right to the route is refused before its body is read.
-    onRequest: async (request) => void (await authorize(services.db, secretOf(request), route, {})),
+    onRequest: async (request) => {
+      await authorize(services.db, secretOf(request), route, {});
+    },
     handler: async (request, reply) => {
       const result = await dispatch(services, name, route, request);
       request.raw.resume();

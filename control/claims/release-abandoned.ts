@@ -1,4 +1,5 @@
 import { WorkflowNotFoundError, type Client } from '@temporalio/client';
+import { hasEnded } from '../../shared/schemas/claims.ts';
 import type { Outcome } from '../../shared/temporal/contracts.ts';
 import { changeItem, type Services } from '../services.ts';
 import { readClaim, runningClaim, unendedClaims } from '../store/claims.ts';
@@ -14,16 +15,13 @@ const TERMINATED: Outcome = {
 
 export async function releaseAbandoned(services: Services): Promise<number> {
   let released = 0;
-  for (const { id, workflowId } of await unendedClaims(services.db)) {
-    const workflow = await stateOf(services.temporal.client, workflowId);
+  for (const claim of await unendedClaims(services.db)) {
+    const workflow = await stateOf(services.temporal.client, claim.workflowId);
     if (workflow === 'open') continue;
-    // Read again: the workflow may have released its claim, and closed, since the list was read.
-    const claim = await readClaim(services.db, id);
-    if (claim.endedAt !== null) continue;
     if (workflow === 'absent' && claim.status === 'waiting') {
       await remindItem(services, claim);
-    } else if (workflow === 'closed' || (await stateOf(services.temporal.client, workflowId)) !== 'open') {
-      await release(services, id, TERMINATED);
+    } else if (!hasEnded(await readClaim(services.db, claim.id))) {
+      await release(services, claim.id, TERMINATED);
       released++;
     }
   }

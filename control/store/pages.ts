@@ -1,4 +1,4 @@
-import type { SelectQueryBuilder, StringReference } from 'kysely';
+import { sql, type SelectQueryBuilder, type StringReference } from 'kysely';
 import { Refusal } from '../../shared/errors.ts';
 import type { Tables } from './tables.ts';
 
@@ -26,7 +26,7 @@ export async function readPage<Table extends keyof Tables, Row, Entry>(
   view: (row: Row) => Entry,
 ): Promise<Page<Entry>> {
   const bound = after !== undefined && type === 'integer' ? integerOf(after) : after;
-  const rest = bound === undefined ? query : query.where(column, direction ? '<' : '>', bound);
+  const rest = bound === undefined ? query : query.where(sql.ref(column), direction ? '<' : '>', bound);
   const rows = await rest
     .orderBy(column, direction ?? 'asc')
     .limit(limit + 1)

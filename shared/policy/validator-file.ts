@@ -8,7 +8,7 @@ export const RESERVED_IDS = [
   'no-test-tampering',
   'tests-after-last-edit',
 ];
-const RESERVED_EMIT_NAMES = ['artifact', 'criteria', 'finding', 'findings'];
+export const RESERVED_EMIT_NAMES = ['artifact', 'criteria', 'finding', 'findings'];
 
 export const Level = z.enum(['warn', 'info', 'off']);
 export type Level = z.infer<typeof Level>;
