@@ -36,8 +36,12 @@ export class PlainGit implements Forge {
     const head = reading.heads.get(known.branch);
     const isMerged = (commit: string): Promise<boolean> =>
       this.#mirrors.isMerged(reading.origin, base, commit);
-    if (head !== undefined && !(await isMerged(head))) return { head, state: 'open' };
-    // The branch is gone, or has nothing of its own. It may have been reset, so its last known work decides.
+    if (head !== undefined) {
+      if (!(await isMerged(head))) return { head, state: 'open' };
+      const mirror = await this.#mirrors.of(reading.origin);
+      if (await mirror.isAncestor(known.head, head)) return { head, state: 'merged' };
+    }
+    // The branch is gone, or was reset to something with no work of its own. Its last known work decides.
     return { head: known.head, state: (await isMerged(known.head)) ? 'merged' : 'closed' };
   }
 }

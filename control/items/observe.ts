@@ -46,22 +46,28 @@ export async function saveObservation(
   { sightings, readAt }: Observation,
 ): Promise<void> {
   if (readAt < item.readAt) return;
-  for (const { repository, reading, pulls } of sightings) {
+  for (const { repository, reading, pulls: followed } of sightings) {
     await saveBase(tx, repository, reading);
-    for (const pull of pulls) await savePullRequestState(tx, pull);
+    for (const pull of followed) await savePullRequestState(tx, pull);
   }
   const pushed = sightings.flatMap(({ repository, found, into }): HeadRow[] =>
     found.state === 'ahead'
       ? [{ item: item.id, repository: repository.name, head: found.head, base: into.commit }]
       : [],
   );
-  const merged = (await pullRequestsOfItem(tx, item.id)).filter(({ state }) => state === 'merged');
+  const pulls = await pullRequestsOfItem(tx, item.id);
   // Merged work keeps its head, and so its evidence, until new work begins.
-  const kept = (await headsOfItem(tx, item.id)).filter(
-    ({ repository, head }) =>
-      !pushed.some((other) => other.repository === repository) &&
-      merged.some((pull) => pull.repository === repository && pull.head === head),
-  );
+  const kept = (await headsOfItem(tx, item.id)).flatMap((stored) => {
+    const newest = pulls.findLast(({ repository }) => repository === stored.repository);
+    const justMerged = sightings.some(({ pulls: followed }) =>
+      followed.some(
+        ({ repository, number }) => repository === newest?.repository && number === newest.number,
+      ),
+    );
+    if (newest?.state !== 'merged' || pushed.some(({ repository }) => repository === stored.repository))
+      return [];
+    return justMerged || newest.head === stored.head ? { ...stored, head: newest.head } : [];
+  });
   await replaceHeads(tx, item, [...pushed, ...kept], readAt);
 }
 
