@@ -14,11 +14,13 @@ describe('artifacts', async () => {
   const { params, read } = await newItem();
   const upload = (name: string, body: Upload) =>
     member.call('POST /v1/items/:item/artifacts', { params, query: { name }, body });
-  const rowsOf = (table: 'uploads' | 'chunks') =>
-    plane.services.db
-      .selectFrom(table)
-      .select((row) => row.fn.countAll().as('rows'))
-      .execute();
+  const rowsOf = async (table: 'uploads' | 'chunks') =>
+    (
+      await plane.services.db
+        .selectFrom(table)
+        .select((row) => row.lit(1).as('one'))
+        .execute()
+    ).length;
 
   test.each([0, 10, 9 * 2 ** 20 + 1])('%i bytes come back as they went in', async (size) => {
     const bytes = randomBytes(size);
@@ -62,7 +64,7 @@ describe('artifacts', async () => {
       query: { name: 'x' },
       body: () => body,
     });
-    await expect.poll(() => rowsOf('uploads')).toEqual([{ rows: 1 }]);
+    await expect.poll(() => rowsOf('uploads')).toBe(1);
     await claim.succeed();
     body.end();
     await expect(sent).rejects.toMatchObject({ code: 'claim_ended' });
