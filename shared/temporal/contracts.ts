@@ -71,6 +71,9 @@ export interface FactoryActivities {
 export interface HostActivities {
   provision(claim: ClaimRef): Promise<StepOutcome>;
   runCommand(claim: ClaimRef): Promise<StepOutcome>;
+  /** Stops the command for its time limit, and returns its outcome: its own, if it had ended. */
+  stopCommand(claim: ClaimRef): Promise<StepOutcome>;
+  /** Succeeds once the check's result is recorded, whether that is a pass or a fail. */
   runCheck(claim: ClaimRef, name: string): Promise<StepOutcome>;
   tearDown(claim: ClaimRef, outcome: Outcome): Promise<void>;
 }

@@ -1,0 +1,60 @@
+import { log, proxyActivities } from '@temporalio/workflow';
+import { messageOf } from '../shared/errors.ts';
+import type { ClaimInput, ClaimRef, FactoryActivities, HostActivities, Outcome } from '../shared/temporal/contracts.ts';
+import { control } from './control.ts';
+import { Host } from './host.ts';
+import { within } from './within.ts';
+
+const TEAR_DOWN_MS = 5 * 60_000;
+
+/** Where a claim stands: its stage and its host. */
+export class ClaimRun {
+  readonly input: ClaimInput;
+  readonly ref: ClaimRef;
+  #stage = 'assign';
+  #host: Host | undefined;
+
+  constructor(input: ClaimInput) {
+    const { factory, item, claim: id, queue } = input;
+    this.input = input;
+    this.ref = { factory, item, claim: id, queue };
+  }
+
+  status(): { stage: string; host?: string } {
+    return { stage: this.#stage, host: this.#host?.assignment.host };
+  }
+
+  async assign(): Promise<Host> {
+    this.#stage = 'assign';
+    const runners = proxyActivities<FactoryActivities>({
+      summary: 'Wait for a runner with a free slot',
+      taskQueue: this.input.factoryQueue,
+      startToCloseTimeout: '10 seconds',
+      cancellationType: 'TRY_CANCEL',
+      retry: { initialInterval: '1 second', backoffCoefficient: 1 },
+    });
+    this.#host = new Host(await runners.assign(this.ref), this.input);
+    return this.#host;
+  }
+
+  stage<Result>(host: Host, name: string, step: (on: HostActivities) => Promise<Result>): Promise<Result> {
+    this.#stage = name;
+    return host.run(name, step);
+  }
+
+  /** Never throws. A supervisor that this does not reach tears down when it sees that its claim has ended. */
+  async tearDown(outcome: Outcome): Promise<void> {
+    const host = this.#host;
+    if (!host || host.silent) return;
+    await within({ ms: Math.min(TEAR_DOWN_MS, this.input.hostLostMs), summary: "Tear-down's deadline" }, () =>
+      this.stage(host, 'tear down', (on) => on.tearDown(this.ref, outcome)),
+    ).catch((error: unknown) => log.warn('Tear-down failed', { error: messageOf(error) }));
+    this.#host = undefined;
+  }
+
+  async release(outcome: Outcome): Promise<void> {
+    this.#stage = 'release';
+    await control.release(this.ref, outcome);
+    this.#stage = 'ended';
+  }
+}

@@ -1,0 +1,66 @@
+import { CancellationScope, defineQuery, setHandler, sleep } from '@temporalio/workflow';
+import { failed, SUCCEEDED } from '../shared/claims/failed.ts';
+import type { ClaimInput, Outcome, StepOutcome } from '../shared/temporal/contracts.ts';
+import { ClaimRun } from './claim-run.ts';
+import { controlOnce } from './control.ts';
+import type { Host } from './host.ts';
+import { outcomeOf } from './outcomes.ts';
+import { persist } from './persist.ts';
+import { within } from './within.ts';
+
+export const statusQuery = defineQuery<{ stage: string; host?: string }>('status');
+
+const REQUEUE_MS = 30_000;
+
+/** One build or amend of an item, from the wait for a runner to the release. */
+export async function claim(input: ClaimInput): Promise<Outcome> {
+  const run = new ClaimRun(input);
+  setHandler(statusQuery, () => run.status());
+
+  const outcome = await build(run).catch(outcomeOf);
+  await CancellationScope.nonCancellable(async () => {
+    await run.tearDown(outcome);
+    await run.release(outcome);
+  });
+  return outcome;
+}
+
+async function build(run: ClaimRun): Promise<Outcome> {
+  for (;;) {
+    const host = await run.assign();
+    const outcome = await within({ ms: run.input.keyMs, summary: 'The item key expires' }, () => stages(run, host));
+    if (outcome === undefined) return failed('key_expired', 'The item key expired before the claim ended.');
+    if (outcome.status !== 'requeue') return outcome;
+    await run.tearDown(failed('runner_outdated', 'The runner is too old for this control plane.'));
+    await sleep(REQUEUE_MS, { summary: 'Wait for a newer runner' });
+  }
+}
+
+async function stages(run: ClaimRun, host: Host): Promise<StepOutcome | { status: 'requeue' }> {
+  const { ref } = run;
+  const started = await persist(() => controlOnce.startClaim(ref, host.assignment));
+  if (started.status !== 'succeeded') return started;
+
+  const provisioned = await run.stage(host, 'provision', (on) => on.provision(ref));
+  if (provisioned.status === 'failed') return provisioned;
+
+  if (run.input.runsAgent) {
+    const ran = await command(run, host);
+    if (ran.status === 'failed') return ran;
+  }
+
+  const plan = await persist(() => controlOnce.fixHeads(ref));
+  for (const name of plan.checks) {
+    const checked = await run.stage(host, `check ${name}`, (on) => on.runCheck(ref, name));
+    if (checked.status === 'failed') return checked;
+  }
+  return SUCCEEDED;
+}
+
+/** When the timer fires, the host still has the last word: the command may have ended during an outage. */
+async function command(run: ClaimRun, host: Host): Promise<StepOutcome> {
+  const limit = { ms: host.assignment.commandMs, summary: "The command's time limit" };
+  const inTime = await within(limit, () => run.stage(host, 'command', (on) => on.runCommand(run.ref)));
+  return inTime ?? host.run('stop the command', (on) => on.stopCommand(run.ref));
+}
+

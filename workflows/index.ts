@@ -1,0 +1,3 @@
+export { claim } from './claim.ts';
+export { item } from './item.ts';
+export { sweep } from './sweep.ts';

@@ -1,0 +1,6 @@
+import { control } from './control.ts';
+
+/** Started by a Schedule. A terminated workflow skips its clean-up, so this releases its claim. */
+export function sweep(): Promise<number> {
+  return control.releaseAbandoned();
+}
