@@ -25,6 +25,7 @@ export const RunnerSettings = z.strictObject({
   slots: z.int().min(1).default(1),
   /** At most 22 hours, so that the other stages fit into the item key's 24. */
   timeLimitMinutes: Minutes.max(1320).default(120),
+  build: z.strictObject({ setupMinutes: Minutes.max(1320).default(10) }).prefault({}),
   checks: z.strictObject({ timeLimitMinutes: Minutes.max(1320).default(10) }).prefault({}),
 });
 export type RunnerSettings = z.infer<typeof RunnerSettings>;

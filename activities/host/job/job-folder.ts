@@ -1,0 +1,62 @@
+import { existsSync } from 'node:fs';
+import { rm } from 'node:fs/promises';
+import { join } from 'node:path';
+import type { RunnerSettings } from '../../../shared/schemas/settings.ts';
+import { JsonFile } from '../../../shared/system/json-file.ts';
+import type { ClaimRef, Outcome, StepOutcome } from '../../../shared/temporal/contracts.ts';
+import { removeSandboxes } from '../sandbox/index.ts';
+import type { Environment } from '../sandbox/sandbox.ts';
+
+/** What the runner hands a supervisor. The settings are fixed here, so a restart changes no running claim. */
+export interface JobSpec {
+  ref: ClaimRef;
+  /** The runner's folder, which holds the mirrors and the address of the control plane. */
+  runnerFolder: string;
+  owner: string;
+  settings: RunnerSettings;
+  honoursOverrides: boolean;
+}
+
+/** One claim's files on its host. No sandbox can write here, except below `sandboxes`. */
+export class JobFolder {
+  readonly path: string;
+  readonly spec: JsonFile<JobSpec>;
+  readonly environment: JsonFile<Environment>;
+  readonly result: JsonFile<Outcome & { endedAt: string }>;
+  readonly itemKey: string;
+  readonly sandboxes: string;
+  /** What the host prepares for sandboxes to read, and what it holds on their behalf. */
+  readonly transient: string;
+
+  constructor(path: string) {
+    this.path = path;
+    this.spec = new JsonFile(join(path, 'job.json'));
+    this.environment = new JsonFile(join(path, 'environment.json'));
+    this.result = new JsonFile(join(path, 'result.json'));
+    this.itemKey = join(path, 'item-key');
+    this.sandboxes = join(path, 'sandboxes');
+    this.transient = join(path, 'transient');
+  }
+
+  /** Whether it holds a slot. */
+  isLive(): boolean {
+    return existsSync(this.spec.path) && !existsSync(this.result.path);
+  }
+
+  /** A finished step's outcome. Temporal can drop a result during an outage and ask again. */
+  stepOutcome(name: string): JsonFile<StepOutcome> {
+    return new JsonFile(join(this.path, 'steps', `${name}.json`));
+  }
+
+  /** Removes all but the logs and records, and frees the slot. Safe to repeat. */
+  async finish(outcome: Outcome): Promise<void> {
+    await rm(this.itemKey, { force: true });
+    const spec = this.spec.read();
+    const environment = this.environment.read();
+    if (spec && environment) {
+      await removeSandboxes({ environment, owner: spec.owner, claim: spec.ref.claim, folder: this.sandboxes });
+    }
+    await rm(this.transient, { recursive: true, force: true });
+    this.result.write({ ...outcome, endedAt: new Date().toISOString() });
+  }
+}

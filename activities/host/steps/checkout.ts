@@ -1,0 +1,65 @@
+import type { Writable } from 'node:stream';
+import { failed, SUCCEEDED } from '../../../shared/claims/failed.ts';
+import type { ClaimRepository } from '../../../shared/schemas/claims.ts';
+import type { StepOutcome } from '../../../shared/temporal/contracts.ts';
+import { gitRemotePath } from '../gateway/gateway.ts';
+import type { Sandbox } from '../sandbox/sandbox.ts';
+import { runLimited, type TimeLimit } from './run-limited.ts';
+
+/** Git runs inside the sandbox, since the host never runs anything in a folder that a sandbox can write. */
+const CHECK_OUT = `
+set -e
+url=$1 path=$2 branch=$3 commit=$4
+git clone --quiet --no-checkout \\
+  -c user.name='OuterLayer build' -c user.email=build@outerlayer.invalid \\
+  -c push.default=current -c branch."$branch".remote=origin -c branch."$branch".merge=refs/heads/"$branch" \\
+  "$url" "$path"
+cd "$path"
+git cat-file -e "$commit" 2>/dev/null || git fetch --quiet origin "$commit"
+git checkout --quiet -B "$branch" "$commit"
+echo "Checked out $branch at $commit in $path"
+`;
+
+export interface Checkout {
+  repository: ClaimRepository;
+  commit: string;
+}
+
+export async function checkOut(
+  sandbox: Sandbox,
+  checkouts: Checkout[],
+  limit: TimeLimit,
+  log: Writable,
+): Promise<StepOutcome> {
+  for (const { repository, commit } of checkouts) {
+    const { name, branch } = repository;
+    const url = sandbox.gatewayUrl + gitRemotePath(name);
+    const outcome = await runLimited(sandbox, `Checking out ${name}`, limit, {
+      argv: ['sh', '-c', CHECK_OUT, 'checkout', url, checkoutPath(sandbox, repository), branch, commit],
+      stdout: log,
+    });
+    if (outcome.status === 'failed') return failed('environment_failed', outcome.reason);
+  }
+  return SUCCEEDED;
+}
+
+export function checkoutPath(sandbox: Sandbox, { name }: Pick<ClaimRepository, 'name'>): string {
+  return `${sandbox.paths.work}/${name}`;
+}
+
+/** The folder that commands start in, and the variables that tell them about the checkouts. */
+export function workplace(
+  sandbox: Sandbox,
+  repositories: ClaimRepository[],
+): { cwd: string | undefined; env: Record<string, string> } {
+  const listed = repositories.map(({ name, branch, primary }) => ({
+    name,
+    branch,
+    path: checkoutPath(sandbox, { name }),
+    primary,
+  }));
+  return {
+    cwd: listed[0]?.path,
+    env: { OUTERLAYER_BRANCH: listed[0]?.branch ?? '', OUTERLAYER_REPOSITORIES: JSON.stringify(listed) },
+  };
+}

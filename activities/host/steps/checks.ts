@@ -1,0 +1,95 @@
+import { failed, SUCCEEDED } from '../../../shared/claims/failed.ts';
+import { Failure, Refusal } from '../../../shared/errors.ts';
+import type { Heads, Plan, PlannedCheck } from '../../../shared/schemas/claims.ts';
+import type { Failed, StepOutcome } from '../../../shared/temporal/contracts.ts';
+import { cut, oneLine } from '../../../shared/text.ts';
+import { SandboxLost, type Sandbox } from '../sandbox/sandbox.ts';
+import { writeCheckInput } from './check-input.ts';
+import { readCheckItems, type ReportedItems } from './check-items.ts';
+import { checkOut, workplace } from './checkout.ts';
+import { runLimited, timeLimit, type TimeLimit } from './run-limited.ts';
+import type { Site } from './site.ts';
+
+const ENVIRONMENT_LOG = 'checks/environment.log';
+
+type CheckReport = ReportedItems & { log?: string };
+
+/** The team's checks, one at a time, in a new sandbox that holds no key and can push nothing. */
+export class Checks {
+  readonly #site: Site;
+  readonly #plan: Plan;
+  #environment: Sandbox | Failed | undefined;
+
+  constructor(site: Site, plan: Plan) {
+    this.#site = site;
+    this.#plan = plan;
+  }
+
+  async record(name: string): Promise<StepOutcome> {
+    const { job } = this.#site;
+    const check = this.#plan.checks.find((planned) => planned.name === name);
+    if (!check) throw new Error(`The claim's plan has no check named ${name}.`);
+    job.beginStage(`check ${name}`);
+    const { failure, items, log } = await this.#run(check);
+    job.logs.note(`check ${name}: ${failure ? `fail (${failure.code}) ${failure.reason}` : 'pass'}`);
+    await job.api.call('PUT /v1/claims/:claim/results/:name', {
+      params: { ...job.params, name },
+      body: { result: failure ? 'fail' : 'pass', code: failure?.code, reason: failure?.reason, items, log },
+      signal: job.stopping,
+    });
+    return SUCCEEDED;
+  }
+
+  async #run(check: PlannedCheck): Promise<CheckReport> {
+    const { heads } = this.#plan;
+    if (Object.keys(heads).length === 0) {
+      return { failure: failed('branch_missing', 'The build pushed no commit, so there was nothing to check.') };
+    }
+    // The set-up's log has this check's natural name.
+    const log = check.name === 'environment' ? 'checks/environment.check.log' : `checks/${check.name}.log`;
+    try {
+      this.#environment ??= await this.#prepare(heads);
+      if ('status' in this.#environment) return { failure: this.#environment, log: ENVIRONMENT_LOG };
+      return { ...(await this.#runIn(this.#environment, check, log)), log };
+    } catch (error) {
+      this.#site.job.stopping.throwIfAborted();
+      if (error instanceof Refusal || !(error instanceof SandboxLost || error instanceof Failure)) throw error;
+      this.#environment = undefined;
+      return { failure: failed('environment_failed', `The check's sandbox failed: ${error.message}`), log };
+    }
+  }
+
+  async #prepare(heads: Heads): Promise<Sandbox | Failed> {
+    const site = this.#site;
+    const checkouts = site.sources.map((source) => ({
+      ...source,
+      commit: heads[source.repository.name] ?? source.repository.base,
+    }));
+    await Promise.all(checkouts.map((checkout) => site.fetch(checkout, [checkout.commit])));
+    const { sandbox } = await site.openRoom({
+      purpose: 'checks',
+      serves: { git: site.gitRemote('fetch') },
+      inputs: [{ source: await writeCheckInput(site, heads), name: 'input' }],
+    });
+    const outcome = await checkOut(sandbox, checkouts, this.#limit(), site.job.logs.open(ENVIRONMENT_LOG));
+    return outcome.status === 'failed' ? outcome : sandbox;
+  }
+
+  async #runIn(sandbox: Sandbox, check: PlannedCheck, log: string): Promise<ReportedItems> {
+    const { job, order } = this.#site;
+    const itemsFile = `${sandbox.paths.scratch}/check-items-${crypto.randomUUID()}.json`;
+    const { cwd, env } = workplace(sandbox, order.repositories);
+    const outcome = await runLimited(sandbox, `"${cut(oneLine(check.command), 80)}"`, this.#limit(), {
+      argv: ['sh', '-c', check.command],
+      cwd,
+      env: { ...env, OUTERLAYER_EVAL_INPUT: `${sandbox.paths.inputs}/input`, OUTERLAYER_CHECK_ITEMS: itemsFile },
+      stdout: job.logs.open(log),
+    });
+    const reported = await readCheckItems(sandbox, itemsFile);
+    return outcome.status === 'failed' ? { ...reported, failure: outcome } : reported;
+  }
+
+  #limit(): TimeLimit {
+    return timeLimit(this.#site.settings.checks.timeLimitMinutes, 'checks.timeLimitMinutes');
+  }
+}

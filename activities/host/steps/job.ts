@@ -1,0 +1,51 @@
+import { Client } from '../../../shared/client/client.ts';
+import { messageOf } from '../../../shared/errors.ts';
+import type { JobFolder, JobSpec } from '../job/job-folder.ts';
+import { RunnerFolder } from '../job/runner-folder.ts';
+import { JobLogs } from '../logs/job-logs.ts';
+
+/** What every step of one claim shares, inside its supervisor. */
+export class Job {
+  readonly folder: JobFolder;
+  readonly spec: JobSpec;
+  readonly runnerFolder: RunnerFolder;
+  /** Holds the runner key, and waits out any outage. */
+  readonly api: Client;
+  /** The parameters of a route under `/v1/claims/:claim`. */
+  readonly params: { claim: string };
+  readonly logs: JobLogs;
+  readonly #stopping = new AbortController();
+  #reports: Promise<unknown> = Promise.resolve();
+
+  constructor(folder: JobFolder, spec: JobSpec) {
+    this.folder = folder;
+    this.spec = spec;
+    this.runnerFolder = new RunnerFolder(spec.runnerFolder);
+    this.api = new Client(() => this.runnerFolder.endpoint(), { patienceMs: Infinity });
+    this.params = { claim: spec.ref.claim };
+    this.logs = new JobLogs(folder.path, spec.ref.claim, this.api);
+  }
+
+  /** Aborts when tear-down begins. */
+  get stopping(): AbortSignal {
+    return this.#stopping.signal;
+  }
+
+  stop(): void {
+    this.#stopping.abort();
+  }
+
+  /** Tells the log and the item that a stage has begun. It does not wait for the control plane. */
+  beginStage(name: string): void {
+    const body = { name, at: new Date().toISOString() };
+    this.logs.note(`stage: ${name}`);
+    this.#reports = this.#reports
+      .then(() => this.api.call('POST /v1/claims/:claim/stages', { params: this.params, body }))
+      .catch((error: unknown) => console.error(`stage ${name}: ${messageOf(error)}`));
+  }
+
+  /** Resolves when the control plane has every stage and every log. */
+  async deliver(): Promise<void> {
+    await Promise.all([this.#reports, this.logs.close()]);
+  }
+}

@@ -1,0 +1,121 @@
+import { join } from 'node:path';
+import { UsageError } from '../../../shared/errors.ts';
+import { Mirror } from '../../../shared/git/mirror.ts';
+import type { Access, AccessKind, ClaimRepository, Order } from '../../../shared/schemas/claims.ts';
+import type { RunnerSettings } from '../../../shared/schemas/settings.ts';
+import { createGateway, type Gateway, type GatewayOptions } from '../gateway/gateway.ts';
+import { chooseEnvironment, startSandbox } from '../sandbox/index.ts';
+import type { Environment, Sandbox, SandboxSpec } from '../sandbox/sandbox.ts';
+import type { Job } from './job.ts';
+
+export interface Source {
+  repository: ClaimRepository;
+  mirror: Mirror;
+}
+
+/** A sandbox with its gateway. */
+export interface Room {
+  sandbox: Sandbox;
+  gateway: Gateway;
+  close(): Promise<void>;
+}
+
+export interface RoomSpec {
+  purpose: string;
+  serves: Omit<GatewayOptions, 'log'>;
+  inputs: SandboxSpec['inputs'];
+}
+
+/** Where one claim is built: its order, its settings, its mirrors, and each sandbox that it has opened. */
+export class Site {
+  readonly job: Job;
+  readonly order: Order;
+  readonly settings: RunnerSettings;
+  readonly environment: Environment;
+  /** The primary comes first. */
+  readonly sources: Source[];
+  readonly #rooms: Promise<Room>[] = [];
+
+  private constructor(job: Job, order: Order, settings: RunnerSettings, environment: Environment, sources: Source[]) {
+    this.job = job;
+    this.order = order;
+    this.settings = settings;
+    this.environment = environment;
+    this.sources = sources;
+  }
+
+  static async open(job: Job): Promise<Site> {
+    const order = await job.api.call('GET /v1/claims/:claim', { params: job.params, signal: job.stopping });
+    if (Object.keys(order.overrides).length > 0 && !job.spec.honoursOverrides) {
+      throw new UsageError('This runner takes no flags from `outerlayer run`, since it lives in another home.');
+    }
+    const settings = { ...job.spec.settings, ...order.overrides };
+    const [environment, sources] = await Promise.all([
+      chooseEnvironment(settings),
+      Promise.all(
+        order.repositories.map(async (repository) => ({
+          repository,
+          mirror: await Mirror.open(job.runnerFolder.mirror(order.factory, repository.name)),
+        })),
+      ),
+    ]);
+    job.folder.environment.write(environment);
+    return new Site(job, order, settings, environment, sources);
+  }
+
+  /** Makes sure that the mirror has these commits. It asks for access even so, since that is the grant. */
+  async fetch({ repository, mirror }: Source, commits: string[]): Promise<void> {
+    const [access, present] = await Promise.all([
+      this.#access(repository.name, 'read', this.job.stopping),
+      mirror.hasCommits(commits),
+    ]);
+    if (!present) await mirror.fetch(access);
+  }
+
+  /** What a gateway needs to serve the claim's repositories. */
+  gitRemote(mode: 'fetch' | 'fetch and push'): GatewayOptions['git'] {
+    return {
+      repositories: this.sources,
+      pushes: mode === 'fetch and push',
+      access: (repository, kind, signal) => this.#access(repository, kind, signal),
+    };
+  }
+
+  openRoom(spec: RoomSpec): Promise<Room> {
+    this.job.stopping.throwIfAborted();
+    const room = this.#startRoom(`${spec.purpose}-${this.#rooms.length + 1}`, spec);
+    this.#rooms.push(room);
+    return room;
+  }
+
+  async closeRooms(): Promise<void> {
+    await Promise.allSettled(this.#rooms.map(async (room) => (await room).close()));
+  }
+
+  async #startRoom(name: string, { serves, inputs }: RoomSpec): Promise<Room> {
+    const { spec, folder, logs } = this.job;
+    const gateway = createGateway({ ...serves, log: (line) => logs.note(line) });
+    const sandbox = await startSandbox(this.environment, {
+      name: `${spec.ref.claim}-${name}`,
+      owner: spec.owner,
+      claim: spec.ref.claim,
+      folder: join(folder.sandboxes, name),
+      limits: this.settings.limits,
+      inputs,
+      onConnection: (connection) => gateway.accept(connection),
+    });
+    return {
+      sandbox,
+      gateway,
+      close: async () => {
+        await sandbox.destroy();
+        await gateway.close();
+      },
+    };
+  }
+
+  #access(repository: string, kind: AccessKind, signal?: AbortSignal): Promise<Access> {
+    const { api, params } = this.job;
+    return api.call('POST /v1/claims/:claim/access', { params, body: { repository, kind }, signal });
+  }
+}

@@ -1,0 +1,105 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { failed } from '../../../shared/claims/failed.ts';
+import { Refusal, UsageError } from '../../../shared/errors.ts';
+import type { Outcome, StepOutcome } from '../../../shared/temporal/contracts.ts';
+import { stepName, type StepRequest } from '../job/protocol.ts';
+import { SandboxLost } from '../sandbox/sandbox.ts';
+import { Build } from './build.ts';
+import { Checks } from './checks.ts';
+import type { Job } from './job.ts';
+import { Site } from './site.ts';
+
+/** How long tear-down waits for a control plane that is away before it gives up on uploading the logs. */
+const DELIVERY_MS = 4 * 60_000;
+
+/** The steps of one claim. Each runs once, however often it is asked for. */
+export class Steps {
+  readonly #job: Job;
+  readonly #started = new Map<string, Promise<StepOutcome>>();
+  #site: Site | undefined;
+  #build: Build | undefined;
+  #checks: Checks | undefined;
+  #tornDown: Promise<void> | undefined;
+
+  constructor(job: Job) {
+    this.#job = job;
+  }
+
+  run(request: StepRequest): Promise<StepOutcome> {
+    const name = stepName(request);
+    const step = this.#started.get(name) ?? this.#runAndStore(request, name);
+    this.#started.set(name, step);
+    return step;
+  }
+
+  /** A command that has not started yet is killed as it starts. */
+  stopCommand(): Promise<StepOutcome> {
+    this.#build?.stopCommand();
+    return this.run({ step: 'command' });
+  }
+
+  tearDown(outcome: Outcome): Promise<void> {
+    this.#tornDown ??= this.#tearDown(outcome).catch((error: unknown) => {
+      this.#tornDown = undefined;
+      throw error;
+    });
+    return this.#tornDown;
+  }
+
+  async #runAndStore(request: StepRequest, name: string): Promise<StepOutcome> {
+    let outcome: StepOutcome;
+    try {
+      outcome = await this.#perform(request);
+    } catch (error) {
+      const failure = buildFailureOf(error);
+      if (!failure) {
+        this.#job.logs.note(`${name} met an error: ${String(error)}`);
+        // The agent's command never runs twice, whatever went wrong around it.
+        if (request.step !== 'command') this.#started.delete(name);
+        throw error;
+      }
+      outcome = failure;
+    }
+    this.#job.folder.stepOutcome(name).write(outcome);
+    return outcome;
+  }
+
+  async #perform(request: StepRequest): Promise<StepOutcome> {
+    const job = this.#job;
+    if (request.step === 'provision') return this.#provision();
+    if (!this.#site || !this.#build) throw new Error(`The step ${request.step} came before provision.`);
+    if (request.step === 'command') return this.#build.runCommand();
+    this.#checks ??= new Checks(
+      this.#site,
+      await job.api.call('GET /v1/claims/:claim/plan', { params: job.params, signal: job.stopping }),
+    );
+    return this.#checks.record(request.name);
+  }
+
+  async #provision(): Promise<StepOutcome> {
+    this.#job.beginStage('provision');
+    await this.#site?.closeRooms();
+    this.#site ??= await Site.open(this.#job);
+    this.#job.logs.note(`sandbox: ${Object.values(this.#site.environment).join(', ')}`);
+    this.#build = await Build.start(this.#site);
+    return this.#build.setUp();
+  }
+
+  async #tearDown(outcome: Outcome): Promise<void> {
+    const job = this.#job;
+    job.stop();
+    job.beginStage('tear down');
+    await this.#site?.closeRooms();
+    job.logs.note(`claim ${outcome.status}${outcome.status === 'failed' ? ` (${outcome.code}): ${outcome.reason}` : ''}`);
+    await Promise.race([job.deliver(), sleep(DELIVERY_MS)]);
+    await job.folder.finish(outcome);
+  }
+}
+
+/** The errors that trying again cannot mend. */
+function buildFailureOf(error: unknown): StepOutcome | undefined {
+  if (error instanceof Refusal && error.status < 500) return failed(error.code, error.message);
+  if (error instanceof UsageError) return failed('environment_failed', error.message);
+  if (error instanceof SandboxLost) return failed('host_lost', `The build's sandbox is gone: ${error.message}`);
+  return undefined;
+}

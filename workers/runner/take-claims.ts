@@ -1,0 +1,50 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { Worker, type WorkerOptions } from '@temporalio/worker';
+import type { Slots } from '../../activities/host/slots.ts';
+import type { Assignment, FactoryActivities } from '../../shared/temporal/contracts.ts';
+
+const SLOT_POLL_MS = 50;
+
+export interface ClaimTaking {
+  /** With the factory's task queue. */
+  worker: WorkerOptions;
+  slots: Slots;
+  assignment: Assignment;
+  signal: AbortSignal;
+}
+
+/**
+ * Polls the factory's queue while a slot is free, until aborted. Each assignment gets a Worker of its own,
+ * because shutting one down is the only way to withdraw a poll that is already open.
+ */
+export async function takeClaims(taking: ClaimTaking): Promise<void> {
+  while (!taking.signal.aborted) {
+    if (taking.slots.free() > 0) await takeOne(taking);
+    else await sleep(SLOT_POLL_MS);
+  }
+}
+
+async function takeOne({ worker: options, slots, assignment, signal }: ClaimTaking): Promise<void> {
+  const activities: FactoryActivities = {
+    assign: async (claim) => {
+      slots.reserve(claim);
+      withdraw();
+      return assignment;
+    },
+  };
+  const worker = await Worker.create({
+    ...options,
+    activities,
+    maxConcurrentActivityTaskExecutions: 1,
+    maxConcurrentActivityTaskPolls: 1,
+    shutdownGraceTime: '10 seconds',
+  });
+  const running = worker.run();
+  // A claim whose reservation had lapsed can take the last slot while this poll is open.
+  const watch = setInterval(() => (signal.aborted || slots.free() === 0) && withdraw(), SLOT_POLL_MS);
+  await running.finally(() => clearInterval(watch));
+
+  function withdraw(): void {
+    if (worker.getState() === 'RUNNING') worker.shutdown();
+  }
+}

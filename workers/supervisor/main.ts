@@ -1,0 +1,60 @@
+/** One detached process per claim. It holds the sandboxes and their gateways, and outlives the runner. */
+import { once } from 'node:events';
+import { createServer, type Socket } from 'node:net';
+import { JobFolder } from '../../activities/host/job/job-folder.ts';
+import { SUPERVISOR_SOCKET, type SupervisorReply, type SupervisorRequest } from '../../activities/host/job/protocol.ts';
+import { claimEnding } from '../../activities/host/steps/claim-watch.ts';
+import { Job } from '../../activities/host/steps/job.ts';
+import { Steps } from '../../activities/host/steps/steps.ts';
+import { SUCCEEDED } from '../../shared/claims/failed.ts';
+import { messageOf } from '../../shared/errors.ts';
+import type { StepOutcome } from '../../shared/temporal/contracts.ts';
+
+// What a sandbox is given to read must be readable by its user. The job folder's own mode keeps others out.
+process.umask(0o022);
+
+const folder = new JobFolder(process.argv[2] ?? '.');
+const spec = folder.spec.read();
+if (!spec) throw new Error(`${folder.spec.path} is missing.`);
+
+// The path is relative to the job folder, where this process starts, since a socket's path must be short.
+const server = createServer({ allowHalfOpen: true }).listen(SUPERVISOR_SOCKET);
+await once(server, 'listening');
+
+const job = new Job(folder, spec);
+const steps = new Steps(job);
+server.on('connection', (socket) => void serve(socket).catch(() => socket.destroy()));
+process.stdout.on('error', () => undefined).write('listening\n');
+// One stray promise must not cost a build that may have run for hours.
+process.on('unhandledRejection', (error) => console.error(error));
+
+await steps.tearDown(await claimEnding(job.api, spec.ref.claim));
+process.exit(0);
+
+async function serve(socket: Socket): Promise<void> {
+  let text = '';
+  socket.setEncoding('utf8').on('data', (chunk: string) => (text += chunk));
+  socket.on('error', () => socket.destroy());
+  await once(socket, 'end');
+  const request = JSON.parse(text) as SupervisorRequest;
+  const reply = await perform(request).then(
+    (outcome): SupervisorReply => ({ outcome }),
+    (error: unknown): SupervisorReply => ({ error: messageOf(error) }),
+  );
+  socket.end(JSON.stringify(reply), () => {
+    if (request.step === 'tear-down' && 'outcome' in reply) process.exit(0);
+  });
+}
+
+async function perform(request: SupervisorRequest): Promise<StepOutcome> {
+  switch (request.step) {
+    case 'ping':
+      return SUCCEEDED;
+    case 'stop-command':
+      return steps.stopCommand();
+    case 'tear-down':
+      return steps.tearDown(request.outcome).then(() => SUCCEEDED);
+    default:
+      return steps.run(request);
+  }
+}
