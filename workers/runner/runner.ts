@@ -12,6 +12,7 @@ import { Client, type Endpoint, type Reply } from '../../shared/client/client.ts
 import { UsageError } from '../../shared/errors.ts';
 import type { RunnerSettings } from '../../shared/schemas/settings.ts';
 import { tryLock } from '../../shared/system/lock.ts';
+import type { ClaimRef } from '../../shared/temporal/contracts.ts';
 import { RUNNER_PROTOCOL } from '../../shared/temporal/names.ts';
 import { repeat } from '../repeat.ts';
 import { installTemporalRuntime } from '../temporal-runtime.ts';
@@ -32,6 +33,8 @@ export interface Runner {
   name: string;
   /** Rejects when the runner breaks down. */
   running: Promise<unknown>;
+  /** Stops taking work, and returns the claims that it holds. */
+  drain(): Promise<ClaimRef[]>;
   /** Stops taking work and detaches. Every build goes on in its supervisor. */
   stop(): Promise<void>;
 }
@@ -82,9 +85,11 @@ export async function startRunner({ home, endpoint, settings, honoursOverrides, 
     protocol: RUNNER_PROTOCOL,
     commandMs: Math.ceil(settings.timeLimitMinutes * 60_000),
   };
+  const draining = new AbortController();
+  const taking = takeClaims({ worker: { ...common, taskQueue: factoryQueue }, slots, assignment, signal: draining.signal });
   const running = Promise.all([
     worker.run(),
-    takeClaims({ worker: { ...common, taskQueue: factoryQueue }, slots, assignment, signal }),
+    taking,
     repeat({ name: 'Check-in', everyMs: CHECK_IN_MS, run: checkIn }, signal, log),
     repeat({ name: 'Housekeeping', everyMs: HOUSEKEEPING_MS, run: () => finishOrphans(slots.liveJobs(), api) }, signal, log),
   ]);
@@ -92,7 +97,13 @@ export async function startRunner({ home, endpoint, settings, honoursOverrides, 
   return {
     name,
     running,
+    drain: async () => {
+      draining.abort();
+      await taking;
+      return slots.liveJobs().flatMap((job) => job.spec.read()?.ref ?? []);
+    },
     stop: async () => {
+      draining.abort();
       stopping.abort();
       if (worker.getState() === 'RUNNING') worker.shutdown();
       await running;

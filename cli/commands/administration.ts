@@ -1,0 +1,79 @@
+import { Option, type Command } from 'commander';
+import type { Permission, Role } from '../../shared/schemas/accounts.ts';
+import type { Connect } from '../connection/connect.ts';
+import { subcommand } from '../options.ts';
+import { print, table, tell, type Printing } from '../output.ts';
+import { allPages } from '../pages.ts';
+
+export function addAdministration(program: Command, connect: Connect): void {
+  addFactory(program.command('factory').description("manage a server's factories"), connect);
+  addMember(program.command('member').description("manage the factory's members"), connect);
+  addKey(program.command('key').description("manage the factory's keys"), connect);
+}
+
+function addFactory(factory: Command, connect: Connect): void {
+  subcommand(factory, 'create <name>', "make a factory, and print its first administrator's key")
+    .option('--admin <member>', "that administrator's name", 'admin')
+    .action(async (name: string, options: Printing & { admin: string }) => {
+      const body = { name, admin: options.admin };
+      printSecret(options, await connect((api) => api.call('POST /v1/factories', { body }), 'server administration'));
+    });
+
+  subcommand(factory, 'list', 'list the factories').action(async (options: Printing) => {
+    const all = await connect((api) => allPages((query) => api.call('GET /v1/factories', { query })), 'server administration');
+    print(options, all, () => table(all.map(({ slug, name }) => [slug, name])));
+  });
+}
+
+function addMember(member: Command, connect: Connect): void {
+  subcommand(member, 'add <name>', 'add a member')
+    .addOption(new Option('--role <role>', 'what they may do').choices(['member', 'admin']).default('member'))
+    .option('--github <login>', 'their login on GitHub')
+    .action(async (name: string, options: Printing & { role: Role; github?: string }) => {
+      const body = { name, role: options.role, github: options.github };
+      const added = await connect((api) => api.call('POST /v1/members', { body }));
+      print(options, added, () => `Added ${name}. \`outerlayer key create --kind member --member\` gives them a key.`);
+    });
+
+  subcommand(member, 'list', 'list the members').action(async (options: Printing) => {
+    const all = await connect((api) => allPages((query) => api.call('GET /v1/members', { query })));
+    print(options, all, () => table(all.map(({ name, role, github }) => [name, role, github])));
+  });
+
+  subcommand(member, 'remove <name>', 'remove a member, whose keys stop at once').action(async (name: string, options: Printing) => {
+    print(options, await connect((api) => api.call('DELETE /v1/members/:name', { params: { name } })), () => `Removed ${name}.`);
+  });
+}
+
+interface KeyOptions extends Printing {
+  kind: 'member' | 'ci' | 'runner';
+  name?: string;
+  member?: string;
+  permission?: Permission[];
+}
+
+function addKey(key: Command, connect: Connect): void {
+  subcommand(key, 'create', 'make a key, and print it this once')
+    .addOption(new Option('--kind <kind>', 'who holds it').choices(['member', 'ci', 'runner']).makeOptionMandatory())
+    .option('--name <name>', 'a label for it')
+    .option('--member <name>', 'the member that a member key belongs to')
+    .option('--permission <names...>', "narrow it to some of its kind's permissions")
+    .action(async ({ kind, name, member, permission, ...options }: KeyOptions) => {
+      const body = { kind, name: name ?? member ?? kind, member, permissions: permission };
+      printSecret(options, await connect((api) => api.call('POST /v1/keys', { body })));
+    });
+
+  subcommand(key, 'list', 'list the keys').action(async (options: Printing) => {
+    const all = await connect((api) => allPages((query) => api.call('GET /v1/keys', { query })));
+    print(options, all, () => table(all.map(({ id, kind, name, member }) => [id, kind, name, member])));
+  });
+
+  subcommand(key, 'revoke <id>', 'revoke a key').action(async (id: string, options: Printing) => {
+    print(options, await connect((api) => api.call('DELETE /v1/keys/:id', { params: { id } })), () => `Revoked ${id}.`);
+  });
+}
+
+function printSecret(options: Printing, made: { secret: string }): void {
+  tell('Keep this key. It cannot be shown again.');
+  print(options, made, () => made.secret);
+}

@@ -1,0 +1,72 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Command } from 'commander';
+import { hasEnded } from '../../shared/claims/status.ts';
+import { Client } from '../../shared/client/client.ts';
+import { UsageError } from '../../shared/errors.ts';
+import type { Lock } from '../../shared/system/lock.ts';
+import type { Stack } from '../../workers/stack/stack.ts';
+import type { StackFolder } from '../../workers/stack/stack-folder.ts';
+import { followClaim } from '../follow-claim.ts';
+import { home, loadSettings } from '../home.ts';
+import { catchInterrupts, whenAborted } from '../interrupts.ts';
+import { subcommand, wholeNumber } from '../options.ts';
+import { print, table, tell, type Printing } from '../output.ts';
+
+interface DevOptions extends Printing {
+  port?: number;
+  runner: boolean;
+}
+
+export function addDev(program: Command): void {
+  subcommand(program, 'dev', 'run Temporal, the control plane and a runner here, until stopped')
+    .option('--port <n>', "the control plane's port (default: 7420, or a free one)", wholeNumber(0, 65_535))
+    .option('--no-runner', 'start no runner')
+    .action(dev);
+}
+
+async function dev(options: DevOptions): Promise<void> {
+  const interrupted = catchInterrupts();
+  const settings = await loadSettings();
+  const { StackFolder } = await import('../../workers/stack/stack-folder.ts');
+  const folder = new StackFolder(home());
+  const lock = await takeLock(folder);
+  const { startStack } = await import('../../workers/stack/stack.ts');
+  const stack = await startStack({ home: home(), lock, settings, lifetime: 'until stopped', withRunner: options.runner, port: options.port });
+  try {
+    const { url, temporalUi, temporalAddress } = stack.notice;
+    print(options, { url, temporalUi, temporalAddress }, () =>
+      table([
+        ['Control plane', url],
+        ['Temporal UI', temporalUi],
+        ['Log', folder.logFile],
+      ]),
+    );
+    tell('Ready. Ctrl-C cancels the builds that run here, and stops.');
+    await Promise.race([whenAborted(interrupted), stack.running]);
+    // Other signals come from a service manager's restart, which must stop no build.
+    if (interrupted.reason === 'SIGINT' && options.runner) await cancelBuildsHere(stack);
+  } finally {
+    await stack.stop();
+  }
+}
+
+/** Other commands hold the lock for an instant when they look for a stack. */
+async function takeLock(folder: StackFolder): Promise<Lock> {
+  for (let tries = 0; tries < 10; tries++) {
+    const lock = folder.tryLock();
+    if (lock) return lock;
+    await sleep(50);
+  }
+  const pid = folder.notice.read()?.pid;
+  throw new UsageError(`A stack is running in ${home()} already${pid ? ` (process ${pid})` : ''}. Stop it, or set another OUTERLAYER_HOME.`);
+}
+
+async function cancelBuildsHere({ notice, keys, runner }: Stack): Promise<void> {
+  const api = new Client({ url: notice.url, key: keys.member });
+  await Promise.all(
+    (await runner?.drain() ?? []).map(async ({ item, claim: id }) => {
+      const claim = await api.call('GET /v1/items/:item/claims/:claim', { params: { item, claim: id } });
+      if (!hasEnded(claim)) await followClaim(api, claim, AbortSignal.abort());
+    }),
+  );
+}

@@ -1,0 +1,62 @@
+import { Option, type Command } from 'commander';
+import { UsageError } from '../../shared/errors.ts';
+import type { Isolation, Overrides } from '../../shared/schemas/settings.ts';
+import { connectToHomeStack } from '../connection/from-home.ts';
+import { conclude, followClaim } from '../follow-claim.ts';
+import { loadSettings } from '../home.ts';
+import { catchInterrupts } from '../interrupts.ts';
+import { readDraft, repositoryLocation, withDraftOptions, type DraftOptions } from '../item-draft.ts';
+import { subcommand } from '../options.ts';
+import { tell, type Printing } from '../output.ts';
+
+interface RunOptions extends Printing, DraftOptions {
+  command?: string;
+  title: string;
+  isolation?: string;
+  image?: string;
+  amend?: boolean;
+}
+
+const ISOLATIONS: Record<string, Isolation> = {
+  container: 'builtin:container',
+  bubblewrap: 'builtin:bubblewrap',
+};
+
+export function addRun(program: Command): void {
+  withDraftOptions(subcommand(program, 'run <repo>', 'build one item on a repository, and print the evidence'))
+    .option('--command <line>', "the build's shell line (default: runner.command)")
+    .option('--title <text>', "the item's title", 'Run the build command')
+    .addOption(new Option('--isolation <kind>', 'the kind of sandbox').choices(Object.entries(ISOLATIONS).flat()))
+    .option('--image <name>', "a container's image")
+    .option('--amend', 'let automations act on the item afterwards')
+    .action(run);
+}
+
+async function run(repo: string, options: RunOptions): Promise<void> {
+  const interrupted = catchInterrupts();
+  const draft = await readDraft(options);
+  const overrides = await checkedOverrides(options);
+  await connectToHomeStack(async (api) => {
+    const repository = await api.call('POST /v1/repositories', { body: { url: repositoryLocation(repo) } });
+    const { item } = await api.call('POST /v1/items', {
+      body: { ...draft, repository: repository.name, title: options.title, automations: options.amend ?? false, overrides },
+    });
+    tell(`Item ${item} on ${repository.name}, from ${repository.defaultBranch}`);
+    const claim = await api.call('POST /v1/items/:item/builds', { params: { item } });
+    await conclude(api, await followClaim(api, claim, interrupted), options);
+  }, 'build');
+}
+
+/** The flags that replace the runner's settings, once it is clear that a build can start with them. */
+async function checkedOverrides({ command, image, ...options }: RunOptions): Promise<Overrides> {
+  const named = Object.entries(ISOLATIONS).find((names) => names.includes(options.isolation ?? ''))?.[1];
+  // An image is no use to bubblewrap, so naming one asks for a container and not for the best that works.
+  const isolation = named ?? (image === undefined ? undefined : 'builtin:container');
+  const { runner } = await loadSettings();
+  if (!(command ?? runner.command)) {
+    throw new UsageError('There is no build command. Give one with --command, or set runner.command in config.json.');
+  }
+  const { chooseEnvironment } = await import('../../activities/host/sandbox/index.ts');
+  await chooseEnvironment({ isolation: isolation ?? runner.isolation, image: image ?? runner.image });
+  return { command, isolation, image };
+}

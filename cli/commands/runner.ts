@@ -1,0 +1,34 @@
+import type { Command } from 'commander';
+import { UsageError } from '../../shared/errors.ts';
+import { endpointFromEnvironment } from '../connection/connect.ts';
+import { home, loadSettings, loginFile } from '../home.ts';
+import { catchInterrupts, whenAborted } from '../interrupts.ts';
+
+export function addRunner(program: Command): void {
+  program
+    .command('runner')
+    .description('run builds on this host')
+    .command('start')
+    .description('take builds until stopped; a running build goes on, and the next start attaches to it')
+    .action(start);
+}
+
+async function start(): Promise<void> {
+  const interrupted = catchInterrupts();
+  const { runner: settings } = await loadSettings();
+  const named = endpointFromEnvironment() ?? loginFile().read();
+  const local = named ? undefined : (await import('../connection/home-stack.ts')).runningStack();
+  const endpoint = named ?? (local && { url: local.notice.url, key: local.keys.runner });
+  if (!endpoint) {
+    throw new UsageError('There is no control plane to work for. Run `outerlayer login` with a runner key, or `outerlayer dev`.');
+  }
+  const [{ destination, pino }, { startRunner }] = await Promise.all([import('pino'), import('../../workers/runner/runner.ts')]);
+  const log = pino(destination({ dest: 2, sync: true }));
+  const runner = await startRunner({ home: home(), endpoint, settings, honoursOverrides: local !== undefined, log });
+  log.info({ host: runner.name, slots: settings.slots }, 'The runner is ready');
+  try {
+    await Promise.race([whenAborted(interrupted), runner.running]);
+  } finally {
+    await runner.stop();
+  }
+}

@@ -1,0 +1,56 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { StackFolder, type StackKeys, type StackNotice } from '../../workers/stack/stack-folder.ts';
+import type { Stack } from '../../workers/stack/stack.ts';
+import { home, loadSettings } from '../home.ts';
+
+export interface FoundStack {
+  notice: StackNotice;
+  keys: StackKeys;
+}
+
+/** The stack that another process runs in this home, if it is ready. */
+export function runningStack(): FoundStack | undefined {
+  const folder = new StackFolder(home());
+  const notice = folder.notice.read();
+  const keys = folder.keys.read();
+  if (!notice || !keys) return undefined;
+  const lock = folder.tryLock();
+  lock?.release();
+  return lock ? undefined : { notice, keys };
+}
+
+/** This home's stack, for the length of one command: the running one, or else a temporary one of its own. */
+export class HomeStack {
+  readonly #withRunner: boolean;
+  #own: Promise<Stack> | undefined;
+  #found: FoundStack | undefined;
+
+  constructor(withRunner: boolean) {
+    this.#withRunner = withRunner;
+  }
+
+  /**
+   * Ask before each request. When another command's temporary stack ends, this takes over and the builds
+   * carry on. One that `dev` ran is waited for, since its operator will want to start it again.
+   */
+  async find(): Promise<FoundStack> {
+    for (;;) {
+      if (this.#own) return this.#own;
+      const lasting = this.#found?.notice.lifetime === 'until stopped' ? this.#found : undefined;
+      this.#found = runningStack() ?? lasting;
+      if (this.#found) return this.#found;
+      const lock = new StackFolder(home()).tryLock();
+      if (!lock) await sleep(50);
+      else {
+        this.#own = Promise.all([loadSettings(), import('../../workers/stack/stack.ts')]).then(([settings, { startStack }]) =>
+          startStack({ home: home(), lock, settings, lifetime: 'temporary', withRunner: this.#withRunner }),
+        );
+      }
+    }
+  }
+
+  async close(): Promise<void> {
+    const stack = await this.#own?.catch(() => undefined);
+    await stack?.stop();
+  }
+}

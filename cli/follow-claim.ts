@@ -1,0 +1,40 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Client } from '../shared/client/client.ts';
+import { renderTerminal } from '../shared/evidence/terminal.ts';
+import { hasEnded } from '../shared/claims/status.ts';
+import type { Claim } from '../shared/schemas/claims.ts';
+import { print, tell, type Printing } from './output.ts';
+
+const NO_RUNNER_HINT_MS = 10_000;
+
+/** Shows each stage as it begins, until the claim has ended. When `cancelOn` aborts, the claim is cancelled. */
+export async function followClaim(api: Client, { id, item }: Claim, cancelOn?: AbortSignal): Promise<Claim> {
+  const startedAt = Date.now();
+  let shown = 0;
+  let hinted = false;
+  let cancelled = false;
+  for (;;) {
+    if (cancelOn?.aborted && !cancelled) {
+      cancelled = true;
+      tell(`Cancelling item ${item}.`);
+      await api.call('POST /v1/items/:item/cancel', { params: { item } });
+    }
+    const claim = await api.call('GET /v1/items/:item/claims/:claim', { params: { item, claim: id } });
+    for (const { name } of claim.stages.slice(shown)) tell(`  ${name}`);
+    shown = claim.stages.length;
+    if (hasEnded(claim)) return claim;
+    const waitedMs = Date.now() - startedAt;
+    if (claim.status === 'waiting' && !hinted && waitedMs > NO_RUNNER_HINT_MS) {
+      hinted = true;
+      tell('  waiting for a runner with a free slot (`outerlayer runner start` adds one)');
+    }
+    await sleep(Math.min(40 + waitedMs / 100, 1000));
+  }
+}
+
+/** Prints the evidence after a claim. The exit status is 0 only when it succeeded and the verdict is `pass`. */
+export async function conclude(api: Client, claim: Claim, options: Printing): Promise<void> {
+  const item = await api.call('GET /v1/items/:item', { params: { item: claim.item } });
+  print(options, item, () => renderTerminal(item));
+  if (claim.status !== 'succeeded' || item.verdict !== 'pass') process.exitCode = 1;
+}

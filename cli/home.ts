@@ -1,0 +1,23 @@
+import { existsSync } from 'node:fs';
+import { homedir } from 'node:os';
+import { join, resolve } from 'node:path';
+import type { Endpoint } from '../shared/client/client.ts';
+import type { Settings } from '../shared/schemas/settings.ts';
+import { JsonFile } from '../shared/system/json-file.ts';
+
+/** The folder that holds all state. */
+export function home(): string {
+  return resolve(process.env.OUTERLAYER_HOME || join(homedir(), '.outerlayer'));
+}
+
+export function loginFile(): JsonFile<Endpoint> {
+  return new JsonFile(join(home(), 'login.json'));
+}
+
+export async function loadSettings(): Promise<Settings> {
+  const file = join(home(), 'config.json');
+  const { Settings: schema } = await import('../shared/schemas/settings.ts');
+  if (!existsSync(file)) return schema.parse({});
+  const { readUserDocument } = await import('./user-documents.ts');
+  return readUserDocument(file, schema.prefault({}));
+}

@@ -1,0 +1,23 @@
+#!/usr/bin/env node
+import manifest from '../package.json' with { type: 'json' };
+import { addAdministration } from './commands/administration.ts';
+import { addDev } from './commands/dev.ts';
+import { addLogin } from './commands/login.ts';
+import { addRepo } from './commands/repo.ts';
+import { addRun } from './commands/run.ts';
+import { addRunner } from './commands/runner.ts';
+import { addWork } from './commands/work.ts';
+import { connectFromHome } from './connection/from-home.ts';
+import { createProgram, runProgram } from './program.ts';
+
+const program = createProgram().version(manifest.version);
+addRun(program);
+addDev(program);
+addWork(program, connectFromHome);
+addRepo(program, connectFromHome);
+addRunner(program);
+addLogin(program);
+addAdministration(program, connectFromHome);
+await runProgram(program);
+// A worker that failed half-way through its start can hold the process open.
+process.stdout.write('', () => process.exit());

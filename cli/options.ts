@@ -1,0 +1,26 @@
+import { InvalidArgumentError, Option, type Command } from 'commander';
+import type { Printing } from './output.ts';
+
+export interface ItemOptions extends Printing {
+  item: number;
+}
+
+/** A subcommand that takes `--json`. */
+export function subcommand(parent: Command, usage: string, description: string): Command {
+  return parent.command(usage).description(description).option('--json', 'print one JSON document');
+}
+
+/** A subcommand that acts on one item. */
+export function itemCommand(parent: Command, usage: string, description: string): Command {
+  return subcommand(parent, usage, description).addOption(
+    new Option('--item <n>', "the item's number").env('OUTERLAYER_ITEM').argParser(wholeNumber(1, 2 ** 31 - 1)).makeOptionMandatory(),
+  );
+}
+
+export function wholeNumber(least: number, most: number): (text: string) => number {
+  return (text) => {
+    const number = /^\d+$/.test(text) ? Number(text) : NaN;
+    if (number >= least && number <= most) return number;
+    throw new InvalidArgumentError(`Expected a whole number from ${least} to ${most}.`);
+  };
+}

@@ -1,0 +1,28 @@
+import { Command, CommanderError } from 'commander';
+import { Failure, hasCode, messageOf, Refusal, UsageError } from '../shared/errors.ts';
+import { oneLine } from '../shared/text.ts';
+import { tell } from './output.ts';
+
+export function createProgram(): Command {
+  return new Command('outerlayer').description('A durable runner for coding agents').exitOverride();
+}
+
+/** Runs the command line. Whatever goes wrong becomes one line and an exit status. */
+export async function runProgram(program: Command): Promise<void> {
+  process.stdout.on('error', (error) => {
+    if (!hasCode(error, 'EPIPE')) throw error;
+  });
+  try {
+    await program.parseAsync();
+  } catch (error) {
+    process.exitCode = report(error);
+  }
+}
+
+function report(error: unknown): number {
+  if (error instanceof CommanderError) return error.exitCode === 0 ? 0 : 2;
+  const code = error instanceof Refusal ? ` [${error.code}]` : '';
+  tell(`outerlayer: ${oneLine(messageOf(error))}${code}`);
+  if (process.env.OUTERLAYER_DEBUG && !(error instanceof Failure)) console.error(error);
+  return error instanceof UsageError || (error instanceof Refusal && error.status === 400) ? 2 : 1;
+}

@@ -1,0 +1,3 @@
+#!/bin/sh
+set -ex
+test "$(sh greet.sh)" = "Hello, world!"

@@ -1,0 +1,43 @@
+import { join } from 'node:path';
+import { JsonFile } from '../../shared/system/json-file.ts';
+import { tryLock, type Lock } from '../../shared/system/lock.ts';
+
+export interface StackKeys {
+  admin: string;
+  member: string;
+  runner: string;
+}
+
+/** What a running stack tells the other commands of its home. */
+export interface StackNotice {
+  url: string;
+  pid: number;
+  temporalAddress: string;
+  temporalUi?: string | undefined;
+  /** A `temporary` stack ends with the command that started it. */
+  lifetime: 'temporary' | 'until stopped';
+}
+
+/** `stack/` in the home: the embedded stack's databases, keys and log. */
+export class StackFolder {
+  readonly path: string;
+  /** Present once the stack is ready. It counts only while the lock is held. */
+  readonly notice: JsonFile<StackNotice>;
+  readonly keys: JsonFile<StackKeys>;
+  /** The ports of the last start. Reusing them lets a runner in another process find the stack again. */
+  readonly ports: JsonFile<{ api: number; temporal: number }>;
+  readonly logFile: string;
+
+  constructor(home: string) {
+    this.path = join(home, 'stack');
+    this.notice = new JsonFile(join(this.path, 'stack.json'));
+    this.keys = new JsonFile(join(this.path, 'keys.json'));
+    this.ports = new JsonFile(join(this.path, 'ports.json'));
+    this.logFile = join(this.path, 'stack.log');
+  }
+
+  /** The right to run this home's stack, or undefined while another process has it. */
+  tryLock(): Lock | undefined {
+    return tryLock(join(this.path, 'stack.lock'));
+  }
+}
