@@ -15,7 +15,10 @@ export async function attempt<Result>(work: (context: Context) => Promise<Result
     return await Promise.race([work(context), context.cancelled]);
   } catch (error) {
     if (context.cancellationSignal.aborted) return await context.cancelled;
-    throw ApplicationFailure.create({ type: MACHINERY_ERROR, message: cut(messageOf(error), MAX_ERROR_LENGTH) });
+    throw ApplicationFailure.create({
+      type: MACHINERY_ERROR,
+      message: cut(messageOf(error), MAX_ERROR_LENGTH),
+    });
   } finally {
     clearInterval(heartbeat);
   }

@@ -16,10 +16,14 @@ export function withDraftOptions(command: Command): Command {
 }
 
 /** Reads the files of a new item. Call it before anything is started, so that a bad file costs nothing. */
-export async function readDraft({ bodyFile, criteria }: DraftOptions): Promise<{ body: string; criteria: Criterion[] }> {
+export async function readDraft({
+  bodyFile,
+  criteria,
+}: DraftOptions): Promise<{ body: string; criteria: Criterion[] }> {
   return {
     body: bodyFile === undefined ? '' : await readUserText(bodyFile),
-    criteria: criteria === undefined ? [] : await (await import('./user-documents.ts')).readCriteria(criteria),
+    criteria:
+      criteria === undefined ? [] : await (await import('./user-documents.ts')).readCriteria(criteria),
   };
 }
 

@@ -2,6 +2,7 @@
 import manifest from '../package.json' with { type: 'json' };
 import { addAdministration } from './commands/administration.ts';
 import { addDev } from './commands/dev.ts';
+import { addEmit } from './commands/emit.ts';
 import { addLogin } from './commands/login.ts';
 import { addRepo } from './commands/repo.ts';
 import { addRun } from './commands/run.ts';
@@ -14,6 +15,7 @@ const program = createProgram().version(manifest.version);
 addRun(program);
 addDev(program);
 addWork(program, connectFromHome);
+addEmit(program, connectFromHome);
 addRepo(program, connectFromHome);
 addRunner(program);
 addLogin(program);

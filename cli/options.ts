@@ -1,4 +1,4 @@
-import { InvalidArgumentError, Option, type Command } from 'commander';
+import { InvalidArgumentError, Option, type Command, type CommandOptions } from 'commander';
 import type { Printing } from './output.ts';
 
 export interface ItemOptions extends Printing {
@@ -6,14 +6,17 @@ export interface ItemOptions extends Printing {
 }
 
 /** A subcommand that takes `--json`. */
-export function subcommand(parent: Command, usage: string, description: string): Command {
-  return parent.command(usage).description(description).option('--json', 'print one JSON document');
+export function subcommand(parent: Command, usage: string, description: string, how?: CommandOptions): Command {
+  return parent.command(usage, how).description(description).option('--json', 'print one JSON document');
 }
 
 /** A subcommand that acts on one item. */
-export function itemCommand(parent: Command, usage: string, description: string): Command {
-  return subcommand(parent, usage, description).addOption(
-    new Option('--item <n>', "the item's number").env('OUTERLAYER_ITEM').argParser(wholeNumber(1, 2 ** 31 - 1)).makeOptionMandatory(),
+export function itemCommand(parent: Command, usage: string, description: string, how?: CommandOptions): Command {
+  return subcommand(parent, usage, description, how).addOption(
+    new Option('--item <n>', "the item's number")
+      .env('OUTERLAYER_ITEM')
+      .argParser(wholeNumber(1, 2 ** 31 - 1))
+      .makeOptionMandatory(),
   );
 }
 

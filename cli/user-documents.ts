@@ -2,11 +2,14 @@ import type { z } from 'zod';
 import { parseCriteria } from '../shared/documents/criteria.ts';
 import { readDocument } from '../shared/documents/read-document.ts';
 import { UsageError } from '../shared/errors.ts';
-import type { Criterion } from '../shared/schemas/evidence.ts';
+import { Finding, type Criterion } from '../shared/schemas/evidence.ts';
 import { readUserFile } from './user-files.ts';
 
 /** Reads a user's JSON or YAML file. Its first problem is refused in one line, with the file and the line. */
-export async function readUserDocument<Schema extends z.ZodType>(path: string, schema: Schema): Promise<z.output<Schema>> {
+export async function readUserDocument<Schema extends z.ZodType>(
+  path: string,
+  schema: Schema,
+): Promise<z.output<Schema>> {
   const bytes = await readUserFile(path);
   const read = readDocument(bytes, schema, { maxBytes: bytes.length });
   if ('value' in read) return read.value;
@@ -22,4 +25,8 @@ export async function readCriteria(path: string): Promise<Criterion[]> {
   } catch (error) {
     throw error instanceof UsageError ? new UsageError(`${path}: ${error.message}`) : error;
   }
+}
+
+export function readFindings(path: string): Promise<Finding[]> {
+  return readUserDocument(path, Finding.array());
 }

@@ -33,7 +33,16 @@ function isMissing(program) {
  */
 function fromCondaForge(program, specification) {
   const cache = join(tools, 'cache');
-  const args = ['create', '--yes', '--quiet', '--prefix', join(tools, program), '--override-channels', '--channel', 'conda-forge'];
+  const args = [
+    'create',
+    '--yes',
+    '--quiet',
+    '--prefix',
+    join(tools, program),
+    '--override-channels',
+    '--channel',
+    'conda-forge',
+  ];
   const env = { ...process.env, MAMBA_ROOT_PREFIX: cache, CONDA_PKGS_DIRS: join(cache, 'pkgs') };
   rmSync(join(tools, program), { recursive: true, force: true });
   return succeeds('micromamba', [...args, specification], { env });
@@ -53,7 +62,9 @@ async function temporalFromItsMakers() {
   mkdirSync(downloadDir, { recursive: true });
   try {
     const { TestWorkflowEnvironment } = await import('@temporalio/testing');
-    const server = await TestWorkflowEnvironment.createLocal({ server: { executable: { type: 'cached-download', downloadDir } } });
+    const server = await TestWorkflowEnvironment.createLocal({
+      server: { executable: { type: 'cached-download', downloadDir } },
+    });
     await server.teardown();
     const [download = ''] = readdirSync(downloadDir);
     renameSync(join(downloadDir, download), join(downloadDir, 'temporal'));

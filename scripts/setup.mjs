@@ -9,9 +9,21 @@ import { root, say } from './shell.mjs';
 
 const SOURCE_FOLDERS = ['activities', 'cli', 'control', 'scripts', 'shared', 'workers', 'workflows'];
 
-unlessUnchanged('node_modules/.installed', ['package-lock.json'], 'Installing packages', ['npm', 'ci', '--include=dev', '--no-audit', '--no-fund', '--loglevel=error']);
+unlessUnchanged('node_modules/.installed', ['package-lock.json'], 'Installing packages', [
+  'npm',
+  'ci',
+  '--include=dev',
+  '--no-audit',
+  '--no-fund',
+  '--loglevel=error',
+]);
 await installPrograms();
-unlessUnchanged('dist/.built', ['package-lock.json', 'package.json', ...SOURCE_FOLDERS.flatMap(filesIn)], 'Building', [process.execPath, 'scripts/build.mjs']);
+unlessUnchanged(
+  'dist/.built',
+  ['package-lock.json', 'package.json', ...SOURCE_FOLDERS.flatMap(filesIn)],
+  'Building',
+  [process.execPath, 'scripts/build.mjs'],
+);
 
 /**
  * Runs a command unless its stamp shows that it has run on these inputs, with this Node.

@@ -13,6 +13,8 @@ export function installTemporalRuntime(log: Logger): void {
       const { error, activityType, workflowId, workflowType } = meta as Record<string, unknown>;
       log.warn({ err: error, activityType, workflowId, workflowType }, message);
     }),
-    telemetryOptions: { logging: { filter: makeTelemetryFilterString({ core: 'ERROR', other: 'ERROR' }), forward: {} } },
+    telemetryOptions: {
+      logging: { filter: makeTelemetryFilterString({ core: 'ERROR', other: 'ERROR' }), forward: {} },
+    },
   });
 }

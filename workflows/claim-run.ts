@@ -1,6 +1,12 @@
 import { log, proxyActivities } from '@temporalio/workflow';
 import { messageOf } from '../shared/errors.ts';
-import type { ClaimInput, ClaimRef, FactoryActivities, HostActivities, Outcome } from '../shared/temporal/contracts.ts';
+import type {
+  ClaimInput,
+  ClaimRef,
+  FactoryActivities,
+  HostActivities,
+  Outcome,
+} from '../shared/temporal/contracts.ts';
 import { control } from './control.ts';
 import { Host } from './host.ts';
 import { within } from './within.ts';

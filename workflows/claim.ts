@@ -28,7 +28,9 @@ export async function claim(input: ClaimInput): Promise<Outcome> {
 async function build(run: ClaimRun): Promise<Outcome> {
   for (;;) {
     const host = await run.assign();
-    const outcome = await within({ ms: run.input.keyMs, summary: 'The item key expires' }, () => stages(run, host));
+    const outcome = await within({ ms: run.input.keyMs, summary: 'The item key expires' }, () =>
+      stages(run, host),
+    );
     if (outcome === undefined) return failed('key_expired', 'The item key expired before the claim ended.');
     if (outcome.status !== 'requeue') return outcome;
     await run.tearDown(failed('runner_outdated', 'The runner is too old for this control plane.'));
@@ -63,4 +65,3 @@ async function command(run: ClaimRun, host: Host): Promise<StepOutcome> {
   const inTime = await within(limit, () => run.stage(host, 'command', (on) => on.runCommand(run.ref)));
   return inTime ?? host.run('stop the command', (on) => on.stopCommand(run.ref));
 }
-

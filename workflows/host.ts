@@ -42,13 +42,17 @@ export class Host {
       startToCloseTimeout: this.#keyMs,
       heartbeatTimeout: Math.min(this.#sliceMs, MAX_HEARTBEAT_MS),
       cancellationType: 'TRY_CANCEL',
-      retry: { initialInterval: '1 second', backoffCoefficient: 1, nonRetryableErrorTypes: [MACHINERY_ERROR] },
+      retry: {
+        initialInterval: '1 second',
+        backoffCoefficient: 1,
+        nonRetryableErrorTypes: [MACHINERY_ERROR],
+      },
     });
     return persist(() => this.#untilLost(() => step(activities)));
   }
 
   async #untilLost<Result>(attempt: () => Promise<Result>): Promise<Result> {
-    for (let silentSlices = 0; silentSlices <= SLICES; ) {
+    for (let silentSlices = 0; silentSlices <= SLICES;) {
       const scheduledAt = Date.now();
       try {
         return await attempt();

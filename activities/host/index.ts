@@ -27,7 +27,12 @@ export function createHostActivities(host: HostDependencies): HostActivities {
     );
   }
 
-  async function ask(ref: ClaimRef, step: StepRequest, signal: AbortSignal, request: SupervisorRequest = step): Promise<StepOutcome> {
+  async function ask(
+    ref: ClaimRef,
+    step: StepRequest,
+    signal: AbortSignal,
+    request: SupervisorRequest = step,
+  ): Promise<StepOutcome> {
     const job = folder.job(ref);
     return (
       (job.isLive() ? await askSupervisor(job, request, signal) : undefined) ??
@@ -56,7 +61,8 @@ export function createHostActivities(host: HostDependencies): HostActivities {
   return {
     provision: (ref) => attached((signal) => provision(ref, signal)),
     runCommand: (ref) => attached((signal) => ask(ref, { step: 'command' }, signal)),
-    stopCommand: (ref) => attached((signal) => ask(ref, { step: 'command' }, signal, { step: 'stop-command' })),
+    stopCommand: (ref) =>
+      attached((signal) => ask(ref, { step: 'command' }, signal, { step: 'stop-command' })),
     runCheck: (ref, name) => attached((signal) => ask(ref, { step: 'check', name }, signal)),
     tearDown: (ref, outcome) => attached((signal) => tearDown(ref, outcome, signal)),
   };

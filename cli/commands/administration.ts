@@ -16,11 +16,17 @@ function addFactory(factory: Command, connect: Connect): void {
     .option('--admin <member>', "that administrator's name", 'admin')
     .action(async (name: string, options: Printing & { admin: string }) => {
       const body = { name, admin: options.admin };
-      printSecret(options, await connect((api) => api.call('POST /v1/factories', { body }), 'server administration'));
+      printSecret(
+        options,
+        await connect((api) => api.call('POST /v1/factories', { body }), 'server administration'),
+      );
     });
 
   subcommand(factory, 'list', 'list the factories').action(async (options: Printing) => {
-    const all = await connect((api) => allPages((query) => api.call('GET /v1/factories', { query })), 'server administration');
+    const all = await connect(
+      (api) => allPages((query) => api.call('GET /v1/factories', { query })),
+      'server administration',
+    );
     print(options, all, () => table(all.map(({ slug, name }) => [slug, name])));
   });
 }
@@ -32,7 +38,11 @@ function addMember(member: Command, connect: Connect): void {
     .action(async (name: string, options: Printing & { role: Role; github?: string }) => {
       const body = { name, role: options.role, github: options.github };
       const added = await connect((api) => api.call('POST /v1/members', { body }));
-      print(options, added, () => `Added ${name}. \`outerlayer key create --kind member --member\` gives them a key.`);
+      print(
+        options,
+        added,
+        () => `Added ${name}. \`outerlayer key create --kind member --member\` gives them a key.`,
+      );
     });
 
   subcommand(member, 'list', 'list the members').action(async (options: Printing) => {
@@ -40,9 +50,15 @@ function addMember(member: Command, connect: Connect): void {
     print(options, all, () => table(all.map(({ name, role, github }) => [name, role, github])));
   });
 
-  subcommand(member, 'remove <name>', 'remove a member, whose keys stop at once').action(async (name: string, options: Printing) => {
-    print(options, await connect((api) => api.call('DELETE /v1/members/:name', { params: { name } })), () => `Removed ${name}.`);
-  });
+  subcommand(member, 'remove <name>', 'remove a member, whose keys stop at once').action(
+    async (name: string, options: Printing) => {
+      print(
+        options,
+        await connect((api) => api.call('DELETE /v1/members/:name', { params: { name } })),
+        () => `Removed ${name}.`,
+      );
+    },
+  );
 }
 
 interface KeyOptions extends Printing {
@@ -54,7 +70,9 @@ interface KeyOptions extends Printing {
 
 function addKey(key: Command, connect: Connect): void {
   subcommand(key, 'create', 'make a key, and print it this once')
-    .addOption(new Option('--kind <kind>', 'who holds it').choices(['member', 'ci', 'runner']).makeOptionMandatory())
+    .addOption(
+      new Option('--kind <kind>', 'who holds it').choices(['member', 'ci', 'runner']).makeOptionMandatory(),
+    )
     .option('--name <name>', 'a label for it')
     .option('--member <name>', 'the member that a member key belongs to')
     .option('--permission <names...>', "narrow it to some of its kind's permissions")
@@ -69,7 +87,11 @@ function addKey(key: Command, connect: Connect): void {
   });
 
   subcommand(key, 'revoke <id>', 'revoke a key').action(async (id: string, options: Printing) => {
-    print(options, await connect((api) => api.call('DELETE /v1/keys/:id', { params: { id } })), () => `Revoked ${id}.`);
+    print(
+      options,
+      await connect((api) => api.call('DELETE /v1/keys/:id', { params: { id } })),
+      () => `Revoked ${id}.`,
+    );
   });
 }
 

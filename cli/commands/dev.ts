@@ -31,7 +31,14 @@ async function dev(options: DevOptions): Promise<void> {
   const folder = new StackFolder(home());
   const lock = await takeLock(folder);
   const { startStack } = await import('../../workers/stack/stack.ts');
-  const stack = await startStack({ home: home(), lock, settings, lifetime: 'until stopped', withRunner: options.runner, port: options.port });
+  const stack = await startStack({
+    home: home(),
+    lock,
+    settings,
+    lifetime: 'until stopped',
+    withRunner: options.runner,
+    port: options.port,
+  });
   try {
     const { url, temporalUi, temporalAddress } = stack.notice;
     print(options, { url, temporalUi, temporalAddress }, () =>
@@ -58,13 +65,15 @@ async function takeLock(folder: StackFolder): Promise<Lock> {
     await sleep(50);
   }
   const pid = folder.notice.read()?.pid;
-  throw new UsageError(`A stack is running in ${home()} already${pid ? ` (process ${pid})` : ''}. Stop it, or set another OUTERLAYER_HOME.`);
+  throw new UsageError(
+    `A stack is running in ${home()} already${pid ? ` (process ${pid})` : ''}. Stop it, or set another OUTERLAYER_HOME.`,
+  );
 }
 
 async function cancelBuildsHere({ notice, keys, runner }: Stack): Promise<void> {
   const api = new Client({ url: notice.url, key: keys.member });
   await Promise.all(
-    (await runner?.drain() ?? []).map(async ({ item, claim: id }) => {
+    ((await runner?.drain()) ?? []).map(async ({ item, claim: id }) => {
       const claim = await api.call('GET /v1/items/:item/claims/:claim', { params: { item, claim: id } });
       if (!hasEnded(claim)) await followClaim(api, claim, AbortSignal.abort());
     }),

@@ -9,14 +9,23 @@ import { readUserText } from '../user-files.ts';
 
 export function addLogin(program: Command): void {
   subcommand(program, 'login', 'use a control plane from this home')
-    .addOption(new Option('--url <url>', "the control plane's address").env('OUTERLAYER_URL').makeOptionMandatory())
-    .addOption(new Option('--key <key>', 'the key (default: read from standard input)').env('OUTERLAYER_API_KEY'))
+    .addOption(
+      new Option('--url <url>', "the control plane's address").env('OUTERLAYER_URL').makeOptionMandatory(),
+    )
+    .addOption(
+      new Option('--key <key>', 'the key (default: read from standard input)').env('OUTERLAYER_API_KEY'),
+    )
     .action(async (options: Printing & { url: string; key?: string }) => {
-      if (options.key === undefined && process.stdin.isTTY) tell('Paste the key, then press Enter and Ctrl-D.');
+      if (options.key === undefined && process.stdin.isTTY)
+        tell('Paste the key, then press Enter and Ctrl-D.');
       const endpoint = checkedEndpoint(options.url, options.key ?? (await readUserText('-')));
       const me = await new Client(endpoint, { patienceMs: 0 }).call('GET /v1/me', {});
       loginFile().write(endpoint);
-      print(options, me, () => `Logged in to ${me.factory?.name ?? 'the server'} with the ${me.kind} key ${me.name}.`);
+      print(
+        options,
+        me,
+        () => `Logged in to ${me.factory?.name ?? 'the server'} with the ${me.kind} key ${me.name}.`,
+      );
     });
 
   program

@@ -23,10 +23,14 @@ const ISOLATIONS: Record<string, Isolation> = {
 };
 
 export function addRun(program: Command): void {
-  withDraftOptions(subcommand(program, 'run <repo>', 'build one item on a repository, and print the evidence'))
+  withDraftOptions(
+    subcommand(program, 'run <repo>', 'build one item on a repository, and print the evidence'),
+  )
     .option('--command <line>', "the build's shell line (default: runner.command)")
     .option('--title <text>', "the item's title", 'Run the build command')
-    .addOption(new Option('--isolation <kind>', 'the kind of sandbox').choices(Object.entries(ISOLATIONS).flat()))
+    .addOption(
+      new Option('--isolation <kind>', 'the kind of sandbox').choices(Object.entries(ISOLATIONS).flat()),
+    )
     .option('--image <name>', "a container's image")
     .option('--amend', 'let automations act on the item afterwards')
     .action(run);
@@ -39,7 +43,13 @@ async function run(repo: string, options: RunOptions): Promise<void> {
   await connectToHomeStack(async (api) => {
     const repository = await api.call('POST /v1/repositories', { body: { url: repositoryLocation(repo) } });
     const { item } = await api.call('POST /v1/items', {
-      body: { ...draft, repository: repository.name, title: options.title, automations: options.amend ?? false, overrides },
+      body: {
+        ...draft,
+        repository: repository.name,
+        title: options.title,
+        automations: options.amend ?? false,
+        overrides,
+      },
     });
     tell(`Item ${item} on ${repository.name}, from ${repository.defaultBranch}`);
     const claim = await api.call('POST /v1/items/:item/builds', { params: { item } });
@@ -54,7 +64,9 @@ async function checkedOverrides({ command, image, ...options }: RunOptions): Pro
   const isolation = named ?? (image === undefined ? undefined : 'builtin:container');
   const { runner } = await loadSettings();
   if (!(command ?? runner.command)) {
-    throw new UsageError('There is no build command. Give one with --command, or set runner.command in config.json.');
+    throw new UsageError(
+      'There is no build command. Give one with --command, or set runner.command in config.json.',
+    );
   }
   const { chooseEnvironment } = await import('../../activities/host/sandbox/index.ts');
   await chooseEnvironment({ isolation: isolation ?? runner.isolation, image: image ?? runner.image });

@@ -20,11 +20,22 @@ async function start(): Promise<void> {
   const local = named ? undefined : (await import('../connection/home-stack.ts')).runningStack();
   const endpoint = named ?? (local && { url: local.notice.url, key: local.keys.runner });
   if (!endpoint) {
-    throw new UsageError('There is no control plane to work for. Run `outerlayer login` with a runner key, or `outerlayer dev`.');
+    throw new UsageError(
+      'There is no control plane to work for. Run `outerlayer login` with a runner key, or `outerlayer dev`.',
+    );
   }
-  const [{ destination, pino }, { startRunner }] = await Promise.all([import('pino'), import('../../workers/runner/runner.ts')]);
+  const [{ destination, pino }, { startRunner }] = await Promise.all([
+    import('pino'),
+    import('../../workers/runner/runner.ts'),
+  ]);
   const log = pino(destination({ dest: 2, sync: true }));
-  const runner = await startRunner({ home: home(), endpoint, settings, honoursOverrides: local !== undefined, log });
+  const runner = await startRunner({
+    home: home(),
+    endpoint,
+    settings,
+    honoursOverrides: local !== undefined,
+    log,
+  });
   log.info({ host: runner.name, slots: settings.slots }, 'The runner is ready');
   try {
     await Promise.race([whenAborted(interrupted), runner.running]);

@@ -29,38 +29,55 @@ export function addLogs(work: Command, connect: Connect): void {
 async function showLogs(api: Client, options: LogOptions): Promise<void> {
   const { claims } = await api.call('GET /v1/items/:item', { params: { item: options.item } });
   const claim = claims.findLast(({ id }) => id === (options.claim ?? id));
-  if (!claim) throw new Failure(`Item ${options.item} has no ${options.claim ? `claim ${options.claim}` : 'claim yet'}.`);
+  if (!claim)
+    throw new Failure(
+      `Item ${options.item} has no ${options.claim ? `claim ${options.claim}` : 'claim yet'}.`,
+    );
 
   const texts: Record<string, string> = {};
   let last = options.name;
   for await (const { name, text } of readLogs(api, claim, options)) {
     if (options.json) texts[name] = (texts[name] ?? '') + text;
-    else process.stdout.write((name === last ? '' : `${last ? '\n' : ''}==> ${name} <==\n`) + printable(withoutColours(text)));
+    else
+      process.stdout.write(
+        (name === last ? '' : `${last ? '\n' : ''}==> ${name} <==\n`) + printable(withoutColours(text)),
+      );
     last = name;
   }
   print(options, { claim: claim.id, logs: texts }, () => '');
-  if (last === undefined) tell(`The claim has no log. Its status is ${claim.status}${claim.reason ? `: ${claim.reason}` : '.'}`);
+  if (last === undefined)
+    tell(`The claim has no log. Its status is ${claim.status}${claim.reason ? `: ${claim.reason}` : '.'}`);
 }
 
-async function* readLogs(api: Client, claim: Claim, options: LogOptions): AsyncGenerator<{ name: string; text: string }> {
+async function* readLogs(
+  api: Client,
+  claim: Claim,
+  options: LogOptions,
+): AsyncGenerator<{ name: string; text: string }> {
   const params = { item: claim.item, claim: claim.id };
   const places = new Map<string, { offset: number; decoder: StringDecoder }>();
   for (;;) {
-    const final = !options.follow || hasEnded(await api.call('GET /v1/items/:item/claims/:claim', { params }));
+    const final =
+      !options.follow || hasEnded(await api.call('GET /v1/items/:item/claims/:claim', { params }));
     const { logs } = await api.call('GET /v1/items/:item/claims/:claim/logs', { params });
     const wanted = logs.filter(({ name }) => name === (options.name ?? name));
     for (const { name, bytes } of wanted) {
       const place = places.get(name) ?? { offset: 0, decoder: new StringDecoder() };
       places.set(name, place);
       if (place.offset >= bytes) continue;
-      const chunks = await api.call('GET /v1/items/:item/claims/:claim/logs/:name', { params: { ...params, name }, query: { offset: place.offset } });
+      const chunks = await api.call('GET /v1/items/:item/claims/:claim/logs/:name', {
+        params: { ...params, name },
+        query: { offset: place.offset },
+      });
       for await (const chunk of chunks as AsyncIterable<Buffer>) {
         place.offset += chunk.length;
         yield { name, text: place.decoder.write(chunk) };
       }
     }
     if (final && options.name !== undefined && wanted.length === 0) {
-      throw new UsageError(`The log ${options.name} is empty or missing. The claim has: ${logs.map(({ name }) => name).join(', ')}.`);
+      throw new UsageError(
+        `The log ${options.name} is empty or missing. The claim has: ${logs.map(({ name }) => name).join(', ')}.`,
+      );
     }
     if (final) return;
     await sleep(FOLLOW_MS);

@@ -7,6 +7,7 @@ import { readDraft, withDraftOptions, type DraftOptions } from '../item-draft.ts
 import { itemCommand, subcommand, wholeNumber, type ItemOptions } from '../options.ts';
 import { print, table, tell, type Printing } from '../output.ts';
 import { readUserText } from '../user-files.ts';
+import { addComments } from './work-comments.ts';
 import { addLogs } from './work-logs.ts';
 
 export function addWork(program: Command, connect: Connect): void {
@@ -16,6 +17,7 @@ export function addWork(program: Command, connect: Connect): void {
   addReading(work, connect);
   addLogs(work, connect);
   addOpenPr(work, connect);
+  addComments(work, connect);
 }
 
 function addCreate(work: Command, connect: Connect): void {
@@ -25,7 +27,11 @@ function addCreate(work: Command, connect: Connect): void {
     .action(async (options: Printing & DraftOptions & { repo: string; title: string }) => {
       const body = { ...(await readDraft(options)), repository: options.repo, title: options.title };
       const made = await connect((api) => api.call('POST /v1/items', { body }));
-      print(options, made, () => `Made item ${made.item}. Build it with: outerlayer work build --item ${made.item} --wait`);
+      print(
+        options,
+        made,
+        () => `Made item ${made.item}. Build it with: outerlayer work build --item ${made.item} --wait`,
+      );
     });
 }
 
@@ -38,32 +44,53 @@ function addBuild(work: Command, connect: Connect): void {
           const claim = await api.call('POST /v1/items/:item/builds', { params: { item } });
           if (claim.warning) tell(`Warning: ${claim.warning}`);
           if (wait) await conclude(api, await followClaim(api, claim), options);
-          else print(options, claim, () => `Asked for a build of item ${item}. It starts when a runner has a free slot.`);
+          else
+            print(
+              options,
+              claim,
+              () => `Asked for a build of item ${item}. It starts when a runner has a free slot.`,
+            );
         },
         wait ? 'build' : 'records',
       ),
     );
 
-  itemCommand(work, 'cancel', "cancel the item's running and waiting claims").action(async ({ item, ...options }: ItemOptions) => {
-    const reply = await connect((api) => api.call('POST /v1/items/:item/cancel', { params: { item } }));
-    print(options, reply, () =>
-      reply.claims.length === 0 ? `Item ${item} has nothing to cancel.` : `Cancelled ${counted(reply.claims.length, 'claim')} of item ${item}.`,
-    );
-  });
+  itemCommand(work, 'cancel', "cancel the item's running and waiting claims").action(
+    async ({ item, ...options }: ItemOptions) => {
+      const reply = await connect((api) => api.call('POST /v1/items/:item/cancel', { params: { item } }));
+      print(options, reply, () =>
+        reply.claims.length === 0
+          ? `Item ${item} has nothing to cancel.`
+          : `Cancelled ${counted(reply.claims.length, 'claim')} of item ${item}.`,
+      );
+    },
+  );
 }
 
 function addReading(work: Command, connect: Connect): void {
-  itemCommand(work, 'show', 'print an item with its evidence').action(async ({ item, ...options }: ItemOptions) => {
-    const shown = await connect((api) => api.call('GET /v1/items/:item', { params: { item } }));
-    print(options, shown, () => renderTerminal(shown));
-  });
+  itemCommand(work, 'show', 'print an item with its evidence').action(
+    async ({ item, ...options }: ItemOptions) => {
+      const shown = await connect((api) => api.call('GET /v1/items/:item', { params: { item } }));
+      print(options, shown, () => renderTerminal(shown));
+    },
+  );
 
   subcommand(work, 'list', 'list the items, newest first')
     .option('--limit <n>', 'how many', wholeNumber(1, 200), 50)
     .option('--after <cursor>', 'where the last page ended')
     .action(async ({ limit, after, ...options }: Printing & { limit: number; after?: string }) => {
       const page = await connect((api) => api.call('GET /v1/items', { query: { limit, after } }));
-      print(options, page, () => table(page.entries.map((entry) => [entry.item, entry.state, entry.verdict, entry.repository, entry.title])));
+      print(options, page, () =>
+        table(
+          page.entries.map((entry) => [
+            entry.item,
+            entry.state,
+            entry.verdict,
+            entry.repository,
+            entry.title,
+          ]),
+        ),
+      );
       if (page.next !== undefined) tell(`There are more: add --after ${page.next}`);
     });
 }
@@ -73,9 +100,27 @@ function addOpenPr(work: Command, connect: Connect): void {
     .option('--title <text>', "its title (default: the item's)")
     .option('--body-file <file>', 'its description')
     .option('--repo <owner/repo>', "its repository (default: the item's own)")
-    .action(async ({ item, title, bodyFile, repo, ...options }: ItemOptions & { title?: string; bodyFile?: string; repo?: string }) => {
-      const body = { repository: repo, title, body: bodyFile === undefined ? undefined : await readUserText(bodyFile) };
-      const opened = await connect((api) => api.call('PUT /v1/items/:item/pull-request', { params: { item }, body }));
-      print(options, opened, () => `Pull request ${opened.url ?? opened.number}: ${opened.branch} into ${opened.base}`);
-    });
+    .action(
+      async ({
+        item,
+        title,
+        bodyFile,
+        repo,
+        ...options
+      }: ItemOptions & { title?: string; bodyFile?: string; repo?: string }) => {
+        const body = {
+          repository: repo,
+          title,
+          body: bodyFile === undefined ? undefined : await readUserText(bodyFile),
+        };
+        const opened = await connect((api) =>
+          api.call('PUT /v1/items/:item/pull-request', { params: { item }, body }),
+        );
+        print(
+          options,
+          opened,
+          () => `Pull request ${opened.url ?? opened.number}: ${opened.branch} into ${opened.base}`,
+        );
+      },
+    );
 }

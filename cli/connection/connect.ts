@@ -17,7 +17,9 @@ export function endpointFromEnvironment(): Endpoint | undefined {
 
 export function checkedEndpoint(url: string, key: string): Endpoint {
   if (!/^https?:\/\//.test(url) || !URL.canParse(url)) {
-    throw new UsageError(`Expected the control plane's URL to start with http:// or https://, and got "${url}".`);
+    throw new UsageError(
+      `Expected the control plane's URL to start with http:// or https://, and got "${url}".`,
+    );
   }
   if (!/^[\x21-\x7e]+$/.test(key.trim())) throw new UsageError('Expected a key of one word. Copy it again.');
   return { url, key: key.trim() };

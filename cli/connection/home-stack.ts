@@ -42,8 +42,9 @@ export class HomeStack {
       const lock = new StackFolder(home()).tryLock();
       if (!lock) await sleep(50);
       else {
-        this.#own = Promise.all([loadSettings(), import('../../workers/stack/stack.ts')]).then(([settings, { startStack }]) =>
-          startStack({ home: home(), lock, settings, lifetime: 'temporary', withRunner: this.#withRunner }),
+        this.#own = Promise.all([loadSettings(), import('../../workers/stack/stack.ts')]).then(
+          ([settings, { startStack }]) =>
+            startStack({ home: home(), lock, settings, lifetime: 'temporary', withRunner: this.#withRunner }),
         );
       }
     }

@@ -7,8 +7,15 @@ import { packageFile } from '../../shared/system/package-files.ts';
 import { CONTROL_QUEUE, SWEEP_WORKFLOW } from '../../shared/temporal/names.ts';
 
 /** The worker that runs every workflow, and the control plane's activities. */
-export function createControlWorker(plane: ControlPlane, connection: NativeConnection, namespace: string): Promise<Worker> {
-  const activities = Object.entries(createControlActivities(plane)) as [string, (...args: unknown[]) => Promise<unknown>][];
+export function createControlWorker(
+  plane: ControlPlane,
+  connection: NativeConnection,
+  namespace: string,
+): Promise<Worker> {
+  const activities = Object.entries(createControlActivities(plane)) as [
+    string,
+    (...args: unknown[]) => Promise<unknown>,
+  ][];
   return Worker.create({
     connection,
     namespace,
@@ -31,7 +38,12 @@ export async function scheduleSweep(client: Client, minutes: number): Promise<vo
       scheduleId: SWEEP_WORKFLOW,
       spec,
       policies: { overlap: 'SKIP', catchupWindow: '1 minute' },
-      action: { type: 'startWorkflow', workflowType: SWEEP_WORKFLOW, workflowId: SWEEP_WORKFLOW, taskQueue: CONTROL_QUEUE },
+      action: {
+        type: 'startWorkflow',
+        workflowType: SWEEP_WORKFLOW,
+        workflowId: SWEEP_WORKFLOW,
+        taskQueue: CONTROL_QUEUE,
+      },
     });
   } catch (error) {
     if (!(error instanceof ScheduleAlreadyRunning)) throw error;

@@ -43,13 +43,22 @@ const CHECK_IN_MS = 20_000;
 const HOUSEKEEPING_MS = 5000;
 const MAX_STEPS_PER_CLAIM = 100;
 
-export async function startRunner({ home, endpoint, settings, honoursOverrides, log }: RunnerOptions): Promise<Runner> {
+export async function startRunner({
+  home,
+  endpoint,
+  settings,
+  honoursOverrides,
+  log,
+}: RunnerOptions): Promise<Runner> {
   if (process.platform !== 'linux') {
-    throw new UsageError('A runner needs Linux. Run it under WSL or in a Linux VM; the other commands work here.');
+    throw new UsageError(
+      'A runner needs Linux. Run it under WSL or in a Linux VM; the other commands work here.',
+    );
   }
   const folder = new RunnerFolder(join(home, 'runner'));
   const lock = tryLock(join(folder.path, 'runner.lock'));
-  if (!lock) throw new UsageError(`A runner is running in ${home} already. Stop it, or set another OUTERLAYER_HOME.`);
+  if (!lock)
+    throw new UsageError(`A runner is running in ${home} already. Stop it, or set another OUTERLAYER_HOME.`);
   chmodSync(folder.path, 0o700);
   folder.setEndpoint(endpoint);
 
@@ -86,12 +95,21 @@ export async function startRunner({ home, endpoint, settings, honoursOverrides, 
     commandMs: Math.ceil(settings.timeLimitMinutes * 60_000),
   };
   const draining = new AbortController();
-  const taking = takeClaims({ worker: { ...common, taskQueue: factoryQueue }, slots, assignment, signal: draining.signal });
+  const taking = takeClaims({
+    worker: { ...common, taskQueue: factoryQueue },
+    slots,
+    assignment,
+    signal: draining.signal,
+  });
   const running = Promise.all([
     worker.run(),
     taking,
     repeat({ name: 'Check-in', everyMs: CHECK_IN_MS, run: checkIn }, signal, log),
-    repeat({ name: 'Housekeeping', everyMs: HOUSEKEEPING_MS, run: () => finishOrphans(slots.liveJobs(), api) }, signal, log),
+    repeat(
+      { name: 'Housekeeping', everyMs: HOUSEKEEPING_MS, run: () => finishOrphans(slots.liveJobs(), api) },
+      signal,
+      log,
+    ),
   ]);
 
   return {

@@ -58,7 +58,12 @@ export async function startStack(options: StackOptions): Promise<Stack> {
   }
 }
 
-async function startParts(options: StackOptions, folder: StackFolder, log: Logger, defer: Defer): Promise<Omit<Stack, 'stop'>> {
+async function startParts(
+  options: StackOptions,
+  folder: StackFolder,
+  log: Logger,
+  defer: Defer,
+): Promise<Omit<Stack, 'stop'>> {
   const { home, settings, lifetime } = options;
   rmSync(folder.notice.path, { force: true });
   const last = folder.ports.read();

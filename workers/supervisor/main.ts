@@ -2,7 +2,11 @@
 import { once } from 'node:events';
 import { createServer, type Socket } from 'node:net';
 import { JobFolder } from '../../activities/host/job/job-folder.ts';
-import { SUPERVISOR_SOCKET, type SupervisorReply, type SupervisorRequest } from '../../activities/host/job/protocol.ts';
+import {
+  SUPERVISOR_SOCKET,
+  type SupervisorReply,
+  type SupervisorRequest,
+} from '../../activities/host/job/protocol.ts';
 import { claimEnding } from '../../activities/host/steps/claim-watch.ts';
 import { Job } from '../../activities/host/steps/job.ts';
 import { Steps } from '../../activities/host/steps/steps.ts';

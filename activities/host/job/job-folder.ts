@@ -54,7 +54,12 @@ export class JobFolder {
     const spec = this.spec.read();
     const environment = this.environment.read();
     if (spec && environment) {
-      await removeSandboxes({ environment, owner: spec.owner, claim: spec.ref.claim, folder: this.sandboxes });
+      await removeSandboxes({
+        environment,
+        owner: spec.owner,
+        claim: spec.ref.claim,
+        folder: this.sandboxes,
+      });
     }
     await rm(this.transient, { recursive: true, force: true });
     this.result.write({ ...outcome, endedAt: new Date().toISOString() });

@@ -51,7 +51,7 @@ export class BoundedLog extends Writable {
 
   #keep(bytes: Buffer): void {
     this.#tail ??= Buffer.alloc(this.#bounds.tailBytes);
-    for (let from = 0; from < bytes.length; ) {
+    for (let from = 0; from < bytes.length;) {
       const copied = bytes.copy(this.#tail, this.#overflow % this.#tail.length, from);
       from += copied;
       this.#overflow += copied;

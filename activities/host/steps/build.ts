@@ -25,11 +25,16 @@ export class Build {
     const { api, params, folder, runnerFolder, stopping } = site.job;
     const { secret } = await api.call('POST /v1/claims/:claim/key', { params, signal: stopping });
     await writeFile(folder.itemKey, secret, { mode: 0o600 });
-    const client = new Client(() => ({ url: runnerFolder.endpoint().url, key: secret }), { patienceMs: Infinity });
+    const client = new Client(() => ({ url: runnerFolder.endpoint().url, key: secret }), {
+      patienceMs: Infinity,
+    });
     const [room] = await Promise.all([
       site.openRoom({
         purpose: 'build',
-        serves: { git: site.gitRemote('fetch and push'), api: { client, spoolFolder: join(folder.transient, 'spool') } },
+        serves: {
+          git: site.gitRemote('fetch and push'),
+          api: { client, spoolFolder: join(folder.transient, 'spool') },
+        },
         inputs: [],
       }),
       ...site.sources.map((source) => site.fetch(source, [source.repository.base, source.repository.start])),
@@ -40,7 +45,10 @@ export class Build {
   async setUp(): Promise<StepOutcome> {
     const { job, order, settings } = this.#site;
     const { sandbox } = this.#room;
-    const item = await job.api.call('GET /v1/claims/:claim/item', { params: job.params, signal: job.stopping });
+    const item = await job.api.call('GET /v1/claims/:claim/item', {
+      params: job.params,
+      signal: job.stopping,
+    });
     await sandbox.put(this.#promptFile(), buildPrompt(item, order));
     const checkouts = order.repositories.map((repository) => ({ repository, commit: repository.start }));
     const limit = timeLimit(settings.build.setupMinutes, 'build.setupMinutes');
@@ -56,11 +64,16 @@ export class Build {
     job.beginStage('command');
     const limit = timeLimit(settings.timeLimitMinutes, 'timeLimitMinutes');
     limit.signal.addEventListener('abort', () => this.stopCommand());
-    const outcome = await runLimited(this.#room.sandbox, 'The command', { ...limit, signal: this.#timeUp.signal }, {
-      ...this.#place(),
-      argv: ['sh', '-c', settings.command],
-      stdout: job.logs.open('command.log'),
-    });
+    const outcome = await runLimited(
+      this.#room.sandbox,
+      'The command',
+      { ...limit, signal: this.#timeUp.signal },
+      {
+        ...this.#place(),
+        argv: ['sh', '-c', settings.command],
+        stdout: job.logs.open('command.log'),
+      },
+    );
     await this.#room.gateway.closePushes();
     return outcome;
   }

@@ -1,12 +1,12 @@
 import { buffer } from 'node:stream/consumers';
 import { failed } from '../../../shared/claims/failed.ts';
 import { messageOf } from '../../../shared/errors.ts';
+import { MAX_CHECK_ITEMS_BYTES } from '../../../shared/limits.ts';
 import type { CheckItem } from '../../../shared/schemas/evidence.ts';
 import type { Failed } from '../../../shared/temporal/contracts.ts';
 import { counted, cut } from '../../../shared/text.ts';
 import type { Sandbox } from '../sandbox/sandbox.ts';
 
-const MAX_BYTES = 1024 * 1024;
 
 export interface ReportedItems {
   items?: CheckItem[];
@@ -16,7 +16,7 @@ export interface ReportedItems {
 
 /** Reads what a check wrote to `OUTERLAYER_CHECK_ITEMS`. No file means no items. */
 export async function readCheckItems(sandbox: Sandbox, path: string): Promise<ReportedItems> {
-  const file = await sandbox.get(path, { maxBytes: MAX_BYTES });
+  const file = await sandbox.get(path, { maxBytes: MAX_CHECK_ITEMS_BYTES });
   if (file.kind === 'missing') return {};
   if (file.kind === 'refused') return invalid(`cannot be read: ${file.reason}`);
   const text = new TextDecoder().decode(await buffer(file.content));

@@ -43,7 +43,9 @@ export class Checks {
   async #run(check: PlannedCheck): Promise<CheckReport> {
     const { heads } = this.#plan;
     if (Object.keys(heads).length === 0) {
-      return { failure: failed('branch_missing', 'The build pushed no commit, so there was nothing to check.') };
+      return {
+        failure: failed('branch_missing', 'The build pushed no commit, so there was nothing to check.'),
+      };
     }
     // The set-up's log has this check's natural name.
     const log = check.name === 'environment' ? 'checks/environment.check.log' : `checks/${check.name}.log`;
@@ -53,7 +55,8 @@ export class Checks {
       return { ...(await this.#runIn(this.#environment, check, log)), log };
     } catch (error) {
       this.#site.job.stopping.throwIfAborted();
-      if (error instanceof Refusal || !(error instanceof SandboxLost || error instanceof Failure)) throw error;
+      if (error instanceof Refusal || !(error instanceof SandboxLost || error instanceof Failure))
+        throw error;
       this.#environment = undefined;
       return { failure: failed('environment_failed', `The check's sandbox failed: ${error.message}`), log };
     }
@@ -82,7 +85,11 @@ export class Checks {
     const outcome = await runLimited(sandbox, `"${cut(oneLine(check.command), 80)}"`, this.#limit(), {
       argv: ['sh', '-c', check.command],
       cwd,
-      env: { ...env, OUTERLAYER_EVAL_INPUT: `${sandbox.paths.inputs}/input`, OUTERLAYER_CHECK_ITEMS: itemsFile },
+      env: {
+        ...env,
+        OUTERLAYER_EVAL_INPUT: `${sandbox.paths.inputs}/input`,
+        OUTERLAYER_CHECK_ITEMS: itemsFile,
+      },
       stdout: job.logs.open(log),
     });
     const reported = await readCheckItems(sandbox, itemsFile);

@@ -12,7 +12,7 @@ const DAY_MS = 24 * 60 * 60_000;
  * host was taken for lost, or its key ran out while the servers were away.
  */
 export async function claimEnding(api: Client, claim: string): Promise<Failed> {
-  for (let expiresAt = Date.now() + DAY_MS; Date.now() < expiresAt; ) {
+  for (let expiresAt = Date.now() + DAY_MS; Date.now() < expiresAt;) {
     await sleep(WATCH_MS);
     const standing = await claimStanding(api, claim);
     if (standing.kind === 'ended') return standing.outcome;
@@ -21,12 +21,16 @@ export async function claimEnding(api: Client, claim: string): Promise<Failed> {
   return failed('key_expired', 'The item key expired before the claim ended.');
 }
 
-export type Standing = { kind: 'live'; expiresAt: number } | { kind: 'ended'; outcome: Failed } | { kind: 'unknown' };
+export type Standing =
+  { kind: 'live'; expiresAt: number } | { kind: 'ended'; outcome: Failed } | { kind: 'unknown' };
 
 /** Only the control plane's word ends a claim. An outage or a replaced runner key does not. */
 export async function claimStanding(api: Client, claim: string): Promise<Standing> {
   try {
-    const order = await api.call('GET /v1/claims/:claim', { params: { claim }, signal: AbortSignal.timeout(WATCH_MS) });
+    const order = await api.call('GET /v1/claims/:claim', {
+      params: { claim },
+      signal: AbortSignal.timeout(WATCH_MS),
+    });
     return { kind: 'live', expiresAt: Date.parse(order.keyExpiresAt) };
   } catch (error) {
     if (!hasCode(error, 'claim_ended', 'not_claim_holder')) return { kind: 'unknown' };

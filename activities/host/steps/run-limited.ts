@@ -30,10 +30,15 @@ export async function runLimited(
     case 'out_of_memory':
       return failed('out_of_memory', `${subject} ran out of memory (runner.limits.memoryMb).`);
     case 'exited':
-      return result.status === 0 ? SUCCEEDED : failed('exit_status', `${subject} exited with status ${result.status}.`);
+      return result.status === 0
+        ? SUCCEEDED
+        : failed('exit_status', `${subject} exited with status ${result.status}.`);
   }
 }
 
 export function outOfTime(subject: string, { minutes, setting }: Omit<TimeLimit, 'signal'>): Failed {
-  return failed('time_limit', `${subject} was stopped after ${counted(minutes, 'minute')} (runner.${setting}).`);
+  return failed(
+    'time_limit',
+    `${subject} was stopped after ${counted(minutes, 'minute')} (runner.${setting}).`,
+  );
 }

@@ -36,7 +36,13 @@ export class Site {
   readonly sources: Source[];
   readonly #rooms: Promise<Room>[] = [];
 
-  private constructor(job: Job, order: Order, settings: RunnerSettings, environment: Environment, sources: Source[]) {
+  private constructor(
+    job: Job,
+    order: Order,
+    settings: RunnerSettings,
+    environment: Environment,
+    sources: Source[],
+  ) {
     this.job = job;
     this.order = order;
     this.settings = settings;
@@ -47,7 +53,9 @@ export class Site {
   static async open(job: Job): Promise<Site> {
     const order = await job.api.call('GET /v1/claims/:claim', { params: job.params, signal: job.stopping });
     if (Object.keys(order.overrides).length > 0 && !job.spec.honoursOverrides) {
-      throw new UsageError('This runner takes no flags from `outerlayer run`, since it lives in another home.');
+      throw new UsageError(
+        'This runner takes no flags from `outerlayer run`, since it lives in another home.',
+      );
     }
     const settings = { ...job.spec.settings, ...order.overrides };
     const [environment, sources] = await Promise.all([

@@ -90,7 +90,9 @@ export class Steps {
     job.stop();
     job.beginStage('tear down');
     await this.#site?.closeRooms();
-    job.logs.note(`claim ${outcome.status}${outcome.status === 'failed' ? ` (${outcome.code}): ${outcome.reason}` : ''}`);
+    job.logs.note(
+      `claim ${outcome.status}${outcome.status === 'failed' ? ` (${outcome.code}): ${outcome.reason}` : ''}`,
+    );
     await Promise.race([job.deliver(), sleep(DELIVERY_MS)]);
     await job.folder.finish(outcome);
   }
@@ -100,6 +102,7 @@ export class Steps {
 function buildFailureOf(error: unknown): StepOutcome | undefined {
   if (error instanceof Refusal && error.status < 500) return failed(error.code, error.message);
   if (error instanceof UsageError) return failed('environment_failed', error.message);
-  if (error instanceof SandboxLost) return failed('host_lost', `The build's sandbox is gone: ${error.message}`);
+  if (error instanceof SandboxLost)
+    return failed('host_lost', `The build's sandbox is gone: ${error.message}`);
   return undefined;
 }

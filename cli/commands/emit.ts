@@ -1,0 +1,115 @@
+import { execFileSync } from 'node:child_process';
+import { createReadStream, statSync } from 'node:fs';
+import { basename } from 'node:path';
+import { Option, type Command } from 'commander';
+import { UsageError } from '../../shared/errors.ts';
+import { MAX_ARTIFACT_BYTES } from '../../shared/limits.ts';
+import type { ArtifactKind, Finding, PassOrFail } from '../../shared/schemas/evidence.ts';
+import { counted } from '../../shared/text.ts';
+import type { Connect } from '../connection/connect.ts';
+import { itemCommand, wholeNumber, type ItemOptions } from '../options.ts';
+import { print } from '../output.ts';
+import { unreadable } from '../user-files.ts';
+
+interface CommitOptions extends ItemOptions {
+  commit?: string;
+}
+
+const COMMIT_HELP = "the commit that it is about (default: a build's HEAD, or else the pull request's head)";
+
+export function addEmit(program: Command, connect: Connect): void {
+  const emit = program.command('emit').description('record evidence on an item');
+  addResult(emit, connect);
+  addArtifact(emit, connect);
+  addCriteria(emit, connect);
+  addFindings(emit, connect);
+}
+
+/** The hidden default subcommand, so that `emit unit-tests` takes any name, even `help`. */
+function addResult(emit: Command, connect: Connect): void {
+  emit.usage('<name> --result pass|fail [options]\n       outerlayer emit <command> [options]').helpCommand(false);
+  itemCommand(emit, '(result) <name>', "record a check's result", { isDefault: true, hidden: true })
+    .addOption(new Option('--result <result>', 'the result').choices(['pass', 'fail']).makeOptionMandatory())
+    .option('--reason <text>', 'why')
+    .option('--commit <sha>', COMMIT_HELP)
+    .action(async (name: string, options: CommitOptions & { result: PassOrFail; reason?: string }) => {
+      const { item, result, reason } = options;
+      const body = { name, result, reason, commit: commitOf(options) };
+      await connect((api) => api.call('POST /v1/items/:item/results', { params: { item }, body }));
+      print(options, { item, ...body }, () => `Recorded a ${result} for ${name} on item ${item}.`);
+    });
+}
+
+function addArtifact(emit: Command, connect: Connect): void {
+  itemCommand(emit, 'artifact <file>', 'attach a file of at most 100 MiB')
+    .option('--for <id>', 'the criterion that it proves')
+    .option('--kind <kind>', 'report, screenshot, video, log, test or file (default: by its media type)')
+    .option('--caption <text>', 'what it shows')
+    .option('--commit <sha>', COMMIT_HELP)
+    .action(async (file: string, options: CommitOptions & { for?: string; kind?: ArtifactKind; caption?: string }) => {
+      const { item, kind, caption } = options;
+      checkArtifact(file);
+      const query = { name: basename(file), kind, for: options.for, caption, commit: commitOf(options) };
+      const artifact = await connect((api) =>
+        api.call('POST /v1/items/:item/artifacts', { params: { item }, query, body: () => createReadStream(file) }),
+      );
+      print(options, artifact, () => `Attached ${artifact.name} to item ${item} as a ${artifact.kind}.`);
+    });
+}
+
+function addCriteria(emit: Command, connect: Connect): void {
+  itemCommand(emit, 'criteria <file>', "set the item's criteria from a JSON, YAML or Markdown list").action(
+    async (file: string, { item, ...options }: ItemOptions) => {
+      const criteria = await (await import('../user-documents.ts')).readCriteria(file);
+      await connect((api) => api.call('PUT /v1/items/:item/criteria', { params: { item }, body: { criteria } }));
+      print(options, { item, criteria }, () => `Recorded ${counted(criteria.length, 'criterion', 'criteria')} on item ${item}.`);
+    },
+  );
+}
+
+function addFindings(emit: Command, connect: Connect): void {
+  async function record(findings: Finding[], { item, ...options }: ItemOptions): Promise<void> {
+    if (findings.length > 0) {
+      await connect((api) => api.call('POST /v1/items/:item/findings', { params: { item }, body: { findings } }));
+    }
+    print(options, { item, findings }, () => `Recorded ${counted(findings.length, 'finding')} on item ${item}.`);
+  }
+
+  itemCommand(emit, 'finding', 'record something that a reviewer should see')
+    .requiredOption('--title <text>', 'what was found')
+    .requiredOption('--severity <word>', 'such as low, medium or high')
+    .option('--file <path>', 'where')
+    .option('--line <n>', 'on which line', wholeNumber(1, 2 ** 31 - 1))
+    .option('--detail <text>', 'more about it')
+    .action(({ title, severity, file, line, detail, ...options }: ItemOptions & Finding) =>
+      record([{ title, severity, file, line, detail }], options),
+    );
+
+  itemCommand(emit, 'findings <file>', 'record a JSON or YAML list of findings').action(
+    async (file: string, options: ItemOptions) =>
+      record(await (await import('../user-documents.ts')).readFindings(file), options),
+  );
+}
+
+function checkArtifact(file: string): void {
+  let stats;
+  try {
+    stats = statSync(file);
+  } catch (error) {
+    throw unreadable(file, error);
+  }
+  if (!stats.isFile()) throw new UsageError(`${file} is not a regular file. Pack a folder into one file first.`);
+  if (stats.size > MAX_ARTIFACT_BYTES) throw new UsageError(`${file} is larger than 100 MiB, the most for an artifact.`);
+}
+
+/** A build's evidence belongs to its checkout's `HEAD`. Other keys leave the default to the control plane. */
+function commitOf({ commit }: CommitOptions): string | undefined {
+  const revision = commit ?? (process.env.OUTERLAYER_API_KEY?.startsWith('olitem_') ? 'HEAD' : undefined);
+  if (revision === undefined || /^[0-9a-f]{40}$/.test(revision)) return revision;
+  try {
+    const args = ['rev-parse', '--verify', '--quiet', '--end-of-options', `${revision}^{commit}`];
+    return execFileSync('git', args, { encoding: 'utf8', stdio: ['ignore', 'pipe', 'ignore'] }).trim();
+  } catch {
+    throw new UsageError(`${revision} names no commit here. Run this in the checkout, or give --commit all 40 digits.`);
+  }
+}
