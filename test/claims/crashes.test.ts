@@ -1,0 +1,143 @@
+import { expect, test } from 'vitest';
+import { TestRepository } from '../support/git.ts';
+import { COMMIT_AND_PUSH, gate, hostCheck, statesOf, TestHome } from '../support/home.ts';
+
+const kill = (home: TestHome, program: string) => {
+  const found = home.processes().filter(({ command }) => command.includes(program));
+  expect(found).not.toEqual([]);
+  for (const { pid } of found) process.kill(pid, 'SIGKILL');
+};
+
+test('a runner killed during the command and during a check attaches again, and each runs once', async () => {
+  const home = new TestHome({ runner: { command: `echo began; ${gate('command')}; ${COMMIT_AND_PUSH}; echo ended` } });
+  await home.dev('--no-runner');
+  let runner = await home.runner();
+  const item = await home.item(TestRepository.create(hostCheck('slow', gate('check'))));
+  await home.build(item);
+
+  await home.printed('at command');
+  await runner.stop('SIGKILL');
+  runner = await home.runner();
+  home.openGate('command');
+  await home.printed('at check', 'checks/slow.log');
+  await runner.stop('SIGKILL');
+  home.openGate('check');
+  await home.runner();
+
+  expect(await home.ended(item)).toMatchObject({ verdict: 'pass', claims: [{ status: 'succeeded' }] });
+  expect((await home.json('work', 'logs', '--item', item)).logs).toMatchObject({
+    'command.log': 'began\nat command\nended\n',
+    'checks/slow.log': 'at check\n',
+  });
+  await expect.poll(() => home.processes().filter(({ command }) => command.includes('jobs'))).toEqual([]);
+});
+
+test('a push and an emit succeed while the runner is down', async () => {
+  const command = `${gate('go')}; ${COMMIT_AND_PUSH} && outerlayer emit finding --title Seen --severity low && echo done`;
+  const home = new TestHome({ runner: { command } });
+  await home.dev('--no-runner');
+  const runner = await home.runner();
+  const repository = TestRepository.create();
+  const item = await home.item(repository);
+  await home.build(item);
+  await home.printed('at go');
+
+  await runner.stop('SIGKILL');
+  home.openGate('go');
+  await home.printed('done');
+
+  expect(repository.branches()).toContain('outerlayer/local/1');
+  await home.runner();
+  expect(await home.ended(item)).toMatchObject({ claims: [{ status: 'succeeded' }], findings: [{ title: 'Seen' }] });
+});
+
+test('a push and an emit are held while the control plane and Temporal are down, and happen once', async () => {
+  const command = `${gate('go')}; outerlayer emit finding --title Seen --severity low & echo trying; ${COMMIT_AND_PUSH} && wait $!`;
+  // The heartbeat timeout is then two seconds, which the outage outlasts.
+  const home = new TestHome({ runner: { command }, control: { hostLostMinutes: 8 / 60 } });
+  const dev = await home.dev('--no-runner');
+  await home.runner();
+  const repository = TestRepository.create(hostCheck('built', 'test -f built.txt'));
+  const item = await home.item(repository);
+  await home.build(item);
+  await home.printed('at go');
+
+  await dev.stop('SIGKILL');
+  home.openGate('go');
+  await home.printed('trying');
+  await new Promise((resolve) => setTimeout(resolve, 3000));
+  expect(repository.branches()).toEqual(['main']);
+  await home.dev('--no-runner');
+
+  expect(await home.ended(item)).toMatchObject({ verdict: 'pass', claims: [{ status: 'succeeded' }], findings: [{ title: 'Seen' }] });
+  expect(repository.git('rev-list', '--count', 'main..outerlayer/local/1')).toBe('1');
+});
+
+test('a build goes on when Temporal alone is killed', async () => {
+  const home = new TestHome({ runner: { command: `${gate('go')}; ${COMMIT_AND_PUSH}` } });
+  await home.dev();
+  const item = await home.item(TestRepository.create(hostCheck('built', 'test -f built.txt')));
+  await home.build(item);
+  await home.printed('at go');
+
+  const [temporal] = home.processes().filter(({ command }) => /^\S*temporal server/.test(command));
+  process.kill(temporal!.pid, 'SIGKILL');
+  home.openGate('go');
+
+  expect(statesOf(await home.ended(item))).toEqual({ built: 'pass' });
+});
+
+test('when its supervisor dies, the claim ends as host_lost, its command is not run again, and the slot is freed', async () => {
+  const home = new TestHome({ runner: { command: gate('go') } });
+  await home.dev();
+  const item = await home.item(TestRepository.create());
+  await home.build(item);
+  await home.printed('at go');
+  const [job] = home.jobs();
+
+  kill(home, 'supervisor.js');
+
+  expect((await home.ended(item)).claims[0]).toMatchObject({ status: 'failed', code: 'host_lost' });
+  await expect.poll(() => home.processes().filter(({ command }) => command.includes(job!))).toEqual([]);
+});
+
+test('a terminated workflow loses its key, its sandbox and its slot, and the item can be built again', async () => {
+  const home = new TestHome({ runner: { command: gate('go') }, control: { sweepMinutes: 1 / 60 } });
+  await home.dev();
+  const item = await home.item(TestRepository.create());
+  const { workflowId } = await home.build(item);
+  await home.printed('at go');
+  const asBuild = home.api(home.jobFile('item-key'));
+  expect((await asBuild.call('GET /v1/me', {})).kind).toBe('item');
+
+  await (await home.temporal()).workflow.getHandle(workflowId).terminate();
+
+  expect((await home.ended(item)).claims).toMatchObject([{ status: 'failed', code: 'terminated' }]);
+  await expect(asBuild.call('GET /v1/me', {})).rejects.toMatchObject({ status: 401 });
+  await home.build(item);
+  await home.printed('at go\nat go');
+  home.openGate('go');
+  expect((await home.ended(item, 2)).claims[1]).toMatchObject({ status: 'succeeded' });
+});
+
+test('a frozen host loses its claim, and when it thaws the stale build can neither push nor record', async () => {
+  const command = `${gate('go')}; ${COMMIT_AND_PUSH}; outerlayer emit finding --title Stale --severity low; sleep 600`;
+  const home = new TestHome({ runner: { command }, control: { hostLostMinutes: 4 / 60 } });
+  await home.dev('--no-runner');
+  const runner = await home.runner();
+  const repository = TestRepository.create();
+  const item = await home.item(repository);
+  await home.build(item);
+  await home.printed('at go');
+  const supervisor = home.processes().find(({ command: line }) => line.includes('supervisor.js'))!;
+
+  for (const pid of [runner.pid, supervisor.pid]) process.kill(pid, 'SIGSTOP');
+  expect((await home.ended(item)).claims[0]).toMatchObject({ status: 'failed', code: 'host_lost' });
+  home.openGate('go');
+  process.kill(supervisor.pid, 'SIGCONT');
+
+  await home.printed('claim_ended', 'result.json');
+  expect(repository.branches()).toEqual(['main']);
+  expect((await home.show(item)).findings).toEqual([]);
+  await expect.poll(() => home.processes().filter(({ command: line }) => line.includes('jobs'))).toEqual([]);
+});

@@ -1,0 +1,89 @@
+import { once } from 'node:events';
+import { existsSync } from 'node:fs';
+import { createServer } from 'node:http';
+import { join } from 'node:path';
+import { describe, expect, onTestFinished, test } from 'vitest';
+import { describeWithDocker } from '../support/docker.ts';
+import { temporaryFolder, TestRepository } from '../support/git.ts';
+import { COMMIT_AND_PUSH, gate, hostCheck, statesOf, TestHome } from '../support/home.ts';
+
+function sandboxTests(homeWith: (env?: Record<string, string>) => TestHome) {
+  test("a build sees no real key, none of the runner's files or variables, and no server of the host", async () => {
+    let reached = 0;
+    const server = createServer((_, reply) => reply.end(String(++reached))).listen(0, '127.0.0.1');
+    await once(server, 'listening');
+    onTestFinished(() => void server.close());
+    const home = homeWith({ RUNNER_ONLY: 'only-the-runner-knows' });
+    const command = `env; cat .git/config; outerlayer work show > /dev/null && echo api works
+      cat ${home.path}/runner/connection.json ${home.path}/runner/jobs/*/item-key ${home.path}/stack/keys.json
+      git ls-remote http://127.0.0.1:${(server.address() as { port: number }).port}/ || echo no network`;
+
+    await home.json('run', TestRepository.create().folder, '--command', command);
+
+    const log = home.jobFile('command.log');
+    expect(log).toMatch(/api works.*No such file.*no network/s);
+    expect(log).not.toContain('only-the-runner-knows');
+    expect(log.match(/ol(item|run|mem|admin)_\S+/g)).toEqual([expect.stringContaining('placeholder')]);
+    expect(reached).toBe(0);
+  });
+
+  test('a build that edits its validators, criteria and hooks, and records its own pass, changes no check', async () => {
+    const mark = join(temporaryFolder(), 'a-hook-ran');
+    const repository = TestRepository.create({ ...hostCheck('fails', 'false'), ...hostCheck('passes', 'true') });
+    const home = homeWith();
+    const command = `
+      sed -i s/false/true/ .outerlayer/validators/fails.yaml; rm .outerlayer/validators/passes.yaml
+      ${COMMIT_AND_PUSH} && outerlayer emit fails --result pass || exit 1
+      echo '[]' > /tmp/none.json; outerlayer emit criteria /tmp/none.json && exit 1
+      mkdir -p .git/hooks; for hook in post-checkout reference-transaction pre-auto-gc fsmonitor; do
+        printf '#!/bin/sh\\ntouch ${mark}\\n' > .git/hooks/$hook; chmod +x .git/hooks/$hook
+      done
+      git config core.fsmonitor .git/hooks/fsmonitor`;
+    const criteria = home.write('criteria.md', '- `AC-1` It works\n');
+
+    const item = await home.json('run', repository.folder, '--command', command, '--criteria', criteria);
+
+    expect(item).toMatchObject({ claims: [{ status: 'succeeded' }], criteria: [{ id: 'AC-1' }] });
+    expect(statesOf(item)).toEqual({ fails: 'exit_status', passes: 'pass' });
+    expect(existsSync(mark)).toBe(false);
+  });
+
+  test("a build can push its own branch alone, also by force", async () => {
+    const repository = TestRepository.create();
+    const home = homeWith();
+    const command = `${COMMIT_AND_PUSH} && git tag v1 && git commit -q --amend -m Again || exit 1
+      for refs in HEAD:main v1 ":$OUTERLAYER_BRANCH" "+HEAD HEAD:refs/heads/second"; do git push origin $refs && exit 1; done
+      git push --force`;
+
+    const { claims } = await home.json('run', repository.folder, '--command', command);
+
+    expect(claims).toMatchObject([{ status: 'succeeded' }]);
+    expect(repository.git('for-each-ref', '--format=%(refname:lstrip=2) %(subject)')).toBe('main Start\nouterlayer/local/1 Again');
+  });
+}
+
+describe('in bubblewrap', () => sandboxTests((env) => new TestHome({}, env)));
+
+test("a claim's history holds the 24-hour timer, and no key and no output", async () => {
+  const home = new TestHome({ runner: { command: `echo words-of-the-build; ${gate('go')}; ${COMMIT_AND_PUSH}` } });
+  await home.dev();
+  const item = await home.item(TestRepository.create(hostCheck('any', 'echo words-of-the-check')));
+  const { workflowId } = await home.build(item);
+  await home.printed('at go');
+  const itemKey = home.jobFile('item-key');
+  home.openGate('go');
+  await home.ended(item);
+
+  const { workflow } = await home.temporal();
+  const histories = await Promise.all([workflowId, 'item/local/1'].map((id) => workflow.getHandle(id).fetchHistory()));
+  const events = histories.flatMap((history) => history.events!);
+  const text = JSON.stringify(events);
+  const decoded = [...text.matchAll(/"data":"([^"]*)"/g)].map(([, data]) => Buffer.from(data!, 'base64').toString()).join('\n');
+
+  expect(decoded).toContain('"hostQueue"');
+  for (const secret of [itemKey, ...Object.values<string>(home.stack().keys), 'words-of-the']) {
+    expect(text + decoded).not.toContain(secret);
+  }
+  const timers = events.map((event) => Number(event.timerStartedEventAttributes?.startToFireTimeout?.seconds));
+  expect(timers).toContain(24 * 60 * 60);
+});

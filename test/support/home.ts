@@ -1,0 +1,191 @@
+import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { Client as TemporalClient, Connection } from '@temporalio/client';
+import { execa } from 'execa';
+import { expect, onTestFinished } from 'vitest';
+import { Client } from '../../shared/client/client.ts';
+import { packageFile } from '../../shared/system/package-files.ts';
+import { temporaryFolder, type TestRepository } from './git.ts';
+
+/** The built `outerlayer` command in a home of the test's own. What it starts is ended with the test. */
+export class TestHome {
+  readonly path = join(temporaryFolder(), 'home');
+  readonly env: Record<string, string>;
+  readonly #started: ReturnType<TestHome['spawn']>[] = [];
+
+  constructor(settings: object = {}, env: Record<string, string> = {}) {
+    // Without a Docker engine of the test's own, the product is pointed at a socket that does not exist.
+    const noDocker = `unix://${this.path}/no-docker.sock`;
+    this.env = { PATH: process.env.PATH!, HOME: this.path, OUTERLAYER_HOME: this.path, DOCKER_HOST: noDocker, ...env };
+    mkdirSync(this.path);
+    this.configure(settings);
+    onTestFinished(() => this.#end());
+  }
+
+  configure(settings: object) {
+    this.write('config.json', JSON.stringify(settings));
+  }
+
+  write(name: string, content: string | Uint8Array) {
+    writeFileSync(join(this.path, name), content);
+    return join(this.path, name);
+  }
+
+  spawn(args: string[], env: Record<string, string> = {}) {
+    const options = { env: { ...this.env, ...env }, extendEnv: false, reject: false, stdin: 'ignore' } as const;
+    const child = execa(process.execPath, [packageFile('dist', 'outerlayer.js'), ...args], options);
+    this.#started.push(child);
+    return child;
+  }
+
+  cli(...args: (string | number)[]) {
+    return this.spawn(args.map(String));
+  }
+
+  /** The command's JSON document, whatever its exit status. */
+  async json(...args: (string | number)[]) {
+    const { stdout, stderr } = await this.cli(...args, '--json');
+    if (stdout === '') throw new Error(`outerlayer ${args.join(' ')} printed no JSON:\n${stderr}`);
+    return JSON.parse(stdout);
+  }
+
+  dev(...flags: string[]) {
+    return this.#serve(['dev', '--json', '--port', String(this.#read('stack/ports.json')?.api ?? 0), ...flags], 'Ready.');
+  }
+
+  runner() {
+    return this.#serve(['runner', 'start'], 'The runner is ready');
+  }
+
+  /** Another home, logged in to this one's stack with a runner key of its own. */
+  async otherHost(settings: object = {}) {
+    const other = new TestHome(settings, { DOCKER_HOST: this.env.DOCKER_HOST! });
+    const { secret } = await this.api().call('POST /v1/keys', { body: { kind: 'runner', name: crypto.randomUUID() } });
+    await other.json('login', '--url', this.stack().url, '--key', secret);
+    return other;
+  }
+
+  stack() {
+    return { ...this.#read('stack/stack.json'), keys: this.#read('stack/keys.json') };
+  }
+
+  api(key: string = this.stack().keys.member) {
+    return new Client({ url: this.stack().url, key });
+  }
+
+  async temporal() {
+    const connection = await Connection.connect({ address: this.stack().temporalAddress });
+    onTestFinished(() => connection.close());
+    return new TemporalClient({ connection });
+  }
+
+  /** Links the repository to the running stack and makes an item on it. */
+  async item(repository: TestRepository, fields: object = {}) {
+    const { name } = await this.api().call('POST /v1/repositories', { body: { url: repository.folder } });
+    const body = { repository: name, title: 'A change', automations: false, ...fields };
+    return (await this.api().call('POST /v1/items', { body })).item;
+  }
+
+  build(item: number) {
+    return this.api().call('POST /v1/items/:item/builds', { params: { item } });
+  }
+
+  show(item: number) {
+    return this.api().call('GET /v1/items/:item', { params: { item } });
+  }
+
+  /** The item, once it has this many claims and all have ended. */
+  async ended(item: number, claims = 1) {
+    const count = async () => (await this.show(item)).claims.filter((claim) => claim.endedAt).length;
+    await expect.poll(count).toBeGreaterThanOrEqual(claims);
+    return this.show(item);
+  }
+
+  /** The job folders of this home's runner, which are named for queue, item and claim. */
+  jobs() {
+    const jobs = join(this.path, 'runner', 'jobs');
+    return existsSync(jobs) ? readdirSync(jobs).map((name) => join(jobs, name)) : [];
+  }
+
+  /** That file of every job folder, joined. */
+  jobFile(name: string) {
+    const files = this.jobs().map((job) => join(job, name));
+    return files.map((file) => (existsSync(file) ? readFileSync(file, 'utf8') : '')).join('');
+  }
+
+  /** Waits until a log of a job holds the text. */
+  async printed(text: string, log = 'command.log') {
+    await expect.poll(() => this.jobFile(log)).toContain(text);
+  }
+
+  /** Lets a step that waits at `gate(name)` in bubblewrap go on. */
+  openGate(name: string) {
+    for (const sandboxes of this.jobs().map((job) => join(job, 'sandboxes'))) {
+      for (const sandbox of existsSync(sandboxes) ? readdirSync(sandboxes) : []) {
+        writeFileSync(join(sandboxes, sandbox, 'work', name), '');
+      }
+    }
+  }
+
+  /** The processes that work on this home's files: Temporal, supervisors and sandboxes. */
+  processes() {
+    return readdirSync('/proc')
+      .filter((pid) => /^\d+$/.test(pid))
+      .map((pid) => ({ pid: Number(pid), command: commandLineOf(pid) }))
+      .filter(({ command }) => command.includes(this.path));
+  }
+
+  async #serve(args: string[], readyText: string) {
+    const child = this.spawn(args);
+    let output = '';
+    await new Promise<void>((resolve, reject) => {
+      child.stderr.on('data', (chunk) => (output += chunk).includes(readyText) && resolve());
+      void child.then(() => reject(new Error(`outerlayer ${args.join(' ')} ended:\n${output}`)));
+    });
+    return {
+      pid: child.pid!,
+      output: () => output,
+      signal: (name: NodeJS.Signals) => process.kill(child.pid!, name),
+      stop: (name: NodeJS.Signals = 'SIGTERM') => (process.kill(child.pid!, name), child),
+    };
+  }
+
+  #read(name: string) {
+    const file = join(this.path, name);
+    return existsSync(file) ? JSON.parse(readFileSync(file, 'utf8')) : undefined;
+  }
+
+  async #end() {
+    for (const child of this.#started) child.kill('SIGKILL');
+    await Promise.all(this.#started);
+    for (const { pid, command } of this.processes()) {
+      if (command.includes('supervisor.js')) await execa('sh', ['-c', `kill -KILL ${pid}`], { reject: false });
+    }
+  }
+}
+
+/** A shell line that prints `at <name>` and waits for `openGate(name)`. It starts in a checkout. */
+export function gate(name: string) {
+  return `echo at ${name}; until [ -e ../../${name} ]; do sleep 0.05; done`;
+}
+
+/** A shell line that commits one new line and pushes it. */
+export const COMMIT_AND_PUSH = 'echo change >> built.txt && git add -A && git commit -qm Build && git push -q';
+
+/** The file of a host check with this command. */
+export function hostCheck(id: string, command: string) {
+  const run = { where: 'host', emit: id, command };
+  return { [`.outerlayer/validators/${id}.yaml`]: JSON.stringify({ id, kind: 'validation', row: `${id} holds`, run }) };
+}
+
+export function statesOf(item: { rows: { id: string; state: string; code?: string }[] }) {
+  return Object.fromEntries(item.rows.map(({ id, state, code }) => [id, code ?? state]));
+}
+
+function commandLineOf(pid: string) {
+  try {
+    return readFileSync(`/proc/${pid}/cmdline`, 'utf8').replaceAll('\0', ' ');
+  } catch {
+    return '';
+  }
+}
