@@ -2,8 +2,9 @@ import { once } from 'node:events';
 import { existsSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { join } from 'node:path';
-import { describe, expect, onTestFinished, test } from 'vitest';
-import { describeWithDocker } from '../support/docker.ts';
+import { beforeAll, describe, expect, onTestFinished, test } from 'vitest';
+import { freePort } from '../../shared/system/ports.ts';
+import { hasDocker, useDocker } from '../support/docker.ts';
 import { temporaryFolder, TestRepository } from '../support/git.ts';
 import { COMMIT_AND_PUSH, gate, hostCheck, statesOf, TestHome } from '../support/home.ts';
 
@@ -63,6 +64,20 @@ function sandboxTests(homeWith: (env?: Record<string, string>) => TestHome) {
 }
 
 describe('in bubblewrap', () => sandboxTests((env) => new TestHome({}, env)));
+
+describe.skipIf(!hasDocker())('in a container', () => {
+  let docker: Awaited<ReturnType<typeof useDocker>>;
+  beforeAll(async () => void (docker = await useDocker()));
+
+  sandboxTests((env) => new TestHome({ runner: { isolation: 'builtin:container', image: docker.image } }, { ...env, DOCKER_HOST: docker.host }));
+
+  test('a missing image is refused in one line', async () => {
+    // The name points at a closed port on loopback, so that the engine asks no real registry for it.
+    const image = `127.0.0.1:${await freePort()}/missing`;
+    const { exitCode, stderr } = await new TestHome({}, { DOCKER_HOST: docker.host }).cli('run', '.', '--command', 'true', '--image', image);
+    expect({ exitCode, lines: stderr.split('\n') }).toEqual({ exitCode: 2, lines: [expect.stringContaining(image)] });
+  });
+});
 
 test("a claim's history holds the 24-hour timer, and no key and no output", async () => {
   const home = new TestHome({ runner: { command: `echo words-of-the-build; ${gate('go')}; ${COMMIT_AND_PUSH}` } });
