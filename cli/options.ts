@@ -6,12 +6,22 @@ export interface ItemOptions extends Printing {
 }
 
 /** A subcommand that takes `--json`. */
-export function subcommand(parent: Command, usage: string, description: string, how?: CommandOptions): Command {
+export function subcommand(
+  parent: Command,
+  usage: string,
+  description: string,
+  how?: CommandOptions,
+): Command {
   return parent.command(usage, how).description(description).option('--json', 'print one JSON document');
 }
 
 /** A subcommand that acts on one item. */
-export function itemCommand(parent: Command, usage: string, description: string, how?: CommandOptions): Command {
+export function itemCommand(
+  parent: Command,
+  usage: string,
+  description: string,
+  how?: CommandOptions,
+): Command {
   return subcommand(parent, usage, description, how).addOption(
     new Option('--item <n>', "the item's number")
       .env('OUTERLAYER_ITEM')

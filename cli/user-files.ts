@@ -1,4 +1,4 @@
-import { createReadStream } from 'node:fs';
+import { createReadStream, statSync } from 'node:fs';
 import { buffer } from 'node:stream/consumers';
 import { hasCode, messageOf, UsageError } from '../shared/errors.ts';
 
@@ -28,4 +28,9 @@ export async function readUserText(path: string): Promise<string> {
 export function unreadable(path: string, error: unknown): UsageError {
   if (hasCode(error, 'ENOENT')) return new UsageError(`There is no file ${path}. Check the path.`);
   return new UsageError(`${path} cannot be read (${messageOf(error)}). Give a readable file.`);
+}
+
+export function requireFolder(path: string): string {
+  if (statSync(path, { throwIfNoEntry: false })?.isDirectory()) return path;
+  throw new UsageError(`${path} is not a folder. Give the root folder of a repository.`);
 }

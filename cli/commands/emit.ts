@@ -27,7 +27,9 @@ export function addEmit(program: Command, connect: Connect): void {
 
 /** The hidden default subcommand, so that `emit unit-tests` takes any name, even `help`. */
 function addResult(emit: Command, connect: Connect): void {
-  emit.usage('<name> --result pass|fail [options]\n       outerlayer emit <command> [options]').helpCommand(false);
+  emit
+    .usage('<name> --result pass|fail [options]\n       outerlayer emit <command> [options]')
+    .helpCommand(false);
   itemCommand(emit, '(result) <name>', "record a check's result", { isDefault: true, hidden: true })
     .addOption(new Option('--result <result>', 'the result').choices(['pass', 'fail']).makeOptionMandatory())
     .option('--reason <text>', 'why')
@@ -46,23 +48,38 @@ function addArtifact(emit: Command, connect: Connect): void {
     .option('--kind <kind>', 'report, screenshot, video, log, test or file (default: by its media type)')
     .option('--caption <text>', 'what it shows')
     .option('--commit <sha>', COMMIT_HELP)
-    .action(async (file: string, options: CommitOptions & { for?: string; kind?: ArtifactKind; caption?: string }) => {
-      const { item, kind, caption } = options;
-      checkArtifact(file);
-      const query = { name: basename(file), kind, for: options.for, caption, commit: commitOf(options) };
-      const artifact = await connect((api) =>
-        api.call('POST /v1/items/:item/artifacts', { params: { item }, query, body: () => createReadStream(file) }),
-      );
-      print(options, artifact, () => `Attached ${artifact.name} to item ${item} as a ${artifact.kind}.`);
-    });
+    .action(
+      async (
+        file: string,
+        options: CommitOptions & { for?: string; kind?: ArtifactKind; caption?: string },
+      ) => {
+        const { item, kind, caption } = options;
+        checkArtifact(file);
+        const query = { name: basename(file), kind, for: options.for, caption, commit: commitOf(options) };
+        const artifact = await connect((api) =>
+          api.call('POST /v1/items/:item/artifacts', {
+            params: { item },
+            query,
+            body: () => createReadStream(file),
+          }),
+        );
+        print(options, artifact, () => `Attached ${artifact.name} to item ${item} as a ${artifact.kind}.`);
+      },
+    );
 }
 
 function addCriteria(emit: Command, connect: Connect): void {
   itemCommand(emit, 'criteria <file>', "set the item's criteria from a JSON, YAML or Markdown list").action(
     async (file: string, { item, ...options }: ItemOptions) => {
       const criteria = await (await import('../user-documents.ts')).readCriteria(file);
-      await connect((api) => api.call('PUT /v1/items/:item/criteria', { params: { item }, body: { criteria } }));
-      print(options, { item, criteria }, () => `Recorded ${counted(criteria.length, 'criterion', 'criteria')} on item ${item}.`);
+      await connect((api) =>
+        api.call('PUT /v1/items/:item/criteria', { params: { item }, body: { criteria } }),
+      );
+      print(
+        options,
+        { item, criteria },
+        () => `Recorded ${counted(criteria.length, 'criterion', 'criteria')} on item ${item}.`,
+      );
     },
   );
 }
@@ -70,9 +87,15 @@ function addCriteria(emit: Command, connect: Connect): void {
 function addFindings(emit: Command, connect: Connect): void {
   async function record(findings: Finding[], { item, ...options }: ItemOptions): Promise<void> {
     if (findings.length > 0) {
-      await connect((api) => api.call('POST /v1/items/:item/findings', { params: { item }, body: { findings } }));
+      await connect((api) =>
+        api.call('POST /v1/items/:item/findings', { params: { item }, body: { findings } }),
+      );
     }
-    print(options, { item, findings }, () => `Recorded ${counted(findings.length, 'finding')} on item ${item}.`);
+    print(
+      options,
+      { item, findings },
+      () => `Recorded ${counted(findings.length, 'finding')} on item ${item}.`,
+    );
   }
 
   itemCommand(emit, 'finding', 'record something that a reviewer should see')
@@ -98,8 +121,10 @@ function checkArtifact(file: string): void {
   } catch (error) {
     throw unreadable(file, error);
   }
-  if (!stats.isFile()) throw new UsageError(`${file} is not a regular file. Pack a folder into one file first.`);
-  if (stats.size > MAX_ARTIFACT_BYTES) throw new UsageError(`${file} is larger than 100 MiB, the most for an artifact.`);
+  if (!stats.isFile())
+    throw new UsageError(`${file} is not a regular file. Pack a folder into one file first.`);
+  if (stats.size > MAX_ARTIFACT_BYTES)
+    throw new UsageError(`${file} is larger than 100 MiB, the most for an artifact.`);
 }
 
 /** A build's evidence belongs to its checkout's `HEAD`. Other keys leave the default to the control plane. */
@@ -110,6 +135,8 @@ function commitOf({ commit }: CommitOptions): string | undefined {
     const args = ['rev-parse', '--verify', '--quiet', '--end-of-options', `${revision}^{commit}`];
     return execFileSync('git', args, { encoding: 'utf8', stdio: ['ignore', 'pipe', 'ignore'] }).trim();
   } catch {
-    throw new UsageError(`${revision} names no commit here. Run this in the checkout, or give --commit all 40 digits.`);
+    throw new UsageError(
+      `${revision} names no commit here. Run this in the checkout, or give --commit all 40 digits.`,
+    );
   }
 }

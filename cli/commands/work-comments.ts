@@ -19,20 +19,32 @@ export function addComments(work: Command, connect: Connect): void {
     .option('--body-file <file>', 'a file that holds the comment, or - for standard input')
     .option('--thread <name>', 'the thread (default: general)')
     .option('--no-amend', 'ask no agent to answer it')
-    .action(async (argument: string | undefined, { item, thread, amend, bodyFile, ...options }: CommentOptions) => {
-      const text = argument ?? options.body ?? (bodyFile === undefined ? undefined : await readUserText(bodyFile));
-      if (text === undefined) throw new UsageError('Give the comment as an argument, or with --body-file.');
-      const body = { body: text, thread, amend };
-      const posted = await connect((api) => api.call('POST /v1/items/:item/comments', { params: { item }, body }));
-      print(options, posted, () => `Posted to the thread ${posted.thread} of item ${item}.`);
-    });
-
-  itemCommand(work, 'threads', "print the item's comments, oldest first").action(async ({ item, ...options }: ItemOptions) => {
-    const comments = await connect((api) => allPages((query) => api.call('GET /v1/items/:item/comments', { params: { item }, query })));
-    print(options, comments, () =>
-      comments
-        .map(({ thread, author, createdAt, body }) => `[${thread}] ${author}, ${createdAt}\n${body.replace(/^/gm, '    ')}`)
-        .join('\n\n'),
+    .action(
+      async (argument: string | undefined, { item, thread, amend, bodyFile, ...options }: CommentOptions) => {
+        const text =
+          argument ?? options.body ?? (bodyFile === undefined ? undefined : await readUserText(bodyFile));
+        if (text === undefined) throw new UsageError('Give the comment as an argument, or with --body-file.');
+        const body = { body: text, thread, amend };
+        const posted = await connect((api) =>
+          api.call('POST /v1/items/:item/comments', { params: { item }, body }),
+        );
+        print(options, posted, () => `Posted to the thread ${posted.thread} of item ${item}.`);
+      },
     );
-  });
+
+  itemCommand(work, 'threads', "print the item's comments, oldest first").action(
+    async ({ item, ...options }: ItemOptions) => {
+      const comments = await connect((api) =>
+        allPages((query) => api.call('GET /v1/items/:item/comments', { params: { item }, query })),
+      );
+      print(options, comments, () =>
+        comments
+          .map(
+            ({ thread, author, createdAt, body }) =>
+              `[${thread}] ${author}, ${createdAt}\n${body.replace(/^/gm, '    ')}`,
+          )
+          .join('\n\n'),
+      );
+    },
+  );
 }

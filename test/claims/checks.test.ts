@@ -8,7 +8,10 @@ test('each way that a host check ends gives its own row', async () => {
   const repository = TestRepository.create({
     ...hostCheck('a-exits', `${items('[{"id":"one","result":"pass"}]')}; exit 7`),
     ...hostCheck('b-hangs', 'sleep 600'),
-    ...hostCheck('c-item-fails', items('[{"id":"one","result":"pass"},{"id":"two","result":"fail","reason":"No"}]')),
+    ...hostCheck(
+      'c-item-fails',
+      items('[{"id":"one","result":"pass"},{"id":"two","result":"fail","reason":"No"}]'),
+    ),
     ...hostCheck('d-not-json', items('all good')),
     ...hostCheck('e-wrong-shape', items('[{"id":"one","result":"maybe"}]')),
     ...hostCheck('f-link', 'ln -s /etc/passwd "$OUTERLAYER_CHECK_ITEMS"'),
@@ -16,7 +19,13 @@ test('each way that a host check ends gives its own row', async () => {
   });
   const home = new TestHome({ runner: { checks: { timeLimitMinutes: 0.08 } } });
 
-  const { exitCode, stdout } = await home.cli('run', repository.folder, '--command', COMMIT_AND_PUSH, '--json');
+  const { exitCode, stdout } = await home.cli(
+    'run',
+    repository.folder,
+    '--command',
+    COMMIT_AND_PUSH,
+    '--json',
+  );
 
   const item = JSON.parse(stdout);
   expect(statesOf(item)).toEqual({
@@ -29,14 +38,20 @@ test('each way that a host check ends gives its own row', async () => {
     'g-passes': 'pass',
   });
   expect(item.rows[2].items).toContainEqual({ id: 'two', result: 'fail', reason: 'No' });
-  expect(item).toMatchObject({ verdict: 'flag', claims: [{ status: 'succeeded', reason: expect.stringContaining('a-exits') }] });
+  expect(item).toMatchObject({
+    verdict: 'flag',
+    claims: [{ status: 'succeeded', reason: expect.stringContaining('a-exits') }],
+  });
   expect(exitCode).toBe(1);
 });
 
 test('a check sees the pushed commit and its read-only input, and has no key and no push', async () => {
   const repository = TestRepository.create({
     ...hostCheck('clean', 'test -f built.txt && test ! -e unpushed.txt && test ! -e "$HOME/left-behind"'),
-    ...hostCheck('input', 'cd "$OUTERLAYER_EVAL_INPUT" && grep -q "^+change" diff.patch && grep -q Greet work-item.json && ! touch x'),
+    ...hostCheck(
+      'input',
+      'cd "$OUTERLAYER_EVAL_INPUT" && grep -q "^+change" diff.patch && grep -q Greet work-item.json && ! touch x',
+    ),
     ...hostCheck('no-key', '! env | grep -e OUTERLAYER_API_KEY -e OUTERLAYER_URL'),
     ...hostCheck('no-push', 'git commit -qm More --allow-empty && git fetch -q && ! git push'),
   });
@@ -48,7 +63,12 @@ test('a check sees the pushed commit and its read-only input, and has no key and
 });
 
 test('a build that pushes nothing fails its checks for the missing branch', async () => {
-  const item = await new TestHome().json('run', TestRepository.create(hostCheck('any', 'true')).folder, '--command', 'true');
+  const item = await new TestHome().json(
+    'run',
+    TestRepository.create(hostCheck('any', 'true')).folder,
+    '--command',
+    'true',
+  );
   expect(statesOf(item)).toEqual({ any: 'branch_missing' });
   expect(item.pullRequests).toEqual([]);
 });
@@ -79,5 +99,7 @@ test('a gigabyte of output with no newline keeps its start, its end and its exit
   const { claims } = await home.json('run', TestRepository.create().folder, '--command', command);
 
   expect(claims).toMatchObject([{ code: 'exit_status', reason: expect.stringContaining('status 9') }]);
-  expect(home.jobFile('command.log').replaceAll('\0', '')).toMatch(/^START\n\[\d+ bytes of output were left out here\]\nEND$/);
+  expect(home.jobFile('command.log').replaceAll('\0', '')).toMatch(
+    /^START\n\[\d+ bytes of output were left out here\]\nEND$/,
+  );
 });

@@ -5,7 +5,9 @@ import { gate, TestHome } from '../support/home.ts';
 test('a command that outlasts its time limit is stopped', async () => {
   const home = new TestHome({ runner: { timeLimitMinutes: 0.01 } });
   const { claims } = await home.json('run', TestRepository.create().folder, '--command', 'sleep 600');
-  expect(claims).toMatchObject([{ status: 'failed', code: 'time_limit', reason: expect.stringContaining('runner.timeLimitMinutes') }]);
+  expect(claims).toMatchObject([
+    { status: 'failed', code: 'time_limit', reason: expect.stringContaining('runner.timeLimitMinutes') },
+  ]);
 });
 
 test('a command that ended in time is not late because the runner was away when the timer fired', async () => {
@@ -19,7 +21,11 @@ test('a command that ended in time is not late because the runner was away when 
   home.openGate('go');
 
   const workflow = (await home.temporal()).workflow.getHandle(workflowId);
-  await expect.poll(async () => (await workflow.fetchHistory()).events!.some((event) => event.timerFiredEventAttributes)).toBe(true);
+  await expect
+    .poll(async () =>
+      (await workflow.fetchHistory()).events!.some((event) => event.timerFiredEventAttributes),
+    )
+    .toBe(true);
   await home.runner();
 
   expect((await home.ended(item)).claims).toMatchObject([{ status: 'succeeded' }]);
@@ -28,7 +34,9 @@ test('a command that ended in time is not late because the runner was away when 
 test("the key's timer ends the claim and its sandbox", async () => {
   const home = new TestHome({ control: { keyMinutes: 0.05 } });
   const { claims } = await home.json('run', TestRepository.create().folder, '--command', 'sleep 600');
-  expect(claims).toMatchObject([{ status: 'failed', code: expect.stringMatching(/key_expired|claim_ended/) }]);
+  expect(claims).toMatchObject([
+    { status: 'failed', code: expect.stringMatching(/key_expired|claim_ended/) },
+  ]);
   expect(home.processes()).toEqual([]);
 });
 
@@ -36,7 +44,11 @@ test('a runner with one slot builds one item at a time, and a waiting claim can 
   const home = new TestHome({ runner: { command: gate('go') } });
   await home.dev();
   const repository = TestRepository.create();
-  const [first, second, third] = [await home.item(repository), await home.item(repository), await home.item(repository)];
+  const [first, second, third] = [
+    await home.item(repository),
+    await home.item(repository),
+    await home.item(repository),
+  ];
   await home.build(first);
   await home.printed('at go');
   await home.build(second);

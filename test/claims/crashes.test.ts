@@ -9,7 +9,9 @@ const kill = (home: TestHome, program: string) => {
 };
 
 test('a runner killed during the command and during a check attaches again, and each runs once', async () => {
-  const home = new TestHome({ runner: { command: `echo began; ${gate('command')}; ${COMMIT_AND_PUSH}; echo ended` } });
+  const home = new TestHome({
+    runner: { command: `echo began; ${gate('command')}; ${COMMIT_AND_PUSH}; echo ended` },
+  });
   await home.dev('--no-runner');
   let runner = await home.runner();
   const item = await home.item(TestRepository.create(hostCheck('slow', gate('check'))));
@@ -48,7 +50,10 @@ test('a push and an emit succeed while the runner is down', async () => {
 
   expect(repository.branches()).toContain('outerlayer/local/1');
   await home.runner();
-  expect(await home.ended(item)).toMatchObject({ claims: [{ status: 'succeeded' }], findings: [{ title: 'Seen' }] });
+  expect(await home.ended(item)).toMatchObject({
+    claims: [{ status: 'succeeded' }],
+    findings: [{ title: 'Seen' }],
+  });
 });
 
 test('a push and an emit are held while the control plane and Temporal are down, and happen once', async () => {
@@ -69,7 +74,11 @@ test('a push and an emit are held while the control plane and Temporal are down,
   expect(repository.branches()).toEqual(['main']);
   await home.dev('--no-runner');
 
-  expect(await home.ended(item)).toMatchObject({ verdict: 'pass', claims: [{ status: 'succeeded' }], findings: [{ title: 'Seen' }] });
+  expect(await home.ended(item)).toMatchObject({
+    verdict: 'pass',
+    claims: [{ status: 'succeeded' }],
+    findings: [{ title: 'Seen' }],
+  });
   expect(repository.git('rev-list', '--count', 'main..outerlayer/local/1')).toBe('1');
 });
 

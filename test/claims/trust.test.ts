@@ -30,7 +30,10 @@ function sandboxTests(homeWith: (env?: Record<string, string>) => TestHome) {
 
   test('a build that edits its validators, criteria and hooks, and records its own pass, changes no check', async () => {
     const mark = join(temporaryFolder(), 'a-hook-ran');
-    const repository = TestRepository.create({ ...hostCheck('fails', 'false'), ...hostCheck('passes', 'true') });
+    const repository = TestRepository.create({
+      ...hostCheck('fails', 'false'),
+      ...hostCheck('passes', 'true'),
+    });
     const home = homeWith();
     const command = `
       sed -i s/false/true/ .outerlayer/validators/fails.yaml; rm .outerlayer/validators/passes.yaml
@@ -49,7 +52,7 @@ function sandboxTests(homeWith: (env?: Record<string, string>) => TestHome) {
     expect(existsSync(mark)).toBe(false);
   });
 
-  test("a build can push its own branch alone, also by force", async () => {
+  test('a build can push its own branch alone, also by force', async () => {
     const repository = TestRepository.create();
     const home = homeWith();
     const command = `${COMMIT_AND_PUSH} && git tag v1 && git commit -q --amend -m Again || exit 1
@@ -59,7 +62,9 @@ function sandboxTests(homeWith: (env?: Record<string, string>) => TestHome) {
     const { claims } = await home.json('run', repository.folder, '--command', command);
 
     expect(claims).toMatchObject([{ status: 'succeeded' }]);
-    expect(repository.git('for-each-ref', '--format=%(refname:lstrip=2) %(subject)')).toBe('main Start\nouterlayer/local/1 Again');
+    expect(repository.git('for-each-ref', '--format=%(refname:lstrip=2) %(subject)')).toBe(
+      'main Start\nouterlayer/local/1 Again',
+    );
   });
 }
 
@@ -69,18 +74,36 @@ describe.skipIf(!hasDocker())('in a container', () => {
   let docker: Awaited<ReturnType<typeof useDocker>>;
   beforeAll(async () => void (docker = await useDocker()));
 
-  sandboxTests((env) => new TestHome({ runner: { isolation: 'builtin:container', image: docker.image } }, { ...env, DOCKER_HOST: docker.host }));
+  sandboxTests(
+    (env) =>
+      new TestHome(
+        { runner: { isolation: 'builtin:container', image: docker.image } },
+        { ...env, DOCKER_HOST: docker.host },
+      ),
+  );
 
   test('a missing image is refused in one line', async () => {
     // The name points at a closed port on loopback, so that the engine asks no real registry for it.
     const image = `127.0.0.1:${await freePort()}/missing`;
-    const { exitCode, stderr } = await new TestHome({}, { DOCKER_HOST: docker.host }).cli('run', '.', '--command', 'true', '--image', image);
-    expect({ exitCode, lines: stderr.split('\n') }).toEqual({ exitCode: 2, lines: [expect.stringContaining(image)] });
+    const { exitCode, stderr } = await new TestHome({}, { DOCKER_HOST: docker.host }).cli(
+      'run',
+      '.',
+      '--command',
+      'true',
+      '--image',
+      image,
+    );
+    expect({ exitCode, lines: stderr.split('\n') }).toEqual({
+      exitCode: 2,
+      lines: [expect.stringContaining(image)],
+    });
   });
 });
 
 test("a claim's history holds the 24-hour timer, and no key and no output", async () => {
-  const home = new TestHome({ runner: { command: `echo words-of-the-build; ${gate('go')}; ${COMMIT_AND_PUSH}` } });
+  const home = new TestHome({
+    runner: { command: `echo words-of-the-build; ${gate('go')}; ${COMMIT_AND_PUSH}` },
+  });
   await home.dev();
   const item = await home.item(TestRepository.create(hostCheck('any', 'echo words-of-the-check')));
   const { workflowId } = await home.build(item);
@@ -90,15 +113,21 @@ test("a claim's history holds the 24-hour timer, and no key and no output", asyn
   await home.ended(item);
 
   const { workflow } = await home.temporal();
-  const histories = await Promise.all([workflowId, 'item/local/1'].map((id) => workflow.getHandle(id).fetchHistory()));
+  const histories = await Promise.all(
+    [workflowId, 'item/local/1'].map((id) => workflow.getHandle(id).fetchHistory()),
+  );
   const events = histories.flatMap((history) => history.events!);
   const text = JSON.stringify(events);
-  const decoded = [...text.matchAll(/"data":"([^"]*)"/g)].map(([, data]) => Buffer.from(data!, 'base64').toString()).join('\n');
+  const decoded = [...text.matchAll(/"data":"([^"]*)"/g)]
+    .map(([, data]) => Buffer.from(data!, 'base64').toString())
+    .join('\n');
 
   expect(decoded).toContain('"hostQueue"');
   for (const secret of [itemKey, ...Object.values<string>(home.stack().keys), 'words-of-the']) {
     expect(text + decoded).not.toContain(secret);
   }
-  const timers = events.map((event) => Number(event.timerStartedEventAttributes?.startToFireTimeout?.seconds));
+  const timers = events.map((event) =>
+    Number(event.timerStartedEventAttributes?.startToFireTimeout?.seconds),
+  );
   expect(timers).toContain(24 * 60 * 60);
 });

@@ -13,7 +13,13 @@ test('run builds a checkout, shows each stage, and leaves its working tree and o
   const before = repository.head();
   const home = new TestHome();
 
-  const { exitCode, stdout, stderr } = await home.cli('run', repository.folder, '--command', COMMIT_AND_PUSH, '--json');
+  const { exitCode, stdout, stderr } = await home.cli(
+    'run',
+    repository.folder,
+    '--command',
+    COMMIT_AND_PUSH,
+    '--json',
+  );
 
   expect(JSON.parse(stdout), stderr).toMatchObject({
     item: 1,
@@ -36,14 +42,21 @@ test('a command that fails is one failed build, whose log can be read later with
   const home = new TestHome();
   const repository = TestRepository.create(hostCheck('never', 'true'));
 
-  const { exitCode, stdout } = await home.cli('run', repository.folder, '--command', 'printf "\\033[31mno\\033]0;x\\007 luck\\n"; exit 3');
+  const { exitCode, stdout } = await home.cli(
+    'run',
+    repository.folder,
+    '--command',
+    'printf "\\033[31mno\\033]0;x\\007 luck\\n"; exit 3',
+  );
 
   expect(exitCode).toBe(1);
   expect(stdout).toContain('exited with status 3');
   const logs = await home.cli('work', 'logs', '--item', 1);
   expect(logs.stdout).toMatch(/==> command.log <==\nno.* luck/);
   expect(logs.stdout).not.toContain('\x1b');
-  expect((await home.json('work', 'show', '--item', 1)).claims).toMatchObject([{ status: 'failed', code: 'exit_status' }]);
+  expect((await home.json('work', 'show', '--item', 1)).claims).toMatchObject([
+    { status: 'failed', code: 'exit_status' },
+  ]);
 });
 
 test('Ctrl-C cancels the claim and leaves no process', async () => {
@@ -85,38 +98,64 @@ test('a second run in one home carries on when the first, whose stack it used, e
   expect((await first).claims).toMatchObject([{ status: 'succeeded' }]);
   home.openGate('second');
 
-  expect(await second).toMatchObject({ claims: [{ status: 'succeeded' }], pullRequests: [{ branch: 'outerlayer/local/2' }] });
+  expect(await second).toMatchObject({
+    claims: [{ status: 'succeeded' }],
+    pullRequests: [{ branch: 'outerlayer/local/2' }],
+  });
 });
 
 test('repo add, work create and work build need no running stack', async () => {
-  const home = new TestHome({ runner: { command: `cp "$OUTERLAYER_PROMPT_FILE" prompt.md; ${COMMIT_AND_PUSH}` } });
+  const home = new TestHome({
+    runner: { command: `cp "$OUTERLAYER_PROMPT_FILE" prompt.md; ${COMMIT_AND_PUSH}` },
+  });
   const repository = TestRepository.create();
   const body = home.write('body.md', '\ufeffGreet people.\r\n');
   const criteria = home.write('criteria.md', '1. `AC-1` It says hello\n');
 
   await home.json('repo', 'add', repository.folder, '--name', 'acme/app');
-  const { item } = await home.json('work', 'create', '--repo', 'acme/app', '--title', 'Greet', '--body-file', body, '--criteria', criteria);
+  const { item } = await home.json(
+    'work',
+    'create',
+    '--repo',
+    'acme/app',
+    '--title',
+    'Greet',
+    '--body-file',
+    body,
+    '--criteria',
+    criteria,
+  );
   const built = await home.cli('work', 'build', '--item', item, '--wait');
 
   expect(built.exitCode, built.stderr).toBe(0);
-  expect(repository.git('show', 'outerlayer/local/1:prompt.md')).toMatch(/Greet\n\nGreet people\.\n.*`AC-1` It says hello/s);
+  expect(repository.git('show', 'outerlayer/local/1:prompt.md')).toMatch(
+    /Greet\n\nGreet people\.\n.*`AC-1` It says hello/s,
+  );
   expect(readFileSync(join(home.path, 'stack', 'stack.log'), 'utf8')).toContain('#1 ended: succeeded');
 });
 
 describe('bad input gets one line, exit status 2, and leaves nothing running', () => {
   async function refusal(home: TestHome, ...args: (string | number)[]) {
     const { exitCode, stdout, stderr } = await home.cli(...args);
-    expect({ exitCode, stdout, lines: stderr.split('\n').length }, stderr).toEqual({ exitCode: 2, stdout: '', lines: 1 });
+    expect({ exitCode, stdout, lines: stderr.split('\n').length }, stderr).toEqual({
+      exitCode: 2,
+      stdout: '',
+      lines: 1,
+    });
     expect(home.processes()).toEqual([]);
     return stderr;
   }
 
   test('a path that is no repository', async () => {
-    expect(await refusal(new TestHome(), 'run', temporaryFolder(), '--command', 'true')).toMatch(/git repository/);
+    expect(await refusal(new TestHome(), 'run', temporaryFolder(), '--command', 'true')).toMatch(
+      /git repository/,
+    );
   });
 
   test('a repository with no commit', async () => {
-    expect(await refusal(new TestHome(), 'run', TestRepository.create({}).folder, '--command', 'true')).toMatch(/no commit/);
+    expect(
+      await refusal(new TestHome(), 'run', TestRepository.create({}).folder, '--command', 'true'),
+    ).toMatch(/no commit/);
   });
 
   test('a port in use', async () => {
@@ -128,7 +167,9 @@ describe('bad input gets one line, exit status 2, and leaves nothing running', (
   });
 
   test('a container with no Docker engine', async () => {
-    expect(await refusal(new TestHome(), 'run', '.', '--command', 'true', '--image', 'any')).toMatch(/Docker/);
+    expect(await refusal(new TestHome(), 'run', '.', '--command', 'true', '--image', 'any')).toMatch(
+      /Docker/,
+    );
   });
 
   test.each([

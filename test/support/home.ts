@@ -16,7 +16,13 @@ export class TestHome {
   constructor(settings: object = {}, env: Record<string, string> = {}) {
     // Without a Docker engine of the test's own, the product is pointed at a socket that does not exist.
     const noDocker = `unix://${this.path}/no-docker.sock`;
-    this.env = { PATH: process.env.PATH!, HOME: this.path, OUTERLAYER_HOME: this.path, DOCKER_HOST: noDocker, ...env };
+    this.env = {
+      PATH: process.env.PATH!,
+      HOME: this.path,
+      OUTERLAYER_HOME: this.path,
+      DOCKER_HOST: noDocker,
+      ...env,
+    };
     mkdirSync(this.path);
     this.configure(settings);
     onTestFinished(() => this.#end());
@@ -32,7 +38,12 @@ export class TestHome {
   }
 
   spawn(args: string[], env: Record<string, string> = {}) {
-    const options = { env: { ...this.env, ...env }, extendEnv: false, reject: false, stdin: 'ignore' } as const;
+    const options = {
+      env: { ...this.env, ...env },
+      extendEnv: false,
+      reject: false,
+      stdin: 'ignore',
+    } as const;
     const child = execa(process.execPath, [packageFile('dist', 'outerlayer.js'), ...args], options);
     this.#started.push(child);
     return child;
@@ -50,7 +61,10 @@ export class TestHome {
   }
 
   dev(...flags: string[]) {
-    return this.#serve(['dev', '--json', '--port', String(this.#read('stack/ports.json')?.api ?? 0), ...flags], 'Ready.');
+    return this.#serve(
+      ['dev', '--json', '--port', String(this.#read('stack/ports.json')?.api ?? 0), ...flags],
+      'Ready.',
+    );
   }
 
   runner() {
@@ -60,7 +74,9 @@ export class TestHome {
   /** Another home, logged in to this one's stack with a runner key of its own. */
   async otherHost(settings: object = {}) {
     const other = new TestHome(settings, { DOCKER_HOST: this.env.DOCKER_HOST! });
-    const { secret } = await this.api().call('POST /v1/keys', { body: { kind: 'runner', name: crypto.randomUUID() } });
+    const { secret } = await this.api().call('POST /v1/keys', {
+      body: { kind: 'runner', name: crypto.randomUUID() },
+    });
     await other.json('login', '--url', this.stack().url, '--key', secret);
     return other;
   }
@@ -159,7 +175,8 @@ export class TestHome {
     for (const child of this.#started) child.kill('SIGKILL');
     await Promise.all(this.#started);
     for (const { pid, command } of this.processes()) {
-      if (command.includes('supervisor.js')) await execa('sh', ['-c', `kill -KILL ${pid}`], { reject: false });
+      if (command.includes('supervisor.js'))
+        await execa('sh', ['-c', `kill -KILL ${pid}`], { reject: false });
     }
   }
 }
@@ -170,12 +187,20 @@ export function gate(name: string) {
 }
 
 /** A shell line that commits one new line and pushes it. */
-export const COMMIT_AND_PUSH = 'echo change >> built.txt && git add -A && git commit -qm Build && git push -q';
+export const COMMIT_AND_PUSH =
+  'echo change >> built.txt && git add -A && git commit -qm Build && git push -q';
 
 /** The file of a host check with this command. */
 export function hostCheck(id: string, command: string) {
   const run = { where: 'host', emit: id, command };
-  return { [`.outerlayer/validators/${id}.yaml`]: JSON.stringify({ id, kind: 'validation', row: `${id} holds`, run }) };
+  return {
+    [`.outerlayer/validators/${id}.yaml`]: JSON.stringify({
+      id,
+      kind: 'validation',
+      row: `${id} holds`,
+      run,
+    }),
+  };
 }
 
 export function statesOf(item: { rows: { id: string; state: string; code?: string }[] }) {

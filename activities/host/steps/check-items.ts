@@ -7,7 +7,6 @@ import type { Failed } from '../../../shared/temporal/contracts.ts';
 import { counted, cut } from '../../../shared/text.ts';
 import type { Sandbox } from '../sandbox/sandbox.ts';
 
-
 export interface ReportedItems {
   items?: CheckItem[];
   /** Why they fail the check. */
