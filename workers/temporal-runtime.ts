@@ -10,6 +10,8 @@ export function installTemporalRuntime(log: Logger): void {
   Runtime.install({
     shutdownSignals: [],
     logger: new DefaultLogger('WARN', ({ message, meta = {} }) => {
+      // A runner has no workflows by design, and each of its workers would warn of that.
+      if (message.startsWith('No workflows registered')) return;
       const { error, activityType, workflowId, workflowType } = meta as Record<string, unknown>;
       log.warn({ err: error, activityType, workflowId, workflowType }, message);
     }),

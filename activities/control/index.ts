@@ -4,11 +4,10 @@ import { releaseAbandoned } from '../../control/claims/release-abandoned.ts';
 import { release } from '../../control/claims/release.ts';
 import { startClaim } from '../../control/claims/start.ts';
 import type { ControlPlane } from '../../control/control-plane.ts';
+import { MAX_ERROR_LENGTH } from '../../shared/claims/failed.ts';
 import { messageOf } from '../../shared/errors.ts';
 import type { ControlActivities } from '../../shared/temporal/contracts.ts';
 import { cut } from '../../shared/text.ts';
-
-const MAX_ERROR_LENGTH = 1000;
 
 export function createControlActivities({ services }: ControlPlane): ControlActivities {
   /** An error lands in history, so the whole of it goes to the log and only its start goes on. */

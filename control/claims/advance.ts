@@ -1,4 +1,4 @@
-import { hasEnded } from '../../shared/schemas/claims.ts';
+import { hasEnded } from '../../shared/claims/status.ts';
 import type { ClaimInput, ItemRef } from '../../shared/temporal/contracts.ts';
 import { factoryQueue } from '../../shared/temporal/names.ts';
 import { assess } from '../evidence/assess.ts';

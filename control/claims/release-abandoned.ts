@@ -1,5 +1,5 @@
 import { WorkflowNotFoundError, type Client } from '@temporalio/client';
-import { hasEnded } from '../../shared/schemas/claims.ts';
+import { hasEnded } from '../../shared/claims/status.ts';
 import type { Outcome } from '../../shared/temporal/contracts.ts';
 import { changeItem, type Services } from '../services.ts';
 import { readClaim, runningClaim, unendedClaims } from '../store/claims.ts';

@@ -1,5 +1,5 @@
 import { claimReason } from '../../shared/claims/reason.ts';
-import { hasEnded } from '../../shared/schemas/claims.ts';
+import { hasEnded } from '../../shared/claims/status.ts';
 import type { Outcome } from '../../shared/temporal/contracts.ts';
 import { evidenceOf, ifReadable, readSources } from '../evidence/assess.ts';
 import { readSnapshot } from '../evidence/snapshot.ts';

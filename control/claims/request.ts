@@ -1,5 +1,5 @@
 import { CANCELLED_REASON } from '../../shared/claims/reason.ts';
-import { hasEnded } from '../../shared/schemas/claims.ts';
+import { hasEnded } from '../../shared/claims/status.ts';
 import { claimWorkflowId } from '../../shared/temporal/names.ts';
 import { claimsOfItem, insertClaim, updateClaim } from '../store/claims.ts';
 import type { Tx } from '../store/database.ts';

@@ -1,6 +1,7 @@
 import { chooseCheckout } from '../../shared/claims/checkout.ts';
 import { refusalToStart, refused, type Requeue } from '../../shared/claims/refusals.ts';
-import { hasEnded, type ClaimRepository } from '../../shared/schemas/claims.ts';
+import type { ClaimRepository } from '../../shared/schemas/claims.ts';
+import { hasEnded } from '../../shared/claims/status.ts';
 import type { Assignment, ClaimRef, StepOutcome } from '../../shared/temporal/contracts.ts';
 import { observe, saveObservation, type Sighting } from '../items/observe.ts';
 import { changeItem, type Services } from '../services.ts';

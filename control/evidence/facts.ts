@@ -1,5 +1,5 @@
 import type { Policy, Run } from '../../shared/policy/policy.ts';
-import { hasEnded } from '../../shared/schemas/claims.ts';
+import { hasEnded } from '../../shared/claims/status.ts';
 import type { Facts } from '../../shared/schemas/facts.ts';
 import type { Report } from '../store/evidence.ts';
 import { byRepository, subjectOf } from '../store/heads.ts';

@@ -34,10 +34,6 @@ export const Claim = z.object({
 });
 export type Claim = z.infer<typeof Claim>;
 
-export function hasEnded({ status }: Pick<Claim, 'status'>): boolean {
-  return status !== 'waiting' && status !== 'running';
-}
-
 export const ClaimRepository = z.object({
   name: z.string(),
   primary: z.boolean(),

@@ -1,9 +1,7 @@
 import { z } from 'zod';
 
 export const MAX_CHECK_ITEMS = 1000;
-export const MAX_CHECK_ITEMS_BYTES = 1024 * 1024;
 export const MAX_CRITERIA = 1000;
-export const MAX_ARTIFACT_BYTES = 100 * 1024 * 1024;
 
 /** A validator's id, and the name that a result is recorded under. */
 export const CheckName = z

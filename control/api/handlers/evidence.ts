@@ -1,7 +1,7 @@
 import type { RouteName } from '../../../shared/api/routes.ts';
 import { Refusal } from '../../../shared/errors.ts';
 import { RESERVED_EMIT_NAMES } from '../../../shared/policy/validator-file.ts';
-import { MAX_ARTIFACT_BYTES } from '../../../shared/schemas/evidence.ts';
+import { MAX_ARTIFACT_BYTES } from '../../../shared/limits.ts';
 import { nameOf, recorderOf } from '../../accounts/identity.ts';
 import { artifactKindOf, mediaTypeOf } from '../../evidence/artifact-kind.ts';
 import { commitToRecordAt, noteNewFacts } from '../../evidence/recording.ts';

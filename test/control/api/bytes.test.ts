@@ -4,7 +4,7 @@ import { buffer, text } from 'node:stream/consumers';
 import { afterAll, describe, expect, test } from 'vitest';
 import { MAX_CLAIM_LOGS, MAX_LOG_CHUNK_BYTES } from '../../../shared/api/runner-routes.ts';
 import type { Upload } from '../../../shared/client/client.ts';
-import { MAX_ARTIFACT_BYTES } from '../../../shared/schemas/evidence.ts';
+import { MAX_ARTIFACT_BYTES } from '../../../shared/limits.ts';
 import { startTestPlane } from '../../support/control-plane.ts';
 
 const { plane, member, runner, newItem, stop } = await startTestPlane();

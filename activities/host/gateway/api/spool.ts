@@ -4,11 +4,10 @@ import type { IncomingMessage } from 'node:http';
 import { join } from 'node:path';
 import type { Upload } from '../../../../shared/client/client.ts';
 import { Refusal } from '../../../../shared/errors.ts';
+import { MAX_ARTIFACT_BYTES } from '../../../../shared/limits.ts';
 
 const MIB = 1024 * 1024;
 const MAX_MEMORY_BYTES = MIB;
-/** The size of the largest artifact. Importing it from the schemas would load zod; a test holds the two equal. */
-const MAX_BODY_BYTES = 100 * MIB;
 
 /** Reads a request's body to its end and lends it to `use`, in a form that can be sent many times. */
 export async function withSpooledBody(
@@ -45,10 +44,10 @@ export async function withSpooledBody(
 }
 
 function refuseIfTooLarge(bytes: number): void {
-  if (bytes <= MAX_BODY_BYTES) return;
+  if (bytes <= MAX_ARTIFACT_BYTES) return;
   throw new Refusal(
     413,
     'too_large',
-    `The upload is over the limit of ${MAX_BODY_BYTES / MIB} MiB. Send a smaller file.`,
+    `The upload is over the limit of ${MAX_ARTIFACT_BYTES / MIB} MiB. Send a smaller file.`,
   );
 }

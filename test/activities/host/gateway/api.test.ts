@@ -13,7 +13,7 @@ import { buffer, text } from 'node:stream/consumers';
 import { expect, test } from 'vitest';
 import { PLACEHOLDER_KEY } from '../../../../activities/host/gateway/gateway.ts';
 import { Client } from '../../../../shared/client/client.ts';
-import { MAX_ARTIFACT_BYTES } from '../../../../shared/schemas/evidence.ts';
+import { MAX_ARTIFACT_BYTES } from '../../../../shared/limits.ts';
 import { listen, startGateway } from '../../../support/gateway.ts';
 import { temporaryFolder } from '../../../support/git.ts';
 
