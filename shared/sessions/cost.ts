@@ -1,0 +1,37 @@
+import type { Tokens, TokensByModel } from '../schemas/sessions.ts';
+
+/** US dollars for a million tokens. */
+interface Price {
+  input: number;
+  output: number;
+  cacheRead: number;
+}
+
+const PRICES: [Price, string[]][] = [
+  [{ input: 1, output: 5, cacheRead: 0.1 }, ['haiku-4-5']],
+  [{ input: 3, output: 15, cacheRead: 0.3 }, ['sonnet-4', 'sonnet-4-5', 'sonnet-4-6']],
+  [{ input: 5, output: 25, cacheRead: 0.5 }, ['opus-4-5', 'opus-4-6']],
+];
+
+/** The cost at list prices in US dollars. Null when a model that used tokens has no known price. */
+export function costOf(usage: TokensByModel): number | null {
+  let total = 0;
+  for (const [model, tokens] of Object.entries(usage)) {
+    const price = priceOf(model);
+    if (!price) return null;
+    total += microdollars(tokens, price);
+  }
+  return Math.round(total) / 1e6;
+}
+
+function priceOf(model: string): Price | undefined {
+  // Dates, context sizes and the clouds' own prefixes and versions surround the name.
+  const name = /claude-(.+?)(?:[-@]\d{8})?(?:-v\d+(?::\d+)?)?(?:\[\w+\])?$/.exec(model)?.[1] ?? '';
+  return PRICES.find(([, names]) => names.includes(name))?.[0];
+}
+
+function microdollars(tokens: Tokens, price: Price): number {
+  const { input, output, cacheRead, cacheWrite, cacheWriteHour = 0 } = tokens;
+  const written = 1.25 * (cacheWrite - cacheWriteHour) + 2 * cacheWriteHour;
+  return (input + written) * price.input + output * price.output + cacheRead * price.cacheRead;
+}
