@@ -23,7 +23,7 @@ function makeRepository(example, repository) {
   const commit = `git init --quiet --initial-branch=main && git add --all &&
     git -c user.name=Example -c user.email=example@outerlayer.invalid commit --quiet --message 'Greet the world'`;
   if (!succeeds('sh', ['-c', commit], { cwd: repository, env: { PATH: process.env.PATH } })) {
-    say('The example needs git 2.38 or later. Install it, and try again.');
+    say('The example needs git 2.39 or later. Install it, and try again.');
     process.exit(1);
   }
 }

@@ -13,6 +13,7 @@ import {
 import type { ClaimInput, ItemRef } from '../shared/temporal/contracts.ts';
 import { claim } from './claim.ts';
 import { control } from './control.ts';
+import { Publisher } from './publisher.ts';
 
 export const buildRequestedSignal = defineSignal('buildRequested');
 export const factsChangedSignal = defineSignal('factsChanged');
@@ -38,8 +39,10 @@ export async function item(ref: ItemRef): Promise<void> {
   });
 
   let started: string | undefined;
-  while (news || started !== undefined) {
-    await condition(() => news);
+  const publisher = new Publisher(ref);
+  for (;;) {
+    await condition(() => news || (started === undefined && publisher.idle));
+    if (!news) return;
     news = false;
     for (const workflowId of cancels) {
       cancels.delete(workflowId);
@@ -50,6 +53,7 @@ export async function item(ref: ItemRef): Promise<void> {
     const next = await control.advanceItem(ref);
     if (next && next.workflowId !== started) await startClaim(next);
     started = next?.workflowId;
+    publisher.refresh();
   }
 }
 

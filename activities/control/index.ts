@@ -4,6 +4,7 @@ import { releaseAbandoned } from '../../control/claims/release-abandoned.ts';
 import { release } from '../../control/claims/release.ts';
 import { startClaim } from '../../control/claims/start.ts';
 import type { ControlPlane } from '../../control/control-plane.ts';
+import { publishEvidence } from '../../control/evidence/publish.ts';
 import { MAX_ERROR_LENGTH } from '../../shared/claims/failed.ts';
 import { messageOf } from '../../shared/errors.ts';
 import type { ControlActivities } from '../../shared/temporal/contracts.ts';
@@ -17,6 +18,7 @@ export function createControlActivities({ services }: ControlPlane): ControlActi
   };
   return {
     advanceItem: (item) => advanceItem(services, item).catch(bounded),
+    publishEvidence: (item) => publishEvidence(services, item).catch(bounded),
     startClaim: (claim, assignment) => startClaim(services, claim, assignment).catch(bounded),
     fixHeads: (claim) => fixHeads(services, claim).catch(bounded),
     release: ({ claim }, outcome) => release(services, claim, outcome).catch(bounded),

@@ -1,4 +1,5 @@
 import type { Command } from 'commander';
+import { renderComment } from '../../shared/evidence/comment.ts';
 import { renderTerminal } from '../../shared/evidence/terminal.ts';
 import { counted } from '../../shared/text.ts';
 import type { Connect } from '../connection/connect.ts';
@@ -68,12 +69,12 @@ function addBuild(work: Command, connect: Connect): void {
 }
 
 function addReading(work: Command, connect: Connect): void {
-  itemCommand(work, 'show', 'print an item with its evidence').action(
-    async ({ item, ...options }: ItemOptions) => {
+  itemCommand(work, 'show', 'print an item with its evidence')
+    .option('--markdown', 'print the evidence comment')
+    .action(async ({ item, markdown, ...options }: ItemOptions & { markdown?: boolean }) => {
       const shown = await connect((api) => api.call('GET /v1/items/:item', { params: { item } }));
-      print(options, shown, () => renderTerminal(shown));
-    },
-  );
+      print(options, shown, () => (markdown ? renderComment(shown) : renderTerminal(shown)));
+    });
 
   subcommand(work, 'list', 'list the items, newest first')
     .option('--limit <n>', 'how many', wholeNumber(1, 200), 50)

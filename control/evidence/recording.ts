@@ -2,7 +2,6 @@ import { Failure, Refusal } from '../../shared/errors.ts';
 import type { Recorder } from '../../shared/schemas/evidence.ts';
 import { observe, saveObservation, type Observation } from '../items/observe.ts';
 import { changeItem, type Services } from '../services.ts';
-import { runningClaim } from '../store/claims.ts';
 import type { Tx } from '../store/database.ts';
 import { headsOfItem } from '../store/heads.ts';
 import { queueSignal } from '../store/outbox.ts';
@@ -41,9 +40,9 @@ export async function commitToRecordAt(
   return (heads.find(({ repository }) => repository === item.repository) ?? heads[0])?.head ?? null;
 }
 
-/** Tells the item's workflow, unless a running claim's release is going to. */
+/** Has the item's workflow evaluate again. */
 export async function noteNewFacts(tx: Tx, item: ItemRow): Promise<void> {
-  if (!(await runningClaim(tx, item.id))) await queueSignal(tx, item, { name: 'factsChanged' });
+  await queueSignal(tx, item, { name: 'factsChanged' });
 }
 
 /** The status is none of 502 to 504, which a client takes for an outage of ours and waits out. */

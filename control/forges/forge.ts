@@ -38,4 +38,6 @@ export interface Forge {
   openPullRequest(reading: Reading, draft: PullRequestDraft): Promise<OpenedPullRequest>;
   /** What became of a pull request that was open. `merged` includes a squash and a rebase. */
   followPullRequest(reading: Reading, known: KnownPullRequest): Promise<PullRequestState>;
+  /** Makes the pull request's one evidence comment read `body`. */
+  writeComment(origin: Origin, pull: KnownPullRequest, body: string): Promise<void>;
 }

@@ -31,6 +31,11 @@ export class PlainGit implements Forge {
     return Promise.resolve({ ...draft, repository: origin.name, state: 'open', url: null });
   }
 
+  /** The comment lives with the pull request, in our records. */
+  writeComment(): Promise<void> {
+    return Promise.resolve();
+  }
+
   async followPullRequest(reading: Reading, known: KnownPullRequest): Promise<PullRequestState> {
     const base = reading.heads.get(known.base) ?? reading.base;
     const head = reading.heads.get(known.branch);

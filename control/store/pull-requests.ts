@@ -4,7 +4,7 @@ import { repositoryId } from './repositories.ts';
 import type { ItemRow, PullRequestRow } from './tables.ts';
 
 /** A pull request as a forge describes it. One that has no numbers of its own leaves `number` out. */
-export type OpenedPullRequest = Omit<PullRequestRow, 'item' | 'number'> & { number?: number };
+export type OpenedPullRequest = Omit<PullRequestRow, 'item' | 'number' | 'comment'> & { number?: number };
 
 export function pullRequestsOfItem(db: Db, item: string): Promise<PullRequestRow[]> {
   return db
@@ -31,12 +31,12 @@ export async function savePullRequest(
   const number =
     pull.number ?? open?.number ?? (await nextNumber(tx, repositoryId(item.factory, repository)));
   const row = { ...pull, item: item.id, number };
-  await tx
+  return tx
     .insertInto('pullRequests')
     .values(row)
     .onConflict((conflict) => conflict.columns(['item', 'repository', 'number']).doUpdateSet(row))
-    .execute();
-  return row;
+    .returningAll()
+    .executeTakeFirstOrThrow();
 }
 
 export async function savePullRequestState(tx: Tx, pull: PullRequestRow): Promise<void> {
@@ -44,6 +44,18 @@ export async function savePullRequestState(tx: Tx, pull: PullRequestRow): Promis
   await tx
     .updateTable('pullRequests')
     .set({ head, state })
+    .where((row) => row.and({ item, repository, number }))
+    .execute();
+}
+
+export async function saveComment(
+  db: Db,
+  { item, repository, number }: PullRequestRow,
+  comment: string,
+): Promise<void> {
+  await db
+    .updateTable('pullRequests')
+    .set({ comment })
     .where((row) => row.and({ item, repository, number }))
     .execute();
 }

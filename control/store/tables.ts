@@ -94,6 +94,8 @@ export interface PullRequestRow extends Omit<PullRequest, 'url'> {
   item: string;
   body: string;
   url: string | null;
+  /** The evidence comment as last written. */
+  comment: string | null;
 }
 
 export interface ClaimRow {

@@ -84,6 +84,14 @@ export const itemRoutes = {
     params: ItemParams,
     reply: z.object({ changes: z.array(z.object({ repository: z.string(), paths: z.array(z.string()) })) }),
   },
+  'GET /v1/items/:item/pull-requests': {
+    summary: 'List the pull requests, each with its description and its evidence comment',
+    permission: 'items.read',
+    params: ItemParams,
+    reply: z.object({
+      pullRequests: z.array(PullRequest.extend({ body: z.string(), comment: z.string().optional() })),
+    }),
+  },
   'PUT /v1/items/:item/pull-request': {
     summary: "Open the pull request from the live claim's branch, or edit the open one",
     permission: 'pulls.write',

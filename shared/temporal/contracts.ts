@@ -47,7 +47,9 @@ export interface PlanOutline {
 
 /** Run by the control plane. Each can run twice, even at once, with the effect of once. */
 export interface ControlActivities {
-  /** Evaluates the item and updates its comments. Returns its oldest claim that has not ended. */
+  /** Evaluates the item, and edits the evidence comment of each pull request. */
+  publishEvidence(item: ItemRef): Promise<void>;
+  /** Evaluates the item, and returns its oldest claim that has not ended. */
   advanceItem(item: ItemRef): Promise<ClaimInput | null>;
   /**
    * Gives the claim to the host: reads the forge, fixes the branches and the governing commit, and starts

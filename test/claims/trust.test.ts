@@ -68,7 +68,9 @@ function sandboxTests(homeWith: (env?: Record<string, string>) => TestHome) {
   });
 }
 
-describe('in bubblewrap', () => sandboxTests((env) => new TestHome({}, env)));
+describe('in bubblewrap', () => {
+  sandboxTests((env) => new TestHome({}, env));
+});
 
 describe.skipIf(!hasDocker())('in a container', () => {
   let docker: Awaited<ReturnType<typeof useDocker>>;

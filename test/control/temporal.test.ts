@@ -49,7 +49,7 @@ describe('signals', () => {
     });
   });
 
-  test('a new fact is signalled only while no claim runs', async () => {
+  test('a new fact is signalled, also while a claim runs', async () => {
     const { item, params, start } = await newItem();
     const find = () =>
       member.call('POST /v1/items/:item/findings', {
@@ -60,7 +60,12 @@ describe('signals', () => {
     await find();
     await claim.succeed();
     await find();
-    expect((await historyOf(item)).names).toEqual(['buildRequested', 'claimEnded', 'factsChanged']);
+    expect((await historyOf(item)).names).toEqual([
+      'buildRequested',
+      'factsChanged',
+      'claimEnded',
+      'factsChanged',
+    ]);
   });
 });
 

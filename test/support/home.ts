@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { Client as TemporalClient, Connection } from '@temporalio/client';
 import { execa } from 'execa';
 import { expect, onTestFinished } from 'vitest';
+import { paths } from '../../activities/host/sandbox/protocol.ts';
 import { Client } from '../../shared/client/client.ts';
 import { packageFile } from '../../shared/system/package-files.ts';
 import { temporaryFolder, type TestRepository } from './git.ts';
@@ -138,7 +139,7 @@ export class TestHome {
   openGate(name: string) {
     for (const sandboxes of this.jobs().map((job) => join(job, 'sandboxes'))) {
       for (const sandbox of existsSync(sandboxes) ? readdirSync(sandboxes) : []) {
-        writeFileSync(join(sandboxes, sandbox, 'work', name), '');
+        writeFileSync(join(sandboxes, sandbox, paths.work, name), '');
       }
     }
   }

@@ -75,11 +75,12 @@ export const evidenceHandlers: Handlers<
     ({ key, body }) =>
     async (tx, { item }) => {
       const byAgent = recorderOf(key) === 'item';
-      if (byAgent && criteriaOf(item).length > 0) {
+      // CI runs the branch's code, so its key is as open to the agent as the build's.
+      if (recorderOf(key) !== 'person' && criteriaOf(item).length > 0) {
         throw new Refusal(
           403,
           'criteria_exist',
-          'The item has criteria, and a build cannot change them. Ask a member to.',
+          'The item has criteria, and only a member can change them. Ask one to.',
         );
       }
       await saveCriteria(tx, item, body.criteria, byAgent);

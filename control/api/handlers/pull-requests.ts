@@ -1,21 +1,27 @@
 import { Refusal } from '../../../shared/errors.ts';
 import { notInClaim } from '../../claims/access.ts';
-import { observeForRequest } from '../../evidence/recording.ts';
+import { noteNewFacts, observeForRequest } from '../../evidence/recording.ts';
 import { readSnapshot } from '../../evidence/snapshot.ts';
 import { readChanges } from '../../evidence/sources.ts';
 import { saveObservation } from '../../items/observe.ts';
 import { openPullRequest } from '../../items/open-pull-request.ts';
 import { isLive, runningClaim } from '../../store/claims.ts';
 import type { Db } from '../../store/database.ts';
-import { pullRequestView, savePullRequest } from '../../store/pull-requests.ts';
+import { pullRequestsOfItem, pullRequestView, savePullRequest } from '../../store/pull-requests.ts';
 import type { ItemRow } from '../../store/tables.ts';
 import type { Handlers } from '../handler.ts';
 
 export const pullRequestHandlers: Handlers<
-  'GET /v1/items/:item/changes' | 'PUT /v1/items/:item/pull-request'
+  'GET /v1/items/:item/changes' | 'GET /v1/items/:item/pull-requests' | 'PUT /v1/items/:item/pull-request'
 > = {
   'GET /v1/items/:item/changes': async ({ services, item }) => ({
     changes: await readChanges(services, await readSnapshot(services.db, item.id)),
+  }),
+
+  'GET /v1/items/:item/pull-requests': async ({ services, item }) => ({
+    pullRequests: (await pullRequestsOfItem(services.db, item.id)).map((pull) => {
+      return { ...pullRequestView(pull), body: pull.body, comment: pull.comment ?? undefined };
+    }),
   }),
 
   'PUT /v1/items/:item/pull-request': async ({ services, item: known, body }) => {
@@ -35,6 +41,7 @@ export const pullRequestHandlers: Handlers<
     return async (tx, { item }) => {
       await needLiveClaim(tx, item);
       await saveObservation(tx, item, observation);
+      await noteNewFacts(tx, item);
       return pullRequestView(await savePullRequest(tx, item, opened));
     };
   },

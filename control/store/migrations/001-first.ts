@@ -29,7 +29,7 @@ create table if not exists heads (
 create table if not exists pull_requests (
   item text not null references items, repository text not null, number integer not null,
   branch text not null, base text not null, head text not null, state text not null, title text not null,
-  body text not null, url text, primary key (item, repository, number));
+  body text not null, url text, comment text, primary key (item, repository, number));
 
 create table if not exists claims (
   id text primary key, item text not null references items, ordinal integer not null,
