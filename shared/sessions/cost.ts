@@ -7,13 +7,22 @@ interface Price {
   cacheRead: number;
 }
 
-const PRICES: [Price, string[]][] = [
+/** As the pinned Claude Code has them. A test compares the two. */
+export const PRICES: [Price, string[]][] = [
+  [{ input: 0.1, output: 0.5, cacheRead: 0.01 }, ['haiku-5-5']],
+  [{ input: 0.5, output: 2.5, cacheRead: 0.05 }, ['haiku-5-5 (long prompt)']],
   [{ input: 1, output: 5, cacheRead: 0.1 }, ['haiku-4-5']],
-  [{ input: 3, output: 15, cacheRead: 0.3 }, ['sonnet-4', 'sonnet-4-5', 'sonnet-4-6']],
-  [{ input: 5, output: 25, cacheRead: 0.5 }, ['opus-4-5', 'opus-4-6']],
+  [{ input: 2, output: 10, cacheRead: 0.2 }, ['sonnet-5']],
+  [{ input: 2, output: 10, cacheRead: 0.1 }, ['sonnet-5-5']],
+  [{ input: 3, output: 15, cacheRead: 0.3 }, ['sonnet-4-5', 'sonnet-4-6']],
+  [{ input: 4, output: 20, cacheRead: 0.2 }, ['opus-5-5', 'opus-5-6']],
+  [{ input: 5, output: 25, cacheRead: 0.5 }, ['opus-4-5', 'opus-4-6', 'opus-4-7', 'opus-4-8', 'opus-5']],
+  [{ input: 8, output: 40, cacheRead: 0.2 }, ['fable-5-2', 'mythos-5-2']],
+  [{ input: 10, output: 50, cacheRead: 1 }, ['fable-5', 'mythos-5']],
+  [{ input: 10, output: 50, cacheRead: 0.25 }, ['fable-5-1']],
 ];
 
-/** The cost at list prices in US dollars. Null when a model that used tokens has no known price. */
+/** The cost at list prices in US dollars. Null when a model has no known price. */
 export function costOf(usage: TokensByModel): number | null {
   let total = 0;
   for (const [model, tokens] of Object.entries(usage)) {

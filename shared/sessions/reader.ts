@@ -15,6 +15,8 @@ import { type Spent, tokensByModel } from './tokens.ts';
 const EDIT_TOOLS = new Set(['Edit', 'MultiEdit', 'Write', 'NotebookEdit']);
 /** Claude Code files its own notices, such as an API error, as replies of this model. */
 const NO_MODEL = '<synthetic>';
+/** In a subagent's transcript, only these words show that a command was left running. */
+const IN_BACKGROUND = /^Command [^\n]{0,100}background[^\n]{0,30}\bID: /m;
 
 /** Reads one Claude Code transcript as it grows. It keeps no output and no prose. */
 export class TranscriptReader {
@@ -71,12 +73,20 @@ export class TranscriptReader {
     if (!command) return;
     // The end that was cut off may have been `|| true`.
     command.status = status === 'ok' && command.command.length === MAX_COMMAND_LENGTH ? 'error' : status;
-    if (reportsTestFailures(result.content)) command.testsFailed = true;
+    if (row.toolUseResult?.hiddenRunFailure === 'tests' || reportsTestFailures(result.content))
+      command.testsFailed = true;
   }
 }
 
-function statusOf(result: ToolResult, { permissionDecision, toolUseResult }: ResultRow): CommandStatus {
+function statusOf(
+  result: ToolResult,
+  { permissionDecision, toolUseResult: detail }: ResultRow,
+): CommandStatus {
   if (permissionDecision?.decision === 'reject') return 'rejected';
-  const unfinished = toolUseResult?.interrupted === true || toolUseResult?.backgroundTaskId !== undefined;
-  return result.is_error === true || unfinished ? 'error' : 'ok';
+  const unfinished =
+    detail?.interrupted === true ||
+    detail?.backgroundTaskId !== undefined ||
+    IN_BACKGROUND.test(result.content);
+  const failed = result.is_error === true || detail?.returnCodeInterpretation !== undefined;
+  return failed || unfinished ? 'error' : 'ok';
 }

@@ -1,7 +1,7 @@
 import { z } from 'zod';
-import { ModelId } from '../schemas/sessions.ts';
 
 const Id = z.string().max(200);
+const Model = z.string().min(1).max(150);
 /** No reply comes near this bound, which keeps the sums exact. */
 const Count = z.int().min(0).max(1e9).catch(0);
 
@@ -41,13 +41,14 @@ const Usage = z.object({
   cache_read_input_tokens: Count,
   cache_creation_input_tokens: Count,
   cache_creation: z.object({ ephemeral_1h_input_tokens: Count }).nullish(),
+  speed: z.string().nullish(),
 });
 export type Usage = z.infer<typeof Usage>;
 
 const ReplyRow = z.object({
   type: z.literal('assistant'),
   timestamp: z.string().optional(),
-  message: z.object({ id: Id, model: ModelId, usage: Usage.nullish(), content: blocksOf(ToolCall) }),
+  message: z.object({ id: Id, model: Model, usage: Usage.nullish(), content: blocksOf(ToolCall) }),
 });
 export type ReplyRow = z.infer<typeof ReplyRow>;
 
@@ -55,8 +56,15 @@ const ResultRow = z.object({
   type: z.literal('user'),
   message: z.object({ content: blocksOf(ToolResult) }),
   permissionDecision: z.object({ decision: z.string() }).optional().catch(undefined),
+  /** A subagent's rows lack this. */
   toolUseResult: z
-    .object({ interrupted: z.boolean().optional(), backgroundTaskId: z.string().optional() })
+    .object({
+      interrupted: z.boolean().optional(),
+      backgroundTaskId: z.string().optional(),
+      /** Present when Claude Code excused a failing exit status, such as that of a final `grep`. */
+      returnCodeInterpretation: z.string().optional(),
+      hiddenRunFailure: z.string().optional(),
+    })
     .optional()
     .catch(undefined),
 });

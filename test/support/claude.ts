@@ -3,6 +3,8 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { execa } from 'execa';
 import { onTestFinished } from 'vitest';
+import type { SessionDigest } from '../../shared/schemas/sessions.ts';
+import { TranscriptReader } from '../../shared/sessions/reader.ts';
 import { pinnedClaude } from '../../shared/system/claude-program.ts';
 
 export interface ClaudeRun {
@@ -45,4 +47,10 @@ export async function runClaude(modelUrl: string, prompt: string, args: string[]
     if (path.endsWith('.jsonl'))
       transcripts.set(path, (await readFile(join(projects, path), 'utf8')).trimEnd().split('\n'));
   return { result: JSON.parse(stdout), home, transcripts };
+}
+
+export function digestOf(lines: string[]): SessionDigest {
+  const reader = new TranscriptReader();
+  for (const line of lines) reader.add(line);
+  return reader.digest();
 }

@@ -1,0 +1,32 @@
+import { secretForms } from './forms.ts';
+import { scanForSecrets, type Span } from './scanner.ts';
+
+/** What the scanner has no rule for. */
+const PATTERNS = [
+  /ol(?:item|run|mem|ci|admin)_[0-9a-f]{16,128}/g,
+  // Claude's OAuth tokens, as well as its API keys.
+  /sk-ant-[a-z]{3,5}\d\d-[\w-]{20,300}/g,
+  // A private key as the Read tool shows it, with line numbers.
+  /-----BEGIN[A-Z ]{1,20}PRIVATE KEY-----(?:\r?\n *\d{1,9}[\t→][A-Za-z0-9+/=]{1,100}){1,200}/g,
+];
+
+/** Where `text` holds secrets, in order and without overlap. */
+export async function findSecrets(text: string, known: readonly string[]): Promise<Span[]> {
+  const spans = await scanForSecrets(text);
+  for (const pattern of PATTERNS)
+    for (const match of text.matchAll(pattern)) spans.push([match.index, match.index + match[0].length]);
+  for (const form of known.flatMap(secretForms))
+    for (let at = text.indexOf(form); at !== -1; at = text.indexOf(form, at + form.length))
+      spans.push([at, at + form.length]);
+  return merged(spans);
+}
+
+function merged(spans: Span[]): Span[] {
+  const result: [number, number][] = [];
+  for (const [start, end] of spans.sort((a, b) => a[0] - b[0])) {
+    const last = result.at(-1);
+    if (last && start <= last[1]) last[1] = Math.max(last[1], end);
+    else result.push([start, end]);
+  }
+  return result;
+}
