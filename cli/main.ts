@@ -1,6 +1,7 @@
 #!/usr/bin/env node
 import manifest from '../package.json' with { type: 'json' };
 import { addAdministration } from './commands/administration.ts';
+import { addAutomation } from './commands/automation.ts';
 import { addDev } from './commands/dev.ts';
 import { addEmit } from './commands/emit.ts';
 import { addInit } from './commands/init.ts';
@@ -24,6 +25,7 @@ addRepo(program, connectFromHome);
 addRunner(program);
 addLogin(program);
 addAdministration(program, connectFromHome);
+addAutomation(program, connectFromHome);
 await runProgram(program);
 // A worker that failed half-way through its start can hold the process open.
 process.stdout.write('', () => process.exit());

@@ -17,6 +17,8 @@ const TEAR_DOWN_MS = 5 * 60_000;
 export class ClaimRun {
   readonly input: ClaimInput;
   readonly ref: ClaimRef;
+  /** When the key's timer fires, in milliseconds since the epoch. It is set at assignment. */
+  keyExpiresAt = Infinity;
   #stage = 'assign';
   #host: Host | undefined;
 
@@ -40,6 +42,7 @@ export class ClaimRun {
       retry: { initialInterval: '1 second', backoffCoefficient: 1 },
     });
     this.#host = new Host(await runners.assign(this.ref), this.input);
+    this.keyExpiresAt = Date.now() + this.input.keyMs;
     return this.#host;
   }
 

@@ -4,6 +4,7 @@ import type { ClaimInput, Outcome, StepOutcome } from '../shared/temporal/contra
 import { ClaimRun } from './claim-run.ts';
 import { controlOnce } from './control.ts';
 import type { Host } from './host.ts';
+import { judge } from './judge.ts';
 import { outcomeOf } from './outcomes.ts';
 import { persist } from './persist.ts';
 import { within } from './within.ts';
@@ -43,18 +44,25 @@ async function stages(run: ClaimRun, host: Host): Promise<StepOutcome | { status
   const started = await persist(() => controlOnce.startClaim(ref, host.assignment));
   if (started.status !== 'succeeded') return started;
 
-  const provisioned = await run.stage(host, 'provision', (on) => on.provision(ref));
-  if (provisioned.status === 'failed') return provisioned;
-
-  if (run.input.runsAgent) {
-    const ran = await command(run, host);
-    if (ran.status === 'failed') return ran;
-  }
+  const built = await inTurn([
+    () => run.stage(host, 'provision', (on) => on.provision(ref)),
+    run.input.runsAgent && (() => command(run, host)),
+  ]);
+  if (built.status === 'failed') return built;
 
   const plan = await persist(() => controlOnce.fixHeads(ref));
-  for (const name of plan.checks) {
-    const checked = await run.stage(host, `check ${name}`, (on) => on.runCheck(ref, name));
-    if (checked.status === 'failed') return checked;
+  return inTurn([
+    plan.proofs && (() => run.stage(host, 'proofs', (on) => on.recordProofs(ref))),
+    ...plan.judges.map((outline) => () => judge(run, host, outline)),
+    ...plan.checks.map((name) => () => run.stage(host, `check ${name}`, (on) => on.runCheck(ref, name))),
+  ]);
+}
+
+/** Runs the stages that apply, up to the first that fails. */
+async function inTurn(list: (false | (() => Promise<StepOutcome>))[]): Promise<StepOutcome> {
+  for (const stage of list) {
+    const outcome = stage ? await stage() : SUCCEEDED;
+    if (outcome.status === 'failed') return outcome;
   }
   return SUCCEEDED;
 }

@@ -1,6 +1,12 @@
 import type { Logger } from 'pino';
 import { failed } from '../../shared/claims/failed.ts';
-import type { ClaimRef, HostActivities, Outcome, StepOutcome } from '../../shared/temporal/contracts.ts';
+import type {
+  ClaimRef,
+  GroupOutcome,
+  HostActivities,
+  Outcome,
+  StepOutcome,
+} from '../../shared/temporal/contracts.ts';
 import { attempt } from '../attempt.ts';
 import type { Attachments } from './attachments.ts';
 import type { JobSpec } from './job/job-folder.ts';
@@ -27,18 +33,17 @@ export function createHostActivities(host: HostDependencies): HostActivities {
     );
   }
 
-  async function ask(
+  /** Only a judge's group ever answers `waiting`. */
+  async function ask<Result extends GroupOutcome = StepOutcome>(
     ref: ClaimRef,
     step: StepRequest,
     signal: AbortSignal,
     request: SupervisorRequest = step,
-  ): Promise<StepOutcome> {
+  ): Promise<Result> {
     const job = folder.job(ref);
-    return (
-      (job.isLive() ? await askSupervisor(job, request, signal) : undefined) ??
+    return ((job.isLive() ? await askSupervisor(job, request, signal) : undefined) ??
       job.stepOutcome(stepName(step)).read() ??
-      failed('host_lost', "The claim's supervisor is gone, and its sandbox with it.")
-    );
+      failed('host_lost', "The claim's supervisor is gone, and its sandbox with it.")) as Result;
   }
 
   async function provision(ref: ClaimRef, signal: AbortSignal): Promise<StepOutcome> {
@@ -63,6 +68,9 @@ export function createHostActivities(host: HostDependencies): HostActivities {
     runCommand: (ref) => attached((signal) => ask(ref, { step: 'command' }, signal)),
     stopCommand: (ref) =>
       attached((signal) => ask(ref, { step: 'command' }, signal, { step: 'stop-command' })),
+    recordProofs: (ref) => attached((signal) => ask(ref, { step: 'proofs' }, signal)),
+    judgeGroup: (ref, group) =>
+      attached((signal) => ask<GroupOutcome>(ref, { step: 'judge', ...group }, signal)),
     runCheck: (ref, name) => attached((signal) => ask(ref, { step: 'check', name }, signal)),
     tearDown: (ref, outcome) => attached((signal) => tearDown(ref, outcome, signal)),
   };

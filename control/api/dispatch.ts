@@ -9,6 +9,7 @@ import { KeptReply } from '../store/replies.ts';
 import { authorize, type Grant, type Target } from './authorize.ts';
 import type { Handlers } from './handler.ts';
 import { adminHandlers } from './handlers/admin.ts';
+import { automationHandlers } from './handlers/automations.ts';
 import { claimHandlers } from './handlers/claims.ts';
 import { evidenceHandlers } from './handlers/evidence.ts';
 import { itemHandlers } from './handlers/items.ts';
@@ -17,6 +18,7 @@ import { runnerHandlers } from './handlers/runner.ts';
 
 const handlers: Handlers<RouteName> = {
   ...adminHandlers,
+  ...automationHandlers,
   ...itemHandlers,
   ...claimHandlers,
   ...pullRequestHandlers,

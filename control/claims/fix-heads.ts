@@ -28,7 +28,7 @@ export async function fixHeads(services: Services, ref: ClaimRef): Promise<PlanO
       return needsPlan(stored) ? updateClaim(tx, stored.id, { plan }) : stored;
     });
   }
-  return { checks: planOf(claim)?.checks.map(({ name }) => name) ?? [] };
+  return { proofs: false, judges: [], checks: planOf(claim)?.checks.map(({ name }) => name) ?? [] };
 }
 
 function needsPlan(claim: ClaimRow): boolean {

@@ -180,6 +180,8 @@ export interface LogRow {
 export interface Tables {
   factories: FactoryRow;
   members: MemberRow;
+  /** Only those that an administrator has set. */
+  switches: { factory: string; automation: string; enabled: Flag };
   apiKeys: KeyRow;
   hosts: HostRow;
   repositories: RepositoryRow;

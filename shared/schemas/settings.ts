@@ -26,6 +26,17 @@ export const RunnerSettings = z.strictObject({
   /** At most 22 hours, so that the other stages fit into the item key's 24. */
   timeLimitMinutes: Minutes.max(1320).default(120),
   build: z.strictObject({ setupMinutes: Minutes.max(1320).default(10) }).prefault({}),
+  judge: z.strictObject({ concurrency: z.int().min(1).max(64).default(4) }).prefault({}),
+  claude: z
+    .strictObject({
+      /** The only source of a model credential: an API key or an OAuth token. */
+      credentialFile: z.string().min(1).optional(),
+      baseUrl: z.url({ protocol: /^https?$/ }).default('https://api.anthropic.com'),
+      model: z.string().min(1).optional(),
+      /** The Claude Code that bubblewrap is given. A container uses its image's own. */
+      executable: z.string().min(1).optional(),
+    })
+    .prefault({}),
   checks: z.strictObject({ timeLimitMinutes: Minutes.max(1320).default(10) }).prefault({}),
 });
 export type RunnerSettings = z.infer<typeof RunnerSettings>;

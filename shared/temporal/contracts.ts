@@ -28,6 +28,7 @@ export interface Assignment {
   hostQueue: string;
   protocol: number;
   commandMs: number;
+  judgeConcurrency: number;
 }
 
 /** A failure of the build. It is an outcome, and is never retried. */
@@ -42,8 +43,28 @@ export type Outcome = StepOutcome | { status: 'cancelled' };
 
 /** The names of what is to be verified at the heads. The runner gets the definitions from the API. */
 export interface PlanOutline {
+  /** Whether a declared proof is not current at the heads. */
+  proofs: boolean;
+  judges: JudgeOutline[];
   checks: string[];
 }
+
+export interface JudgeOutline {
+  name: string;
+  /** How many criteria to ask about. It is 0 when the result is decided without the model. */
+  asks: number | 'whole change';
+}
+
+/** One run of a judge, on the planned criteria from `from` up to `to`. Both are 0 for a whole change. */
+export interface JudgeGroup {
+  name: string;
+  from: number;
+  to: number;
+  attempt: number;
+}
+
+/** `waiting` means that the model is out of quota or overloaded. */
+export type GroupOutcome = StepOutcome | { status: 'waiting'; retryAfterMs?: number };
 
 /** Run by the control plane. Each can run twice, even at once, with the effect of once. */
 export interface ControlActivities {
@@ -58,6 +79,8 @@ export interface ControlActivities {
   startClaim(claim: ClaimRef, assignment: Assignment): Promise<StepOutcome | { status: 'requeue' }>;
   /** Closes pushes, reads the heads from the forge, opens missing pull requests and plans the checks. */
   fixHeads(claim: ClaimRef): Promise<PlanOutline>;
+  /** Records a judge's result and report from its groups' answers. What has no answer fails. */
+  concludeJudge(claim: ClaimRef, name: string): Promise<void>;
   /** Ends the claim: revokes its key, reads the forge, evaluates, and signals the item. */
   release(claim: ClaimRef, outcome: Outcome): Promise<void>;
   /** Releases the claims whose workflow closed without doing so. Returns how many. */
@@ -75,6 +98,10 @@ export interface HostActivities {
   runCommand(claim: ClaimRef): Promise<StepOutcome>;
   /** Stops the command for its time limit, and returns its outcome: its own, if it had ended. */
   stopCommand(claim: ClaimRef): Promise<StepOutcome>;
+  /** Succeeds once it has tried, whether or not every proof could be recorded. */
+  recordProofs(claim: ClaimRef): Promise<StepOutcome>;
+  /** Succeeds once the group's answer, or the reason that it has none, is reported. */
+  judgeGroup(claim: ClaimRef, group: JudgeGroup): Promise<GroupOutcome>;
   /** Succeeds once the check's result is recorded, whether that is a pass or a fail. */
   runCheck(claim: ClaimRef, name: string): Promise<StepOutcome>;
   tearDown(claim: ClaimRef, outcome: Outcome): Promise<void>;

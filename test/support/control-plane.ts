@@ -16,6 +16,7 @@ export const ASSIGNMENT = {
   hostQueue: 'host/local/host-1',
   protocol: RUNNER_PROTOCOL,
   commandMs: 1000,
+  judgeConcurrency: 4,
 };
 
 /** A validator file for a host check, by its path. */

@@ -92,6 +92,7 @@ export async function startRunner({
     host: name,
     hostQueue,
     protocol: RUNNER_PROTOCOL,
+    judgeConcurrency: settings.judge.concurrency,
     commandMs: Math.ceil(settings.timeLimitMinutes * 60_000),
   };
   const draining = new AbortController();

@@ -12,7 +12,7 @@ import { Job } from '../../activities/host/steps/job.ts';
 import { Steps } from '../../activities/host/steps/steps.ts';
 import { SUCCEEDED } from '../../shared/claims/failed.ts';
 import { messageOf } from '../../shared/errors.ts';
-import type { StepOutcome } from '../../shared/temporal/contracts.ts';
+import type { GroupOutcome } from '../../shared/temporal/contracts.ts';
 
 // What a sandbox is given to read must be readable by its user. The job folder's own mode keeps others out.
 process.umask(0o022);
@@ -50,7 +50,7 @@ async function serve(socket: Socket): Promise<void> {
   });
 }
 
-async function perform(request: SupervisorRequest): Promise<StepOutcome> {
+async function perform(request: SupervisorRequest): Promise<GroupOutcome> {
   switch (request.step) {
     case 'ping':
       return SUCCEEDED;

@@ -3,7 +3,7 @@ import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { RunnerSettings } from '../../../shared/schemas/settings.ts';
 import { JsonFile } from '../../../shared/system/json-file.ts';
-import type { ClaimRef, Outcome, StepOutcome } from '../../../shared/temporal/contracts.ts';
+import type { ClaimRef, Outcome, GroupOutcome } from '../../../shared/temporal/contracts.ts';
 import { removeSandboxes } from '../sandbox/index.ts';
 import type { Environment } from '../sandbox/sandbox.ts';
 
@@ -44,7 +44,7 @@ export class JobFolder {
   }
 
   /** A finished step's outcome. Temporal can drop a result during an outage and ask again. */
-  stepOutcome(name: string): JsonFile<StepOutcome> {
+  stepOutcome(name: string): JsonFile<GroupOutcome> {
     return new JsonFile(join(this.path, 'steps', `${name}.json`));
   }
 

@@ -6,7 +6,7 @@ import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { hasCode } from '../../../shared/errors.ts';
 import { packageFile } from '../../../shared/system/package-files.ts';
-import type { StepOutcome } from '../../../shared/temporal/contracts.ts';
+import type { GroupOutcome } from '../../../shared/temporal/contracts.ts';
 import type { JobFolder } from './job-folder.ts';
 import { SUPERVISOR_SOCKET, type SupervisorReply, type SupervisorRequest } from './protocol.ts';
 
@@ -36,7 +36,7 @@ export async function askSupervisor(
   job: JobFolder,
   request: SupervisorRequest,
   signal?: AbortSignal,
-): Promise<StepOutcome | undefined> {
+): Promise<GroupOutcome | undefined> {
   // Node cuts a socket's path at 108 bytes, and a job folder's path is often longer.
   const folder = openSync(job.path, 'r');
   try {

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { failed } from '../../../shared/claims/failed.ts';
 import { Refusal, UsageError } from '../../../shared/errors.ts';
-import type { Outcome, StepOutcome } from '../../../shared/temporal/contracts.ts';
+import type { Outcome, GroupOutcome } from '../../../shared/temporal/contracts.ts';
 import { stepName, type StepRequest } from '../job/protocol.ts';
 import { SandboxLost } from '../sandbox/sandbox.ts';
 import { Build } from './build.ts';
@@ -15,7 +15,7 @@ const DELIVERY_MS = 4 * 60_000;
 /** The steps of one claim. Each runs once, however often it is asked for. */
 export class Steps {
   readonly #job: Job;
-  readonly #started = new Map<string, Promise<StepOutcome>>();
+  readonly #started = new Map<string, Promise<GroupOutcome>>();
   #site: Site | undefined;
   #build: Build | undefined;
   #checks: Checks | undefined;
@@ -25,7 +25,7 @@ export class Steps {
     this.#job = job;
   }
 
-  run(request: StepRequest): Promise<StepOutcome> {
+  run(request: StepRequest): Promise<GroupOutcome> {
     const name = stepName(request);
     const step = this.#started.get(name) ?? this.#runAndStore(request, name);
     this.#started.set(name, step);
@@ -33,7 +33,7 @@ export class Steps {
   }
 
   /** A command that has not started yet is killed as it starts. */
-  stopCommand(): Promise<StepOutcome> {
+  stopCommand(): Promise<GroupOutcome> {
     this.#build?.stopCommand();
     return this.run({ step: 'command' });
   }
@@ -46,8 +46,8 @@ export class Steps {
     return this.#tornDown;
   }
 
-  async #runAndStore(request: StepRequest, name: string): Promise<StepOutcome> {
-    let outcome: StepOutcome;
+  async #runAndStore(request: StepRequest, name: string): Promise<GroupOutcome> {
+    let outcome: GroupOutcome;
     try {
       outcome = await this.#perform(request);
     } catch (error) {
@@ -64,7 +64,7 @@ export class Steps {
     return outcome;
   }
 
-  async #perform(request: StepRequest): Promise<StepOutcome> {
+  async #perform(request: StepRequest): Promise<GroupOutcome> {
     const job = this.#job;
     if (request.step === 'provision') return this.#provision();
     if (!this.#site || !this.#build) throw new Error(`The step ${request.step} came before provision.`);
@@ -76,7 +76,7 @@ export class Steps {
     return this.#checks.record(request.name);
   }
 
-  async #provision(): Promise<StepOutcome> {
+  async #provision(): Promise<GroupOutcome> {
     this.#job.beginStage('provision');
     await this.#site?.closeRooms();
     this.#site ??= await Site.open(this.#job);
@@ -99,7 +99,7 @@ export class Steps {
 }
 
 /** The errors that trying again cannot mend. */
-function buildFailureOf(error: unknown): StepOutcome | undefined {
+function buildFailureOf(error: unknown): GroupOutcome | undefined {
   if (error instanceof Refusal && error.status < 500) return failed(error.code, error.message);
   if (error instanceof UsageError) return failed('environment_failed', error.message);
   if (error instanceof SandboxLost)

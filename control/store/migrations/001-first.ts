@@ -9,6 +9,10 @@ create table if not exists members (
   id text primary key, factory text not null references factories, name text not null, role text not null,
   github text, unique (factory, name));
 
+create table if not exists switches (
+  factory text not null references factories, automation text not null, enabled integer not null,
+  primary key (factory, automation));
+
 create table if not exists repositories (
   id text primary key, factory text not null references factories, name text not null, url text not null,
   default_branch text not null, pinned integer not null, base text not null, read_at text not null,

@@ -1,0 +1,24 @@
+import { z } from 'zod';
+
+export const Automation = z.enum([
+  'answer-comments',
+  'fix-failed-checks',
+  'resolve-conflicts',
+  'record-proofs-again',
+  'outside-requests',
+  'code-review',
+]);
+export type Automation = z.infer<typeof Automation>;
+
+/** Whether each automation is on in a factory. */
+export const Switches = z.record(Automation, z.boolean());
+export type Switches = z.infer<typeof Switches>;
+
+export const DEFAULT_SWITCHES: Switches = {
+  'answer-comments': true,
+  'fix-failed-checks': true,
+  'resolve-conflicts': true,
+  'record-proofs-again': true,
+  'outside-requests': false,
+  'code-review': false,
+};

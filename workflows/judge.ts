@@ -1,0 +1,51 @@
+import { sleep } from '@temporalio/workflow';
+import { SUCCEEDED } from '../shared/claims/failed.ts';
+import type { JudgeGroup, JudgeOutline, StepOutcome } from '../shared/temporal/contracts.ts';
+import type { ClaimRun } from './claim-run.ts';
+import { controlOnce } from './control.ts';
+import type { Host } from './host.ts';
+import { persist } from './persist.ts';
+
+const GROUP_SIZE = 12;
+/** A wait for quota ends this long before the key does, which leaves time for the checks and the release. */
+const KEY_MARGIN_MS = 10 * 60_000;
+const FIRST_WAIT_MS = 30_000;
+const LONGEST_WAIT_MS = 30 * 60_000;
+
+/** Asks one judge, a group of criteria at a time and several groups at once, and then records its result. */
+export async function judge(run: ClaimRun, host: Host, outline: JudgeOutline): Promise<StepOutcome> {
+  const queue = groupsOf(outline);
+  let outcome = SUCCEEDED;
+  const lane = async (): Promise<void> => {
+    for (let group = queue.shift(); group && outcome.status !== 'failed'; group = queue.shift()) {
+      const asked = await ask(run, host, group);
+      if (asked.status === 'failed') outcome = asked;
+    }
+  };
+  await Promise.all(Array.from({ length: Math.min(host.assignment.judgeConcurrency, queue.length) }, lane));
+  if (outcome.status === 'succeeded') await persist(() => controlOnce.concludeJudge(run.ref, outline.name));
+  return outcome;
+}
+
+function groupsOf({ name, asks }: JudgeOutline): JudgeGroup[] {
+  if (asks === 'whole change') return [{ name, from: 0, to: 0, attempt: 1 }];
+  return Array.from({ length: Math.ceil(asks / GROUP_SIZE) }, (_, index) => {
+    const from = index * GROUP_SIZE;
+    return { name, from, to: Math.min(from + GROUP_SIZE, asks), attempt: 1 };
+  });
+}
+
+/** A group that is still waiting when time runs out is left unanswered, and so fails its criteria. */
+async function ask(run: ClaimRun, host: Host, group: JudgeGroup): Promise<StepOutcome> {
+  const stage = `judge ${group.name}${group.to > 0 ? `, criteria ${group.from + 1} to ${group.to}` : ''}`;
+  for (let attempt = 1; ; attempt++) {
+    const outcome = await run.stage(host, stage, (on) => on.judgeGroup(run.ref, { ...group, attempt }));
+    if (outcome.status !== 'waiting') return outcome;
+    const leftMs = run.keyExpiresAt - KEY_MARGIN_MS - Date.now();
+    if (leftMs <= 0) return SUCCEEDED;
+    // The model's own figure is a floor that doubles, so a model that stays busy is asked ever less often.
+    const waitMs = Math.max(outcome.retryAfterMs ?? FIRST_WAIT_MS, 1000);
+    const backedOffMs = Math.max(waitMs, Math.min(waitMs * 2 ** (attempt - 1), LONGEST_WAIT_MS));
+    await sleep(Math.min(backedOffMs, leftMs), { summary: `Wait for model quota: ${stage}` });
+  }
+}
