@@ -19,5 +19,14 @@ export async function loadSettings(): Promise<Settings> {
   const { Settings: schema } = await import('../shared/schemas/settings.ts');
   if (!existsSync(file)) return schema.parse({});
   const { readUserDocument } = await import('./user-documents.ts');
-  return readUserDocument(file, schema.prefault({}));
+  const settings = await readUserDocument(file, schema.prefault({}));
+  const { claude } = settings.runner;
+  claude.credentialFile &&= settingPath(claude.credentialFile);
+  claude.executable &&= settingPath(claude.executable);
+  return settings;
+}
+
+/** A path in `config.json` may start with `~`, or be relative to the home. */
+function settingPath(path: string): string {
+  return resolve(home(), path.replace(/^~(?=\/|$)/, homedir));
 }

@@ -24,8 +24,8 @@ async function refusalOf(settings: Parameters<typeof chooseEnvironment>[0]): Pro
 describe.skipIf(!hasSystemProgram('bwrap', 'bubblewrap'))('without Docker', () => {
   it('the default is bubblewrap, and a container is refused', async () => {
     vi.stubEnv('DOCKER_HOST', `unix://${temporaryFolder()}/none.sock`);
-    expect(await chooseEnvironment({})).toEqual(bubblewrap);
-    expect(await chooseEnvironment({ image: 'some' })).toEqual(bubblewrap);
+    expect(await chooseEnvironment({})).toMatchObject(bubblewrap);
+    expect(await chooseEnvironment({ image: 'some' })).toMatchObject(bubblewrap);
     expect(await refusalOf({ isolation, image: 'some' })).toMatch(/^No Docker engine answers.*none\.sock/);
     expect(await refusalOf({ isolation })).toMatch(/needs an image/);
   });
@@ -45,7 +45,7 @@ describe.skipIf(!hasDocker() || !hasSystemProgram('bwrap', 'bubblewrap'))('with 
   it('the default is a container when the image is there', async () => {
     const { image } = await useDocker();
     expect(await chooseEnvironment({ image })).toEqual({ isolation, image });
-    expect(await chooseEnvironment({ isolation: 'builtin:bubblewrap', image })).toEqual(bubblewrap);
+    expect(await chooseEnvironment({ isolation: 'builtin:bubblewrap', image })).toMatchObject(bubblewrap);
   });
 
   it('an image that cannot be had is named', async () => {
@@ -55,7 +55,7 @@ describe.skipIf(!hasDocker() || !hasSystemProgram('bwrap', 'bubblewrap'))('with 
     onTestFinished(() => void registry.close());
     const image = `127.0.0.1:${(registry.address() as AddressInfo).port}/missing`;
     expect(await refusalOf({ isolation, image })).toContain(`The image ${image} is not on this host`);
-    expect(await chooseEnvironment({ image })).toEqual(bubblewrap);
+    expect(await chooseEnvironment({ image })).toMatchObject(bubblewrap);
     expect(await refusalOf({ isolation, image: '../info?' })).toMatch(/is no image name/);
   });
 });

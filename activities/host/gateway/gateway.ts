@@ -6,6 +6,7 @@ import { API_PREFIX } from './addresses.ts';
 import { apiService, type ApiOptions } from './api/service.ts';
 import type { Log, Service } from './exchange.ts';
 import { GitService, type GitOptions } from './git/service.ts';
+import { modelService, type ModelOptions } from './model.ts';
 
 export { gitRemotePath, PLACEHOLDER_KEY } from './addresses.ts';
 
@@ -13,6 +14,7 @@ export { gitRemotePath, PLACEHOLDER_KEY } from './addresses.ts';
 export interface GatewayOptions {
   git?: GitOptions;
   api?: ApiOptions;
+  model?: ModelOptions;
   /** Gets one line, with no newline, for each push and each refusal. */
   log: Log;
 }
@@ -34,7 +36,11 @@ const MAX_LOG_LINE_LENGTH = 1000;
 export function createGateway(options: GatewayOptions): Gateway {
   const log: Log = (line) => options.log(cut(oneLine(printable(line)), MAX_LOG_LINE_LENGTH));
   const git = options.git && new GitService(options.git, log);
-  const services = [git, options.api && apiService(options.api)].filter((service) => service !== undefined);
+  const services = [
+    git,
+    options.api && apiService(options.api),
+    options.model && modelService(options.model),
+  ].filter((service) => service !== undefined);
   const connections = new Set<Duplex>();
   const requests = new Map<AbortController, Promise<void>>();
   let isClosed = false;

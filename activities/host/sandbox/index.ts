@@ -2,6 +2,7 @@ import { mkdir } from 'node:fs/promises';
 import { Failure, messageOf, UsageError } from '../../../shared/errors.ts';
 import type { RunnerSettings } from '../../../shared/schemas/settings.ts';
 import type { Launched } from './back-end.ts';
+import { findClaude } from './bubblewrap/claude.ts';
 import { launchBubblewrap } from './bubblewrap/launch.ts';
 import { checkBubblewrap } from './bubblewrap/program.ts';
 import { connect } from './connection/connect.ts';
@@ -20,7 +21,8 @@ import { prepareTools } from './tools.ts';
 export async function chooseEnvironment({
   isolation,
   image,
-}: Pick<RunnerSettings, 'isolation' | 'image'>): Promise<Environment> {
+  claude,
+}: Partial<Pick<RunnerSettings, 'isolation' | 'image' | 'claude'>>): Promise<Environment> {
   if (process.platform !== 'linux') {
     throw new UsageError(
       `A runner needs Linux, and this is ${process.platform}. Run it on a Linux host or in a Linux VM.`,
@@ -35,7 +37,7 @@ export async function chooseEnvironment({
     }
   }
   await checkBubblewrap();
-  return { isolation: 'builtin:bubblewrap' };
+  return { isolation: 'builtin:bubblewrap', claude: findClaude(claude?.executable) };
 }
 
 /** A start that fails leaves nothing behind. */
@@ -81,7 +83,7 @@ async function checkContainer(image: string | undefined): Promise<Environment> {
 
 async function launch(environment: Environment, spec: SandboxSpec): Promise<Launched> {
   await mkdir(spec.folder, { recursive: true, mode: 0o700 });
-  const tools = await prepareTools(spec);
+  const tools = await prepareTools(environment, spec);
   switch (environment.isolation) {
     case 'builtin:bubblewrap':
       return launchBubblewrap(spec, tools);

@@ -3,7 +3,8 @@ import type { Limits } from '../../../shared/schemas/settings.ts';
 
 /** What a claim's sandboxes are made from. It is plain JSON, so that a job folder can keep it. */
 export type Environment =
-  { isolation: 'builtin:bubblewrap' } | { isolation: 'builtin:container'; image: string };
+  | { isolation: 'builtin:bubblewrap'; /** The host's program that is `claude` inside. */ claude?: string }
+  | { isolation: 'builtin:container'; image: string };
 
 export interface SandboxSpec {
   /** Unique on this host, such as `<claim>-build`. */

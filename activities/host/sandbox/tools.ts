@@ -3,7 +3,7 @@ import { join, relative } from 'node:path';
 import { packageFile } from '../../../shared/system/package-files.ts';
 import { findHostNode } from './host-node.ts';
 import { paths } from './protocol.ts';
-import type { SandboxSpec } from './sandbox.ts';
+import type { Environment, SandboxSpec } from './sandbox.ts';
 
 /** A host file or folder that a sandbox sees read-only. */
 export interface Mount {
@@ -17,6 +17,8 @@ export interface Tools {
   launcherArgv: string[];
 }
 
+const NO_CLAUDE = '#!/bin/sh\necho "This runner has no Claude Code." >&2\nexit 127\n';
+
 /** The path inside a sandbox of one of our tools. */
 export function toolsPath(...parts: string[]): string {
   return join(paths.inputs, '.tools', ...parts);
@@ -26,7 +28,10 @@ export function toolsPath(...parts: string[]): string {
  * Lays out what a sandbox sees at `paths.inputs`. The host's Node comes with its own loader and libraries,
  * so it runs on any image. They are mounted and not copied, so there is no cache that could go stale.
  */
-export async function prepareTools({ folder, inputs }: SandboxSpec): Promise<Tools> {
+export async function prepareTools(
+  environment: Environment,
+  { folder, inputs }: SandboxSpec,
+): Promise<Tools> {
   const root = join(folder, 'inputs');
   const onHost = (target: string): string => join(root, relative(paths.inputs, target));
   const { loader, libraries } = await findHostNode();
@@ -55,6 +60,12 @@ export async function prepareTools({ folder, inputs }: SandboxSpec): Promise<Too
     writeFile(script, `#!/bin/sh\nexec ${runtime.join(' ')} ${toolsPath('outerlayer.cjs')} "$@"\n`),
   ]);
   await chmod(script, 0o755);
+  if (environment.isolation === 'builtin:bubblewrap') {
+    // With no program mounted over it, this still hides a `claude` in the host's /usr/bin.
+    const target = toolsPath('bin', 'claude');
+    await writeFile(onHost(target), NO_CLAUDE, { mode: 0o755 });
+    if (environment.claude !== undefined) files.push({ source: environment.claude, target });
+  }
 
   return {
     mounts: [{ source: root, target: paths.inputs }, ...files, ...folders],
