@@ -11,6 +11,7 @@ const NO_RUNNER_HINT_MS = 10_000;
 export async function followClaim(api: Client, { id, item }: Claim, cancelOn?: AbortSignal): Promise<Claim> {
   const startedAt = Date.now();
   let shown = 0;
+  let waitingFor: string | undefined;
   let hinted = false;
   let cancelled = false;
   for (;;) {
@@ -21,6 +22,8 @@ export async function followClaim(api: Client, { id, item }: Claim, cancelOn?: A
     }
     const claim = await api.call('GET /v1/items/:item/claims/:claim', { params: { item, claim: id } });
     for (const { name } of claim.stages.slice(shown)) tell(`  ${name}`);
+    if (claim.waitingFor && claim.waitingFor !== waitingFor) tell(`  waiting for: ${claim.waitingFor}`);
+    waitingFor = claim.waitingFor;
     shown = claim.stages.length;
     if (hasEnded(claim)) return claim;
     const waitedMs = Date.now() - startedAt;

@@ -5,6 +5,7 @@ import { release } from '../../control/claims/release.ts';
 import { startClaim } from '../../control/claims/start.ts';
 import type { ControlPlane } from '../../control/control-plane.ts';
 import { publishEvidence } from '../../control/evidence/publish.ts';
+import { concludeJudge } from '../../control/judge/conclude.ts';
 import { MAX_ERROR_LENGTH } from '../../shared/claims/failed.ts';
 import { messageOf } from '../../shared/errors.ts';
 import type { ControlActivities } from '../../shared/temporal/contracts.ts';
@@ -21,6 +22,7 @@ export function createControlActivities({ services }: ControlPlane): ControlActi
     publishEvidence: (item) => publishEvidence(services, item).catch(bounded),
     startClaim: (claim, assignment) => startClaim(services, claim, assignment).catch(bounded),
     fixHeads: (claim) => fixHeads(services, claim).catch(bounded),
+    concludeJudge: (claim, name) => concludeJudge(services, claim, name).catch(bounded),
     release: ({ claim }, outcome) => release(services, claim, outcome).catch(bounded),
     releaseAbandoned: () => releaseAbandoned(services).catch(bounded),
   };

@@ -18,6 +18,7 @@ export function addWork(program: Command, connect: Connect): void {
   addReading(work, connect);
   addLogs(work, connect);
   addOpenPr(work, connect);
+  addAccept(work, connect);
   addComments(work, connect);
 }
 
@@ -124,4 +125,14 @@ function addOpenPr(work: Command, connect: Connect): void {
         );
       },
     );
+}
+
+function addAccept(work: Command, connect: Connect): void {
+  itemCommand(work, 'accept <criterion>', 'accept a criterion without proof, until its text changes')
+    .requiredOption('--reason <text>', 'why it needs none')
+    .action(async (criterion: string, { item, reason, ...options }: ItemOptions & { reason: string }) => {
+      const request = { params: { item }, body: { criterion, reason } };
+      const accepted = await connect((api) => api.call('POST /v1/items/:item/acceptances', request));
+      print(options, accepted, () => `Accepted ${criterion} on item ${item}.`);
+    });
 }

@@ -13,6 +13,7 @@ import { automationHandlers } from './handlers/automations.ts';
 import { claimHandlers } from './handlers/claims.ts';
 import { evidenceHandlers } from './handlers/evidence.ts';
 import { itemHandlers } from './handlers/items.ts';
+import { judgeHandlers } from './handlers/judge.ts';
 import { pullRequestHandlers } from './handlers/pull-requests.ts';
 import { runnerHandlers } from './handlers/runner.ts';
 
@@ -20,6 +21,7 @@ const handlers: Handlers<RouteName> = {
   ...adminHandlers,
   ...automationHandlers,
   ...itemHandlers,
+  ...judgeHandlers,
   ...claimHandlers,
   ...pullRequestHandlers,
   ...evidenceHandlers,

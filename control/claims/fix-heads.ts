@@ -1,10 +1,12 @@
 import { hostChecksToRun } from '../../shared/policy/evaluate.ts';
+import type { Criterion } from '../../shared/schemas/evidence.ts';
 import type { ClaimRef, PlanOutline } from '../../shared/temporal/contracts.ts';
 import { definitionHash, factsOf } from '../evidence/facts.ts';
 import { readSnapshot } from '../evidence/snapshot.ts';
 import { readChangedPaths, readPolicy } from '../evidence/sources.ts';
 import { observe, saveObservation } from '../items/observe.ts';
 import { openPullRequest } from '../items/open-pull-request.ts';
+import { outlineOf, planJudges } from '../judge/plan.ts';
 import { changeItem, type Services } from '../services.ts';
 import { isLive, planOf, readClaim, updateClaim, type StoredPlan } from '../store/claims.ts';
 import { byRepository } from '../store/heads.ts';
@@ -28,7 +30,8 @@ export async function fixHeads(services: Services, ref: ClaimRef): Promise<PlanO
       return needsPlan(stored) ? updateClaim(tx, stored.id, { plan }) : stored;
     });
   }
-  return { proofs: false, judges: [], checks: planOf(claim)?.checks.map(({ name }) => name) ?? [] };
+  const { proofs = false, judges = [], checks = [] } = planOf(claim) ?? {};
+  return { proofs, judges: judges.map(outlineOf), checks: checks.map(({ name }) => name) };
 }
 
 function needsPlan(claim: ClaimRow): boolean {
@@ -57,10 +60,19 @@ async function makePlan(services: Services, claim: ClaimRow): Promise<StoredPlan
     readPolicy(services, snapshot.item, claim.governingCommit ?? undefined),
     readChangedPaths(services, snapshot),
   ]);
-  const checks = hostChecksToRun(policy, factsOf(snapshot, policy, changedPaths)).flatMap(({ run }) =>
-    run.command === undefined
-      ? []
-      : { name: run.emit, command: run.command, definition: definitionHash(run) },
-  );
-  return { heads: byRepository(snapshot.heads), checks };
+  const facts = factsOf(snapshot, policy, changedPaths);
+  const toRun = hostChecksToRun(policy, facts);
+  const isProven = ({ id, proof }: Criterion): boolean =>
+    !proof ||
+    facts.artifacts.some((artifact) => artifact.current && artifact.for === id && artifact.kind === proof);
+  return {
+    heads: byRepository(snapshot.heads),
+    proofs: snapshot.heads.length > 0 && !facts.criteria.every(isProven),
+    judges: await planJudges({ services, claim, snapshot, governance: policy }, toRun),
+    checks: toRun.flatMap(({ run }) =>
+      run.command === undefined
+        ? []
+        : { name: run.emit, command: run.command, definition: definitionHash(run, policy, facts.criteria) },
+    ),
+  };
 }

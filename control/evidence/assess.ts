@@ -1,7 +1,7 @@
 import { Failure } from '../../shared/errors.ts';
 import { evaluate } from '../../shared/policy/evaluate.ts';
-import type { Policy } from '../../shared/policy/policy.ts';
 import type { Evidence } from '../../shared/schemas/evidence.ts';
+import type { Governance } from '../forges/governance.ts';
 import type { Services } from '../services.ts';
 import { saveVerdict } from '../store/items.ts';
 import { factsOf } from './facts.ts';
@@ -15,7 +15,7 @@ export interface Assessment {
 
 /** What git adds to the records. Each is null while it cannot be read. */
 export interface Sources {
-  policy: Policy | null;
+  policy: Governance | null;
   changedPaths: string[] | null;
 }
 

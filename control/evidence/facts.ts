@@ -1,16 +1,18 @@
-import type { Policy, Run } from '../../shared/policy/policy.ts';
+import { inForce, withAcceptances } from '../../shared/judge/acceptance.ts';
+import type { Run } from '../../shared/policy/policy.ts';
 import { hasEnded } from '../../shared/claims/status.ts';
-import type { Facts } from '../../shared/schemas/facts.ts';
+import type { Criterion } from '../../shared/schemas/evidence.ts';
+import type { Facts, ResultFact } from '../../shared/schemas/facts.ts';
+import type { Governance } from '../forges/governance.ts';
 import type { Report } from '../store/evidence.ts';
 import { byRepository, subjectOf } from '../store/heads.ts';
 import { criteriaOf } from '../store/items.ts';
-import type { ClaimRow, HeadRow, ResultRow } from '../store/tables.ts';
+import type { ClaimRow, HeadRow } from '../store/tables.ts';
 import { sha256 } from '../store/values.ts';
 import { proposedHeads, type Snapshot } from './snapshot.ts';
 
-export function factsOf(snapshot: Snapshot, policy: Policy, changedPaths: string[] | null): Facts {
-  const { item, claims, heads, results, artifacts, repositories } = snapshot;
-  const isCurrent = currencyOf(heads, policy);
+export function factsOf(snapshot: Snapshot, policy: Governance, changedPaths: string[] | null): Facts {
+  const { item, claims, heads, artifacts, repositories } = snapshot;
   return {
     changedPaths,
     repositories: proposedHeads(snapshot).map(({ repository }) => repository),
@@ -19,14 +21,7 @@ export function factsOf(snapshot: Snapshot, policy: Policy, changedPaths: string
     claim: claimFact(claims),
     commands: null,
     editsRecorded: false,
-    results: results.map((row) => {
-      return {
-        ...(JSON.parse(row.report) as Report),
-        name: row.name,
-        recorder: row.recorder,
-        current: isCurrent(row),
-      };
-    }),
+    results: resultFacts(snapshot, policy),
     artifacts: artifacts.map(({ kind, criterion, recorder, commitId }) => {
       return { kind, for: criterion ?? undefined, recorder, current: isAtHeads(commitId, heads) };
     }),
@@ -35,8 +30,13 @@ export function factsOf(snapshot: Snapshot, policy: Policy, changedPaths: string
 }
 
 /** Covers what decides a check's result. Rewording its row leaves the result current. */
-export function definitionHash({ where, command, judge }: Run): string {
-  return sha256(JSON.stringify({ where, command, judge }));
+export function definitionHash(
+  { where, emit, command, judge }: Run,
+  { briefs }: Governance,
+  criteria: Criterion[],
+): string {
+  const judged = judge && [judge.subjects, briefs.get(emit)?.text, judge.subjects === 'criteria' && criteria];
+  return sha256(JSON.stringify({ where, command, judged }));
 }
 
 /** What was recorded before the first push belongs to no commit, and is current until that push. */
@@ -44,15 +44,18 @@ export function isAtHeads(commit: string | null, heads: HeadRow[]): boolean {
   return commit ? heads.some(({ head }) => head === commit) : heads.length === 0;
 }
 
-function currencyOf(heads: HeadRow[], { validators }: Policy): (result: ResultRow) => boolean {
+function resultFacts({ item, heads, results, acceptances }: Snapshot, policy: Governance): ResultFact[] {
+  const criteria = criteriaOf(item);
   const allHeads = subjectOf(byRepository(heads));
-  const definitions = new Map(
-    validators.flatMap(({ run }) => (run ? [[run.emit, definitionHash(run)]] : [])),
-  );
-  return ({ name, recorder, subject, definition }) =>
-    recorder === 'runner'
-      ? subject === allHeads && definition === definitions.get(name)
-      : isAtHeads(subject, heads);
+  return results.map(({ name, recorder, subject, definition, report }) => {
+    const fact = { ...(JSON.parse(report) as Report), name, recorder };
+    if (recorder !== 'runner') return { ...fact, current: isAtHeads(subject, heads) };
+    const run = policy.validators.find((validator) => validator.run?.emit === name)?.run;
+    const current =
+      run !== undefined && subject === allHeads && definition === definitionHash(run, policy, criteria);
+    const judgesCriteria = current && run.judge?.subjects === 'criteria';
+    return withAcceptances({ ...fact, current }, judgesCriteria ? inForce(acceptances, criteria) : []);
+  });
 }
 
 /** A request that was cancelled before any runner took it does not count as a claim. */

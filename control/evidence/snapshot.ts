@@ -1,8 +1,10 @@
+import type { Acceptance } from '../../shared/schemas/items.ts';
 import { claimsOfItem } from '../store/claims.ts';
 import type { Db } from '../store/database.ts';
 import { artifactsOfItem, resultsOfItem } from '../store/evidence.ts';
 import { headsOfItem } from '../store/heads.ts';
 import { readItem } from '../store/items.ts';
+import { acceptancesOfItem } from '../store/judgements.ts';
 import { pullRequestsOfItem } from '../store/pull-requests.ts';
 import { allRepositories } from '../store/repositories.ts';
 import type {
@@ -23,6 +25,8 @@ export interface Snapshot {
   pulls: PullRequestRow[];
   results: ResultRow[];
   artifacts: ArtifactRow[];
+  /** With the text that each was given for. */
+  acceptances: (Acceptance & { text: string })[];
   /** All that the factory links. */
   repositories: RepositoryRow[];
 }
@@ -39,6 +43,7 @@ export async function readSnapshot(db: Db, id: string): Promise<Snapshot> {
       pulls: await pullRequestsOfItem(db, id),
       results: await resultsOfItem(db, id),
       artifacts: await artifactsOfItem(db, id),
+      acceptances: await acceptancesOfItem(db, id),
       repositories: await allRepositories(db, item.factory),
     };
     item = await readItem(db, id);

@@ -1,5 +1,5 @@
 import { Failure } from '../../shared/errors.ts';
-import type { Policy } from '../../shared/policy/policy.ts';
+import type { Governance } from '../forges/governance.ts';
 import type { Services } from '../services.ts';
 import { readRepository } from '../store/repositories.ts';
 import type { RepositoryRow } from '../store/tables.ts';
@@ -10,7 +10,7 @@ export async function readPolicy(
   services: Services,
   item: { factory: string; repository: string },
   commit?: string,
-): Promise<Policy> {
+): Promise<Governance> {
   const repository = await readRepository(services.db, item.factory, item.repository);
   return fromMirror(services, repository, () =>
     services.mirrors.policy(repository, commit ?? repository.base),

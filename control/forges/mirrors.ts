@@ -1,12 +1,10 @@
 import { join } from 'node:path';
 import { LRUCache } from 'lru-cache';
 import { Mirror } from '../../shared/git/mirror.ts';
-import { loadPolicy, MAX_POLICY_FILE_BYTES, policyPaths, type PolicyFile } from '../../shared/policy/load.ts';
-import type { Policy } from '../../shared/policy/policy.ts';
 import { sha256 } from '../store/values.ts';
 import type { Origin } from './forge.ts';
+import { readGovernance, type Governance } from './governance.ts';
 
-const POLICY_FOLDER = '.outerlayer';
 const MAX_CACHED_PATHS = 500_000;
 
 /** One mirror per repository, and what was read from them. A commit never changes, so neither does an answer. */
@@ -14,7 +12,7 @@ export class Mirrors {
   readonly #folder: string;
   readonly #mirrors = new Map<string, Mirror>();
   readonly #merged = new LRUCache<string, boolean>({ max: 10_000 });
-  readonly #policies = new LRUCache<string, Policy>({ max: 200 });
+  readonly #policies = new LRUCache<string, Governance>({ max: 200 });
   readonly #paths = new LRUCache<string, string[]>({
     max: 2000,
     maxSize: MAX_CACHED_PATHS,
@@ -43,8 +41,8 @@ export class Mirrors {
     return this.#recall(this.#paths, origin, base + head, (mirror) => mirror.changedPaths(base, head));
   }
 
-  policy(origin: Origin, commit: string): Promise<Policy> {
-    return this.#recall(this.#policies, origin, commit, (mirror) => readPolicy(mirror, commit));
+  policy(origin: Origin, commit: string): Promise<Governance> {
+    return this.#recall(this.#policies, origin, commit, (mirror) => readGovernance(mirror, commit));
   }
 
   async #recall<Answer extends {}>(
@@ -57,16 +55,4 @@ export class Mirrors {
     cache.set(commits, answer);
     return answer;
   }
-}
-
-async function readPolicy(mirror: Mirror, commit: string): Promise<Policy> {
-  const paths = policyPaths((await mirror.listFiles(commit, POLICY_FOLDER)).map(({ path }) => path));
-  if (paths.length === 0) return loadPolicy([]);
-  const contents = await mirror.readFiles(commit, paths, MAX_POLICY_FILE_BYTES);
-  return loadPolicy(
-    paths.map((path): PolicyFile => {
-      const bytes = contents.get(path);
-      return bytes ? { path, bytes } : { path, tooLarge: true };
-    }),
-  );
 }

@@ -37,6 +37,7 @@ export async function claimView(db: Db, item: ItemRow, claim: ClaimRow): Promise
     code: claim.code ?? undefined,
     reason: claim.reason ?? undefined,
     ranAgent: stages.some(({ name }) => name === 'command'),
+    waitingFor: (status === 'running' && claim.waitingFor) || undefined,
     requestedBy,
     host: claim.host ?? undefined,
     workflowId,

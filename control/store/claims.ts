@@ -1,11 +1,27 @@
+import type { JudgeFailure } from '../../shared/judge/rulings.ts';
 import type { ClaimRepository, Heads, PlannedCheck } from '../../shared/schemas/claims.ts';
+import type { PlannedJudge } from '../../shared/schemas/judge.ts';
 import type { Db, Tx } from './database.ts';
+import type { KeptPass } from './judgements.ts';
 import type { ClaimRow } from './tables.ts';
 import { now } from './values.ts';
 
 export interface StoredPlan {
   heads: Heads;
+  /** Whether a declared proof is not current at the heads. */
+  proofs: boolean;
+  judges: StoredJudge[];
   checks: (PlannedCheck & { definition: string })[];
+}
+
+export interface StoredJudge extends PlannedJudge {
+  definition: string;
+  /** The ids of all the item's criteria. */
+  order: string[];
+  carried: KeptPass[];
+  /** Set when it fails without being asked. */
+  failure?: JudgeFailure;
+  concluded?: true;
 }
 
 export function findClaim(db: Db, id: string): Promise<ClaimRow | undefined> {

@@ -66,11 +66,22 @@ export async function insertFindings(
   findings: Finding[],
   recorder: Recorder,
 ): Promise<void> {
-  const count = await makeRoom(tx, 'findings', item, findings.length);
+  await makeRoom(tx, 'findings', item, findings.length);
+  const { last } = await tx
+    .selectFrom('findings')
+    .select((row) => row.fn.max<number | null>('ordinal').as('last'))
+    .where('item', '=', item.id)
+    .executeTakeFirstOrThrow();
   const rows = findings.map((finding, index) => {
-    return { item: item.id, ordinal: count + index, finding: JSON.stringify(finding), recorder };
+    return { item: item.id, ordinal: (last ?? 0) + 1 + index, finding: JSON.stringify(finding), recorder };
   });
   await tx.insertInto('findings').values(rows).execute();
+}
+
+/** Each code review covers the whole change, so it replaces the one before. */
+export async function replaceRunnerFindings(tx: Tx, item: ItemRow, findings: Finding[]): Promise<void> {
+  await tx.deleteFrom('findings').where('item', '=', item.id).where('recorder', '=', 'runner').execute();
+  if (findings.length > 0) await insertFindings(tx, item, findings, 'runner');
 }
 
 export async function findingsOfItem(db: Db, item: string): Promise<Item['findings']> {
@@ -83,19 +94,18 @@ export async function findingsOfItem(db: Db, item: string): Promise<Item['findin
   return rows.map(({ finding, recorder }) => ({ ...(JSON.parse(finding) as Finding), recorder }));
 }
 
-/** Returns how many the item has. */
 async function makeRoom(
   tx: Tx,
   table: 'results' | 'artifacts' | 'findings',
   item: ItemRow,
   adding: number,
-): Promise<number> {
+): Promise<void> {
   const { count } = await tx
     .selectFrom(table)
     .select((row) => row.fn.countAll().as('count'))
     .where('item', '=', item.id)
     .executeTakeFirstOrThrow();
-  if (Number(count) + adding <= MAX_RECORDS_PER_ITEM) return Number(count);
+  if (Number(count) + adding <= MAX_RECORDS_PER_ITEM) return;
   throw new Refusal(
     409,
     'item_full',

@@ -116,6 +116,7 @@ export interface ClaimRow {
   pushesClosedAt: Time | null;
   /** Set when the heads are fixed. */
   plan: Json | null;
+  waitingFor: string | null;
   keyExpiresAt: Time | null;
   cancelledAt: Time | null;
   createdAt: Time;
@@ -169,6 +170,15 @@ export interface CommentRow extends Comment {
   revision: number;
 }
 
+export interface AcceptanceRow {
+  item: string;
+  criterion: string;
+  /** The criterion's text when it was accepted. */
+  text: string;
+  member: string;
+  reason: string;
+}
+
 export interface LogRow {
   id: string;
   claim: string;
@@ -191,6 +201,17 @@ export interface Tables {
   claims: ClaimRow;
   claimRepositories: ClaimRepositoryRow;
   stages: { claim: string; name: string; at: Time; revision: number };
+  judgeGroups: {
+    claim: string;
+    name: string;
+    start: number;
+    stop: number;
+    attempt: number;
+    outcome: Json;
+    tokens: Json;
+  };
+  keptPasses: { item: string; name: string; passes: Json };
+  acceptances: AcceptanceRow;
   results: ResultRow;
   artifacts: ArtifactRow;
   findings: { item: string; ordinal: number; finding: Json; recorder: Recorder };

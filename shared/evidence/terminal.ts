@@ -13,6 +13,7 @@ export function renderTerminal(item: Item): string {
     claim
       ? [`Newest claim (${claim.queue}):`, claim.reason ? `${claim.status}.` : claim.status, claim.reason]
       : [],
+    claim?.waitingFor ? ['Waiting for:', claim.waitingFor] : [],
   ];
   const blocks = [
     summary.map(plain).filter(Boolean),

@@ -6,6 +6,8 @@ export interface TreeFile {
   /** From the repository's root. */
   path: string;
   bytes: number;
+  /** The id of its content. */
+  object: string;
   /** `100644`, `100755`, or `120000` for a symbolic link. */
   mode: string;
 }
@@ -14,8 +16,13 @@ export async function listFiles(folder: string, commit: string, under: string): 
   const paths = under === '' ? [] : [under.replace(/\/*$/, '/')];
   const args = ['ls-tree', '-r', '-l', '-z', '--full-tree', '--', commit, ...paths];
   const listing = await git(folder, args, { variables: { GIT_LITERAL_PATHSPECS: '1' } });
-  const entries = listing.toString().matchAll(/(?<=^|\0)(\d+) blob \w+ +(\d+)\t([^\0]+)/g);
-  return Array.from(entries, ([, mode = '', bytes, path = '']) => ({ path, bytes: Number(bytes), mode }));
+  const entries = listing.toString().matchAll(/(?<=^|\0)(\d+) blob (\w+) +(\d+)\t([^\0]+)/g);
+  return Array.from(entries, ([, mode = '', object = '', bytes, path = '']) => ({
+    path,
+    bytes: Number(bytes),
+    object,
+    mode,
+  }));
 }
 
 export async function readFiles(

@@ -44,3 +44,8 @@ prove it? **A test proves a criterion only if it would fail without the behaviou
 For a pass, name the test and the assertion that would fail. For a fail, name the part that is unproven and
 the test that would prove it, so that the builder can act on your words alone.
 `;
+
+/** Earlier starter briefs had the judge rely on citations, and so fail a test that does not name its criterion. */
+export function isOutdatedStarter(validatorId: string, brief: string): boolean {
+  return validatorId === STARTER_JUDGE_ID && /\/\/\s*proves|citations\.json/.test(brief);
+}

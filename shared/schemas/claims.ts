@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { PlannedJudge } from './judge.ts';
 import { Overrides } from './settings.ts';
 
 export const MAX_REASON_LENGTH = 200;
@@ -24,6 +25,8 @@ export const Claim = z.object({
   code: z.string().optional(),
   reason: z.string().optional(),
   ranAgent: z.boolean(),
+  /** Set while a running claim waits on a timer, as for model quota. */
+  waitingFor: z.string().optional(),
   requestedBy: z.string(),
   host: z.string().optional(),
   workflowId: z.string(),
@@ -66,7 +69,7 @@ export const PlannedCheck = z.object({ name: z.string(), command: z.string() });
 export type PlannedCheck = z.infer<typeof PlannedCheck>;
 
 /** What a runner verifies once the command has ended: the fixed heads and the governing commit's checks. */
-export const Plan = z.object({ heads: Heads, checks: z.array(PlannedCheck) });
+export const Plan = z.object({ heads: Heads, judges: z.array(PlannedJudge), checks: z.array(PlannedCheck) });
 export type Plan = z.infer<typeof Plan>;
 
 /** How a runner reaches an origin. On plain git it has no `authorization`: the account's own access serves. */

@@ -38,6 +38,10 @@ export const Comment = z.object({
 });
 export type Comment = z.infer<typeof Comment>;
 
+/** A member's word that a criterion needs no proof. */
+export const Acceptance = z.object({ criterion: z.string(), by: z.string(), reason: z.string() });
+export type Acceptance = z.infer<typeof Acceptance>;
+
 export const ItemSummary = z.object({
   item: z.int(),
   title: z.string(),

@@ -2,6 +2,7 @@ import { buffer } from 'node:stream/consumers';
 import { MAX_LOG_CHUNK_BYTES, type runnerRoutes } from '../../../shared/api/runner-routes.ts';
 import { Refusal } from '../../../shared/errors.ts';
 import type { Overrides } from '../../../shared/schemas/settings.ts';
+import { Plan } from '../../../shared/schemas/claims.ts';
 import { factoryQueue, hostQueue } from '../../../shared/temporal/names.ts';
 import { permissionsOf } from '../../accounts/permissions.ts';
 import { checkAccess } from '../../claims/access.ts';
@@ -87,8 +88,7 @@ export const runnerHandlers: Handlers<keyof typeof runnerRoutes> = {
   },
 
   'GET /v1/claims/:claim/plan': async ({ claim }) => {
-    const { heads, checks } = fixedPlan(claim);
-    return { heads, checks: checks.map(({ name, command }) => ({ name, command })) };
+    return Plan.parse(fixedPlan(claim));
   },
 
   'PUT /v1/claims/:claim/results/:name':

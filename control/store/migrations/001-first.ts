@@ -40,7 +40,7 @@ create table if not exists claims (
   workflow_id text not null, queue text not null, status text not null, code text, reason text,
   runs_agent integer not null, requested_by text not null, requester text, host text,
   governing_commit text, pushes_closed_at text, plan text, key_expires_at text, cancelled_at text, created_at text not null,
-  ended_at text, unique (item, ordinal));
+  waiting_for text, ended_at text, unique (item, ordinal));
 create index if not exists unended_claims on claims (id) where ended_at is null;
 
 create table if not exists claim_repositories (
@@ -63,6 +63,18 @@ create table if not exists hosts (
   factory text not null references factories, name text not null, api_key text not null references api_keys,
   protocol integer not null, slots integer not null, free_slots integer not null, seen_at text not null,
   primary key (factory, name));
+
+create table if not exists judge_groups (
+  claim text not null references claims, name text not null, start integer not null, stop integer not null,
+  attempt integer not null, outcome text not null, tokens text not null,
+  primary key (claim, name, start, attempt));
+
+create table if not exists kept_passes (
+  item text not null references items, name text not null, passes text not null, primary key (item, name));
+
+create table if not exists acceptances (
+  item text not null references items, criterion text not null, text text not null, member text not null,
+  reason text not null, primary key (item, criterion));
 
 create table if not exists results (
   item text not null references items, name text not null, recorder text not null, subject text not null,

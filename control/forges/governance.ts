@@ -1,0 +1,49 @@
+import { posix } from 'node:path';
+import type { Mirror } from '../../shared/git/mirror.ts';
+import { isOutdatedStarter, STARTER_BRIEF } from '../../shared/judge/starter-brief.ts';
+import { loadPolicy, MAX_POLICY_FILE_BYTES, policyPaths, type PolicyFile } from '../../shared/policy/load.ts';
+import type { Policy } from '../../shared/policy/policy.ts';
+
+/** What one commit asks of a change. */
+export interface Governance extends Policy {
+  /** By emit name. A judge whose brief is missing, empty, a link or over the size limit has none. */
+  briefs: Map<string, { text: string; replaced: boolean }>;
+}
+
+const POLICY_FOLDER = '.outerlayer';
+const LINK_MODE = '120000';
+
+export async function readGovernance(mirror: Mirror, commit: string): Promise<Governance> {
+  const policy = await readPolicy(mirror, commit);
+  const briefs: Governance['briefs'] = new Map();
+  for (const { id, run } of policy.validators) {
+    const text = run?.judge && (await readBrief(mirror, commit, posix.normalize(run.judge.brief)));
+    if (!run || !text) continue;
+    const replaced = isOutdatedStarter(id, text);
+    briefs.set(run.emit, { text: replaced ? STARTER_BRIEF : text, replaced });
+  }
+  return { ...policy, briefs };
+}
+
+async function readPolicy(mirror: Mirror, commit: string): Promise<Policy> {
+  const paths = policyPaths((await mirror.listFiles(commit, POLICY_FOLDER)).map(({ path }) => path));
+  if (paths.length === 0) return loadPolicy([]);
+  const contents = await mirror.readFiles(commit, paths, MAX_POLICY_FILE_BYTES);
+  return loadPolicy(
+    paths.map((path): PolicyFile => {
+      const bytes = contents.get(path);
+      return bytes ? { path, bytes } : { path, tooLarge: true };
+    }),
+  );
+}
+
+async function readBrief(mirror: Mirror, commit: string, path: string): Promise<string | undefined> {
+  if (path.includes('\0')) return undefined;
+  const [files, neighbours] = await Promise.all([
+    mirror.readFiles(commit, [path], MAX_POLICY_FILE_BYTES),
+    mirror.listFiles(commit, posix.dirname(path)),
+  ]);
+  if (neighbours.some((file) => file.path === path && file.mode === LINK_MODE)) return undefined;
+  const text = new TextDecoder().decode(files.get(path)).replaceAll('\r\n', '\n');
+  return text.trim() === '' ? undefined : text;
+}

@@ -1,0 +1,133 @@
+import { Readable } from 'node:stream';
+import { acceptedItem } from '../../shared/judge/acceptance.ts';
+import { renderReport } from '../../shared/judge/report.ts';
+import {
+  notRun,
+  resultOf,
+  ruleOnCriteria,
+  ruleOnWholeChange,
+  type Ruling,
+} from '../../shared/judge/rulings.ts';
+import type { CheckItem } from '../../shared/schemas/evidence.ts';
+import type { GroupReport } from '../../shared/schemas/judge.ts';
+import type { ClaimRef } from '../../shared/temporal/contracts.ts';
+import { changeItem, type Services } from '../services.ts';
+import { storeUpload } from '../store/chunks.ts';
+import { isLive, planOf, readClaim, updateClaim, type StoredJudge } from '../store/claims.ts';
+import type { Tx } from '../store/database.ts';
+import { insertArtifact, replaceRunnerFindings, saveResult } from '../store/evidence.ts';
+import { subjectOf } from '../store/heads.ts';
+import { itemId } from '../store/items.ts';
+import { acceptancesOfItem, groupReports, keepPasses, type KeptPass } from '../store/judgements.ts';
+import type { ItemRow } from '../store/tables.ts';
+import { basisOf } from './plan.ts';
+import { findTestFile, readTestFiles, type TestFiles } from './test-files.ts';
+
+type Reports = Pick<GroupReport, 'from' | 'to' | 'outcome'>[];
+
+/** Turns what a judge's groups reported into its result and its report, once. */
+export async function concludeJudge(services: Services, ref: ClaimRef, name: string): Promise<void> {
+  const claim = await readClaim(services.db, ref.claim);
+  const plan = planOf(claim);
+  const judge = plan?.judges.find((planned) => planned.name === name);
+  if (!plan || !judge || judge.concluded) return;
+  const reports = await groupReports(services.db, claim.id, name);
+  const outcome = reports[0]?.outcome;
+  if (judge.subjects === 'review') {
+    return once(services, ref, name, async (tx, item) => {
+      if (outcome?.status === 'answered')
+        await replaceRunnerFindings(tx, item, outcome.answer.findings ?? []);
+    });
+  }
+
+  const commit = plan.heads[judge.repository] ?? '';
+  const { passes, ...ruling } = await rule(services, ref, judge, reports, commit);
+  const text = renderReport(name, commit, ruling.items, judge.criteria);
+  const answered = reports.some((report) => report.outcome.status === 'answered') || judge.carried.length > 0;
+  const upload = answered && (await storeUpload(services.db, Readable.from([Buffer.from(text)])));
+  await once(services, ref, name, async (tx, item) => {
+    const report = {
+      ...resultOf(ruling),
+      by: claim.host ?? undefined,
+      log: reports.length > 0 ? 'judge.log' : undefined,
+    };
+    await saveResult(tx, item, {
+      name,
+      recorder: 'runner',
+      subject: subjectOf(plan.heads),
+      definition: judge.definition,
+      report,
+    });
+    if (passes) await keepPasses(tx, item.id, name, passes);
+    if (!upload) return;
+    const file = { name: `${name}-report.md`, kind: 'report', mediaType: 'text/markdown' } as const;
+    await insertArtifact(tx, item, {
+      ...upload,
+      ...file,
+      criterion: null,
+      caption: null,
+      commitId: commit,
+      recorder: 'runner',
+    });
+  });
+}
+
+async function rule(
+  services: Services,
+  ref: ClaimRef,
+  judge: StoredJudge,
+  reports: Reports,
+  commit: string,
+): Promise<Ruling & { passes?: KeptPass[] }> {
+  const { failure } = judge;
+  if (judge.subjects === 'none') return failure ? notRun(failure) : ruleOnWholeChange(reports[0]?.outcome);
+  if (failure) return { failure, items: [] };
+
+  const files: TestFiles =
+    reports.length > 0 ? await readTestFiles(services, ref.factory, judge.repository, commit) : new Map();
+  const unreported = judge.criteria.filter((_, at) => !reports.some(({ from, to }) => from <= at && at < to));
+  const rulings = [
+    ...reports.map(({ from, to, outcome }) =>
+      ruleOnCriteria(judge.criteria.slice(from, to), outcome, (named) => findTestFile(files, named)),
+    ),
+    ...(unreported.length > 0 ? [ruleOnCriteria(unreported, undefined, () => undefined)] : []),
+  ];
+  const carried = judge.carried.map(({ id, reason, tests }): CheckItem => ({
+    id,
+    result: 'pass',
+    reason,
+    tests: Object.keys(tests),
+  }));
+  const accepted = (await acceptancesOfItem(services.db, itemId(ref))).map(acceptedItem);
+  const byId = new Map(
+    [...accepted, ...carried, ...rulings.flatMap(({ items }) => items)].map((item) => [item.id, item]),
+  );
+  const passes = judge.criteria.flatMap((criterion): KeptPass[] => {
+    const { id, result, reason, tests = [] } = byId.get(criterion.id) ?? { id: criterion.id, result: 'fail' };
+    const objects = Object.fromEntries(tests.map((path) => [path, files.get(path) ?? '']));
+    return result === 'pass' ? [{ id, basis: basisOf(criterion, judge.brief), reason, tests: objects }] : [];
+  });
+  return {
+    items: judge.order.map((id) => byId.get(id) ?? { id, result: 'fail' }),
+    failure: rulings.find((ruling) => ruling.failure)?.failure,
+    passes: [...judge.carried, ...passes],
+  };
+}
+
+/** Runs `write` unless the claim has ended, or another attempt has concluded this judge. */
+function once(
+  services: Services,
+  ref: ClaimRef,
+  name: string,
+  write: (tx: Tx, item: ItemRow) => Promise<void>,
+): Promise<void> {
+  return changeItem(services, itemId(ref), async (tx, item) => {
+    const claim = await readClaim(tx, ref.claim);
+    const plan = planOf(claim);
+    const judge = plan?.judges.find((planned) => planned.name === name);
+    if (!isLive(claim) || !judge || judge.concluded) return;
+    judge.concluded = true;
+    await updateClaim(tx, claim.id, { plan: JSON.stringify(plan), waitingFor: null });
+    await write(tx, item);
+  });
+}

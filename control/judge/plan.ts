@@ -1,0 +1,125 @@
+import { inForce } from '../../shared/judge/acceptance.ts';
+import { CODE_REVIEW, REVIEW_BRIEF } from '../../shared/judge/review-brief.ts';
+import type { JudgeFailure } from '../../shared/judge/rulings.ts';
+import type { HostCheck } from '../../shared/policy/policy.ts';
+import type { Criterion } from '../../shared/schemas/evidence.ts';
+import type { JudgeOutline } from '../../shared/temporal/contracts.ts';
+import { definitionHash } from '../evidence/facts.ts';
+import type { Snapshot } from '../evidence/snapshot.ts';
+import type { Governance } from '../forges/governance.ts';
+import type { Services } from '../services.ts';
+import { readSwitches } from '../store/automations.ts';
+import { repositoriesOfClaim, type StoredJudge } from '../store/claims.ts';
+import { criteriaOf } from '../store/items.ts';
+import { keptPasses, type KeptPass } from '../store/judgements.ts';
+import type { ClaimRow, HeadRow } from '../store/tables.ts';
+import { sha256 } from '../store/values.ts';
+import { readTestFiles } from './test-files.ts';
+
+export interface Planning {
+  services: Services;
+  claim: ClaimRow;
+  snapshot: Snapshot;
+  governance: Governance;
+}
+
+/** Decides what each judge is asked, and what is settled without it. */
+export async function planJudges(planning: Planning, checks: HostCheck[]): Promise<StoredJudge[]> {
+  const { services, claim, snapshot } = planning;
+  // The primary when the build pushed there, and else the first that it pushed in.
+  const [head] = (await repositoriesOfClaim(services.db, claim.id)).flatMap(({ name }) =>
+    snapshot.heads.filter(({ repository }) => repository === name),
+  );
+  const judges = await Promise.all(
+    checks.flatMap(({ run }) => (run.judge ? planJudge(planning, run, head) : [])),
+  );
+  const reviews =
+    head && claim.runsAgent === 1 && (await readSwitches(services.db, snapshot.item.factory))['code-review'];
+  if (!reviews) return judges;
+  const review = {
+    name: CODE_REVIEW,
+    subjects: 'review',
+    brief: REVIEW_BRIEF,
+    briefReplaced: false,
+  } as const;
+  return [
+    ...judges,
+    { ...review, repository: head.repository, criteria: [], definition: '', order: [], carried: [] },
+  ];
+}
+
+export function outlineOf({ name, subjects, criteria, failure }: StoredJudge): JudgeOutline {
+  return { name, asks: subjects === 'criteria' || failure ? criteria.length : 'whole change' };
+}
+
+export function basisOf({ text, proof }: Criterion, brief: string): string {
+  return sha256(JSON.stringify([text, proof, brief]));
+}
+
+async function planJudge(
+  planning: Planning,
+  run: Extract<HostCheck['run'], { judge: object }>,
+  head: HeadRow | undefined,
+): Promise<StoredJudge> {
+  const { snapshot, governance } = planning;
+  const { subjects } = run.judge;
+  const brief = governance.briefs.get(run.emit);
+  const all = criteriaOf(snapshot.item);
+  const judge: StoredJudge = {
+    name: run.emit,
+    subjects,
+    brief: brief?.text ?? '',
+    briefReplaced: brief?.replaced ?? false,
+    repository: head?.repository ?? snapshot.item.repository,
+    criteria: [],
+    definition: definitionHash(run, governance, all),
+    order: [],
+    carried: [],
+  };
+  const fail = (failure: JudgeFailure): StoredJudge => ({ ...judge, failure });
+  if (!head)
+    return fail({
+      code: 'branch_missing',
+      reason: 'The build pushed no commit, so there was nothing to judge.',
+    });
+  if (!brief) {
+    const reason = `The governing commit has no brief at ${run.judge.brief}. Commit a text file of at most 256 KiB there.`;
+    return fail({ code: 'brief_missing', reason });
+  }
+  if (subjects === 'none') return judge;
+  if (all.length === 0) {
+    return fail({
+      code: 'no_criteria',
+      reason: 'The item has no criteria to judge. Add them with `outerlayer emit criteria`.',
+    });
+  }
+
+  const carried = await carriedPasses(planning, judge, head, all);
+  const settled = new Set([
+    ...carried.map(({ id }) => id),
+    ...inForce(snapshot.acceptances, all).map(({ criterion }) => criterion),
+  ]);
+  return {
+    ...judge,
+    criteria: all.filter(({ id }) => !settled.has(id)),
+    order: all.map(({ id }) => id),
+    carried,
+  };
+}
+
+async function carriedPasses(
+  { services, snapshot: { item } }: Planning,
+  judge: StoredJudge,
+  head: HeadRow,
+  all: Criterion[],
+): Promise<KeptPass[]> {
+  const bases = new Map(all.map((criterion) => [criterion.id, basisOf(criterion, judge.brief)]));
+  const passes = (await keptPasses(services.db, item.id, judge.name)).filter(
+    ({ id, basis }) => bases.get(id) === basis,
+  );
+  if (passes.length === 0) return [];
+  const files = await readTestFiles(services, item.factory, head.repository, head.head);
+  return passes.filter(({ tests }) =>
+    Object.entries(tests).every(([path, object]) => files.get(path) === object),
+  );
+}

@@ -1,0 +1,93 @@
+import type { Acceptance } from '../../shared/schemas/items.ts';
+import type { GroupReport } from '../../shared/schemas/judge.ts';
+import type { Db, Tx } from './database.ts';
+import type { AcceptanceRow } from './tables.ts';
+
+/** A judge's pass, with what it rests on. While none of that changes, the judge is not asked again. */
+export interface KeptPass {
+  id: string;
+  /** The hash of the criterion and the brief. */
+  basis: string;
+  reason: string | undefined;
+  /** The git object of each test file, by path. */
+  tests: Record<string, string>;
+}
+
+export async function keptPasses(db: Db, item: string, name: string): Promise<KeptPass[]> {
+  const row = await db
+    .selectFrom('keptPasses')
+    .select('passes')
+    .where((match) => match.and({ item, name }))
+    .executeTakeFirst();
+  return row ? (JSON.parse(row.passes) as KeptPass[]) : [];
+}
+
+export async function keepPasses(tx: Tx, item: string, name: string, list: KeptPass[]): Promise<void> {
+  const passes = JSON.stringify(list);
+  await tx
+    .insertInto('keptPasses')
+    .values({ item, name, passes })
+    .onConflict((conflict) => conflict.columns(['item', 'name']).doUpdateSet({ passes }))
+    .execute();
+}
+
+export async function saveGroupReport(
+  tx: Tx,
+  claim: string,
+  name: string,
+  report: GroupReport,
+): Promise<void> {
+  const { from: start, to: stop, attempt } = report;
+  const [outcome, tokens] = [JSON.stringify(report.outcome), JSON.stringify(report.tokens)];
+  await tx
+    .insertInto('judgeGroups')
+    .values({ claim, name, start, stop, attempt, outcome, tokens })
+    .onConflict((conflict) => conflict.doNothing())
+    .execute();
+}
+
+/** The last attempt of each group. */
+export async function groupReports(
+  db: Db,
+  claim: string,
+  name: string,
+): Promise<Pick<GroupReport, 'from' | 'to' | 'outcome'>[]> {
+  const rows = await db
+    .selectFrom('judgeGroups')
+    .select(['start', 'stop', 'outcome'])
+    .where((match) => match.and({ claim, name }))
+    .orderBy('start')
+    .orderBy('attempt')
+    .execute();
+  return Array.from(new Map(rows.map((row) => [row.start, row])).values(), ({ start, stop, outcome }) => {
+    return { from: start, to: stop, outcome: JSON.parse(outcome) as GroupReport['outcome'] };
+  });
+}
+
+/** One entry for each run of a judge, in every claim of the item. */
+export async function judgeTokensOfItem(db: Db, item: string): Promise<GroupReport['tokens'][]> {
+  const rows = await db
+    .selectFrom('judgeGroups')
+    .innerJoin('claims', 'claims.id', 'judgeGroups.claim')
+    .select('tokens')
+    .where('claims.item', '=', item)
+    .execute();
+  return rows.map(({ tokens }) => JSON.parse(tokens) as GroupReport['tokens']);
+}
+
+export function acceptancesOfItem(db: Db, item: string): Promise<(Acceptance & { text: string })[]> {
+  return db
+    .selectFrom('acceptances')
+    .select(['criterion', 'text', 'member as by', 'reason'])
+    .where('item', '=', item)
+    .orderBy('criterion')
+    .execute();
+}
+
+export async function saveAcceptance(tx: Tx, row: AcceptanceRow): Promise<void> {
+  await tx
+    .insertInto('acceptances')
+    .values(row)
+    .onConflict((conflict) => conflict.columns(['item', 'criterion']).doUpdateSet(row))
+    .execute();
+}
