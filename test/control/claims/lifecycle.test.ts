@@ -25,7 +25,11 @@ test('a claim goes from its request to final evidence and a pull request', async
   expect(await read()).toMatchObject({ verdict: 'waiting', claims: [{ status: 'running', ranAgent: true }] });
 
   const head = push();
-  expect(await activities.fixHeads(claim.ref)).toEqual({ checks: ['lint', 'unit'] });
+  expect(await activities.fixHeads(claim.ref)).toEqual({
+    proofs: false,
+    judges: [],
+    checks: ['lint', 'unit'],
+  });
   expect(await runner.call('GET /v1/claims/:claim/plan', { params: claim.params })).toEqual({
     heads: { [repository]: head },
     checks: [
@@ -110,7 +114,7 @@ describe('requests', () => {
     expect(claims.map(({ status }) => status)).toEqual(['running', 'cancelled']);
     await expect(running.access('push')).rejects.toMatchObject({ code: 'pushes_closed' });
     await expect(running.access('read')).resolves.toHaveProperty('url');
-    expect(await activities.fixHeads(running.ref)).toEqual({ checks: [] });
+    expect(await activities.fixHeads(running.ref)).toEqual({ proofs: false, judges: [], checks: [] });
     await activities.release(running.ref, FAILED);
     expect(await read()).toMatchObject({
       pullRequests: [],
@@ -227,7 +231,7 @@ describe('the branch', () => {
   test('when nothing was pushed the checks are still planned, and their failure shows', async () => {
     const { start, read } = await newItem(hostCheck('unit'));
     const claim = await start();
-    expect(await activities.fixHeads(claim.ref)).toEqual({ checks: ['unit'] });
+    expect(await activities.fixHeads(claim.ref)).toEqual({ proofs: false, judges: [], checks: ['unit'] });
     expect((await runner.call('GET /v1/claims/:claim/plan', { params: claim.params })).heads).toEqual({});
     await claim.record('unit', 'fail', 'branch_missing');
     await claim.succeed();

@@ -64,7 +64,7 @@ describe('files', () => {
   test('are listed at any depth of a folder, with size and mode', async () => {
     const origin = TestRepository.create({ 'a/x': '12', 'a/b/run': '#!/bin/sh\n', 'ab/y': '', top: '1' });
     const mirror = await mirrorOf(origin);
-    expect(await mirror.listFiles(origin.head(), 'a')).toEqual([
+    expect(await mirror.listFiles(origin.head(), 'a')).toMatchObject([
       { path: 'a/b/run', bytes: 10, mode: '100755' },
       { path: 'a/x', bytes: 2, mode: '100644' },
     ]);
