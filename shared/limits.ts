@@ -1,3 +1,4 @@
 /** Limits that short-lived processes check too. They stand apart from the schemas, since zod is slow to load. */
 export const MAX_CHECK_ITEMS_BYTES = 1024 * 1024;
 export const MAX_ARTIFACT_BYTES = 100 * 1024 * 1024;
+export const MAX_PROOFS_CAUSE_LENGTH = 400;

@@ -10,6 +10,7 @@ import { print, table, tell, type Printing } from '../output.ts';
 import { readUserText } from '../user-files.ts';
 import { addComments } from './work-comments.ts';
 import { addLogs } from './work-logs.ts';
+import { addProofs } from './work-proofs.ts';
 
 export function addWork(program: Command, connect: Connect): void {
   const work = program.command('work').description('make, read and steer work items');
@@ -19,6 +20,7 @@ export function addWork(program: Command, connect: Connect): void {
   addLogs(work, connect);
   addOpenPr(work, connect);
   addAccept(work, connect);
+  addProofs(work, connect);
   addComments(work, connect);
 }
 

@@ -27,7 +27,7 @@ export async function release(services: Services, id: string, outcome: Outcome):
     const code = final.status === 'failed' ? final.code : null;
     await updateClaim(tx, id, { status: final.status, code, endedAt: now() });
     const evidence = evidenceOf(await readSnapshot(tx, item.id), sources);
-    await updateClaim(tx, id, { reason: claimReason(final, evidence) });
+    await updateClaim(tx, id, { reason: claimReason(final, evidence, stored.proofsCause) });
     await saveVerdict(tx, item, evidence.verdict);
     await queueSignal(tx, item, { name: 'claimEnded', workflowId: stored.workflowId });
   });

@@ -117,6 +117,8 @@ export interface ClaimRow {
   /** Set when the heads are fixed. */
   plan: Json | null;
   waitingFor: string | null;
+  /** Why the proofs stage left proofs unrecorded. */
+  proofsCause: string | null;
   keyExpiresAt: Time | null;
   cancelledAt: Time | null;
   createdAt: Time;

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { MAX_PROOFS_CAUSE_LENGTH } from '../limits.ts';
 import { Name, RepositoryName } from '../schemas/accounts.ts';
 import { Access, AccessKind, Order, Plan, StageEntry } from '../schemas/claims.ts';
 import { CheckItems, CheckName, PassOrFail } from '../schemas/evidence.ts';
@@ -68,6 +69,14 @@ export const runnerRoutes = {
     permission: 'claims.run',
     params: ClaimParams,
     reply: Plan,
+  },
+  'PUT /v1/claims/:claim/proofs-cause': {
+    summary: "Say why the proofs stage left proofs unrecorded, for the claim's reason",
+    permission: 'claims.run',
+    params: ClaimParams,
+    // A character can take two UTF-16 units.
+    body: z.strictObject({ cause: z.string().max(2 * MAX_PROOFS_CAUSE_LENGTH) }),
+    reply: Done,
   },
   'PUT /v1/claims/:claim/results/:name': {
     summary: "Record the result of a planned check at the claim's heads",

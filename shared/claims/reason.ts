@@ -3,27 +3,44 @@ import type { Evidence } from '../schemas/evidence.ts';
 import type { Outcome } from '../temporal/contracts.ts';
 import { cut, oneLine, printable } from '../text.ts';
 
+/** The room that the list of checks keeps beside a long cause. */
+const MIN_LISTING_LENGTH = 80;
+
 /** The one line that says how a claim ended. */
-export function claimReason(outcome: Outcome, evidence: Evidence): string {
+export function claimReason(outcome: Outcome, evidence: Evidence, proofsCause: string | null): string {
   switch (outcome.status) {
     case 'cancelled':
       return CANCELLED_REASON;
     case 'failed':
       return cut(oneLine(printable(outcome.reason)), MAX_REASON_LENGTH);
     case 'succeeded':
-      return checksReason(evidence);
+      return checksReason(evidence, proofsCause);
   }
 }
 
 export const CANCELLED_REASON = 'The claim was cancelled.';
 
-function checksReason({ verdict, rows }: Evidence): string {
+function checksReason({ verdict, rows }: Evidence, proofsCause: string | null): string {
   if (rows.length === 0)
     return verdict === 'waiting' ? 'The validators could not be read.' : 'No check applies.';
   const ids = rows.filter(({ state }) => state !== 'pass').map(({ id }) => id);
   if (ids.length === 0) return 'Every check passes.';
+  // Someone may have attached the proofs since the stage.
+  if (proofsCause === null || !ids.some((id) => id.startsWith('proof:')))
+    return listingWithin(ids, MAX_REASON_LENGTH);
+  const spare = MAX_REASON_LENGTH - withCause('', proofsCause).length;
+  const checks = listingWithin(ids, Math.max(spare, MIN_LISTING_LENGTH));
+  return withCause(checks, cut(proofsCause, MAX_REASON_LENGTH - withCause(checks, '').length));
+}
+
+function withCause(checks: string, cause: string): string {
+  return `${checks}; proofs not recorded (${cause})`;
+}
+
+/** Names at least one check, and counts those that do not fit. */
+function listingWithin(ids: string[], length: number): string {
   let shown = 1;
-  while (shown < ids.length && listing(ids, shown + 1).length <= MAX_REASON_LENGTH) shown++;
+  while (shown < ids.length && listing(ids, shown + 1).length <= length) shown++;
   return listing(ids, shown);
 }
 

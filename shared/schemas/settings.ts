@@ -26,6 +26,7 @@ export const RunnerSettings = z.strictObject({
   /** At most 22 hours, so that the other stages fit into the item key's 24. */
   timeLimitMinutes: Minutes.max(1320).default(120),
   build: z.strictObject({ setupMinutes: Minutes.max(1320).default(10) }).prefault({}),
+  proofs: z.strictObject({ timeLimitMinutes: Minutes.max(1320).default(30) }).prefault({}),
   judge: z.strictObject({ concurrency: z.int().min(1).max(64).default(4) }).prefault({}),
   claude: z
     .strictObject({

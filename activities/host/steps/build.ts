@@ -7,6 +7,7 @@ import type { StepOutcome } from '../../../shared/temporal/contracts.ts';
 import { PLACEHOLDER_KEY } from '../gateway/gateway.ts';
 import type { Step } from '../sandbox/sandbox.ts';
 import { checkOut, workplace } from './checkout.ts';
+import { recordProofs } from './proofs.ts';
 import { runLimited, timeLimit } from './run-limited.ts';
 import type { Room, Site } from './site.ts';
 
@@ -76,6 +77,10 @@ export class Build {
     );
     await this.#room.gateway.closePushes();
     return outcome;
+  }
+
+  recordProofs(): Promise<StepOutcome> {
+    return recordProofs(this.#site, this.#room.sandbox, this.#place());
   }
 
   stopCommand(): void {

@@ -69,6 +69,7 @@ export class Steps {
     if (request.step === 'provision') return this.#provision();
     if (!this.#site || !this.#build) throw new Error(`The step ${request.step} came before provision.`);
     if (request.step === 'command') return this.#build.runCommand();
+    if (request.step === 'proofs') return this.#build.recordProofs();
     this.#checks ??= new Checks(
       this.#site,
       await job.api.call('GET /v1/claims/:claim/plan', { params: job.params, signal: job.stopping }),

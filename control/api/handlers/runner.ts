@@ -1,6 +1,8 @@
 import { buffer } from 'node:stream/consumers';
 import { MAX_LOG_CHUNK_BYTES, type runnerRoutes } from '../../../shared/api/runner-routes.ts';
+import { excerpt } from '../../../shared/documents/problem.ts';
 import { Refusal } from '../../../shared/errors.ts';
+import { MAX_PROOFS_CAUSE_LENGTH } from '../../../shared/limits.ts';
 import type { Overrides } from '../../../shared/schemas/settings.ts';
 import { Plan } from '../../../shared/schemas/claims.ts';
 import { factoryQueue, hostQueue } from '../../../shared/temporal/names.ts';
@@ -8,7 +10,7 @@ import { permissionsOf } from '../../accounts/permissions.ts';
 import { checkAccess } from '../../claims/access.ts';
 import { assess } from '../../evidence/assess.ts';
 import { itemView } from '../../items/views.ts';
-import { planOf, repositoriesOfClaim, type StoredPlan } from '../../store/claims.ts';
+import { planOf, repositoriesOfClaim, updateClaim, type StoredPlan } from '../../store/claims.ts';
 import { saveResult } from '../../store/evidence.ts';
 import { subjectOf } from '../../store/heads.ts';
 import { saveCheckIn } from '../../store/hosts.ts';
@@ -90,6 +92,13 @@ export const runnerHandlers: Handlers<keyof typeof runnerRoutes> = {
   'GET /v1/claims/:claim/plan': async ({ claim }) => {
     return Plan.parse(fixedPlan(claim));
   },
+
+  'PUT /v1/claims/:claim/proofs-cause':
+    ({ body }) =>
+    async (tx, { claim }) => {
+      await updateClaim(tx, claim.id, { proofsCause: excerpt(body.cause, MAX_PROOFS_CAUSE_LENGTH) });
+      return {};
+    },
 
   'PUT /v1/claims/:claim/results/:name':
     ({ params: { name }, body }) =>

@@ -29,6 +29,7 @@ const BODIES: Partial<Record<RouteName, unknown>> = {
   'POST /v1/claims/:claim/access': { repository: work.repository, kind: 'read' },
   'POST /v1/claims/:claim/stages': { name: 'x', at: new Date().toISOString() },
   'PUT /v1/claims/:claim/logs/:name': Buffer.from('x'),
+  'PUT /v1/claims/:claim/proofs-cause': { cause: 'set-up failed' },
   'PUT /v1/claims/:claim/results/:name': { result: 'pass' },
 };
 

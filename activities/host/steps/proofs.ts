@@ -1,0 +1,77 @@
+import { Writable } from 'node:stream';
+import { SUCCEEDED } from '../../../shared/claims/failed.ts';
+import { excerpt } from '../../../shared/documents/problem.ts';
+import { MAX_PROOFS_CAUSE_LENGTH } from '../../../shared/limits.ts';
+import { declaredProofs, proofsComment } from '../../../shared/proofs/report.ts';
+import type { StepOutcome } from '../../../shared/temporal/contracts.ts';
+import type { Sandbox, Step } from '../sandbox/sandbox.ts';
+import { toolsPath } from '../sandbox/tools.ts';
+import { runLimited, timeLimit } from './run-limited.ts';
+import type { Site } from './site.ts';
+
+const MAX_REPORT_BYTES = 4 * 1024 * 1024;
+const COMMENT_MS = 60_000;
+const OUTERLAYER = toolsPath('bin', 'outerlayer');
+
+type Place = Pick<Step, 'cwd' | 'env'>;
+
+/** Records proofs in the build's own sandbox. One that stays behind fails its row, not the claim. */
+export async function recordProofs(site: Site, sandbox: Sandbox, place: Place): Promise<StepOutcome> {
+  const { job, settings } = site;
+  job.beginStage('proofs');
+  const report = new ReportSink();
+  const limit = timeLimit(settings.proofs.timeLimitMinutes, 'proofs.timeLimitMinutes');
+  const outcome = await runLimited(sandbox, 'the recording', limit, {
+    ...place,
+    argv: [OUTERLAYER, 'work', 'proofs', '--record', '--comment', '--json'],
+    stdout: report,
+    stderr: job.logs.open('proofs.log'),
+  });
+  if (outcome.status !== 'failed') return SUCCEEDED;
+
+  const reported = report.cause();
+  const cause = excerpt(reported ?? outcome.reason.replace(/\.$/, ''), MAX_PROOFS_CAUSE_LENGTH);
+  job.logs.note(`proofs: ${cause}`);
+  await job.api.call('PUT /v1/claims/:claim/proofs-cause', {
+    params: job.params,
+    body: { cause },
+    signal: job.stopping,
+  });
+  if (reported === undefined) await comment(site, sandbox, place, cause);
+  return SUCCEEDED;
+}
+
+/** Stands in for a command that was stopped before it could comment. A runner's key cannot comment. */
+async function comment({ job }: Site, sandbox: Sandbox, { env }: Place, reason: string): Promise<void> {
+  const item = await job.api.call('GET /v1/claims/:claim/item', { params: job.params, signal: job.stopping });
+  const behind = declaredProofs(item, undefined).filter(({ state }) => state !== 'current');
+  if (behind.length === 0) return;
+  await sandbox.run({
+    env,
+    argv: [OUTERLAYER, 'work', 'comment', '--no-amend', '--body-file', '-'],
+    stdin: proofsComment(behind.map((proof) => ({ ...proof, reason }))),
+    stdout: job.logs.open('proofs.log'),
+    signal: AbortSignal.timeout(COMMENT_MS),
+  });
+}
+
+/** Takes the command's JSON, which is untrusted like all that leaves a sandbox. */
+class ReportSink extends Writable {
+  readonly #chunks: Buffer[] = [];
+  #bytes = 0;
+
+  override _write(chunk: Buffer, _encoding: string, done: () => void): void {
+    this.#bytes += chunk.length;
+    if (this.#bytes <= MAX_REPORT_BYTES) this.#chunks.push(chunk);
+    done();
+  }
+
+  cause(): string | undefined {
+    try {
+      const { cause } = JSON.parse(Buffer.concat(this.#chunks).toString()) as { cause?: unknown };
+      return typeof cause === 'string' ? cause : undefined;
+    } catch {
+      return undefined;
+    }
+  }
+}

@@ -1,0 +1,76 @@
+import { mkdtemp, rm } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import type { Client } from '../../shared/client/client.ts';
+import { Refusal } from '../../shared/errors.ts';
+import { MAX_PROOFS_CAUSE_LENGTH } from '../../shared/limits.ts';
+import { PROOFS_FILE } from '../../shared/proofs/proofs-file.ts';
+import type { Proof, ProofsReport } from '../../shared/proofs/report.ts';
+import { cut } from '../../shared/text.ts';
+import { tell } from '../output.ts';
+import { checkoutAt } from './checkout.ts';
+import { collect } from './collect.ts';
+import { findTests, readProofsFile, type Tests } from './find-tests.ts';
+import { NotRecorded } from './not-recorded.ts';
+import { Runs, type Run } from './runs.ts';
+
+interface Destination {
+  api: Client;
+  item: number;
+  commit: string | undefined;
+}
+
+/** Records each proof that is not current, and reports on all of them. */
+export async function recordProofs(to: Destination, proofs: Proof[]): Promise<ProofsReport> {
+  const behind = proofs.filter(({ state }) => state !== 'current');
+  const scratch = await mkdtemp(join(tmpdir(), 'outerlayer-proofs-'));
+  try {
+    const checkout = await checkoutAt(to.commit);
+    const { setup, runners } = await readProofsFile(checkout);
+    const ids = behind.map(({ id }) => id);
+    const tests = findTests(checkout, runners, ids);
+    const runs = new Runs(checkout.root, scratch);
+    if ([...tests.values()].some((list) => list.length > 0)) await runs.setUp(setup);
+    const after: Proof[] = [];
+    for (const proof of proofs) {
+      const its = tests.get(proof.id);
+      after.push(its ? await recordOne(to, proof, its, runs) : proof);
+    }
+    const causes = after.flatMap(({ id, reason }) => (reason === undefined ? [] : `${id}: ${reason}`));
+    return {
+      proofs: after,
+      cause: causes.length > 0 ? cut(causes.join('; '), MAX_PROOFS_CAUSE_LENGTH) : undefined,
+    };
+  } catch (error) {
+    if (!(error instanceof NotRecorded)) throw error;
+    const reason = error.message;
+    tell(`Recorded nothing: ${reason}`);
+    return {
+      proofs: proofs.map((proof) => (proof.state === 'current' ? proof : { ...proof, reason })),
+      cause: reason,
+    };
+  } finally {
+    await rm(scratch, { recursive: true, force: true, maxRetries: 3 });
+  }
+}
+
+async function recordOne(to: Destination, proof: Proof, tests: Tests[], runs: Runs): Promise<Proof> {
+  const { id, kind } = proof;
+  try {
+    if (tests.length === 0) throw new NotRecorded(`no test under a glob of ${PROOFS_FILE} names it`);
+    const passed: Run[] = [];
+    for (const one of tests) passed.push(await runs.test(one));
+    const { name, body } = collect(proof, passed);
+    await to.api.call('POST /v1/items/:item/artifacts', {
+      params: { item: to.item },
+      query: { name, kind, for: id, commit: to.commit },
+      body,
+    });
+    tell(`Recorded ${name} as the ${kind} for ${id}.`);
+    return { ...proof, state: 'current' };
+  } catch (error) {
+    if (!(error instanceof NotRecorded || error instanceof Refusal)) throw error;
+    tell(`Did not record ${id}: ${error.message}`);
+    return { ...proof, reason: error.message };
+  }
+}

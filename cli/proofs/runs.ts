@@ -1,0 +1,91 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { createReadStream } from 'node:fs';
+import { mkdir, mkdtemp, open, stat } from 'node:fs/promises';
+import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { excerpt } from '../../shared/documents/problem.ts';
+import { messageOf } from '../../shared/errors.ts';
+import { printable } from '../../shared/text.ts';
+import type { Tests } from './find-tests.ts';
+import { NotRecorded } from './not-recorded.ts';
+
+const FOLLOW_MS = 200;
+
+/** What a run that passed left behind. */
+export interface Run {
+  proofFolder: string;
+  outputFile: string;
+}
+
+/** Runs shell lines at the checkout's root, and shows their output on standard error. */
+export class Runs {
+  readonly #root: string;
+  readonly #scratch: string;
+  readonly #tests = new Map<string, Promise<Run>>();
+
+  constructor(root: string, scratch: string) {
+    this.#root = root;
+    this.#scratch = scratch;
+  }
+
+  async setUp(lines: string[]): Promise<void> {
+    for (const line of lines) await this.#run('set-up failed', line, line, []);
+  }
+
+  /** Proofs that rest on the same files share one run. */
+  test({ command, files }: Tests): Promise<Run> {
+    // The names travel as arguments, so the shell never reads one as code, nor the command as an option.
+    const script = command.replace(/(["']?)\{files\}\1/g, () => '"$@"');
+    const args = script === command ? [] : files.map((file) => file.replace(/^[-+@]/, './$&'));
+    const key = JSON.stringify([script, args]);
+    const shown = command.replaceAll('{files}', () => args.join(' '));
+    const run = this.#tests.get(key) ?? this.#run('its tests failed', shown, script, args);
+    this.#tests.set(key, run);
+    return run;
+  }
+
+  /** The output goes to a file, since a server that the line leaves running would hold a pipe open. */
+  async #run(failure: string, shown: string, script: string, args: string[]): Promise<Run> {
+    const folder = await mkdtemp(join(this.#scratch, 'run-'));
+    const run = { proofFolder: join(folder, 'proofs'), outputFile: join(folder, 'output.log') };
+    await mkdir(run.proofFolder);
+    const output = await open(run.outputFile, 'a');
+    await output.write(`$ ${printable(shown)}\n`);
+    const ending = this.#shell(script, args, run.proofFolder, output.fd).finally(() => output.close());
+    await follow(run.outputFile, ending);
+    const fault = await ending;
+    if (fault !== undefined) throw new NotRecorded(`${failure}: "${excerpt(shown)}" ${fault}`);
+    return run;
+  }
+
+  /** Says what went wrong, if anything did. */
+  async #shell(script: string, args: string[], proofFolder: string, fd: number): Promise<string | undefined> {
+    try {
+      const child = spawn('sh', ['-c', script, 'sh', ...args], {
+        cwd: this.#root,
+        env: { ...process.env, OUTERLAYER_PROOF_DIR: proofFolder },
+        stdio: ['ignore', fd, fd],
+      });
+      await once(child, 'exit');
+      if (child.signalCode) return `was ended by ${child.signalCode}`;
+      return child.exitCode === 0 ? undefined : `exited with status ${child.exitCode}`;
+    } catch (error) {
+      return `did not start (${messageOf(error)})`;
+    }
+  }
+}
+
+/** Copies a growing file to standard error, up to its length when `ending` settles. */
+async function follow(file: string, ending: Promise<unknown>): Promise<void> {
+  const ended = ending.then(() => true);
+  for (let start = 0, isLast = false; !isLast;) {
+    isLast = await Promise.race([ended, sleep(FOLLOW_MS, false, { ref: false })]);
+    const { size } = await stat(file);
+    if (size <= start) continue;
+    for await (const chunk of createReadStream(file, { start, end: size - 1 }) as AsyncIterable<Buffer>) {
+      if (!process.stderr.write(chunk)) await once(process.stderr, 'drain');
+    }
+    start = size;
+  }
+}
