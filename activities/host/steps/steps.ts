@@ -3,6 +3,7 @@ import { failed } from '../../../shared/claims/failed.ts';
 import { Refusal, UsageError } from '../../../shared/errors.ts';
 import type { Outcome, GroupOutcome } from '../../../shared/temporal/contracts.ts';
 import { stepName, type StepRequest } from '../job/protocol.ts';
+import type { Judges } from '../judge/judges.ts';
 import { SandboxLost } from '../sandbox/sandbox.ts';
 import { Build } from './build.ts';
 import { Checks } from './checks.ts';
@@ -19,6 +20,7 @@ export class Steps {
   #site: Site | undefined;
   #build: Build | undefined;
   #checks: Checks | undefined;
+  #judges: Promise<Judges> | undefined;
   #tornDown: Promise<void> | undefined;
 
   constructor(job: Job) {
@@ -70,11 +72,19 @@ export class Steps {
     if (!this.#site || !this.#build) throw new Error(`The step ${request.step} came before provision.`);
     if (request.step === 'command') return this.#build.runCommand();
     if (request.step === 'proofs') return this.#build.recordProofs();
+    if (request.step === 'judge') return (await this.#openJudges(this.#site)).ask(request);
     this.#checks ??= new Checks(
       this.#site,
       await job.api.call('GET /v1/claims/:claim/plan', { params: job.params, signal: job.stopping }),
     );
     return this.#checks.record(request.name);
+  }
+
+  /** Loaded late, so that a claim with no judge is spared the time. Groups that start together share one. */
+  #openJudges(site: Site): Promise<Judges> {
+    this.#judges ??= import('../judge/judges.ts').then(({ Judges }) => Judges.open(site));
+    this.#judges.catch(() => (this.#judges = undefined));
+    return this.#judges;
   }
 
   async #provision(): Promise<GroupOutcome> {

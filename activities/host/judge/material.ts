@@ -1,0 +1,46 @@
+import { chmod, link, mkdir, mkdtemp, writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { exportTree, type TreeNotes } from '../../../shared/git/export-tree.ts';
+import type { SandboxSpec } from '../sandbox/sandbox.ts';
+import type { Site, Source } from '../steps/site.ts';
+
+/** What every group that judges one pushed commit reads. It is written once, from the host's mirror. */
+export interface Material {
+  source: Source;
+  head: string;
+  folder: string;
+  /** Absent when the tree is the commit exactly. */
+  notes: TreeNotes | undefined;
+}
+
+export async function writeMaterial(site: Site, source: Source, head: string): Promise<Material> {
+  const { mirror, repository } = source;
+  await site.fetch(source, [repository.base, head]);
+  await mkdir(site.job.folder.transient, { recursive: true });
+  const folder = await mkdtemp(join(site.job.folder.transient, 'judge-'));
+  const [notes] = await Promise.all([
+    exportTree(mirror, head, join(folder, 'tree'), { signal: site.job.stopping }),
+    mirror.writeDiff(repository.base, head, join(folder, 'diff.patch')),
+  ]);
+  return { source, head, folder, notes: Object.values(notes).flat().length > 0 ? notes : undefined };
+}
+
+/** Lays out `judge/` for one group: the diff, the tree, and each of `documents` that is defined, as JSON. */
+export async function writeGroupInputs(
+  material: Material,
+  documents: Record<string, object | undefined>,
+): Promise<SandboxSpec['inputs']> {
+  const folder = await mkdtemp(join(material.folder, 'group-'));
+  await mkdir(join(folder, 'tree'));
+  await link(join(material.folder, 'diff.patch'), join(folder, 'diff.patch'));
+  await Promise.all([chmod(folder, 0o755), chmod(join(folder, 'diff.patch'), 0o644)]);
+  for (const [name, document] of Object.entries(documents)) {
+    if (!document) continue;
+    await writeFile(join(folder, name), JSON.stringify(document, null, 2));
+    await chmod(join(folder, name), 0o644);
+  }
+  return [
+    { source: folder, name: 'judge' },
+    { source: join(material.folder, 'tree'), name: 'judge/tree' },
+  ];
+}
