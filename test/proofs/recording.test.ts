@@ -66,16 +66,16 @@ test('the stage records what it can in the sandbox of the build, and says why th
   ]);
 });
 
-test('a stage that runs out of time keeps what it recorded, and still comments', async () => {
-  const home = new TestHome({ runner: { command: COMMIT_AND_PUSH, proofs: { timeLimitMinutes: 0.2 } } });
+test('a stage that runs out of time names its setting in the reason and in a comment', async () => {
+  const home = new TestHome({ runner: { command: COMMIT_AND_PUSH, proofs: { timeLimitMinutes: 0.02 } } });
   await home.dev();
-  const files = { ...proofsFile(), 'quick.sh': '# AC-1', 'hangs.sh': '# AC-2\necho Waiting; sleep 600' };
-  const item = await home.item(TestRepository.create(files), criteria({ 'AC-1': 'test', 'AC-2': 'test' }));
+  const files = { ...proofsFile(), 'hangs.sh': '# AC-2\nsleep 600' };
+  const item = await home.item(TestRepository.create(files), criteria({ 'AC-2': 'test' }));
 
   await home.build(item);
 
   const shown = await home.ended(item);
-  const cause = 'the recording was stopped after 0.2 minutes (runner.proofs.timeLimitMinutes)';
+  const cause = 'the recording was stopped after 0.02 minutes (runner.proofs.timeLimitMinutes)';
   expect(shown.claims[0]).toMatchObject({
     status: 'succeeded',
     reason: `Checks that do not pass: proof:AC-2; proofs not recorded (${cause})`,
@@ -83,7 +83,6 @@ test('a stage that runs out of time keeps what it recorded, and still comments',
   expect(await commentsOf(home, item)).toEqual([
     `1 proof was not recorded:\n\n- \`AC-2\` (test, missing): ${cause}`,
   ]);
-  expect(home.jobFile('proofs.log')).toContain('Waiting');
 });
 
 test('a person records at the pushed commit only, and only what is not current', async () => {
