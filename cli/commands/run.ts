@@ -8,10 +8,12 @@ import { catchInterrupts } from '../interrupts.ts';
 import { readDraft, repositoryLocation, withDraftOptions, type DraftOptions } from '../item-draft.ts';
 import { subcommand } from '../options.ts';
 import { tell, type Printing } from '../output.ts';
+import { Preflight } from '../preflight/preflight.ts';
 
 interface RunOptions extends Printing, DraftOptions {
   command?: string;
-  title: string;
+  title?: string;
+  force?: boolean;
   isolation?: string;
   image?: string;
   amend?: boolean;
@@ -26,27 +28,29 @@ export function addRun(program: Command): void {
   withDraftOptions(
     subcommand(program, 'run <repo>', 'build one item on a repository, and print the evidence'),
   )
-    .option('--command <line>', "the build's shell line (default: runner.command)")
-    .option('--title <text>', "the item's title", 'Run the build command')
+    .option('--command <line>', "the build's shell line (default: runner.command, or else Claude Code)")
+    .option('--title <text>', "the item's title, which Claude Code takes as its task")
     .addOption(
       new Option('--isolation <kind>', 'the kind of sandbox').choices(Object.entries(ISOLATIONS).flat()),
     )
     .option('--image <name>', "a container's image")
     .option('--amend', 'let automations act on the item afterwards')
+    .option('--force', 'build with Claude Code in spite of the warnings')
     .action(run);
 }
 
 async function run(repo: string, options: RunOptions): Promise<void> {
   const interrupted = catchInterrupts();
   const draft = await readDraft(options);
-  const overrides = await checkedOverrides(options);
+  const { overrides, preflight } = await prepare(options);
   await connectToHomeStack(async (api) => {
     const repository = await api.call('POST /v1/repositories', { body: { url: repositoryLocation(repo) } });
+    await preflight.review(api, repository, draft.criteria);
     const { item } = await api.call('POST /v1/items', {
       body: {
         ...draft,
         repository: repository.name,
-        title: options.title,
+        title: options.title ?? 'Run the build command',
         automations: options.amend ?? false,
         overrides,
       },
@@ -58,17 +62,25 @@ async function run(repo: string, options: RunOptions): Promise<void> {
 }
 
 /** The flags that replace the runner's settings, once it is clear that a build can start with them. */
-async function checkedOverrides({ command, image, ...options }: RunOptions): Promise<Overrides> {
+async function prepare(options: RunOptions): Promise<{ overrides: Overrides; preflight: Preflight }> {
+  const { command, image } = options;
   const named = Object.entries(ISOLATIONS).find((names) => names.includes(options.isolation ?? ''))?.[1];
   // An image is no use to bubblewrap, so naming one asks for a container and not for the best that works.
   const isolation = named ?? (image === undefined ? undefined : 'builtin:container');
   const { runner } = await loadSettings();
-  if (!(command ?? runner.command)) {
-    throw new UsageError(
-      'There is no build command. Give one with --command, or set runner.command in config.json.',
-    );
+  const settings = {
+    ...runner,
+    command: command ?? runner.command,
+    isolation: isolation ?? runner.isolation,
+    image: image ?? runner.image,
+  };
+  if (command === '') throw new UsageError('--command is empty. Give a shell line, or leave it out.');
+  if (settings.command === undefined && !options.title?.trim()) {
+    throw new UsageError('Claude Code needs a task. Give --title, or your own build with --command.');
   }
   const { chooseEnvironment } = await import('../../activities/host/sandbox/index.ts');
-  await chooseEnvironment({ isolation: isolation ?? runner.isolation, image: image ?? runner.image });
-  return { command, isolation, image };
+  return {
+    overrides: { command, isolation, image },
+    preflight: new Preflight(settings, await chooseEnvironment(settings), options),
+  };
 }

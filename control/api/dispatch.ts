@@ -14,6 +14,7 @@ import { claimHandlers } from './handlers/claims.ts';
 import { evidenceHandlers } from './handlers/evidence.ts';
 import { itemHandlers } from './handlers/items.ts';
 import { judgeHandlers } from './handlers/judge.ts';
+import { policyHandlers } from './handlers/policy.ts';
 import { pullRequestHandlers } from './handlers/pull-requests.ts';
 import { runnerHandlers } from './handlers/runner.ts';
 
@@ -23,6 +24,7 @@ const handlers: Handlers<RouteName> = {
   ...itemHandlers,
   ...judgeHandlers,
   ...claimHandlers,
+  ...policyHandlers,
   ...pullRequestHandlers,
   ...evidenceHandlers,
   ...runnerHandlers,

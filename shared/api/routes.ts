@@ -2,10 +2,18 @@ import { adminRoutes } from './admin-routes.ts';
 import { automationRoutes } from './automation-routes.ts';
 import { itemRoutes } from './item-routes.ts';
 import { judgeRoutes } from './judge-routes.ts';
+import { policyRoutes } from './policy-routes.ts';
 import { runnerRoutes } from './runner-routes.ts';
 
 /** The whole HTTP API. The server, its OpenAPI document and the typed client all come from this table. */
-export const routes = { ...adminRoutes, ...automationRoutes, ...itemRoutes, ...judgeRoutes, ...runnerRoutes };
+export const routes = {
+  ...adminRoutes,
+  ...automationRoutes,
+  ...itemRoutes,
+  ...judgeRoutes,
+  ...policyRoutes,
+  ...runnerRoutes,
+};
 
 export type Routes = typeof routes;
 export type RouteName = keyof Routes;

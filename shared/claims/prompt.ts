@@ -1,31 +1,78 @@
 import type { Order } from '../schemas/claims.ts';
 import type { Item } from '../schemas/items.ts';
+import type { OutlinedCheck } from '../schemas/policy-outline.ts';
+import { quoted, QUOTING_NOTE } from './quote.ts';
+
+const PROOFS = `## Proofs
+
+A criterion marked \`(proof: <kind>)\` needs a recording. After you finish, the runner makes it at your last pushed
+commit, from the test files that hold the criterion's id as a whole word. Put the id in the test's name, and commit
+\`.outerlayer-proofs.yaml\` at the repository's root unless one there covers your test:
+
+\`\`\`yaml
+setup: ['yarn db:setup'] # optional
+runners:
+  - glob: 'e2e/**/*.spec.ts'
+    command: 'yarn playwright test {files}'
+\`\`\`
+
+The command must pass, and write \`<criterion id>.<extension>\` into the folder \`$OUTERLAYER_PROOF_DIR\`. For the
+kind \`test\`, its output is the proof and no file is needed. Leave no uncommitted change behind.`;
+
+const STEPS = `## How to work
+
+1. Read the repository's own instructions and the code around the change, and follow their conventions.
+2. For each criterion, or each behaviour asked for, write a test that would fail without that behaviour. See it fail.
+3. Make the change. Keep to what the item asks for.
+4. Run the project's tests and the checks' commands until they pass. Never skip or weaken a test to get there.
+5. Commit, and run \`git push\`. Only what you push counts.
+6. Run \`outerlayer work open-pr --body-file <file>\`. In that file, kept outside the checkout, say what changed and how you tested it.
+
+Nobody can answer a question while you work. Where the item is unclear, take the most reasonable reading. Say so in
+the pull request, along with anything that you could not finish or test. Your work ends with your last message, so
+wait for background commands first.`;
 
 /** What the agent is asked to do: the file that `OUTERLAYER_PROMPT_FILE` names. */
-export function buildPrompt(item: Item, order: Order): string {
+export function buildPrompt(item: Item, order: Order, checks: OutlinedCheck[]): string {
   const sections = [
-    `# Work item ${item.item}: ${item.title}`,
-    item.body.trim(),
-    criteria(item),
-    branches(order),
+    `# Work item ${item.item}\n\nMake the change that this item asks for. ${QUOTING_NOTE}`,
+    quoted(`${item.title}\n\n${item.body}`),
+    criteriaSection(item),
+    checksSection(checks),
+    item.criteria.some(({ proof }) => proof) ? PROOFS : '',
+    placeSection(order),
+    STEPS,
   ];
   return `${sections.filter((section) => section !== '').join('\n\n')}\n`;
 }
 
-function criteria(item: Item): string {
-  if (item.criteria.length === 0) return '';
-  const lines = item.criteria.map(
+function criteriaSection({ criteria }: Item): string {
+  if (criteria.length === 0) return '';
+  const lines = criteria.map(
     ({ id, text, proof }) => `- \`${id}\`${proof ? ` (proof: ${proof})` : ''} ${text}`,
   );
-  return ['## Acceptance criteria', '', ...lines].join('\n');
+  return `## Acceptance criteria\n\n${quoted(lines.join('\n'))}`;
 }
 
-function branches(order: Order): string {
+function checksSection(checks: OutlinedCheck[]): string {
+  if (checks.length === 0) return '';
+  const lines = checks.map(
+    ({ id, row, conditional, asks }) =>
+      `- ${id}${row ? ` (${row})` : ''}${conditional ? ', where its `when` applies' : ''}: ${asks}`,
+  );
+  return [
+    '## Checks',
+    'These judge your pushed commit. They come from `.outerlayer/validators/` on the default branch, so editing them here changes nothing.',
+    quoted(lines.join('\n')),
+  ].join('\n\n');
+}
+
+function placeSection(order: Order): string {
   return [
     '## Where to work',
     '',
     ...order.repositories.map(({ name, branch }) => `- ${name} is checked out on the branch \`${branch}\`.`),
     '',
-    'Commit your work and run `git push`. Only what you push counts, and no other branch can be pushed.',
+    'No other branch can be pushed. This sandbox has no network: only `git` and `outerlayer` reach outside it, so use what is installed.',
   ].join('\n');
 }

@@ -4,11 +4,12 @@ import { failed } from '../../../shared/claims/failed.ts';
 import { buildPrompt } from '../../../shared/claims/prompt.ts';
 import { Client } from '../../../shared/client/client.ts';
 import type { StepOutcome } from '../../../shared/temporal/contracts.ts';
+import { claudeVariables, credentialProblem, modelRoute } from '../claude/access.ts';
 import { PLACEHOLDER_KEY } from '../gateway/gateway.ts';
 import type { Step } from '../sandbox/sandbox.ts';
 import { checkOut, workplace } from './checkout.ts';
 import { recordProofs } from './proofs.ts';
-import { runLimited, timeLimit } from './run-limited.ts';
+import { runLimited, timeLimit, type TimeLimit } from './run-limited.ts';
 import type { Room, Site } from './site.ts';
 
 /** The sandbox that the agent works in. */
@@ -35,6 +36,7 @@ export class Build {
         serves: {
           git: site.gitRemote('fetch and push'),
           api: { client, spoolFolder: join(folder.transient, 'spool') },
+          model: modelRoute(site.settings),
         },
         inputs: [],
       }),
@@ -46,11 +48,12 @@ export class Build {
   async setUp(): Promise<StepOutcome> {
     const { job, order, settings } = this.#site;
     const { sandbox } = this.#room;
-    const item = await job.api.call('GET /v1/claims/:claim/item', {
-      params: job.params,
-      signal: job.stopping,
-    });
-    await sandbox.put(this.#promptFile(), buildPrompt(item, order));
+    const request = { params: job.params, signal: job.stopping };
+    const [item, { checks }] = await Promise.all([
+      job.api.call('GET /v1/claims/:claim/item', request),
+      job.api.call('GET /v1/claims/:claim/policy', request),
+    ]);
+    await sandbox.put(this.#promptFile(), buildPrompt(item, order, checks));
     const checkouts = order.repositories.map((repository) => ({ repository, commit: repository.start }));
     const limit = timeLimit(settings.build.setupMinutes, 'build.setupMinutes');
     return checkOut(sandbox, checkouts, limit, job.logs.open('setup.log'));
@@ -59,22 +62,12 @@ export class Build {
   /** Pushes are closed by the time this resolves, so the heads that the forge shows next are final. */
   async runCommand(): Promise<StepOutcome> {
     const { job, settings } = this.#site;
-    if (settings.command === undefined) {
-      return failed('no_command', 'This runner has no build command. Set runner.command in its config.json.');
-    }
+    const problem = credentialProblem(settings);
+    if (settings.command === undefined && problem !== undefined) return failed('no_credential', problem);
     job.beginStage('command');
     const limit = timeLimit(settings.timeLimitMinutes, 'timeLimitMinutes');
     limit.signal.addEventListener('abort', () => this.stopCommand());
-    const outcome = await runLimited(
-      this.#room.sandbox,
-      'The command',
-      { ...limit, signal: this.#timeUp.signal },
-      {
-        ...this.#place(),
-        argv: ['sh', '-c', settings.command],
-        stdout: job.logs.open('command.log'),
-      },
-    );
+    const outcome = await this.#runAgent({ ...limit, signal: this.#timeUp.signal });
     await this.#room.gateway.closePushes();
     return outcome;
   }
@@ -85,6 +78,22 @@ export class Build {
 
   stopCommand(): void {
     this.#timeUp.abort();
+  }
+
+  async #runAgent(limit: TimeLimit): Promise<StepOutcome> {
+    const { job, settings, environment } = this.#site;
+    const { sandbox } = this.#room;
+    const { cwd, env } = this.#place();
+    const step = {
+      cwd,
+      env: { ...env, ...(modelRoute(settings) && claudeVariables(sandbox, settings)) },
+      stdout: job.logs.open('command.log'),
+    };
+    if (settings.command !== undefined) {
+      return runLimited(sandbox, 'The command', limit, { ...step, argv: ['sh', '-c', settings.command] });
+    }
+    const { runBuilder } = await import('../claude/builder.ts');
+    return runBuilder(sandbox, environment, limit, step);
   }
 
   #place(): Pick<Step, 'cwd' | 'env'> {

@@ -1,0 +1,63 @@
+import { credentialProblem, noClaudeReason } from '../../activities/host/claude/access.ts';
+import type { Environment } from '../../activities/host/sandbox/sandbox.ts';
+import type { Client } from '../../shared/client/client.ts';
+import { UsageError } from '../../shared/errors.ts';
+import type { Repository } from '../../shared/schemas/accounts.ts';
+import type { Criterion } from '../../shared/schemas/evidence.ts';
+import type { PolicyOutline } from '../../shared/schemas/policy-outline.ts';
+import type { RunnerSettings } from '../../shared/schemas/settings.ts';
+import { oneLine } from '../../shared/text.ts';
+import { tell } from '../output.ts';
+import { concernsOf } from './concerns.ts';
+import { hasUncommittedPolicy } from './uncommitted.ts';
+
+/** Says what a build will be judged by before it starts, and stops one that would pay a model for nothing. */
+export class Preflight {
+  readonly #environment: Environment;
+  readonly #claudeProblems: string[];
+  readonly #stops: boolean;
+
+  /** Throws when the default command cannot start, which takes no control plane to tell. */
+  constructor(settings: RunnerSettings, environment: Environment, { force }: { force?: boolean }) {
+    const lacksClaude = environment.isolation === 'builtin:bubblewrap' && environment.claude === undefined;
+    this.#environment = environment;
+    this.#claudeProblems = [
+      credentialProblem(settings),
+      lacksClaude ? noClaudeReason(environment) : undefined,
+    ].filter((problem) => problem !== undefined);
+    this.#stops = settings.command === undefined && !force;
+    if (this.#stops && this.#claudeProblems.length > 0) {
+      throw new UsageError(`${this.#claudeProblems.join(' ')} To build without Claude Code, give --command.`);
+    }
+  }
+
+  async review(api: Client, repository: Repository, criteria: Criterion[]): Promise<void> {
+    const [outline, uncommitted] = await Promise.all([
+      api.call('GET /v1/repositories/:name/policy', { params: { name: repository.name } }),
+      hasUncommittedPolicy(repository.url),
+    ]);
+    this.#describe(repository, outline);
+    if (uncommitted) {
+      tell('Warning: .outerlayer/ has uncommitted changes, which count for nothing. Commit them first.');
+    }
+    const concerns = concernsOf({ checks: outline.checks, criteria, claudeProblems: this.#claudeProblems });
+    for (const concern of concerns) tell(`Warning: ${concern}`);
+    if (this.#stops && concerns.length > 0) {
+      throw new UsageError(
+        'Nothing was built. Mend what the warnings name, or give --force to build anyway.',
+      );
+    }
+  }
+
+  #describe({ defaultBranch }: Repository, { commit, checks, errors }: PolicyOutline): void {
+    const environment = this.#environment;
+    tell(
+      `Sandbox: ${environment.isolation === 'builtin:container' ? `a container of ${environment.image}` : 'bubblewrap'}`,
+    );
+    tell(`Checks at ${commit.slice(0, 12)} on ${defaultBranch}:${checks.length === 0 ? ' none' : ''}`);
+    for (const { id, conditional, asks } of checks) {
+      tell(`  ${id}${conditional ? ' (where it applies)' : ''}: ${oneLine(asks)}`);
+    }
+    for (const error of errors) tell(`Policy error: ${error}`);
+  }
+}

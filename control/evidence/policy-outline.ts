@@ -1,0 +1,62 @@
+import { posix } from 'node:path';
+import { MAX_DOCUMENT_BYTES } from '../../shared/documents/decode-text.ts';
+import type { Requirement, Validator } from '../../shared/policy/policy.ts';
+import type { PolicyOutline } from '../../shared/schemas/policy-outline.ts';
+import type { Services } from '../services.ts';
+import { readRepository } from '../store/repositories.ts';
+import { readPolicy } from './sources.ts';
+
+/** The checks at `governing`, or else at the default branch as last read. */
+export async function outlinePolicy(
+  services: Services,
+  place: { factory: string; repository: string },
+  governing?: string,
+): Promise<PolicyOutline> {
+  const repository = await readRepository(services.db, place.factory, place.repository);
+  const commit = governing ?? repository.base;
+  const policy = await readPolicy(services, place, commit);
+  const validators = policy.validators.filter(({ level }) => level !== 'off');
+  const paths = validators.flatMap(({ run }) => (run?.judge ? posix.normalize(run.judge.brief) : []));
+  const briefs =
+    paths.length === 0
+      ? undefined
+      : await (await services.mirrors.of(repository)).readFiles(commit, paths, MAX_DOCUMENT_BYTES);
+  return {
+    commit,
+    checks: validators.map((validator) => {
+      const { id, row, when, run } = validator;
+      return {
+        id,
+        row,
+        conditional: Object.values(when).some((condition) => condition !== undefined),
+        asks: asks(validator),
+        judge: run?.judge && {
+          ...run.judge,
+          briefFound: briefs?.has(posix.normalize(run.judge.brief)) ?? false,
+        },
+      };
+    }),
+    errors: policy.errors.map(({ file, line, message }) => `${file}:${line}: ${message}`),
+  };
+}
+
+function asks({ run, require }: Validator): string {
+  if (!run) return require.map(requirementInWords).join(', or ');
+  if (run.where === 'ci') return `CI reports ${run.emit}`;
+  if (!run.judge) return `\`${run.command}\` passes in a clean sandbox`;
+  const subject = run.judge.subjects === 'criteria' ? 'each criterion' : 'the whole change';
+  return `a judge rules on ${subject}, following ${run.judge.brief}`;
+}
+
+function requirementInWords(requirement: Requirement): string {
+  switch (requirement.type) {
+    case 'session.ran':
+      return `the agent runs \`${requirement.command}\` and it ${requirement.status === 'ok' ? 'passes' : 'fails'}`;
+    case 'validator':
+      return `the check ${requirement.id} passes`;
+    case 'artifact':
+      return `a ${requirement.kind} is recorded for ${requirement.for}`;
+    case 'emitted':
+      return `a pass is recorded for ${requirement.name}`;
+  }
+}

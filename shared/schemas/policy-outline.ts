@@ -1,0 +1,25 @@
+import { z } from 'zod';
+import { Commit } from './claims.ts';
+
+export const OutlinedCheck = z.object({
+  id: z.string(),
+  /** A check without a row only serves other checks. */
+  row: z.string().optional(),
+  /** It has a `when`, so it may not apply to a change. */
+  conditional: z.boolean(),
+  /** What satisfies it, in words. */
+  asks: z.string(),
+  judge: z
+    .object({ brief: z.string(), briefFound: z.boolean(), subjects: z.enum(['criteria', 'none']) })
+    .optional(),
+});
+export type OutlinedCheck = z.infer<typeof OutlinedCheck>;
+
+/** The checks that are on at a governing commit. */
+export const PolicyOutline = z.object({
+  commit: Commit,
+  checks: z.array(OutlinedCheck),
+  /** Each as `file:line: message`. */
+  errors: z.array(z.string()),
+});
+export type PolicyOutline = z.infer<typeof PolicyOutline>;
