@@ -13,10 +13,10 @@ export async function useClaudeImage(): Promise<{ host: string; image: string }>
     const { stdout } = await execa('ldd', [program]);
     const libraries = Array.from(stdout.matchAll(/\/(\S+) \(0x/g), ([, path]) => path!);
     const members = ['-C', '/', ...libraries, '-C', dirname(program), 'claude'];
+    const container = await engine.createContainer({ Image: image, Cmd: ['sh'] });
     const tar = execa('tar', ['-ch', '--transform=s,^claude$,usr/bin/claude,', ...members], {
       buffer: false,
     });
-    const container = await engine.createContainer({ Image: image, Cmd: ['sh'] });
     await container.putArchive(tar.readable(), { path: '/' });
     await container.commit({ repo: name });
     await container.remove();
