@@ -11,6 +11,7 @@ import { readUserText } from '../user-files.ts';
 import { addComments } from './work-comments.ts';
 import { addLogs } from './work-logs.ts';
 import { addProofs } from './work-proofs.ts';
+import { addSync } from './work-sessions.ts';
 
 export function addWork(program: Command, connect: Connect): void {
   const work = program.command('work').description('make, read and steer work items');
@@ -22,6 +23,7 @@ export function addWork(program: Command, connect: Connect): void {
   addAccept(work, connect);
   addProofs(work, connect);
   addComments(work, connect);
+  addSync(work, connect);
 }
 
 function addCreate(work: Command, connect: Connect): void {

@@ -9,11 +9,12 @@ const PERMISSIONS: Record<KeyKind, Permission[]> = {
     'comments.write',
     'evidence.write',
     'pulls.write',
+    'sessions.write',
     'hosts.read',
   ],
   ci: ['items.read', 'evidence.write'],
   runner: ['claims.run', 'items.read', 'builds.request', 'hosts.read'],
-  item: ['items.read', 'comments.write', 'evidence.write', 'pulls.write'],
+  item: ['items.read', 'comments.write', 'evidence.write', 'pulls.write', 'sessions.write'],
 };
 
 /** The most that a key of this kind may do. `role` is that of a member key's owner. */

@@ -17,6 +17,7 @@ import { judgeHandlers } from './handlers/judge.ts';
 import { policyHandlers } from './handlers/policy.ts';
 import { pullRequestHandlers } from './handlers/pull-requests.ts';
 import { runnerHandlers } from './handlers/runner.ts';
+import { sessionHandlers } from './handlers/sessions.ts';
 
 const handlers: Handlers<RouteName> = {
   ...adminHandlers,
@@ -28,6 +29,7 @@ const handlers: Handlers<RouteName> = {
   ...pullRequestHandlers,
   ...evidenceHandlers,
   ...runnerHandlers,
+  ...sessionHandlers,
 };
 
 type AnyHandler = (call: Grant & Record<'services' | 'params' | 'query' | 'body', unknown>) => unknown;

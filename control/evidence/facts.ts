@@ -12,15 +12,15 @@ import { sha256 } from '../store/values.ts';
 import { proposedHeads, type Snapshot } from './snapshot.ts';
 
 export function factsOf(snapshot: Snapshot, policy: Governance, changedPaths: string[] | null): Facts {
-  const { item, claims, heads, artifacts, repositories } = snapshot;
+  const { item, claims, heads, artifacts, commands, repositories } = snapshot;
   return {
     changedPaths,
     repositories: proposedHeads(snapshot).map(({ repository }) => repository),
     linkedRepositories: repositories.map(({ name }) => name),
     issue: null,
     claim: claimFact(claims),
-    commands: null,
-    editsRecorded: false,
+    commands,
+    editsRecorded: commands !== null,
     results: resultFacts(snapshot, policy),
     artifacts: artifacts.map(({ kind, criterion, recorder, commitId }) => {
       return { kind, for: criterion ?? undefined, recorder, current: isAtHeads(commitId, heads) };

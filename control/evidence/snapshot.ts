@@ -1,4 +1,5 @@
 import type { Acceptance } from '../../shared/schemas/items.ts';
+import type { CommandFact } from '../../shared/schemas/facts.ts';
 import { claimsOfItem } from '../store/claims.ts';
 import type { Db } from '../store/database.ts';
 import { artifactsOfItem, resultsOfItem } from '../store/evidence.ts';
@@ -7,6 +8,7 @@ import { readItem } from '../store/items.ts';
 import { acceptancesOfItem } from '../store/judgements.ts';
 import { pullRequestsOfItem } from '../store/pull-requests.ts';
 import { allRepositories } from '../store/repositories.ts';
+import { sessionsOfItem } from '../store/sessions.ts';
 import type {
   ArtifactRow,
   ClaimRow,
@@ -15,7 +17,9 @@ import type {
   PullRequestRow,
   RepositoryRow,
   ResultRow,
+  SessionRow,
 } from '../store/tables.ts';
+import { commandsOf } from './commands.ts';
 
 /** The records that an item's evidence comes from. */
 export interface Snapshot {
@@ -27,6 +31,9 @@ export interface Snapshot {
   artifacts: ArtifactRow[];
   /** With the text that each was given for. */
   acceptances: (Acceptance & { text: string })[];
+  sessions: SessionRow[];
+  /** Null when no transcript could be read. */
+  commands: CommandFact[] | null;
   /** All that the factory links. */
   repositories: RepositoryRow[];
 }
@@ -36,7 +43,7 @@ export async function readSnapshot(db: Db, id: string): Promise<Snapshot> {
   let item = await readItem(db, id);
   for (let attempts = 1; ; attempts++) {
     // The claims come first, so that one which has ended is never paired with what stood before its end.
-    const snapshot: Snapshot = {
+    const records: Omit<Snapshot, 'commands'> = {
       item,
       claims: await claimsOfItem(db, id),
       heads: await headsOfItem(db, id),
@@ -44,10 +51,12 @@ export async function readSnapshot(db: Db, id: string): Promise<Snapshot> {
       results: await resultsOfItem(db, id),
       artifacts: await artifactsOfItem(db, id),
       acceptances: await acceptancesOfItem(db, id),
+      sessions: await sessionsOfItem(db, id),
       repositories: await allRepositories(db, item.factory),
     };
     item = await readItem(db, id);
-    if (item.revision === snapshot.item.revision || attempts === 3) return snapshot;
+    if (item.revision === records.item.revision || attempts === 3)
+      return { ...records, commands: await commandsOf(db, records.sessions) };
   }
 }
 

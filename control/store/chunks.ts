@@ -19,6 +19,10 @@ export async function insertChunk(db: Db, owner: string, offset: number, data: B
     .execute();
 }
 
+export async function deleteChunks(db: Db, owner: string): Promise<void> {
+  await db.deleteFrom('chunks').where('owner', '=', owner).execute();
+}
+
 /** The bytes from `offset` up to `end`, which is the end of a chunk. A slow reader holds no connection. */
 export function readChunks(db: Db, owner: string, offset: number, end: number): Readable {
   return Readable.from(chunksBetween(db, owner, offset, end), { objectMode: false });
@@ -50,7 +54,7 @@ export async function pruneUploads(db: Db, before: Time): Promise<void> {
 function discardUpload(db: Db, id: string): Promise<void> {
   return db.transaction().execute(async (tx) => {
     const unowned = await tx.deleteFrom('uploads').where('id', '=', id).returning('id').executeTakeFirst();
-    if (unowned) await tx.deleteFrom('chunks').where('owner', '=', id).execute();
+    if (unowned) await deleteChunks(tx, id);
   });
 }
 

@@ -189,6 +189,22 @@ export interface LogRow {
   revision: number;
 }
 
+export interface SessionRow {
+  id: string;
+  item: string;
+  traceId: string;
+  subagent: Flag;
+  recorder: Recorder;
+  /** The digest's turns, tokens and cost. */
+  summary: Json;
+  digestHash: string;
+  digestBytes: number;
+  /** The uploader's name for the copy of the transcript that is stored. */
+  copyId: string | null;
+  bytes: number;
+  revision: number;
+}
+
 export interface Tables {
   factories: FactoryRow;
   members: MemberRow;
@@ -219,7 +235,10 @@ export interface Tables {
   findings: { item: string; ordinal: number; finding: Json; recorder: Recorder };
   comments: CommentRow;
   logs: LogRow;
-  /** The bytes of the log or artifact `owner` that come just before the offset `stop`. */
+  sessions: SessionRow;
+  /** Apart from the sessions, so that listing them reads no command. */
+  digests: { session: string; digest: Json };
+  /** The bytes of the log, transcript or artifact `owner` that come just before the offset `stop`. */
   chunks: { owner: string; stop: number; data: Buffer };
   /** Chunks that no artifact owns yet. */
   uploads: { id: string; createdAt: Time };

@@ -4,6 +4,7 @@ import { itemRoutes } from './item-routes.ts';
 import { judgeRoutes } from './judge-routes.ts';
 import { policyRoutes } from './policy-routes.ts';
 import { runnerRoutes } from './runner-routes.ts';
+import { sessionRoutes } from './session-routes.ts';
 
 /** The whole HTTP API. The server, its OpenAPI document and the typed client all come from this table. */
 export const routes = {
@@ -13,6 +14,7 @@ export const routes = {
   ...judgeRoutes,
   ...policyRoutes,
   ...runnerRoutes,
+  ...sessionRoutes,
 };
 
 export type Routes = typeof routes;

@@ -1,6 +1,7 @@
 import type { Item, PullRequest } from '../schemas/items.ts';
 import { headline } from './headline.ts';
 import { type Entry, type Line, outline, spansOf } from './outline.ts';
+import { sessionLines } from './sessions.ts';
 
 const LABELS = { pass: '✓ pass', fail: '✗ fail', waiting: '… wait', not_checkable: '? n/a ' };
 
@@ -18,10 +19,14 @@ export function renderTerminal(item: Item): string {
   const blocks = [
     summary.map(plain).filter(Boolean),
     ...outline(item).map(({ title, entries }) => [title, ...entries.flatMap(entryLines)]),
+    sessionLines(item),
     // Last, where a long listing cannot scroll it out of sight.
     [headline(item)],
   ];
-  return blocks.map((lines) => lines.join('\n')).join('\n\n');
+  return blocks
+    .filter((lines) => lines.length > 0)
+    .map((lines) => lines.join('\n'))
+    .join('\n\n');
 }
 
 function pullRequestLine({ repository, number, state, branch, base, head, url }: PullRequest): Line {

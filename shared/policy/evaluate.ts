@@ -1,7 +1,7 @@
 import { type Statement, statementsOf } from '../commands/statements.ts';
 import { excerpt } from '../documents/problem.ts';
 import type { Evidence, Row, Verdict } from '../schemas/evidence.ts';
-import type { Facts } from '../schemas/facts.ts';
+import type { CommandFact, Facts } from '../schemas/facts.ts';
 import { artifactOutcome } from './artifacts.ts';
 import { anyOf, type Outcome } from './outcome.ts';
 import type { HostCheck, Policy, Requirement, Validator } from './policy.ts';
@@ -54,6 +54,15 @@ function outcomeOf(validator: Validator, evaluation: Evaluation): Outcome {
   return outcome;
 }
 
+/** Parsing shell lines is slow, and the control plane passes the same list until a session changes. */
+const parsed = new WeakMap<CommandFact[], Statement[]>();
+
+function statementsIn(commands: CommandFact[]): Statement[] {
+  const statements = parsed.get(commands) ?? commands.flatMap(statementsOf);
+  parsed.set(commands, statements);
+  return statements;
+}
+
 function decide({ needs, run, require }: Validator, evaluation: Evaluation): Outcome {
   const { facts } = evaluation;
   const missing = needs.find((need) =>
@@ -72,7 +81,7 @@ function requirementOutcome(requirement: Requirement, evaluation: Evaluation): O
   switch (requirement.type) {
     case 'session.ran':
       if (facts.commands === null) return notRecorded('commands');
-      evaluation.statements ??= facts.commands.flatMap(statementsOf);
+      evaluation.statements ??= statementsIn(facts.commands);
       return sessionRanOutcome(requirement, evaluation.statements, facts);
     case 'validator':
       return otherValidatorOutcome(requirement.id, evaluation);

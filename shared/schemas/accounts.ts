@@ -9,6 +9,7 @@ export const Permission = z.enum([
   'comments.write',
   'evidence.write',
   'pulls.write',
+  'sessions.write',
   'claims.run',
   'hosts.read',
 ]);

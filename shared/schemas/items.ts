@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { Claim } from './claims.ts';
 import { ArtifactKind, Criterion, Evidence, Finding, Recorder, Verdict } from './evidence.ts';
+import { TokensByModel } from './sessions.ts';
 
 export const PullRequest = z.object({
   repository: z.string(),
@@ -42,6 +43,22 @@ export type Comment = z.infer<typeof Comment>;
 export const Acceptance = z.object({ criterion: z.string(), by: z.string(), reason: z.string() });
 export type Acceptance = z.infer<typeof Acceptance>;
 
+/** US dollars at list prices. `complete` is false when it leaves out usage that has no known price. */
+export const Cost = z.object({ usd: z.number(), complete: z.boolean() });
+export type Cost = z.infer<typeof Cost>;
+
+export const Session = z.object({
+  traceId: z.string(),
+  subagent: z.boolean(),
+  recorder: Recorder,
+  turns: z.int(),
+  tokens: TokensByModel,
+  cost: Cost,
+  /** The length of the stored transcript. */
+  bytes: z.int(),
+});
+export type Session = z.infer<typeof Session>;
+
 export const ItemSummary = z.object({
   item: z.int(),
   title: z.string(),
@@ -63,6 +80,9 @@ export const Item = z.object({
   pullRequests: z.array(PullRequest),
   /** Oldest first. */
   claims: z.array(Claim),
+  /** Oldest first. */
+  sessions: z.array(Session),
+  cost: Cost,
   artifacts: z.array(Artifact),
   findings: z.array(Finding.extend({ recorder: Recorder })),
 });

@@ -18,6 +18,8 @@ export function itemWith(parts: Partial<Item>): Item {
     claims: [],
     artifacts: [],
     findings: [],
+    sessions: [],
+    cost: { usd: 0, complete: true },
     ...parts,
   };
 }

@@ -25,6 +25,8 @@ export class JobFolder {
   readonly result: JsonFile<Outcome & { endedAt: string }>;
   readonly itemKey: string;
   readonly sandboxes: string;
+  /** The build's transcripts, without their secrets. */
+  readonly sessions: string;
   /** What the host prepares for sandboxes to read, and what it holds on their behalf. */
   readonly transient: string;
 
@@ -35,6 +37,7 @@ export class JobFolder {
     this.result = new JsonFile(join(path, 'result.json'));
     this.itemKey = join(path, 'item-key');
     this.sandboxes = join(path, 'sandboxes');
+    this.sessions = join(path, 'sessions');
     this.transient = join(path, 'transient');
   }
 

@@ -7,6 +7,7 @@ import type { StepOutcome } from '../../../shared/temporal/contracts.ts';
 import { claudeVariables, credentialProblem, modelRoute } from '../claude/access.ts';
 import { PLACEHOLDER_KEY } from '../gateway/gateway.ts';
 import type { Step } from '../sandbox/sandbox.ts';
+import { BuildSessions } from '../sessions/build-sessions.ts';
 import { checkOut, workplace } from './checkout.ts';
 import { recordProofs } from './proofs.ts';
 import { runLimited, timeLimit, type TimeLimit } from './run-limited.ts';
@@ -14,11 +15,13 @@ import type { Room, Site } from './site.ts';
 
 /** The sandbox that the agent works in. */
 export class Build {
+  readonly sessions: BuildSessions;
   readonly #site: Site;
   readonly #room: Room;
   readonly #timeUp = new AbortController();
 
-  private constructor(site: Site, room: Room) {
+  private constructor(site: Site, room: Room, sessions: BuildSessions) {
+    this.sessions = sessions;
     this.#site = site;
     this.#room = room;
   }
@@ -42,7 +45,15 @@ export class Build {
       }),
       ...site.sources.map((source) => site.fetch(source, [source.repository.base, source.repository.start])),
     ]);
-    return new Build(site, room);
+    const sessions = new BuildSessions({
+      sandbox: room.sandbox,
+      api: client,
+      item: site.order.item,
+      folder: folder.sessions,
+      secrets: [secret, runnerFolder.endpoint().key],
+      note: (line) => site.job.logs.note(line),
+    });
+    return new Build(site, room, sessions);
   }
 
   async setUp(): Promise<StepOutcome> {
@@ -67,8 +78,11 @@ export class Build {
     job.beginStage('command');
     const limit = timeLimit(settings.timeLimitMinutes, 'timeLimitMinutes');
     limit.signal.addEventListener('abort', () => this.stopCommand());
+    this.sessions.follow();
     const outcome = await this.#runAgent({ ...limit, signal: this.#timeUp.signal });
     await this.#room.gateway.closePushes();
+    await this.sessions.finishReading();
+    await this.sessions.upload();
     return outcome;
   }
 
@@ -78,6 +92,12 @@ export class Build {
 
   stopCommand(): void {
     this.#timeUp.abort();
+  }
+
+  /** Stops the agent first, so that it adds no turn after the last reading. */
+  async end(): Promise<void> {
+    this.stopCommand();
+    await this.sessions.finishReading();
   }
 
   async #runAgent(limit: TimeLimit): Promise<StepOutcome> {

@@ -10,7 +10,7 @@ import { Checks } from './checks.ts';
 import type { Job } from './job.ts';
 import { Site } from './site.ts';
 
-/** How long tear-down waits for a control plane that is away before it gives up on uploading the logs. */
+/** How long tear-down waits for a control plane that is away before it gives up on its uploads. */
 const DELIVERY_MS = 4 * 60_000;
 
 /** The steps of one claim. Each runs once, however often it is asked for. */
@@ -76,6 +76,7 @@ export class Steps {
     this.#checks ??= new Checks(
       this.#site,
       await job.api.call('GET /v1/claims/:claim/plan', { params: job.params, signal: job.stopping }),
+      this.#build.sessions,
     );
     return this.#checks.record(request.name);
   }
@@ -100,12 +101,19 @@ export class Steps {
     const job = this.#job;
     job.stop();
     job.beginStage('tear down');
+    await this.#build?.end();
     await this.#site?.closeRooms();
     job.logs.note(
       `claim ${outcome.status}${outcome.status === 'failed' ? ` (${outcome.code}): ${outcome.reason}` : ''}`,
     );
-    await Promise.race([job.deliver(), sleep(DELIVERY_MS)]);
+    await Promise.race([this.#deliver(), sleep(DELIVERY_MS)]);
     await job.folder.finish(outcome);
+  }
+
+  /** The logs go last, since they tell of a session that could not be uploaded. */
+  async #deliver(): Promise<void> {
+    await this.#build?.sessions.upload();
+    await this.#job.deliver();
   }
 }
 

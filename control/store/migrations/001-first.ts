@@ -99,6 +99,13 @@ create table if not exists logs (
   id text primary key, claim text not null references claims, name text not null, bytes integer not null,
   revision integer not null, unique (claim, name));
 
+create table if not exists sessions (
+  id text primary key, item text not null references items, trace_id text not null, subagent integer not null,
+  recorder text not null, summary text not null, digest_hash text not null, digest_bytes integer not null,
+  copy_id text, bytes integer not null, revision integer not null, unique (item, trace_id));
+
+create table if not exists digests (session text primary key references sessions, digest text not null);
+
 create table if not exists chunks (
   owner text not null, stop integer not null, data bytea not null, primary key (owner, stop));
 

@@ -26,6 +26,11 @@ const BODIES: Partial<Record<RouteName, unknown>> = {
   'POST /v1/items/:item/artifacts': Buffer.from('x'),
   'PUT /v1/items/:item/criteria': { criteria: [] },
   'POST /v1/items/:item/findings': { findings: [{ title: 'x', severity: 'low' }] },
+  'PUT /v1/items/:item/sessions/:id': {
+    subagent: false,
+    digest: { turns: 0, tokens: {}, costUsd: 0, commands: [], edits: [] },
+  },
+  'PUT /v1/items/:item/sessions/:id/transcript': Buffer.from('x'),
   'POST /v1/claims/:claim/access': { repository: work.repository, kind: 'read' },
   'POST /v1/claims/:claim/stages': { name: 'x', at: new Date().toISOString() },
   'PUT /v1/claims/:claim/logs/:name': Buffer.from('x'),
@@ -37,10 +42,12 @@ const BODIES: Partial<Record<RouteName, unknown>> = {
 async function codesOf(client: Client, names: RouteName[], target = { ...work.params, ...claim.params }) {
   const params = { ...target, name: 'x.log', id: 'x' };
   const codes = names.map((name) =>
-    client.call(name, { params, query: { name: 'x', offset: 0 }, body: BODIES[name] } as never).then(
-      () => 'allowed',
-      (error: { code: string }) => error.code,
-    ),
+    client
+      .call(name, { params, query: { name: 'x', offset: 0, copy: 'x' }, body: BODIES[name] } as never)
+      .then(
+        () => 'allowed',
+        (error: { code: string }) => error.code,
+      ),
   );
   return [...new Set(await Promise.all(codes))];
 }
@@ -59,7 +66,11 @@ test.each<[string, Client, RouteName[]]>([
   ["a member's", await newKey('member', 'plain'), needing('server.admin', 'factory.admin', 'claims.run')],
   ['a CI', ci, beyond('items.read', 'evidence.write')],
   ['a runner', runner, beyond('claims.run', 'items.read', 'builds.request')],
-  ['an item', claim.build, beyond('items.read', 'comments.write', 'evidence.write', 'pulls.write')],
+  [
+    'an item',
+    claim.build,
+    beyond('items.read', 'comments.write', 'evidence.write', 'pulls.write', 'sessions.write'),
+  ],
 ])('%s key is refused whatever its kind may not do', async (_kind, client, names) => {
   expect(await codesOf(client, names)).toEqual(['forbidden']);
 });
