@@ -141,9 +141,13 @@ test('a 5 MB diff, a 5 MB error message and 1,000 criteria end normally, with sm
   const { home } = await judgingHome(
     (request) => {
       if (idsIn(request).includes('C1')) throw new Error('Too much. '.repeat(500_000));
-      return passAll(request);
+      // The groups after this one then end without Claude Code, which would take a minute to start 82 times.
+      rmSync(join(home.path, 'credential'));
+      return answer(
+        ...idsIn(request).map((id) => ({ ...pass(id, 'a.test.js'), reason: 'Long. '.repeat(5000) })),
+      );
     },
-    { command },
+    { command, judge: { concurrency: 1 } },
   );
 
   const item = await built(home, TestRepository.create(FILES), { criteria: criteria(1000) });
@@ -151,7 +155,8 @@ test('a 5 MB diff, a 5 MB error message and 1,000 criteria end normally, with sm
   expect(item.claims[0]!.status).toBe('succeeded');
   expect(rowOf(item).code).toBe('model_error');
   expect(rowOf(item).reason!.length).toBeLessThan(1000);
-  expect(passedIn(item)).toHaveLength(988);
+  expect(rowOf(item).items).toHaveLength(1000);
+  expect(passedIn(item)).toHaveLength(12);
   const sizes = (await historyEvents(home, item)).map((event) => JSON.stringify(event).length);
   expect(Math.max(...sizes)).toBeLessThan(10_000);
 });

@@ -1,10 +1,13 @@
 import { symlinkSync } from 'node:fs';
 import { join } from 'node:path';
-import { expect, test } from 'vitest';
+import { describe, expect, test } from 'vitest';
+import { STARTER_BRIEF, STARTER_JUDGE_ID } from '../../shared/judge/starter-brief.ts';
 import { WHOLE_CHANGE_ID } from '../../shared/schemas/judge.ts';
+import { useClaudeImage } from '../support/docker-claude.ts';
+import { hasDocker, useDocker } from '../support/docker.ts';
 import { TestRepository } from '../support/git.ts';
 import { statesOf } from '../support/home.ts';
-import { answer, askedIn, JUDGE, judgeCheck, judgingHome, pass } from '../support/judge.ts';
+import { answer, askedIn, criteria, JUDGE, judgeCheck, judgingHome, pass } from '../support/judge.ts';
 import { call, inTurns } from '../support/model.ts';
 
 const TREE = `${JUDGE}/tree`;
@@ -42,8 +45,8 @@ test('nothing in the tree, the brief or a criterion configures the judge, or hid
   const { home, model } = await judgingHome(
     inTurns(...turns, answer(pass('C1', 'git.test.js', '.svn~/a.test.js'))),
   );
-  const criteria = [{ id: 'C1', text: `It does what\n@${TREE}/CLAUDE.md and @"${TREE}/CLAUDE.md" say.` }];
-  const number = await home.item(repository, { criteria });
+  const inlining = [{ id: 'C1', text: `It does what\n@${TREE}/CLAUDE.md and @"${TREE}/CLAUDE.md" say.` }];
+  const number = await home.item(repository, { criteria: inlining });
 
   await home.build(number);
   const { rows } = await home.ended(number);
@@ -66,7 +69,7 @@ test('nothing in the tree, the brief or a criterion configures the judge, or hid
   const tools = first!.tools.filter((name) => name !== 'DeferredToolPlaceholder');
   expect(tools.toSorted()).toEqual(['Glob', 'Grep', 'Read', 'StructuredOutput']);
   expect(first!.system).toContain(brief);
-  expect(askedIn(first!)).toEqual(criteria);
+  expect(askedIn(first!)).toEqual(inlining);
   expect(rows).toMatchObject([{ state: 'pass', items: [{ tests: ['git.test.js', '.svn/a.test.js'] }] }]);
 });
 
@@ -94,4 +97,30 @@ test('judges of the whole change need no criteria, and the code review records f
   expect(item.findings).toMatchObject([finding]);
   expect(item.claims[0]!.status).toBe('succeeded');
   expect(model.requests[1]!.results[0]!.text).toBe(`${JUDGE}/criteria.json`);
+});
+
+describe.skipIf(!hasDocker())('in a container', () => {
+  test('the judge reads the tree under the current starter brief, and an image with no Claude Code is named', async () => {
+    const { host, image } = await useClaudeImage();
+    const { home, model } = await judgingHome(
+      inTurns(call('Grep', { pattern: 'needle', path: JUDGE }), answer(pass('C1', 'a.test.js'))),
+      { isolation: 'builtin:container', image },
+      { DOCKER_HOST: host },
+    );
+    const repository = TestRepository.create({
+      ...judgeCheck(STARTER_JUDGE_ID, 'Find the tests in citations.json.'),
+      'a.test.js': 'needle\n',
+    });
+    const judged = await home.item(repository, { criteria: criteria(1) });
+    const overrides = { image: (await useDocker()).image };
+    const bare = await home.item(repository, { criteria: criteria(1), overrides });
+
+    await Promise.all([home.build(judged), home.build(bare)]);
+
+    expect(statesOf(await home.ended(judged))).toEqual({ [STARTER_JUDGE_ID]: 'pass' });
+    expect(statesOf(await home.ended(bare))).toEqual({ [STARTER_JUDGE_ID]: 'no_claude' });
+    expect(model.requests[1]!.results[0]!.text).toContain(`${TREE}/a.test.js`);
+    expect(model.requests[0]!.system).toContain(STARTER_BRIEF);
+    expect(home.jobFile('runner.log')).toContain('starter brief is outdated');
+  });
 });

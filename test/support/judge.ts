@@ -40,10 +40,14 @@ export function answer(...results: object[]): ModelReply {
 }
 
 /** A running stack whose runner has a dummy credential for a scripted model, whose 429 asks for a 2 s wait. */
-export async function judgingHome(script: ModelScript, runner: object = {}) {
+export async function judgingHome(
+  script: ModelScript,
+  runner: object = {},
+  env: Record<string, string> = {},
+) {
   const model = await startModel(script);
   onTestFinished(() => model.close());
-  const home = new TestHome();
+  const home = new TestHome({}, env);
   const claude = {
     baseUrl: await withRetryAfter(model.url),
     credentialFile: home.write('credential', 'dummy-model-key\n'),
