@@ -5,7 +5,7 @@ import { UsageError } from '../../shared/errors.ts';
 import { MAX_TRANSCRIPT_BYTES } from '../../shared/limits.ts';
 import type { Session } from '../../shared/schemas/items.ts';
 import { CleanCopy } from '../../shared/sessions/clean-copy.ts';
-import { uploadTranscript } from '../../shared/sessions/upload.ts';
+import { uploadTranscript } from '../../shared/client/upload-transcript.ts';
 import { unreadable } from '../user-files.ts';
 import type { LocalTranscript } from './find.ts';
 

@@ -6,7 +6,7 @@ import { Failure, hasCode, messageOf } from '../../../shared/errors.ts';
 import { MAX_TRANSCRIPT_BYTES } from '../../../shared/limits.ts';
 import { CleanCopy } from '../../../shared/sessions/clean-copy.ts';
 import type { TranscriptIdentity } from '../../../shared/sessions/identity.ts';
-import { uploadTranscript } from '../../../shared/sessions/upload.ts';
+import { uploadTranscript } from '../../../shared/client/upload-transcript.ts';
 import { cut } from '../../../shared/text.ts';
 import type { ListedFile } from '../sandbox/sandbox.ts';
 import type { Depth, SessionsOptions } from './contracts.ts';

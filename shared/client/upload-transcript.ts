@@ -1,4 +1,4 @@
-import type { Client } from '../client/client.ts';
+import type { Client } from './client.ts';
 import { MAX_TRANSCRIPT_PIECE_BYTES } from '../limits.ts';
 
 /** Sends `bytes`, which stand at `offset` in that copy of a linked session's transcript. */
