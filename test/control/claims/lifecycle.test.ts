@@ -28,6 +28,7 @@ test('a claim goes from its request to final evidence and a pull request', async
   expect(await activities.fixHeads(claim.ref)).toEqual({
     proofs: false,
     judges: [],
+    judges: [],
     checks: ['lint', 'unit'],
   });
   expect(await runner.call('GET /v1/claims/:claim/plan', { params: claim.params })).toEqual({
