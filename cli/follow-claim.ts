@@ -35,9 +35,21 @@ export async function followClaim(api: Client, { id, item }: Claim, cancelOn?: A
   }
 }
 
-/** Prints the evidence after a claim. The exit status is 0 only when it succeeded and the verdict is `pass`. */
-export async function conclude(api: Client, claim: Claim, options: Printing): Promise<void> {
+interface Following extends Printing {
+  /** Which of the claims that follow the first are waited for too. */
+  through: 'takeovers' | 'amends';
+  cancelOn?: AbortSignal;
+}
+
+/** Follows a claim, then prints the evidence. The exit status is 0 only for a success with the verdict `pass`. */
+export async function followItem(api: Client, first: Claim, options: Following): Promise<void> {
+  const claim = await followClaim(api, first, options.cancelOn);
   const item = await api.call('GET /v1/items/:item', { params: { item: claim.item } });
+  const next = item.claims[item.claims.findIndex(({ id }) => id === claim.id) + 1];
+  if (next && (options.through === 'amends' || claim.code === 'host_lost')) {
+    tell(`${claim.reason} The next ${next.queue} is for ${next.requestedBy}.`);
+    return followItem(api, next, options);
+  }
   print(options, item, () => renderTerminal(item));
   if (claim.status !== 'succeeded' || item.verdict !== 'pass') process.exitCode = 1;
 }

@@ -1,6 +1,6 @@
 import { CancellationScope, defineQuery, setHandler, sleep } from '@temporalio/workflow';
 import { failed, SUCCEEDED } from '../shared/claims/failed.ts';
-import type { ClaimInput, Outcome, StepOutcome } from '../shared/temporal/contracts.ts';
+import type { ClaimInput, Outcome, Start, StepOutcome } from '../shared/temporal/contracts.ts';
 import { ClaimRun } from './claim-run.ts';
 import { controlOnce } from './control.ts';
 import type { Host } from './host.ts';
@@ -33,20 +33,20 @@ async function build(run: ClaimRun): Promise<Outcome> {
       stages(run, host),
     );
     if (outcome === undefined) return failed('key_expired', 'The item key expired before the claim ended.');
-    if (outcome.status !== 'requeue') return outcome;
-    await run.tearDown(failed('runner_outdated', 'The runner is too old for this control plane.'));
-    await sleep(REQUEUE_MS, { summary: 'Wait for a newer runner' });
+    if (outcome.status !== 'requeue') return outcome.status === 'failed' ? outcome : SUCCEEDED;
+    await run.tearDown(failed(outcome.code, 'The request is kept for another try.'));
+    await sleep(REQUEUE_MS, { summary: `Wait after ${outcome.code}` });
   }
 }
 
-async function stages(run: ClaimRun, host: Host): Promise<StepOutcome | { status: 'requeue' }> {
+async function stages(run: ClaimRun, host: Host): Promise<StepOutcome | Start> {
   const { ref } = run;
   const started = await persist(() => controlOnce.startClaim(ref, host.assignment));
   if (started.status !== 'succeeded') return started;
 
   const built = await inTurn([
     () => run.stage(host, 'provision', (on) => on.provision(ref)),
-    run.input.runsAgent && (() => command(run, host)),
+    started.runsAgent && (() => command(run, host)),
   ]);
   if (built.status === 'failed') return built;
 

@@ -1,3 +1,4 @@
 export { claim } from './claim.ts';
 export { item } from './item.ts';
 export { sweep } from './sweep.ts';
+export { watch } from './watch.ts';

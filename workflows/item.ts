@@ -2,59 +2,51 @@ import { WorkflowExecutionAlreadyStartedError } from '@temporalio/common';
 import {
   condition,
   continueAsNew,
-  defineSignal,
   getExternalWorkflowHandle,
   isCancellation,
-  log,
-  setHandler,
   startChild,
   workflowInfo,
 } from '@temporalio/workflow';
-import type { ClaimInput, ItemRef } from '../shared/temporal/contracts.ts';
+import type { ClaimInput, ItemRef, OutsideRequest } from '../shared/temporal/contracts.ts';
 import { claim } from './claim.ts';
 import { control } from './control.ts';
+import { Inbox, type Unread } from './inbox.ts';
 import { Publisher } from './publisher.ts';
 
-export const buildRequestedSignal = defineSignal('buildRequested');
-export const factsChangedSignal = defineSignal('factsChanged');
-export const claimEndedSignal = defineSignal('claimEnded');
-export const cancelSignal = defineSignal<[{ workflowId?: unknown } | null | undefined]>('cancel');
-
-const MAX_HISTORY_EVENTS = 1000;
+const MAX_HISTORY_EVENTS = 500;
+/** So many requests fit into one payload with room to spare. */
+const REQUEST_BATCH = 50;
 
 /**
- * Keeps one item moving, one claim at a time, and ends when nothing is pending. The store holds the
- * requests, so a signal that arrives twice does no harm and a new run needs no state from the last.
+ * Keeps one item moving, one claim at a time, and ends when nothing is pending. The store holds the facts,
+ * so a signal that arrives twice does no harm, and a new run needs only what the last one had not read.
  */
-export async function item(ref: ItemRef): Promise<void> {
-  let news = true;
-  const cancels = new Set<string>();
-  for (const signal of [buildRequestedSignal, factsChangedSignal, claimEndedSignal]) {
-    setHandler(signal, () => void (news = true));
-  }
-  setHandler(cancelSignal, (request) => {
-    if (typeof request?.workflowId !== 'string') return log.warn('Dropped a cancel that names no workflow');
-    cancels.add(request.workflowId);
-    news = true;
-  });
-
-  let started: string | undefined;
+export async function item(ref: ItemRef, carried?: Unread): Promise<void> {
+  const inbox = new Inbox(carried);
+  const { unread } = inbox;
   const publisher = new Publisher(ref);
+  const isLong = (): boolean => workflowInfo().historyLength > MAX_HISTORY_EVENTS;
+  let started: string | undefined;
   for (;;) {
-    await condition(() => news || (started === undefined && publisher.idle));
-    if (!news) return;
-    news = false;
-    for (const workflowId of cancels) {
-      cancels.delete(workflowId);
-      await cancelClaim(workflowId);
-    }
-    if (workflowInfo().historyLength > MAX_HISTORY_EVENTS) await continueAsNew<typeof item>(ref);
+    await condition(() => inbox.hasNews || isLong() || (started === undefined && publisher.idle));
+    if (!inbox.hasNews && !isLong()) return;
+    await inbox.settle(isLong);
+
+    do await storeRequests(ref, unread.requests.splice(0));
+    while (unread.requests.length > REQUEST_BATCH);
+    if (isLong()) await continueAsNew<typeof item>(ref, unread);
+    unread.isUrgent = false;
+    for (const workflowId of unread.cancels.splice(0)) await cancelClaim(workflowId);
 
     const next = await control.advanceItem(ref);
     if (next && next.workflowId !== started) await startClaim(next);
     started = next?.workflowId;
     publisher.refresh();
   }
+}
+
+async function storeRequests(ref: ItemRef, requests: OutsideRequest[]): Promise<void> {
+  while (requests.length > 0) await control.storeRequests(ref, requests.splice(0, REQUEST_BATCH));
 }
 
 async function startClaim(input: ClaimInput): Promise<void> {

@@ -1,3 +1,5 @@
+import { storeRequests } from '../../control/automations/requests.ts';
+import { watchRepository } from '../../control/automations/watch.ts';
 import { advanceItem } from '../../control/claims/advance.ts';
 import { fixHeads } from '../../control/claims/fix-heads.ts';
 import { releaseAbandoned } from '../../control/claims/release-abandoned.ts';
@@ -19,6 +21,8 @@ export function createControlActivities({ services }: ControlPlane): ControlActi
   };
   return {
     advanceItem: (item) => advanceItem(services, item).catch(bounded),
+    storeRequests: (item, requests) => storeRequests(services, item, requests).catch(bounded),
+    watchRepository: (repository) => watchRepository(services, repository).catch(bounded),
     publishEvidence: (item) => publishEvidence(services, item).catch(bounded),
     startClaim: (claim, assignment) => startClaim(services, claim, assignment).catch(bounded),
     fixHeads: (claim) => fixHeads(services, claim).catch(bounded),

@@ -1,28 +1,61 @@
-import type { Command } from 'commander';
-import type { Automation, Switches } from '../../shared/schemas/automations.ts';
+import { InvalidArgumentError, type Command } from 'commander';
+import type { Request } from '../../shared/client/client.ts';
+import type { Automations } from '../../shared/schemas/automations.ts';
 import type { Connect } from '../connection/connect.ts';
-import { subcommand } from '../options.ts';
-import { print, table, type Printing } from '../output.ts';
+import { subcommand, wholeNumber } from '../options.ts';
+import { print, table, tell, type Printing } from '../output.ts';
 
 export function addAutomation(program: Command, connect: Connect): void {
   const automation = program.command('automation').description("switch the factory's automations");
+  const change = async (body: Request<'PATCH /v1/automations'>['body'], options: Printing): Promise<void> =>
+    printAutomations(options, await connect((api) => api.call('PATCH /v1/automations', { body })));
 
   subcommand(automation, 'list', 'show which are on').action(async (options: Printing) => {
-    printSwitches(options, await connect((api) => api.call('GET /v1/automations', {})));
+    printAutomations(options, await connect((api) => api.call('GET /v1/automations', {})));
   });
 
   for (const word of ['on', 'off']) {
-    subcommand(automation, `${word} <name>`, `switch one ${word}`).action(
-      async (name: Automation, options: Printing) => {
-        const request = { params: { name }, body: { on: word === 'on' } };
-        printSwitches(options, await connect((api) => api.call('PUT /v1/automations/:name', request)));
-      },
+    subcommand(automation, `${word} <name>`, `switch one ${word}`).action((name: string, options: Printing) =>
+      change({ switches: { [name]: word === 'on' } }, options),
     );
   }
+
+  subcommand(automation, 'cost-cap', 'limit what they spend on one item before a person has to ask again')
+    .argument('<usd>', 'US dollars, or "none"', dollars)
+    .action((cap: number | 'none', options: Printing) =>
+      change({ costCapUsd: cap === 'none' ? null : cap }, options),
+    );
+
+  subcommand(program, 'audit', 'list the grants and refusals of repository access, newest first')
+    .option('--item <n>', 'those of one item', wholeNumber(1, 2 ** 31 - 1))
+    .option('--limit <n>', 'how many', wholeNumber(1, 200), 50)
+    .option('--after <cursor>', 'where the last page ended')
+    .action(async ({ json, ...query }: Printing & { item?: number; limit: number; after?: string }) => {
+      const page = await connect((api) => api.call('GET /v1/audit', { query }));
+      print({ json }, page, () =>
+        table(
+          page.entries.map((event) => [
+            event.at,
+            `#${event.item}`,
+            event.access,
+            event.repository,
+            event.refusal ?? 'granted',
+            `${event.kind} ${event.requestedBy}`,
+          ]),
+        ),
+      );
+      if (page.next !== undefined) tell(`There are more: add --after ${page.next}`);
+    });
 }
 
-function printSwitches(options: Printing, switches: Switches): void {
-  print(options, switches, () =>
-    table(Object.entries(switches).map(([name, on]) => [name, on ? 'on' : 'off'])),
-  );
+function dollars(text: string): number | 'none' {
+  if (text === 'none') return text;
+  if (/^\d+(\.\d+)?$/.test(text)) return Number(text);
+  throw new InvalidArgumentError('Expected an amount such as 12.50, or "none".');
+}
+
+function printAutomations(options: Printing, automations: Automations): void {
+  const switches = Object.entries(automations.switches).map(([name, on]) => [name, on ? 'on' : 'off']);
+  const cap = automations.costCapUsd === null ? 'none' : `$${automations.costCapUsd.toFixed(2)}`;
+  print(options, automations, () => table([...switches, ['cost cap', cap]]));
 }

@@ -2,7 +2,7 @@ import { Option, type Command } from 'commander';
 import { UsageError } from '../../shared/errors.ts';
 import type { Isolation, Overrides } from '../../shared/schemas/settings.ts';
 import { connectToHomeStack } from '../connection/from-home.ts';
-import { conclude, followClaim } from '../follow-claim.ts';
+import { followItem } from '../follow-claim.ts';
 import { loadSettings } from '../home.ts';
 import { catchInterrupts } from '../interrupts.ts';
 import { readDraft, repositoryLocation, withDraftOptions, type DraftOptions } from '../item-draft.ts';
@@ -34,7 +34,7 @@ export function addRun(program: Command): void {
       new Option('--isolation <kind>', 'the kind of sandbox').choices(Object.entries(ISOLATIONS).flat()),
     )
     .option('--image <name>', "a container's image")
-    .option('--amend', 'let automations act on the item afterwards')
+    .option('--amend', 'let automations amend the item, and wait for those that follow at once')
     .option('--force', 'build with Claude Code in spite of the warnings')
     .action(run);
 }
@@ -57,7 +57,7 @@ async function run(repo: string, options: RunOptions): Promise<void> {
     });
     tell(`Item ${item} on ${repository.name}, from ${repository.defaultBranch}`);
     const claim = await api.call('POST /v1/items/:item/builds', { params: { item } });
-    await conclude(api, await followClaim(api, claim, interrupted), options);
+    await followItem(api, claim, { json: options.json, through: 'amends', cancelOn: interrupted });
   }, 'build');
 }
 

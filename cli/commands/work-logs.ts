@@ -20,7 +20,7 @@ const FOLLOW_MS = 500;
 
 export function addLogs(work: Command, connect: Connect): void {
   itemCommand(work, 'logs', "print a claim's logs")
-    .option('--claim <id>', 'the claim (default: the newest)')
+    .option('--claim <id>', 'the claim (default: the newest, or with --name the newest that has that log)')
     .option('--name <log>', 'one log alone, such as command.log or checks/unit-tests.log')
     .option('--follow', 'keep printing until the claim ends')
     .action((options: LogOptions) => connect((api) => showLogs(api, options)));
@@ -28,7 +28,8 @@ export function addLogs(work: Command, connect: Connect): void {
 
 async function showLogs(api: Client, options: LogOptions): Promise<void> {
   const { claims } = await api.call('GET /v1/items/:item', { params: { item: options.item } });
-  const claim = claims.findLast(({ id }) => id === (options.claim ?? id));
+  const candidates = claims.filter(({ id }) => id === (options.claim ?? id)).reverse();
+  const claim = (await firstWithLog(api, candidates, options)) ?? candidates[0];
   if (!claim)
     throw new Failure(
       `Item ${options.item} has no ${options.claim ? `claim ${options.claim}` : 'claim yet'}.`,
@@ -47,6 +48,17 @@ async function showLogs(api: Client, options: LogOptions): Promise<void> {
   print(options, { claim: claim.id, logs: texts }, () => '');
   if (last === undefined)
     tell(`The claim has no log. Its status is ${claim.status}${claim.reason ? `: ${claim.reason}` : '.'}`);
+}
+
+/** A row can point to the log of a check that later claims did not run. */
+async function firstWithLog(api: Client, claims: Claim[], options: LogOptions): Promise<Claim | undefined> {
+  for (const claim of options.name === undefined || options.follow ? [] : claims) {
+    const { logs } = await api.call('GET /v1/items/:item/claims/:claim/logs', {
+      params: { item: claim.item, claim: claim.id },
+    });
+    if (logs.some(({ name }) => name === options.name)) return claim;
+  }
+  return undefined;
 }
 
 async function* readLogs(

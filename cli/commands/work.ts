@@ -1,13 +1,12 @@
 import type { Command } from 'commander';
 import { renderComment } from '../../shared/evidence/comment.ts';
 import { renderTerminal } from '../../shared/evidence/terminal.ts';
-import { counted } from '../../shared/text.ts';
 import type { Connect } from '../connection/connect.ts';
-import { conclude, followClaim } from '../follow-claim.ts';
 import { readDraft, withDraftOptions, type DraftOptions } from '../item-draft.ts';
 import { itemCommand, subcommand, wholeNumber, type ItemOptions } from '../options.ts';
 import { print, table, tell, type Printing } from '../output.ts';
 import { readUserText } from '../user-files.ts';
+import { addClaimCommands } from './work-claims.ts';
 import { addComments } from './work-comments.ts';
 import { addLogs } from './work-logs.ts';
 import { addProofs } from './work-proofs.ts';
@@ -16,7 +15,7 @@ import { addSync } from './work-sessions.ts';
 export function addWork(program: Command, connect: Connect): void {
   const work = program.command('work').description('make, read and steer work items');
   addCreate(work, connect);
-  addBuild(work, connect);
+  addClaimCommands(work, connect);
   addReading(work, connect);
   addLogs(work, connect);
   addOpenPr(work, connect);
@@ -39,38 +38,6 @@ function addCreate(work: Command, connect: Connect): void {
         () => `Made item ${made.item}. Build it with: outerlayer work build --item ${made.item} --wait`,
       );
     });
-}
-
-function addBuild(work: Command, connect: Connect): void {
-  itemCommand(work, 'build', 'ask for a build')
-    .option('--wait', 'show the stages, then the evidence')
-    .action(({ item, wait, ...options }: ItemOptions & { wait?: boolean }) =>
-      connect(
-        async (api) => {
-          const claim = await api.call('POST /v1/items/:item/builds', { params: { item } });
-          if (claim.warning) tell(`Warning: ${claim.warning}`);
-          if (wait) await conclude(api, await followClaim(api, claim), options);
-          else
-            print(
-              options,
-              claim,
-              () => `Asked for a build of item ${item}. It starts when a runner has a free slot.`,
-            );
-        },
-        wait ? 'build' : 'records',
-      ),
-    );
-
-  itemCommand(work, 'cancel', "cancel the item's running and waiting claims").action(
-    async ({ item, ...options }: ItemOptions) => {
-      const reply = await connect((api) => api.call('POST /v1/items/:item/cancel', { params: { item } }));
-      print(options, reply, () =>
-        reply.claims.length === 0
-          ? `Item ${item} has nothing to cancel.`
-          : `Cancelled ${counted(reply.claims.length, 'claim')} of item ${item}.`,
-      );
-    },
-  );
 }
 
 function addReading(work: Command, connect: Connect): void {

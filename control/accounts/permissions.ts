@@ -6,14 +6,15 @@ const PERMISSIONS: Record<KeyKind, Permission[]> = {
     'items.read',
     'items.write',
     'builds.request',
+    'amends.request',
     'comments.write',
     'evidence.write',
     'pulls.write',
     'sessions.write',
     'hosts.read',
   ],
-  ci: ['items.read', 'evidence.write'],
-  runner: ['claims.run', 'items.read', 'builds.request', 'hosts.read'],
+  ci: ['items.read', 'amends.request', 'evidence.write'],
+  runner: ['claims.run', 'items.read', 'builds.request', 'amends.request', 'hosts.read'],
   item: ['items.read', 'comments.write', 'evidence.write', 'pulls.write', 'sessions.write'],
 };
 

@@ -1,13 +1,16 @@
 import type { FastifyRequest } from 'fastify';
 import { BYTES, type Route } from '../../shared/api/route.ts';
 import type { RouteName } from '../../shared/api/routes.ts';
+import type { Refusal } from '../../shared/errors.ts';
+import { auditAccess } from '../claims/audit.ts';
 import { transact, type Services } from '../services.ts';
 import type { Tx } from '../store/database.ts';
 import { lockFactory } from '../store/factories.ts';
 import { lockItem } from '../store/items.ts';
+import { findKey } from '../store/keys.ts';
 import { KeptReply } from '../store/replies.ts';
 import { authorize, type Grant, type Target } from './authorize.ts';
-import type { Handlers } from './handler.ts';
+import type { Call, Handlers } from './handler.ts';
 import { adminHandlers } from './handlers/admin.ts';
 import { automationHandlers } from './handlers/automations.ts';
 import { claimHandlers } from './handlers/claims.ts';
@@ -61,6 +64,19 @@ export async function dispatch(
     };
     return kept ? kept.once(tx, run) : run();
   });
+}
+
+/** A refusal of repository access is an audit event, whether the handler or `authorize` gave it. */
+export async function noteRefusal(
+  { db }: Services,
+  name: RouteName,
+  request: FastifyRequest,
+  { code }: Refusal,
+): Promise<void> {
+  if (name !== 'POST /v1/claims/:claim/access') return;
+  const key = await findKey(db, secretOf(request));
+  const { params, body } = request as unknown as Call<typeof name>;
+  if (key) await auditAccess(db, { ...params, ...body, key }, code);
 }
 
 export function secretOf({ headers }: FastifyRequest): string {

@@ -6,7 +6,7 @@ import { hasCode, messageOf, Refusal, UsageError } from '../../shared/errors.ts'
 import { cut, oneLine, printable } from '../../shared/text.ts';
 import type { Services } from '../services.ts';
 import { authorize } from './authorize.ts';
-import { dispatch, secretOf } from './dispatch.ts';
+import { dispatch, noteRefusal, secretOf } from './dispatch.ts';
 
 /** Room for an item's 1,000 criteria of 4,000 characters. */
 const MAX_JSON_MIB = 16;
@@ -81,7 +81,10 @@ function addRoute(scope: FastifyInstance, services: Services, name: RouteName): 
       await authorize(services.db, secretOf(request), route, {});
     },
     handler: async (request, reply) => {
-      const result = await dispatch(services, name, route, request);
+      const result = await dispatch(services, name, route, request).catch(async (error: unknown) => {
+        if (error instanceof Refusal) await noteRefusal(services, name, request, error);
+        throw error;
+      });
       request.raw.resume();
       if (answer === BYTES)
         reply.type('application/octet-stream').header('x-content-type-options', 'nosniff');

@@ -1,6 +1,7 @@
 import { Refusal } from '../../shared/errors.ts';
 import type { AccessKind } from '../../shared/schemas/claims.ts';
-import { repositoriesOfClaim } from '../store/claims.ts';
+import { readAutomations } from '../store/automations.ts';
+import { mandateOf, repositoriesOfClaim } from '../store/claims.ts';
 import type { Db } from '../store/database.ts';
 import { isMember } from '../store/members.ts';
 import type { ClaimRow } from '../store/tables.ts';
@@ -8,6 +9,7 @@ import type { ClaimRow } from '../store/tables.ts';
 /** Whether the holder of a live claim may fetch from, or push to, a repository. Asked on every request. */
 export async function checkAccess(
   db: Db,
+  factory: string,
   claim: ClaimRow,
   repository: string,
   kind: AccessKind,
@@ -19,7 +21,17 @@ export async function checkAccess(
       repositories.map(({ name }) => name),
     );
   }
-  if (!(await isMember(db, claim.requester))) {
+  const { automations } = mandateOf(claim);
+  const { switches } = await readAutomations(db, factory);
+  if (automations.length > 0 && !automations.some((automation) => switches[automation])) {
+    throw new Refusal(
+      403,
+      'automation_off',
+      `This claim was started by ${automations.join(' and ')}, which is now off. Ask for a build.`,
+    );
+  }
+  const needsMember = claim.requester !== null || automations.length === 0;
+  if (needsMember && !(await isMember(db, claim.requester))) {
     throw new Refusal(
       403,
       'requester_not_member',

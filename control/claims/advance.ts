@@ -1,14 +1,23 @@
 import { hasEnded } from '../../shared/claims/status.ts';
 import type { ClaimInput, ItemRef } from '../../shared/temporal/contracts.ts';
 import { factoryQueue } from '../../shared/temporal/names.ts';
+import { actOnItem } from '../automations/act.ts';
 import { assess } from '../evidence/assess.ts';
-import type { Services } from '../services.ts';
+import { changeItem, type Services } from '../services.ts';
+import { claimsOfItem } from '../store/claims.ts';
 import { findItem, itemId } from '../store/items.ts';
 
 export async function advanceItem(services: Services, ref: ItemRef): Promise<ClaimInput | null> {
   // Anyone with access to Temporal can start the workflow of an item that does not exist.
   if (!(await findItem(services.db, itemId(ref)))) return null;
-  const { item, claims } = (await assess(services, itemId(ref))).snapshot;
+  const { snapshot, sources } = await assess(services, itemId(ref));
+  const { item } = snapshot;
+  const claims = snapshot.claims.every(hasEnded)
+    ? await changeItem(services, item.id, async (tx, locked) => {
+        await actOnItem(tx, locked, sources);
+        return claimsOfItem(tx, item.id);
+      })
+    : snapshot.claims;
   const next = claims.find((claim) => !hasEnded(claim));
   if (!next) return null;
   return {
@@ -20,7 +29,6 @@ export async function advanceItem(services: Services, ref: ItemRef): Promise<Cla
     repositories: [item.repository],
     requestedBy: next.requestedBy,
     factoryQueue: factoryQueue(item.factory),
-    runsAgent: next.runsAgent === 1,
     keyMs: millisecondsOf(services.settings.keyMinutes),
     hostLostMs: millisecondsOf(services.settings.hostLostMinutes),
   };

@@ -1,4 +1,5 @@
 import { hostChecksToRun } from '../../shared/policy/evaluate.ts';
+import type { Stage } from '../../shared/schemas/claims.ts';
 import type { Criterion } from '../../shared/schemas/evidence.ts';
 import type { ClaimRef, PlanOutline } from '../../shared/temporal/contracts.ts';
 import { definitionHash, factsOf } from '../evidence/facts.ts';
@@ -8,7 +9,7 @@ import { observe, saveObservation } from '../items/observe.ts';
 import { openPullRequest } from '../items/open-pull-request.ts';
 import { outlineOf, planJudges } from '../judge/plan.ts';
 import { changeItem, type Services } from '../services.ts';
-import { isLive, planOf, readClaim, updateClaim, type StoredPlan } from '../store/claims.ts';
+import { isLive, mandateOf, planOf, readClaim, updateClaim, type StoredPlan } from '../store/claims.ts';
 import { byRepository } from '../store/heads.ts';
 import { itemId, readItem } from '../store/items.ts';
 import { savePullRequest } from '../store/pull-requests.ts';
@@ -61,13 +62,15 @@ async function makePlan(services: Services, claim: ClaimRow): Promise<StoredPlan
     readChangedPaths(services, snapshot),
   ]);
   const facts = factsOf(snapshot, policy, changedPaths);
-  const toRun = hostChecksToRun(policy, facts);
+  const { only } = mandateOf(claim);
+  const runs = (stage: Stage): boolean => stage === (only ?? stage);
+  const toRun = hostChecksToRun(policy, facts).filter(({ run }) => runs(run.judge ? 'judge' : 'checks'));
   const isProven = ({ id, proof }: Criterion): boolean =>
     !proof ||
     facts.artifacts.some((artifact) => artifact.current && artifact.for === id && artifact.kind === proof);
   return {
     heads: byRepository(snapshot.heads),
-    proofs: snapshot.heads.length > 0 && !facts.criteria.every(isProven),
+    proofs: runs('proofs') && snapshot.heads.length > 0 && !facts.criteria.every(isProven),
     judges: await planJudges({ services, claim, snapshot, governance: policy }, toRun),
     checks: toRun.flatMap(({ run }) =>
       run.command === undefined

@@ -1,14 +1,19 @@
+import { staleKey } from '../../shared/automations/decide.ts';
 import { claimReason } from '../../shared/claims/reason.ts';
 import { hasEnded } from '../../shared/claims/status.ts';
 import type { Outcome } from '../../shared/temporal/contracts.ts';
+import { actOnItem } from '../automations/act.ts';
+import { staleOf } from '../automations/situation.ts';
 import { evidenceOf, ifReadable, readSources } from '../evidence/assess.ts';
 import { readSnapshot } from '../evidence/snapshot.ts';
 import { observe, saveObservation } from '../items/observe.ts';
 import { changeItem, type Services } from '../services.ts';
-import { readClaim, updateClaim } from '../store/claims.ts';
+import { planOf, readClaim, updateClaim } from '../store/claims.ts';
+import { subjectOf } from '../store/heads.ts';
 import { saveVerdict } from '../store/items.ts';
 import { revokeKeys } from '../store/keys.ts';
 import { queueSignal } from '../store/outbox.ts';
+import { disarmRequests } from '../store/requests.ts';
 import type { ClaimRow } from '../store/tables.ts';
 import { now } from '../store/values.ts';
 
@@ -26,9 +31,20 @@ export async function release(services: Services, id: string, outcome: Outcome):
     const final: Outcome = stored.cancelledAt === null ? outcome : { status: 'cancelled' };
     const code = final.status === 'failed' ? final.code : null;
     await updateClaim(tx, id, { status: final.status, code, endedAt: now() });
-    const evidence = evidenceOf(await readSnapshot(tx, item.id), sources);
-    await updateClaim(tx, id, { reason: claimReason(final, evidence, stored.proofsCause) });
+    // A refusal uses up what the claim was started for, or the same amend would be refused for ever.
+    if (stored.status === 'waiting') await disarmRequests(tx, item.id);
+    const snapshot = await readSnapshot(tx, item.id);
+    const evidence = evidenceOf(snapshot, sources);
+    const plan = planOf(stored);
+    const triedProofs = plan?.proofs && final.status === 'succeeded';
+    const left = triedProofs && { ...staleOf(snapshot, sources), heads: subjectOf(plan.heads), checks: [] };
+    await updateClaim(tx, id, {
+      reason: claimReason(final, evidence, stored.proofsCause),
+      leftStale: left ? staleKey(left) : null,
+    });
     await saveVerdict(tx, item, evidence.verdict);
+    // In the same transaction, so that whoever sees this claim end also sees the one that follows it.
+    await actOnItem(tx, item, sources);
     await queueSignal(tx, item, { name: 'claimEnded', workflowId: stored.workflowId });
   });
 }

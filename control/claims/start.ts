@@ -1,20 +1,24 @@
 import { chooseCheckout } from '../../shared/claims/checkout.ts';
-import { refusalToStart, refused, type Requeue } from '../../shared/claims/refusals.ts';
+import { refusalToStart, refused } from '../../shared/claims/refusals.ts';
 import type { ClaimRepository } from '../../shared/schemas/claims.ts';
 import { hasEnded } from '../../shared/claims/status.ts';
-import type { Assignment, ClaimRef, StepOutcome } from '../../shared/temporal/contracts.ts';
+import type { Assignment, ClaimRef, Start } from '../../shared/temporal/contracts.ts';
+import { reconsider } from '../automations/act.ts';
+import { NOT_NEEDED } from '../automations/situation.ts';
+import { readSources } from '../evidence/assess.ts';
+import { costOfItem } from '../evidence/cost.ts';
+import { readSnapshot } from '../evidence/snapshot.ts';
 import { observe, saveObservation, type Sighting } from '../items/observe.ts';
 import { changeItem, type Services } from '../services.ts';
-import { insertClaimRepositories, readClaim, runningClaim, updateClaim } from '../store/claims.ts';
+import { insertClaimRepositories, mandateOf, readClaim, runningClaim, updateClaim } from '../store/claims.ts';
 import type { Db } from '../store/database.ts';
 import { forgetHead } from '../store/heads.ts';
 import { itemId, readItem } from '../store/items.ts';
 import { findRepository } from '../store/repositories.ts';
+import { takeRequests } from '../store/requests.ts';
 import type { ItemRow } from '../store/tables.ts';
 import { now } from '../store/values.ts';
 import { millisecondsOf } from './advance.ts';
-
-type Start = StepOutcome | Requeue;
 
 export async function startClaim(services: Services, ref: ClaimRef, assignment: Assignment): Promise<Start> {
   const item = await readItem(services.db, itemId(ref));
@@ -34,10 +38,17 @@ async function begin(
   assignment: Assignment,
 ): Promise<Start> {
   const observation = await observe(services, known);
+  const { queue, only, takesOver } = mandateOf(await readClaim(services.db, ref.claim));
+  const wasDecided = queue === 'amend' && !only && !takesOver;
+  if (wasDecided) await changeItem(services, known.id, (tx, item) => saveObservation(tx, item, observation));
+  const sources = wasDecided && (await readSources(services, await readSnapshot(services.db, known.id)));
   return changeItem(services, known.id, async (tx, item) => {
     const decided = await decidedByRecords(tx, item, ref, assignment);
     if (decided) return decided;
     await saveObservation(tx, item, observation);
+    if (sources && !(await reconsider(tx, item, await readClaim(tx, ref.claim), sources))) {
+      return refused(NOT_NEEDED, 'nothing waits on this amend any more.');
+    }
     const repositories: ClaimRepository[] = [];
     for (const checkout of observation.sightings.map(checkoutOf)) {
       if ('status' in checkout) return checkout;
@@ -45,13 +56,15 @@ async function begin(
     }
     await insertClaimRepositories(tx, ref.claim, repositories);
     for (const { name, start, base } of repositories) if (start === base) await forgetHead(tx, item, name);
-    await updateClaim(tx, ref.claim, {
+    const { runsAgent } = await updateClaim(tx, ref.claim, {
+      costBefore: await costOfItem(tx, item.id),
       status: 'running',
       host: assignment.host,
       governingCommit: repositories[0]?.base,
       keyExpiresAt: now(millisecondsOf(services.settings.keyMinutes)),
     });
-    return { status: 'succeeded' };
+    if (runsAgent === 1) await takeRequests(tx, item.id, ref.claim);
+    return { status: 'succeeded', runsAgent: runsAgent === 1 };
   });
 }
 
@@ -64,7 +77,7 @@ async function decidedByRecords(
 ): Promise<Start | undefined> {
   const claim = await readClaim(db, ref.claim);
   if (hasEnded(claim)) return refused('claim_ended', 'the claim ended before a runner took it.');
-  if (claim.host === host) return { status: 'succeeded' };
+  if (claim.host === host) return { status: 'succeeded', runsAgent: claim.runsAgent === 1 };
   if (!(await findRepository(db, item.factory, item.repository))) {
     return refused(
       'repository_not_linked',

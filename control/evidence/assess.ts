@@ -10,6 +10,7 @@ import { readChangedPaths, readPolicy } from './sources.ts';
 
 export interface Assessment {
   snapshot: Snapshot;
+  sources: Sources;
   evidence: Evidence;
 }
 
@@ -22,10 +23,11 @@ export interface Sources {
 /** Evaluates the item at its stored heads, and keeps the verdict for the list. */
 export async function assess(services: Services, id: string): Promise<Assessment> {
   const snapshot = await readSnapshot(services.db, id);
-  const evidence = evidenceOf(snapshot, await readSources(services, snapshot));
+  const sources = await readSources(services, snapshot);
+  const evidence = evidenceOf(snapshot, sources);
   if (evidence.verdict !== snapshot.item.verdict)
     await saveVerdict(services.db, snapshot.item, evidence.verdict);
-  return { snapshot, evidence };
+  return { snapshot, sources, evidence };
 }
 
 export async function readSources(services: Services, snapshot: Snapshot): Promise<Sources> {

@@ -12,6 +12,7 @@ export class Mirrors {
   readonly #folder: string;
   readonly #mirrors = new Map<string, Mirror>();
   readonly #merged = new LRUCache<string, boolean>({ max: 10_000 });
+  readonly #conflicts = new LRUCache<string, string[] | false>({ max: 2000 });
   readonly #policies = new LRUCache<string, Governance>({ max: 200 });
   readonly #paths = new LRUCache<string, string[]>({
     max: 2000,
@@ -35,6 +36,16 @@ export class Mirrors {
   /** Also true of a head that has no commit of its own. */
   isMerged(origin: Origin, base: string, head: string): Promise<boolean> {
     return this.#recall(this.#merged, origin, base + head, (mirror) => mirror.isMerged(base, head));
+  }
+
+  /** False when the merge is clean. */
+  conflicts(origin: Origin, base: string, head: string): Promise<string[] | false> {
+    return this.#recall(
+      this.#conflicts,
+      origin,
+      base + head,
+      async (mirror) => (await mirror.conflictingPaths(base, head)) ?? false,
+    );
   }
 
   changedPaths(origin: Origin, base: string, head: string): Promise<string[]> {

@@ -23,6 +23,8 @@ export interface Sighting {
   found: BranchState;
   /** The branch that the work is to be merged into, and its commit. */
   into: { branch: string; commit: string };
+  /** The paths on which an open pull request conflicts, or false. */
+  conflicts: string[] | false;
 }
 
 export interface Observation {
@@ -31,33 +33,43 @@ export interface Observation {
   readAt: Time;
 }
 
-/** Reads the forge for the repositories of the running claim, or else for the item's own. Stores nothing. */
-export async function observe(services: Services, item: ItemRow): Promise<Observation> {
-  const readAt = now();
+/** Reads the forge for the repositories of the running claim, or else for the item's own. Stores nothing.
+ * `fresh` spares the fetch of a repository that was just read. */
+export async function observe(services: Services, item: ItemRow, fresh?: Reading): Promise<Observation> {
+  const readAt = fresh?.readAt ?? now();
   const claim = await runningClaim(services.db, item.id);
   const wanted = claim ? await repositoriesOfClaim(services.db, claim.id) : [{ name: item.repository }];
-  return { sightings: await Promise.all(wanted.map((one) => sight(services, item, one))), readAt };
+  return { sightings: await Promise.all(wanted.map((one) => sight(services, item, one, fresh))), readAt };
 }
 
-/** An observation that began before the stored one is dropped. */
+/** Returns whether a head, a conflict or a pull request changed. One that began before the stored one is dropped. */
 export async function saveObservation(
   tx: Tx,
   item: ItemRow,
   { sightings, readAt }: Observation,
-): Promise<void> {
-  if (readAt < item.readAt) return;
+): Promise<boolean> {
+  if (readAt < item.readAt) return false;
   for (const { repository, reading, pulls: followed } of sightings) {
     await saveBase(tx, repository, reading);
     for (const pull of followed) await savePullRequestState(tx, pull);
   }
-  const pushed = sightings.flatMap(({ repository, found, into }): HeadRow[] =>
+  const pushed = sightings.flatMap(({ repository, found, into, conflicts }): HeadRow[] =>
     found.state === 'ahead'
-      ? [{ item: item.id, repository: repository.name, head: found.head, base: into.commit }]
+      ? [
+          {
+            item: item.id,
+            repository: repository.name,
+            head: found.head,
+            base: into.commit,
+            conflicts: conflicts ? JSON.stringify(conflicts) : null,
+          },
+        ]
       : [],
   );
   const pulls = await pullRequestsOfItem(tx, item.id);
   // Merged work keeps its head, and so its evidence, until new work begins.
-  const kept = (await headsOfItem(tx, item.id)).flatMap((stored) => {
+  const before = await headsOfItem(tx, item.id);
+  const kept = before.flatMap((stored) => {
     const newest = pulls.findLast(({ repository }) => repository === stored.repository);
     const justMerged = sightings.some(({ pulls: followed }) =>
       followed.some(
@@ -66,19 +78,29 @@ export async function saveObservation(
     );
     if (newest?.state !== 'merged' || pushed.some(({ repository }) => repository === stored.repository))
       return [];
-    return justMerged || newest.head === stored.head ? { ...stored, head: newest.head } : [];
+    return justMerged || newest.head === stored.head ? { ...stored, head: newest.head, conflicts: null } : [];
   });
   await replaceHeads(tx, item, [...pushed, ...kept], readAt);
+  const ended = sightings.some(({ pulls: followed, open }) => open.length < followed.length);
+  return ended || standing(before) !== standing([...pushed, ...kept]);
+}
+
+function standing(heads: HeadRow[]): string {
+  return heads
+    .map(({ repository, head, conflicts }) => `${repository} ${head} ${conflicts !== null}`)
+    .sort()
+    .join();
 }
 
 async function sight(
   { db, forge, mirrors }: Services,
   item: ItemRow,
   fixed: Pick<ClaimRepository, 'name'> & Partial<ClaimRepository>,
+  fresh: Reading | undefined,
 ): Promise<Sighting> {
   const repository = await readRepository(db, item.factory, fixed.name);
   const known = await pullRequestsOfItem(db, item.id);
-  const reading = await readForge(forge, repository);
+  const reading = fresh?.origin.name === repository.name ? fresh : await readForge(forge, repository);
   const pulls = await Promise.all(
     known
       .filter((pull) => pull.repository === repository.name && pull.state === 'open')
@@ -92,7 +114,11 @@ async function sight(
     head === undefined
       ? { state: 'missing' }
       : { state: (await mirrors.isMerged(repository, into.commit, head)) ? 'merged' : 'ahead', head };
-  return { repository, reading, pulls, open, branch, found, into };
+  const conflicts =
+    found.state === 'ahead' &&
+    open.length > 0 &&
+    (await mirrors.conflicts(repository, into.commit, found.head));
+  return { repository, reading, pulls, open, branch, found, into, conflicts };
 }
 
 /** The default branch stands in for one that is gone. */

@@ -1,20 +1,18 @@
 import type { Claim } from '../../shared/schemas/claims.ts';
 import type { Artifact, Item } from '../../shared/schemas/items.ts';
-import { totalCost } from '../../shared/sessions/total-cost.ts';
 import type { Assessment } from '../evidence/assess.ts';
+import { readSpending } from '../evidence/cost.ts';
 import { isAtHeads } from '../evidence/facts.ts';
 import type { Db } from '../store/database.ts';
 import { findingsOfItem } from '../store/evidence.ts';
 import { readFactory } from '../store/factories.ts';
 import { criteriaOf, itemSummary } from '../store/items.ts';
 import { pullRequestView } from '../store/pull-requests.ts';
-import { sessionView } from '../store/sessions.ts';
 import { stagesOfClaim } from '../store/stages.ts';
 import type { ArtifactRow, ClaimRow, HeadRow, ItemRow } from '../store/tables.ts';
 
-export async function itemView(db: Db, { snapshot, evidence }: Assessment): Promise<Item> {
+export async function itemView(db: Db, { snapshot, evidence }: Omit<Assessment, 'sources'>): Promise<Item> {
   const { item, claims, heads, pulls, artifacts } = snapshot;
-  const sessions = snapshot.sessions.map(sessionView);
   return {
     ...itemSummary(item),
     ...evidence,
@@ -24,8 +22,7 @@ export async function itemView(db: Db, { snapshot, evidence }: Assessment): Prom
     criteriaByAgent: item.criteriaByAgent === 1,
     pullRequests: pulls.map(pullRequestView),
     claims: await Promise.all(claims.map((claim) => claimView(db, item, claim))),
-    sessions,
-    cost: totalCost(sessions.map(({ cost }) => cost)),
+    ...(await readSpending(db, item.id)),
     artifacts: artifacts.map((artifact) => artifactView(artifact, heads)),
     findings: await findingsOfItem(db, item.id),
   };

@@ -8,8 +8,8 @@ import { definitionHash } from '../evidence/facts.ts';
 import type { Snapshot } from '../evidence/snapshot.ts';
 import type { Governance } from '../forges/governance.ts';
 import type { Services } from '../services.ts';
-import { readSwitches } from '../store/automations.ts';
-import { repositoriesOfClaim, type StoredJudge } from '../store/claims.ts';
+import { readAutomations } from '../store/automations.ts';
+import { mandateOf, repositoriesOfClaim, type StoredJudge } from '../store/claims.ts';
 import { criteriaOf } from '../store/items.ts';
 import { keptPasses, type KeptPass } from '../store/judgements.ts';
 import type { ClaimRow, HeadRow } from '../store/tables.ts';
@@ -34,7 +34,10 @@ export async function planJudges(planning: Planning, checks: HostCheck[]): Promi
     checks.flatMap(({ run }) => (run.judge ? planJudge(planning, run, head) : [])),
   );
   const reviews =
-    head && claim.runsAgent === 1 && (await readSwitches(services.db, snapshot.item.factory))['code-review'];
+    head &&
+    claim.runsAgent === 1 &&
+    snapshot.item.automations === 1 &&
+    (await readAutomations(services.db, snapshot.item.factory)).switches['code-review'];
   if (!reviews) return judges;
   const review = {
     name: CODE_REVIEW,
@@ -94,7 +97,8 @@ async function planJudge(
     });
   }
 
-  const carried = await carriedPasses(planning, judge, head, all);
+  // A rerun is a person's doubt of the earlier answers.
+  const carried = mandateOf(planning.claim).only ? [] : await carriedPasses(planning, judge, head, all);
   const settled = new Set([
     ...carried.map(({ id }) => id),
     ...inForce(snapshot.acceptances, all).map(({ criterion }) => criterion),

@@ -1,25 +1,20 @@
-import { DEFAULT_SWITCHES, type Automation, type Switches } from '../../shared/schemas/automations.ts';
+import { DEFAULT_SWITCHES, type Automations } from '../../shared/schemas/automations.ts';
 import type { Db, Tx } from './database.ts';
-import { flag } from './values.ts';
 
-export async function readSwitches(db: Db, factory: string): Promise<Switches> {
-  const rows = await db.selectFrom('switches').selectAll().where('factory', '=', factory).execute();
-  return {
-    ...DEFAULT_SWITCHES,
-    ...Object.fromEntries(rows.map((row) => [row.automation, row.enabled === 1])),
-  };
+export async function readAutomations(db: Db, factory: string): Promise<Automations> {
+  const row = await db
+    .selectFrom('factories')
+    .select('automations')
+    .where('slug', '=', factory)
+    .executeTakeFirst();
+  const stored = JSON.parse(row?.automations ?? '{}') as Partial<Automations>;
+  return { switches: { ...DEFAULT_SWITCHES, ...stored.switches }, costCapUsd: stored.costCapUsd ?? null };
 }
 
-export async function saveSwitch(
-  tx: Tx,
-  factory: string,
-  automation: Automation,
-  on: boolean,
-): Promise<void> {
-  const enabled = flag(on);
+export async function saveAutomations(tx: Tx, factory: string, automations: Automations): Promise<void> {
   await tx
-    .insertInto('switches')
-    .values({ factory, automation, enabled })
-    .onConflict((conflict) => conflict.columns(['factory', 'automation']).doUpdateSet({ enabled }))
+    .updateTable('factories')
+    .set({ automations: JSON.stringify(automations) })
+    .where('slug', '=', factory)
     .execute();
 }

@@ -1,10 +1,11 @@
+import type { Mandate } from '../../shared/automations/situation.ts';
 import type { JudgeFailure } from '../../shared/judge/rulings.ts';
 import type { ClaimRepository, Heads, PlannedCheck } from '../../shared/schemas/claims.ts';
 import type { PlannedJudge } from '../../shared/schemas/judge.ts';
 import type { Db, Tx } from './database.ts';
 import type { KeptPass } from './judgements.ts';
 import type { ClaimRow } from './tables.ts';
-import { now } from './values.ts';
+import { flag, now } from './values.ts';
 
 export interface StoredPlan {
   heads: Heads;
@@ -23,6 +24,8 @@ export interface StoredJudge extends PlannedJudge {
   failure?: JudgeFailure;
   concluded?: true;
 }
+
+type MandateColumns = Pick<ClaimRow, 'queue' | 'runsAgent' | 'requestedBy' | 'requester' | 'grounds'>;
 
 export function findClaim(db: Db, id: string): Promise<ClaimRow | undefined> {
   return db.selectFrom('claims').selectAll().where('id', '=', id).executeTakeFirst();
@@ -51,10 +54,7 @@ export function unendedClaims(db: Db): Promise<ClaimRow[]> {
 
 export function insertClaim(
   tx: Tx,
-  claim: Pick<
-    ClaimRow,
-    'id' | 'item' | 'ordinal' | 'workflowId' | 'queue' | 'runsAgent' | 'requestedBy' | 'requester'
-  >,
+  claim: Pick<ClaimRow, 'id' | 'item' | 'ordinal' | 'workflowId'> & MandateColumns,
 ): Promise<ClaimRow> {
   return tx
     .insertInto('claims')
@@ -70,6 +70,20 @@ export function updateClaim(tx: Tx, id: string, change: Partial<ClaimRow>): Prom
 /** The stored expiry decides, so that a key also stops while Temporal and its timer are away. */
 export function isLive(claim: ClaimRow): claim is ClaimRow & { keyExpiresAt: string } {
   return claim.status === 'running' && claim.keyExpiresAt !== null && claim.keyExpiresAt > now();
+}
+
+export function mandateColumns({
+  queue,
+  runsAgent,
+  requestedBy,
+  requester,
+  ...grounds
+}: Mandate): MandateColumns {
+  return { queue, runsAgent: flag(runsAgent), requestedBy, requester, grounds: JSON.stringify(grounds) };
+}
+
+export function mandateOf({ queue, runsAgent, requestedBy, requester, grounds }: ClaimRow): Mandate {
+  return { ...(JSON.parse(grounds) as Mandate), queue, runsAgent: runsAgent === 1, requestedBy, requester };
 }
 
 export function planOf({ plan }: ClaimRow): StoredPlan | undefined {

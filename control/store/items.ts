@@ -42,6 +42,7 @@ export async function insertItem(tx: Tx, factory: string, item: NewItem): Promis
     revision: 0,
     verdict: 'waiting',
     verdictRevision: 0,
+    askedAfter: 0,
     readAt: '',
     createdAt: now(),
   };
@@ -65,6 +66,10 @@ export function lockItem(tx: Tx, id: string): Promise<ItemRow> {
     .where('id', '=', id)
     .returningAll()
     .executeTakeFirstOrThrow();
+}
+
+export async function updateItem(tx: Tx, id: string, change: Partial<ItemRow>): Promise<void> {
+  await tx.updateTable('items').set(change).where('id', '=', id).execute();
 }
 
 export function criteriaOf(item: ItemRow): Criterion[] {

@@ -1,7 +1,7 @@
 import type { PullRequest } from '../../shared/schemas/items.ts';
 import type { Db, Tx } from './database.ts';
 import { repositoryId } from './repositories.ts';
-import type { ItemRow, PullRequestRow } from './tables.ts';
+import type { ItemRow, PullRequestRow, RepositoryRow } from './tables.ts';
 
 /** A pull request as a forge describes it. One that has no numbers of its own leaves `number` out. */
 export type OpenedPullRequest = Omit<PullRequestRow, 'item' | 'number' | 'comment'> & { number?: number };
@@ -14,6 +14,47 @@ export function pullRequestsOfItem(db: Db, item: string): Promise<PullRequestRow
     .orderBy('repository')
     .orderBy('number')
     .execute();
+}
+
+/** The open ones of open items, with their base's commit as last read. A running claim's release reads its own. */
+export function watchedPullRequests(
+  db: Db,
+  { factory, name }: RepositoryRow,
+): Promise<(Pick<PullRequestRow, 'item' | 'branch' | 'head' | 'base'> & { baseCommit: string | null })[]> {
+  return db
+    .selectFrom('pullRequests as pull')
+    .innerJoin('items', 'items.id', 'pull.item')
+    .leftJoin('heads', (join) =>
+      join.onRef('heads.item', '=', 'pull.item').onRef('heads.repository', '=', 'pull.repository'),
+    )
+    .select(['pull.item', 'pull.branch', 'pull.head', 'pull.base', 'heads.base as baseCommit'])
+    .where((row) =>
+      row.and({
+        'pull.repository': name,
+        'pull.state': 'open',
+        'items.factory': factory,
+        'items.state': 'open',
+      }),
+    )
+    .where(
+      'pull.item',
+      'not in',
+      db.selectFrom('claims').select('item').where('endedAt', 'is', null).where('status', '=', 'running'),
+    )
+    .execute();
+}
+
+/** The ids of the open items that have an open pull request. */
+export async function itemsUnderWay(db: Db, factory: string): Promise<string[]> {
+  const rows = await db
+    .selectFrom('pullRequests as pull')
+    .innerJoin('items', 'items.id', 'pull.item')
+    .select('items.id')
+    .distinct()
+    .where((row) => row.and({ 'pull.state': 'open', 'items.factory': factory, 'items.state': 'open' }))
+    .orderBy('items.id')
+    .execute();
+  return rows.map(({ id }) => id);
 }
 
 /** Replaces the item's open pull request from the same branch, if it has one. */

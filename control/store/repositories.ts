@@ -37,7 +37,7 @@ export function findRepositoryAt(db: Db, factory: string, url: string): Promise<
 
 export async function saveRepository(
   tx: Tx,
-  repository: Omit<RepositoryRow, 'id' | 'lastPull'>,
+  repository: Omit<RepositoryRow, 'id' | 'lastPull' | 'watchedMs'>,
 ): Promise<void> {
   await tx
     .insertInto('repositories')
@@ -59,6 +59,18 @@ export async function saveBase(
     .where((row) => row.and({ id: known.id, defaultBranch: known.defaultBranch }))
     .where('readAt', '<=', readAt)
     .execute();
+}
+
+export function unwatchedRepositories(db: Db, everyMs: number): Promise<RepositoryRow[]> {
+  return db
+    .selectFrom('repositories')
+    .selectAll()
+    .where((row) => row.or([row('watchedMs', 'is', null), row('watchedMs', '!=', everyMs)]))
+    .execute();
+}
+
+export async function markWatched(db: Db, id: string, watchedMs: number): Promise<void> {
+  await db.updateTable('repositories').set({ watchedMs }).where('id', '=', id).execute();
 }
 
 export function allRepositories(db: Db, factory: string): Promise<RepositoryRow[]> {

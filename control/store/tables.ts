@@ -1,3 +1,4 @@
+import type { RequestKind } from '../../shared/automations/situation.ts';
 import type { KeyKind, Role } from '../../shared/schemas/accounts.ts';
 import type { Claim, Queue } from '../../shared/schemas/claims.ts';
 import type { ArtifactKind, Recorder, Verdict } from '../../shared/schemas/evidence.ts';
@@ -13,6 +14,8 @@ export interface FactoryRow {
   slug: string;
   name: string;
   lastItem: number;
+  /** Null until an administrator changes them. */
+  automations: Json | null;
   createdAt: Time;
 }
 
@@ -59,6 +62,8 @@ export interface RepositoryRow {
   base: string;
   readAt: Time;
   lastPull: number;
+  /** The interval of its Schedule, once that exists. */
+  watchedMs: number | null;
 }
 
 export interface ItemRow {
@@ -77,6 +82,8 @@ export interface ItemRow {
   revision: number;
   verdict: Verdict;
   verdictRevision: number;
+  /** The number of claims when the automations last asked for a person. */
+  askedAfter: number;
   /** When the reading of the forge began that the heads and pull requests come from. */
   readAt: Time;
   createdAt: Time;
@@ -88,6 +95,8 @@ export interface HeadRow {
   head: string;
   /** The commit that the head's changes are measured against. */
   base: string;
+  /** The paths that conflict with `base`, when an open pull request has a conflict. */
+  conflicts: Json | null;
 }
 
 export interface PullRequestRow extends Omit<PullRequest, 'url'> {
@@ -111,6 +120,10 @@ export interface ClaimRow {
   requestedBy: string;
   /** The id of the member who asked, if one did. */
   requester: string | null;
+  /** The rest of its `Mandate`. */
+  grounds: Json;
+  leftStale: string | null;
+  costBefore: number | null;
   host: string | null;
   governingCommit: string | null;
   pushesClosedAt: Time | null;
@@ -181,6 +194,22 @@ export interface AcceptanceRow {
   reason: string;
 }
 
+export interface RequestRow {
+  item: string;
+  id: string;
+  kind: RequestKind;
+  author: string;
+  member: string | null;
+  text: string;
+  /** Whether it can still start an amend. */
+  starts: Flag;
+  /** The claim whose agent was given it. */
+  claim: string | null;
+  revision: number;
+  /** Orders those of one revision. */
+  place: number;
+}
+
 export interface LogRow {
   id: string;
   claim: string;
@@ -208,8 +237,6 @@ export interface SessionRow {
 export interface Tables {
   factories: FactoryRow;
   members: MemberRow;
-  /** Only those that an administrator has set. */
-  switches: { factory: string; automation: string; enabled: Flag };
   apiKeys: KeyRow;
   hosts: HostRow;
   repositories: RepositoryRow;
@@ -234,6 +261,8 @@ export interface Tables {
   artifacts: ArtifactRow;
   findings: { item: string; ordinal: number; finding: Json; recorder: Recorder };
   comments: CommentRow;
+  requests: RequestRow;
+  auditEvents: { id: string; factory: string; item: number; event: Json };
   logs: LogRow;
   sessions: SessionRow;
   /** Apart from the sessions, so that listing them reads no command. */

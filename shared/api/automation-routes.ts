@@ -1,18 +1,68 @@
 import { z } from 'zod';
-import { Automation, Switches } from '../schemas/automations.ts';
-import type { Route } from './route.ts';
+import { AuditEvent, Backlog } from '../schemas/amends.ts';
+import { Automation, Automations } from '../schemas/automations.ts';
+import { Claim, Stage } from '../schemas/claims.ts';
+import { Item } from '../schemas/items.ts';
+import { MAX_AMEND_REASON_LENGTH } from '../temporal/amend-signal.ts';
+import { ItemParams } from './item-routes.ts';
+import { pageOf, PageQuery, type Route } from './route.ts';
+import { ClaimParams } from './runner-routes.ts';
 
 export const automationRoutes = {
   'GET /v1/automations': {
-    summary: 'Read which automations are on',
+    summary: 'Read which automations are on, and their cost cap',
     permission: 'items.write',
-    reply: Switches,
+    reply: Automations,
   },
-  'PUT /v1/automations/:name': {
-    summary: 'Switch an automation on or off',
+  'PATCH /v1/automations': {
+    summary: 'Switch automations on or off, or set their cost cap',
     permission: 'factory.admin',
-    params: z.object({ name: Automation }),
-    body: z.strictObject({ on: z.boolean() }),
-    reply: Switches,
+    body: z.strictObject({
+      switches: z.partialRecord(Automation, z.boolean()).default({}),
+      costCapUsd: Automations.shape.costCapUsd.optional(),
+    }),
+    reply: Automations,
+  },
+  'POST /v1/items/:item/amends': {
+    summary: 'Ask an agent to amend the item. Requests that arrive close together share one amend',
+    permission: 'amends.request',
+    params: ItemParams,
+    body: z.strictObject({
+      reason: z.string().trim().min(1).max(MAX_AMEND_REASON_LENGTH),
+      /** A request that is sent again with the same id counts once. */
+      id: z.string().min(1).max(100).optional(),
+    }),
+    reply: z.object({ id: z.string() }),
+  },
+  'POST /v1/items/:item/reruns': {
+    summary: 'Run one stage again at the same commit, with no agent',
+    permission: 'items.write',
+    params: ItemParams,
+    body: z.strictObject({ stage: Stage }),
+    reply: Claim,
+  },
+  'POST /v1/items/:item/refresh': {
+    summary: 'Read the forge now',
+    permission: 'items.write',
+    params: ItemParams,
+    reply: Item,
+  },
+  'POST /v1/items/:item/close': {
+    summary: 'Close the item, and cancel its claims',
+    permission: 'items.write',
+    params: ItemParams,
+    reply: z.object({ claims: z.array(Claim) }),
+  },
+  'GET /v1/claims/:claim/backlog': {
+    summary: 'Read what waits on the agent',
+    permission: 'claims.run',
+    params: ClaimParams,
+    reply: Backlog,
+  },
+  'GET /v1/audit': {
+    summary: 'List the grants and refusals of repository access, newest first',
+    permission: 'items.write',
+    query: PageQuery.extend({ item: ItemParams.shape.item.optional() }),
+    reply: pageOf(AuditEvent),
   },
 } satisfies Record<string, Route>;

@@ -1,6 +1,8 @@
+import type { Backlog } from '../schemas/amends.ts';
 import type { Order } from '../schemas/claims.ts';
 import type { Item } from '../schemas/items.ts';
 import type { OutlinedCheck } from '../schemas/policy-outline.ts';
+import { backlogSection } from './backlog-section.ts';
 import { quoted, QUOTING_NOTE } from './quote.ts';
 
 const PROOFS = `## Proofs
@@ -33,11 +35,12 @@ the pull request, along with anything that you could not finish or test. Your wo
 wait for background commands first.`;
 
 /** What the agent is asked to do: the file that `OUTERLAYER_PROMPT_FILE` names. */
-export function buildPrompt(item: Item, order: Order, checks: OutlinedCheck[]): string {
+export function buildPrompt(item: Item, order: Order, checks: OutlinedCheck[], backlog: Backlog): string {
   const sections = [
     `# Work item ${item.item}\n\nMake the change that this item asks for. ${QUOTING_NOTE}`,
     quoted(`${item.title}\n\n${item.body}`),
     criteriaSection(item),
+    backlogSection(backlog),
     checksSection(checks),
     item.criteria.some(({ proof }) => proof) ? PROOFS : '',
     placeSection(order),

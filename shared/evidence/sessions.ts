@@ -2,18 +2,24 @@ import type { Cost, Item, Session } from '../schemas/items.ts';
 import { counted } from '../text.ts';
 
 /** An item's sessions and its cost, for the terminal. */
-export function sessionLines({ sessions, cost }: Item): string[] {
-  if (sessions.length === 0) return [];
-  return ['Sessions', ...sessions.map(sessionLine), `  Total: ${costText(cost)}`];
+export function sessionLines({ sessions, judging, cost }: Item): string[] {
+  if (sessions.length + judging.runs === 0) return [];
+  const judges =
+    judging.runs > 0 ? [`  - Judges: ${counted(judging.runs, 'run')}, ${spendingText(judging)}`] : [];
+  return ['Sessions', ...sessions.map(sessionLine), ...judges, `  Total: ${costText(cost)}`];
 }
 
-function sessionLine({ traceId, subagent, turns, tokens, cost }: Session): string {
+function sessionLine(session: Session): string {
+  const name = session.subagent ? `${session.traceId} (subagent)` : session.traceId;
+  return `  - ${name}: ${counted(session.turns, 'turn')}, ${spendingText(session)}`;
+}
+
+function spendingText({ tokens, cost }: Pick<Session, 'tokens' | 'cost'>): string {
   const count = Object.values(tokens).reduce(
     (sum, { input, output, cacheRead, cacheWrite }) => sum + input + output + cacheRead + cacheWrite,
     0,
   );
-  const name = subagent ? `${traceId} (subagent)` : traceId;
-  return `  - ${name}: ${counted(turns, 'turn')}, ${counted(count, 'token')}, ${costText(cost)}`;
+  return `${counted(count, 'token')}, ${costText(cost)}`;
 }
 
 function costText({ usd, complete }: Cost): string {

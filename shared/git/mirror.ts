@@ -1,5 +1,6 @@
 import { resolve } from 'node:path';
 import type { Access } from '../schemas/claims.ts';
+import { conflictingPaths } from './conflicts.ts';
 import { changedPaths, writeDiff } from './diff.ts';
 import { fetchInto, type Fetched } from './fetch.ts';
 import { listFiles, readFiles, type TreeFile } from './files.ts';
@@ -50,6 +51,11 @@ export class Mirror {
   /** Whether `base` took in all of `head`, by a merge, a squash or a rebase. */
   isMerged(base: string, head: string): Promise<boolean> {
     return isMerged(this.folder, base, head);
+  }
+
+  /** Undefined when `head` merges cleanly into `base`. */
+  conflictingPaths(base: string, head: string): Promise<string[] | undefined> {
+    return conflictingPaths(this.folder, base, head);
   }
 
   /** From the merge base to `head`, with both sides of a rename. */

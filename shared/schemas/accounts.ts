@@ -6,6 +6,7 @@ export const Permission = z.enum([
   'items.read',
   'items.write',
   'builds.request',
+  'amends.request',
   'comments.write',
   'evidence.write',
   'pulls.write',

@@ -22,3 +22,10 @@ export const DEFAULT_SWITCHES: Switches = {
   'outside-requests': false,
   'code-review': false,
 };
+
+export const Automations = z.object({
+  switches: Switches,
+  /** What automations may spend on one item before a person has to ask again. */
+  costCapUsd: z.number().min(0).max(1_000_000).nullable(),
+});
+export type Automations = z.infer<typeof Automations>;

@@ -82,6 +82,8 @@ export const Item = z.object({
   claims: z.array(Claim),
   /** Oldest first. */
   sessions: z.array(Session),
+  /** Every run of a judge, over all claims. */
+  judging: Session.pick({ tokens: true, cost: true }).extend({ runs: z.int() }),
   cost: Cost,
   artifacts: z.array(Artifact),
   findings: z.array(Finding.extend({ recorder: Recorder })),

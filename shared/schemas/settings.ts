@@ -47,6 +47,8 @@ export const ControlSettings = z.strictObject({
   hostLostMinutes: Minutes.default(10),
   /** How often the claims whose workflow was terminated are looked for. */
   sweepMinutes: Minutes.default(0.5),
+  /** How often each repository is read for pushes, conflicts and merges. */
+  watchMinutes: Minutes.max(1440).default(0.25),
 });
 export type ControlSettings = z.infer<typeof ControlSettings>;
 

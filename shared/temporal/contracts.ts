@@ -1,10 +1,18 @@
 /** What workflows and activities pass each other. All of it lands in history, so it holds references alone. */
 import type { Queue } from '../schemas/claims.ts';
+import type { AmendRequest } from './amend-signal.ts';
 
 export interface ItemRef {
   factory: string;
   item: number;
 }
+
+export interface RepositoryRef {
+  factory: string;
+  repository: string;
+}
+
+export type OutsideRequest = AmendRequest & { id: string };
 
 export interface ClaimRef extends ItemRef {
   claim: string;
@@ -18,7 +26,6 @@ export interface ClaimInput extends ClaimRef {
   requestedBy: string;
   /** The task queue that the factory's runners poll while they have a free slot. */
   factoryQueue: string;
-  runsAgent: boolean;
   keyMs: number;
   hostLostMs: number;
 }
@@ -40,6 +47,10 @@ export interface Failed {
 
 export type StepOutcome = { status: 'succeeded' } | Failed;
 export type Outcome = StepOutcome | { status: 'cancelled' };
+
+/** Whether an agent runs is settled only now, since an amend is decided again as it starts. */
+export type Start =
+  { status: 'succeeded'; runsAgent: boolean } | Failed | { status: 'requeue'; code: string };
 
 /** The names of what is to be verified at the heads. The runner gets the definitions from the API. */
 export interface PlanOutline {
@@ -70,13 +81,17 @@ export type GroupOutcome = StepOutcome | { status: 'waiting'; retryAfterMs?: num
 export interface ControlActivities {
   /** Evaluates the item, and edits the evidence comment of each pull request. */
   publishEvidence(item: ItemRef): Promise<void>;
-  /** Evaluates the item, and returns its oldest claim that has not ended. */
+  /** Keeps the requests that came as signals, each id once. */
+  storeRequests(item: ItemRef, requests: OutsideRequest[]): Promise<void>;
+  /** Reads the origin, and signals the items whose facts changed. Returns how many it looked at. */
+  watchRepository(repository: RepositoryRef): Promise<number>;
+  /** Evaluates the item, lets the automations act, and returns its oldest claim that has not ended. */
   advanceItem(item: ItemRef): Promise<ClaimInput | null>;
   /**
    * Gives the claim to the host: reads the forge, fixes the branches and the governing commit, and starts
    * the key's clock. `requeue` keeps the request for another runner.
    */
-  startClaim(claim: ClaimRef, assignment: Assignment): Promise<StepOutcome | { status: 'requeue' }>;
+  startClaim(claim: ClaimRef, assignment: Assignment): Promise<Start>;
   /** Closes pushes, reads the heads from the forge, opens missing pull requests and plans the checks. */
   fixHeads(claim: ClaimRef): Promise<PlanOutline>;
   /** Records a judge's result and report from its groups' answers. What has no answer fails. */

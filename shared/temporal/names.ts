@@ -1,4 +1,4 @@
-import type { ItemRef } from './contracts.ts';
+import type { ItemRef, RepositoryRef } from './contracts.ts';
 
 /** Raised when a control plane can no longer work with older runners. It is not the package's version. */
 export const RUNNER_PROTOCOL = 1;
@@ -6,6 +6,7 @@ export const RUNNER_PROTOCOL = 1;
 export const CONTROL_QUEUE = 'control';
 export const ITEM_WORKFLOW = 'item';
 export const SWEEP_WORKFLOW = 'sweep';
+export const WATCH_WORKFLOW = 'watch';
 
 /** The failure type of a real error in a host's machinery, as opposed to a lost attachment. */
 export const MACHINERY_ERROR = 'MachineryError';
@@ -14,6 +15,7 @@ export const MACHINERY_ERROR = 'MachineryError';
 export type ItemSignal =
   | { name: 'buildRequested' }
   | { name: 'factsChanged' }
+  | { name: 'headMoved' }
   | { name: 'claimEnded'; workflowId: string }
   | { name: 'cancel'; workflowId: string };
 
@@ -25,6 +27,10 @@ export function itemWorkflowId({ factory, item }: ItemRef): string {
 /** `ordinal` counts the item's claims from 1. */
 export function claimWorkflowId({ factory, item }: ItemRef, ordinal: number): string {
   return `claim/${factory}/${item}/${ordinal}`;
+}
+
+export function watchScheduleId({ factory, repository }: RepositoryRef): string {
+  return `watch/${factory}/${repository}`;
 }
 
 export function factoryQueue(factory: string): string {

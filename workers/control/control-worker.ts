@@ -1,10 +1,14 @@
-import { ScheduleAlreadyRunning, type Client } from '@temporalio/client';
 import { Worker, type NativeConnection } from '@temporalio/worker';
 import { attempt } from '../../activities/attempt.ts';
 import { createControlActivities } from '../../activities/control/index.ts';
+import { scheduleWatches } from '../../control/automations/watch.ts';
 import type { ControlPlane } from '../../control/control-plane.ts';
+import { putSchedule } from '../../control/schedules.ts';
 import { packageFile } from '../../shared/system/package-files.ts';
 import { CONTROL_QUEUE, SWEEP_WORKFLOW } from '../../shared/temporal/names.ts';
+import { repeat } from '../repeat.ts';
+
+const SCHEDULE_CHECK_MS = 3000;
 
 /** The worker that runs every workflow, and the control plane's activities. */
 export function createControlWorker(
@@ -30,23 +34,21 @@ export function createControlWorker(
   });
 }
 
-/** Makes the Schedule that releases abandoned claims, or brings its interval up to date. */
-export async function scheduleSweep(client: Client, minutes: number): Promise<void> {
-  const spec = { intervals: [{ every: Math.max(1, Math.round(minutes * 60)) * 1000 }] };
-  try {
-    await client.schedule.create({
-      scheduleId: SWEEP_WORKFLOW,
-      spec,
-      policies: { overlap: 'SKIP', catchupWindow: '1 minute' },
-      action: {
-        type: 'startWorkflow',
-        workflowType: SWEEP_WORKFLOW,
-        workflowId: SWEEP_WORKFLOW,
-        taskQueue: CONTROL_QUEUE,
-      },
+/** Keeps the Schedules in place until aborted: the sweep's, and one for each repository as it is linked. */
+export async function keepSchedules({ services }: ControlPlane, signal: AbortSignal): Promise<void> {
+  const { temporal, settings, log } = services;
+  const sweep = {
+    id: SWEEP_WORKFLOW,
+    everyMs: settings.sweepMinutes * 60_000,
+    workflowType: SWEEP_WORKFLOW,
+    args: [],
+  };
+  let hasSweep = false;
+  const run = (): Promise<void> =>
+    temporal.client.withAbortSignal(signal, async () => {
+      if (!hasSweep) await putSchedule(temporal.client, sweep);
+      hasSweep = true;
+      await scheduleWatches(services);
     });
-  } catch (error) {
-    if (!(error instanceof ScheduleAlreadyRunning)) throw error;
-    await client.schedule.getHandle(SWEEP_WORKFLOW).update((schedule) => ({ ...schedule, spec }));
-  }
+  await repeat({ name: 'Making a Schedule', everyMs: SCHEDULE_CHECK_MS, run }, signal, log);
 }

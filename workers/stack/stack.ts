@@ -6,7 +6,7 @@ import { openControlPlane } from '../../control/control-plane.ts';
 import type { Settings } from '../../shared/schemas/settings.ts';
 import type { Lock } from '../../shared/system/lock.ts';
 import { freePort } from '../../shared/system/ports.ts';
-import { createControlWorker, scheduleSweep } from '../control/control-worker.ts';
+import { createControlWorker, keepSchedules } from '../control/control-worker.ts';
 import { startRunner, type Runner } from '../runner/runner.ts';
 import { installTemporalRuntime } from '../temporal-runtime.ts';
 import { keepTemporalRunning } from './kept-temporal.ts';
@@ -100,7 +100,12 @@ async function startParts(
     worker.shutdown();
     return working;
   });
-  await scheduleSweep(client, settings.control.sweepMinutes);
+  const stopping = new AbortController();
+  const scheduling = keepSchedules(plane, stopping.signal);
+  defer(() => {
+    stopping.abort();
+    return scheduling;
+  });
   const endpoint = { url, key: keys.runner };
   const runner = options.withRunner
     ? await startRunner({ home, endpoint, settings: settings.runner, honoursOverrides: true, log })

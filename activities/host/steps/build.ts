@@ -3,12 +3,13 @@ import { join } from 'node:path';
 import { failed } from '../../../shared/claims/failed.ts';
 import { buildPrompt } from '../../../shared/claims/prompt.ts';
 import { Client } from '../../../shared/client/client.ts';
+import type { Heads } from '../../../shared/schemas/claims.ts';
 import type { StepOutcome } from '../../../shared/temporal/contracts.ts';
 import { claudeVariables, credentialProblem, modelRoute } from '../claude/access.ts';
 import { PLACEHOLDER_KEY } from '../gateway/gateway.ts';
 import type { Step } from '../sandbox/sandbox.ts';
 import { BuildSessions } from '../sessions/build-sessions.ts';
-import { checkOut, workplace } from './checkout.ts';
+import { checkOut, workplace, type Checkout } from './checkout.ts';
 import { recordProofs } from './proofs.ts';
 import { runLimited, timeLimit, type TimeLimit } from './run-limited.ts';
 import type { Room, Site } from './site.ts';
@@ -18,15 +19,22 @@ export class Build {
   readonly sessions: BuildSessions;
   readonly #site: Site;
   readonly #room: Room;
+  readonly #checkouts: Checkout[];
   readonly #timeUp = new AbortController();
 
-  private constructor(site: Site, room: Room, sessions: BuildSessions) {
+  private constructor(site: Site, room: Room, sessions: BuildSessions, checkouts: Checkout[]) {
+    this.#checkouts = checkouts;
     this.sessions = sessions;
     this.#site = site;
     this.#room = room;
   }
 
-  static async start(site: Site): Promise<Build> {
+  /** With no `heads`, it starts from where the claim does. */
+  static async start(site: Site, heads: Heads = {}): Promise<Build> {
+    const checkouts = site.sources.map((source) => ({
+      ...source,
+      commit: heads[source.repository.name] ?? source.repository.start,
+    }));
     const { api, params, folder, runnerFolder, stopping } = site.job;
     const { secret } = await api.call('POST /v1/claims/:claim/key', { params, signal: stopping });
     await writeFile(folder.itemKey, secret, { mode: 0o600 });
@@ -43,7 +51,7 @@ export class Build {
         },
         inputs: [],
       }),
-      ...site.sources.map((source) => site.fetch(source, [source.repository.base, source.repository.start])),
+      ...checkouts.map((checkout) => site.fetch(checkout, [checkout.repository.base, checkout.commit])),
     ]);
     const sessions = new BuildSessions({
       sandbox: room.sandbox,
@@ -53,21 +61,17 @@ export class Build {
       secrets: [secret, runnerFolder.endpoint().key],
       note: (line) => site.job.logs.note(line),
     });
-    return new Build(site, room, sessions);
+    return new Build(site, room, sessions, checkouts);
   }
 
   async setUp(): Promise<StepOutcome> {
     const { job, order, settings } = this.#site;
-    const { sandbox } = this.#room;
-    const request = { params: job.params, signal: job.stopping };
-    const [item, { checks }] = await Promise.all([
-      job.api.call('GET /v1/claims/:claim/item', request),
-      job.api.call('GET /v1/claims/:claim/policy', request),
-    ]);
-    await sandbox.put(this.#promptFile(), buildPrompt(item, order, checks));
-    const checkouts = order.repositories.map((repository) => ({ repository, commit: repository.start }));
     const limit = timeLimit(settings.build.setupMinutes, 'build.setupMinutes');
-    return checkOut(sandbox, checkouts, limit, job.logs.open('setup.log'));
+    const [outcome] = await Promise.all([
+      checkOut(this.#room.sandbox, this.#checkouts, limit, job.logs.open('setup.log')),
+      order.runsAgent ? this.#writePrompt() : undefined,
+    ]);
+    return outcome;
   }
 
   /** Pushes are closed by the time this resolves, so the heads that the forge shows next are final. */
@@ -98,6 +102,17 @@ export class Build {
   async end(): Promise<void> {
     this.stopCommand();
     await this.sessions.finishReading();
+  }
+
+  async #writePrompt(): Promise<void> {
+    const { job, order } = this.#site;
+    const request = { params: job.params, signal: job.stopping };
+    const [item, { checks }, backlog] = await Promise.all([
+      job.api.call('GET /v1/claims/:claim/item', request),
+      job.api.call('GET /v1/claims/:claim/policy', request),
+      job.api.call('GET /v1/claims/:claim/backlog', request),
+    ]);
+    await this.#room.sandbox.put(this.#promptFile(), buildPrompt(item, order, checks, backlog));
   }
 
   async #runAgent(limit: TimeLimit): Promise<StepOutcome> {

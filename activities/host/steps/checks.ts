@@ -4,7 +4,7 @@ import type { Heads, Plan, PlannedCheck } from '../../../shared/schemas/claims.t
 import type { Failed, StepOutcome } from '../../../shared/temporal/contracts.ts';
 import { cut, oneLine } from '../../../shared/text.ts';
 import { SandboxLost, type Sandbox } from '../sandbox/sandbox.ts';
-import type { BuildSessions } from '../sessions/build-sessions.ts';
+import type { Gaps } from '../sessions/contracts.ts';
 import { writeCheckInput } from './check-input.ts';
 import { readCheckItems, type ReportedItems } from './check-items.ts';
 import { checkOut, workplace } from './checkout.ts';
@@ -19,13 +19,13 @@ type CheckReport = ReportedItems & { log?: string };
 export class Checks {
   readonly #site: Site;
   readonly #plan: Plan;
-  readonly #sessions: BuildSessions;
+  readonly #gaps: Gaps;
   #environment: Sandbox | Failed | undefined;
 
-  constructor(site: Site, plan: Plan, sessions: BuildSessions) {
+  constructor(site: Site, plan: Plan, gaps: Gaps) {
     this.#site = site;
     this.#plan = plan;
-    this.#sessions = sessions;
+    this.#gaps = gaps;
   }
 
   async record(name: string): Promise<StepOutcome> {
@@ -75,7 +75,7 @@ export class Checks {
     const { sandbox } = await site.openRoom({
       purpose: 'checks',
       serves: { git: site.gitRemote('fetch') },
-      inputs: [{ source: await writeCheckInput(site, heads, this.#sessions.gaps()), name: 'input' }],
+      inputs: [{ source: await writeCheckInput(site, heads, this.#gaps), name: 'input' }],
     });
     const outcome = await checkOut(sandbox, checkouts, this.#limit(), site.job.logs.open(ENVIRONMENT_LOG));
     return outcome.status === 'failed' ? outcome : sandbox;

@@ -1,5 +1,6 @@
 import { Client } from '../../../shared/client/client.ts';
 import { messageOf } from '../../../shared/errors.ts';
+import type { Plan } from '../../../shared/schemas/claims.ts';
 import type { JobFolder, JobSpec } from '../job/job-folder.ts';
 import { RunnerFolder } from '../job/runner-folder.ts';
 import { JobLogs } from '../logs/job-logs.ts';
@@ -33,6 +34,10 @@ export class Job {
 
   stop(): void {
     this.#stopping.abort();
+  }
+
+  plan(): Promise<Plan> {
+    return this.api.call('GET /v1/claims/:claim/plan', { params: this.params, signal: this.stopping });
   }
 
   /** Tells the log and the item that a stage has begun. It does not wait for the control plane. */

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { failed } from '../../../shared/claims/failed.ts';
+import { failed, SUCCEEDED } from '../../../shared/claims/failed.ts';
 import { Refusal, UsageError } from '../../../shared/errors.ts';
-import type { Outcome, GroupOutcome } from '../../../shared/temporal/contracts.ts';
+import type { GroupOutcome, Outcome, StepOutcome } from '../../../shared/temporal/contracts.ts';
 import { stepName, type StepRequest } from '../job/protocol.ts';
 import type { Judges } from '../judge/judges.ts';
 import { SandboxLost } from '../sandbox/sandbox.ts';
@@ -67,18 +67,33 @@ export class Steps {
   }
 
   async #perform(request: StepRequest): Promise<GroupOutcome> {
-    const job = this.#job;
     if (request.step === 'provision') return this.#provision();
-    if (!this.#site || !this.#build) throw new Error(`The step ${request.step} came before provision.`);
-    if (request.step === 'command') return this.#build.runCommand();
-    if (request.step === 'proofs') return this.#build.recordProofs();
-    if (request.step === 'judge') return (await this.#openJudges(this.#site)).ask(request);
-    this.#checks ??= new Checks(
-      this.#site,
-      await job.api.call('GET /v1/claims/:claim/plan', { params: job.params, signal: job.stopping }),
-      this.#build.sessions,
-    );
-    return this.#checks.record(request.name);
+    const site = this.#site;
+    if (!site) throw new Error(`The step ${request.step} came before provision.`);
+    switch (request.step) {
+      case 'command':
+        if (!this.#build) throw new Error('This claim runs no agent.');
+        return this.#build.runCommand();
+      case 'proofs':
+        return this.#recordProofs(site);
+      case 'judge':
+        return (await this.#openJudges(site)).ask(request);
+      case 'check':
+        this.#checks ??= new Checks(
+          site,
+          await this.#job.plan(),
+          this.#build?.sessions.gaps() ?? { unavailable: undefined, sessions: [] },
+        );
+        return this.#checks.record(request.name);
+    }
+  }
+
+  /** A claim with no agent gets a build sandbox only now, at the heads as they were fixed. */
+  async #recordProofs(site: Site): Promise<StepOutcome> {
+    if (this.#build && site.order.runsAgent) return this.#build.recordProofs();
+    this.#build = await Build.start(site, (await this.#job.plan()).heads);
+    const outcome = await this.#build.setUp();
+    return outcome.status === 'failed' ? outcome : this.#build.recordProofs();
   }
 
   /** Loaded late, so that a claim with no judge is spared the time. Groups that start together share one. */
@@ -93,6 +108,7 @@ export class Steps {
     await this.#site?.closeRooms();
     this.#site ??= await Site.open(this.#job);
     this.#job.logs.note(`sandbox: ${Object.values(this.#site.environment).join(', ')}`);
+    if (!this.#site.order.runsAgent) return SUCCEEDED;
     this.#build = await Build.start(this.#site);
     return this.#build.setUp();
   }

@@ -1,14 +1,84 @@
 import type { automationRoutes } from '../../../shared/api/automation-routes.ts';
-import { readSwitches, saveSwitch } from '../../store/automations.ts';
+import { Refusal } from '../../../shared/errors.ts';
+import { nameOf } from '../../accounts/identity.ts';
+import { readBacklog } from '../../automations/backlog.ts';
+import { noteMemberRequest, noteOutsideRequests } from '../../automations/requests.ts';
+import { noteObservation } from '../../automations/watch.ts';
+import { cancelClaims, requestRerun } from '../../claims/request.ts';
+import { assess } from '../../evidence/assess.ts';
+import { noteNewFacts, observeForRequest } from '../../evidence/recording.ts';
+import { claimView, itemView } from '../../items/views.ts';
+import { listAuditEvents } from '../../store/audit.ts';
+import { readAutomations, saveAutomations } from '../../store/automations.ts';
+import { lockItem, updateItem } from '../../store/items.ts';
+import { itemsUnderWay } from '../../store/pull-requests.ts';
+import { newId } from '../../store/values.ts';
 import type { Handlers } from '../handler.ts';
 
 export const automationHandlers: Handlers<keyof typeof automationRoutes> = {
-  'GET /v1/automations': ({ services, factory }) => readSwitches(services.db, factory),
+  'GET /v1/automations': ({ services, factory }) => readAutomations(services.db, factory),
 
-  'PUT /v1/automations/:name':
-    ({ factory, params, body }) =>
+  'PATCH /v1/automations':
+    ({ factory, body }) =>
     async (tx) => {
-      await saveSwitch(tx, factory, params.name, body.on);
-      return readSwitches(tx, factory);
+      const before = await readAutomations(tx, factory);
+      const costCapUsd = body.costCapUsd === undefined ? before.costCapUsd : body.costCapUsd;
+      const after = { switches: { ...before.switches, ...body.switches }, costCapUsd };
+      await saveAutomations(tx, factory, after);
+      for (const id of await itemsUnderWay(tx, factory)) await noteNewFacts(tx, await lockItem(tx, id));
+      return after;
     },
+
+  'POST /v1/items/:item/amends':
+    ({ key, body: { reason, id = newId() } }) =>
+    async (tx, { item }) => {
+      const author = nameOf(key);
+      if (item.state === 'closed')
+        throw new Refusal(409, 'item_closed', 'The item is closed. Make a new item.');
+      if (key.member !== null) {
+        await noteMemberRequest(tx, item, {
+          id: `request:${id}`,
+          kind: 'member',
+          author,
+          member: key.member,
+          text: reason,
+        });
+      } else if (await noteOutsideRequests(tx, item, [{ id, reason, by: author }])) {
+        await noteNewFacts(tx, item);
+      } else {
+        const mend =
+          item.automations === 0
+            ? 'A member can still ask.'
+            : 'Run "outerlayer automation on outside-requests".';
+        throw new Refusal(403, 'automation_off', `Outside requests are off for this item. ${mend}`);
+      }
+      return { id };
+    },
+
+  'POST /v1/items/:item/reruns':
+    ({ key, body }) =>
+    async (tx, { item }) =>
+      claimView(
+        tx,
+        item,
+        await requestRerun(tx, item, { requestedBy: nameOf(key), requester: key.member }, body.stage),
+      ),
+
+  'POST /v1/items/:item/refresh': async ({ services, item }) => {
+    await noteObservation(services, item.id, await observeForRequest(services, item));
+    const assessment = await assess(services, item.id);
+    return (tx) => itemView(tx, assessment);
+  },
+
+  'POST /v1/items/:item/close':
+    () =>
+    async (tx, { item }) => {
+      await updateItem(tx, item.id, { state: 'closed' });
+      const claims = await cancelClaims(tx, item);
+      return { claims: await Promise.all(claims.map((claim) => claimView(tx, item, claim))) };
+    },
+
+  'GET /v1/claims/:claim/backlog': ({ services, claim }) => readBacklog(services, claim),
+
+  'GET /v1/audit': ({ services, factory, query }) => listAuditEvents(services.db, factory, query),
 };

@@ -3,6 +3,7 @@ import { Refusal } from '../../../shared/errors.ts';
 import { RESERVED_EMIT_NAMES } from '../../../shared/policy/validator-file.ts';
 import { MAX_ARTIFACT_BYTES } from '../../../shared/limits.ts';
 import { nameOf, recorderOf } from '../../accounts/identity.ts';
+import { notePersonsResult } from '../../automations/requests.ts';
 import { artifactKindOf, mediaTypeOf } from '../../evidence/artifact-kind.ts';
 import { commitToRecordAt, noteNewFacts } from '../../evidence/recording.ts';
 import { artifactView } from '../../items/views.ts';
@@ -39,6 +40,8 @@ export const evidenceHandlers: Handlers<
         definition: null,
         report: { ...report, by: nameOf(key) },
       });
+      if (recorder === 'person')
+        await notePersonsResult(tx, item, { author: nameOf(key), member: key.member }, body);
       await noteNewFacts(tx, item);
       return {};
     };

@@ -1,5 +1,6 @@
 import { Refusal } from '../../../shared/errors.ts';
 import { nameOf, recorderOf } from '../../accounts/identity.ts';
+import { noteMemberRequest } from '../../automations/requests.ts';
 import { assess, evidenceOf, ifReadable } from '../../evidence/assess.ts';
 import { readSnapshot } from '../../evidence/snapshot.ts';
 import { readPolicy } from '../../evidence/sources.ts';
@@ -40,12 +41,16 @@ export const itemHandlers: Handlers<
 
   'POST /v1/items/:item/comments':
     ({ key, body }) =>
-    (tx, { item }) =>
-      insertComment(tx, item, {
+    async (tx, { item }) => {
+      const by = { author: nameOf(key), member: key.member };
+      const comment = await insertComment(tx, item, {
         ...body,
+        ...by,
         amend: flag(body.amend),
-        author: nameOf(key),
         authorKind: recorderOf(key),
-        member: key.member,
-      }),
+      });
+      if (key.member !== null && body.amend)
+        await noteMemberRequest(tx, item, { ...by, id: comment.id, kind: 'comment', text: body.body });
+      return comment;
+    },
 };

@@ -8,6 +8,7 @@ import { Plan } from '../../../shared/schemas/claims.ts';
 import { factoryQueue, hostQueue } from '../../../shared/temporal/names.ts';
 import { permissionsOf } from '../../accounts/permissions.ts';
 import { checkAccess } from '../../claims/access.ts';
+import { auditAccess } from '../../claims/audit.ts';
 import { assess } from '../../evidence/assess.ts';
 import { itemView } from '../../items/views.ts';
 import { planOf, repositoriesOfClaim, updateClaim, type StoredPlan } from '../../store/claims.ts';
@@ -65,11 +66,12 @@ export const runnerHandlers: Handlers<keyof typeof runnerRoutes> = {
       return { secret };
     },
 
-  'POST /v1/claims/:claim/access': async ({ services: { db, forge }, factory, claim: known, body }) => {
-    await checkAccess(db, known, body.repository, body.kind);
+  'POST /v1/claims/:claim/access': async ({ services: { db, forge }, key, factory, claim: known, body }) => {
+    await checkAccess(db, factory, known, body.repository, body.kind);
     const access = await forge.access(await readRepository(db, factory, body.repository), body.kind);
     return async (tx, { claim }) => {
-      await checkAccess(tx, claim, body.repository, body.kind);
+      await checkAccess(tx, factory, claim, body.repository, body.kind);
+      await auditAccess(tx, { ...body, key, claim: claim.id });
       return access;
     };
   },

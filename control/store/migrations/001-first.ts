@@ -3,20 +3,17 @@ import { sql, type Kysely } from 'kysely';
 /** SQLite and PostgreSQL both run these as written. Each can run again, as after a crash part-way. */
 const STATEMENTS = `
 create table if not exists factories (
-  slug text primary key, name text not null, last_item integer not null, created_at text not null);
+  slug text primary key, name text not null, last_item integer not null, automations text,
+  created_at text not null);
 
 create table if not exists members (
   id text primary key, factory text not null references factories, name text not null, role text not null,
   github text, unique (factory, name));
 
-create table if not exists switches (
-  factory text not null references factories, automation text not null, enabled integer not null,
-  primary key (factory, automation));
-
 create table if not exists repositories (
   id text primary key, factory text not null references factories, name text not null, url text not null,
   default_branch text not null, pinned integer not null, base text not null, read_at text not null,
-  last_pull integer not null, unique (factory, url));
+  last_pull integer not null, watched_ms integer, unique (factory, url));
 create index if not exists repositories_by_factory on repositories (factory, id);
 
 create table if not exists items (
@@ -24,21 +21,23 @@ create table if not exists items (
   repository text not null, title text not null, body text not null, criteria text not null,
   criteria_by_agent integer not null, automations integer not null, overrides text not null,
   state text not null, revision integer not null, verdict text not null, verdict_revision integer not null,
-  read_at text not null, created_at text not null, unique (factory, number));
+  asked_after integer not null, read_at text not null, created_at text not null, unique (factory, number));
 
 create table if not exists heads (
   item text not null references items, repository text not null, head text not null, base text not null,
-  primary key (item, repository));
+  conflicts text, primary key (item, repository));
 
 create table if not exists pull_requests (
   item text not null references items, repository text not null, number integer not null,
   branch text not null, base text not null, head text not null, state text not null, title text not null,
   body text not null, url text, comment text, primary key (item, repository, number));
+create index if not exists open_pull_requests on pull_requests (repository) where state = 'open';
 
 create table if not exists claims (
   id text primary key, item text not null references items, ordinal integer not null,
   workflow_id text not null, queue text not null, status text not null, code text, reason text,
   runs_agent integer not null, requested_by text not null, requester text, host text,
+  grounds text not null, left_stale text, cost_before double precision,
   governing_commit text, pushes_closed_at text, plan text, key_expires_at text, cancelled_at text, created_at text not null,
   waiting_for text, proofs_cause text, ended_at text, unique (item, ordinal));
 create index if not exists unended_claims on claims (id) where ended_at is null;
@@ -94,6 +93,16 @@ create table if not exists comments (
   id text primary key, item text not null references items, thread text not null, author text not null,
   author_kind text not null, member text, body text not null, amend integer not null,
   revision integer not null, created_at text not null, unique (item, revision));
+
+create table if not exists requests (
+  item text not null references items, id text not null, kind text not null, author text not null,
+  member text, text text not null, starts integer not null, claim text references claims,
+  revision integer not null, place integer not null, primary key (item, id));
+
+create table if not exists audit_events (
+  id text primary key, factory text not null references factories, item integer not null, event text not null);
+create index if not exists audit_by_factory on audit_events (factory, id);
+create index if not exists audit_by_item on audit_events (factory, item, id);
 
 create table if not exists logs (
   id text primary key, claim text not null references claims, name text not null, bytes integer not null,

@@ -1,0 +1,85 @@
+import { Option, type Command } from 'commander';
+import type { Client } from '../../shared/client/client.ts';
+import { renderTerminal } from '../../shared/evidence/terminal.ts';
+import type { Claim, Stage } from '../../shared/schemas/claims.ts';
+import { counted } from '../../shared/text.ts';
+import type { Connect } from '../connection/connect.ts';
+import { followItem } from '../follow-claim.ts';
+import { itemCommand, type ItemOptions } from '../options.ts';
+import { print, tell } from '../output.ts';
+
+type WaitOptions = ItemOptions & { wait?: boolean };
+
+/** The commands that start and stop an item's claims. */
+export function addClaimCommands(work: Command, connect: Connect): void {
+  function askFor(
+    what: string,
+    options: WaitOptions,
+    request: (api: Client) => Promise<Claim & { warning?: string }>,
+  ): Promise<void> {
+    return connect(
+      async (api) => {
+        const claim = await request(api);
+        if (claim.warning) tell(`Warning: ${claim.warning}`);
+        if (options.wait) await followItem(api, claim, { ...options, through: 'takeovers' });
+        else
+          print(
+            options,
+            claim,
+            () => `Asked for a ${what} of item ${claim.item}. It starts when a runner has a free slot.`,
+          );
+      },
+      options.wait ? 'build' : 'records',
+    );
+  }
+
+  itemCommand(work, 'build', 'ask for a build')
+    .option('--wait', 'show the stages, then the evidence')
+    .action((options: WaitOptions) =>
+      askFor('build', options, (api) =>
+        api.call('POST /v1/items/:item/builds', { params: { item: options.item } }),
+      ),
+    );
+
+  itemCommand(work, 'rerun', 'run one stage again at the same commit, with no agent')
+    .addOption(
+      new Option('--stage <stage>', 'the stage').choices(['proofs', 'judge', 'checks']).makeOptionMandatory(),
+    )
+    .option('--wait', 'show the stages, then the evidence')
+    .action((options: WaitOptions & { stage: Stage }) =>
+      askFor('rerun', options, (api) =>
+        api.call('POST /v1/items/:item/reruns', {
+          params: { item: options.item },
+          body: { stage: options.stage },
+        }),
+      ),
+    );
+
+  itemCommand(work, 'cancel', "cancel the item's running and waiting claims").action(
+    async ({ item, ...options }: ItemOptions) => {
+      const reply = await connect((api) => api.call('POST /v1/items/:item/cancel', { params: { item } }));
+      print(options, reply, () =>
+        reply.claims.length === 0
+          ? `Item ${item} has nothing to cancel.`
+          : `Cancelled ${counted(reply.claims.length, 'claim')} of item ${item}.`,
+      );
+    },
+  );
+
+  itemCommand(work, 'close', 'close the item, and cancel its claims').action(
+    async ({ item, ...options }: ItemOptions) => {
+      print(
+        options,
+        await connect((api) => api.call('POST /v1/items/:item/close', { params: { item } })),
+        () => `Closed item ${item}.`,
+      );
+    },
+  );
+
+  itemCommand(work, 'refresh', 'read the forge now, and print the item').action(
+    async ({ item, ...options }: ItemOptions) => {
+      const read = await connect((api) => api.call('POST /v1/items/:item/refresh', { params: { item } }));
+      print(options, read, () => renderTerminal(read));
+    },
+  );
+}

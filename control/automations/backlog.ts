@@ -1,0 +1,46 @@
+import { text } from 'node:stream/consumers';
+import type { Backlog } from '../../shared/schemas/amends.ts';
+import { cut } from '../../shared/text.ts';
+import { assess } from '../evidence/assess.ts';
+import type { Services } from '../services.ts';
+import { readChunks } from '../store/chunks.ts';
+import type { Db } from '../store/database.ts';
+import { newestLog } from '../store/logs.ts';
+import { requestsOfClaim } from '../store/requests.ts';
+import type { ClaimRow } from '../store/tables.ts';
+
+const MAX_REQUESTS = 50;
+const MAX_REQUEST_LENGTH = 8000;
+const MAX_ITEMS = 50;
+const LOG_END_BYTES = 4000;
+
+export async function readBacklog(services: Services, claim: ClaimRow): Promise<Backlog> {
+  const { db } = services;
+  const { snapshot, evidence } = await assess(services, claim.item);
+  const { requests, olderRequests } = await requestsOfClaim(db, claim.item, claim.id, MAX_REQUESTS);
+  const failing = evidence.rows.filter(({ id, state }) => state === 'fail' && id !== 'policy:error');
+  return {
+    requests: requests.map((request) => ({ ...request, text: cut(request.text, MAX_REQUEST_LENGTH) })),
+    olderRequests,
+    failedChecks: await Promise.all(
+      failing.map(async ({ id, text: sentence, reason, items = [], log }) => ({
+        id,
+        text: sentence,
+        reason,
+        items: items.filter(({ result }) => result === 'fail').slice(0, MAX_ITEMS),
+        logEnd: log?.startsWith('checks/') ? await logEnd(db, claim.item, log) : undefined,
+      })),
+    ),
+    conflicts: snapshot.heads.flatMap(({ repository, conflicts }) => {
+      const pull = snapshot.pulls.find((one) => one.repository === repository && one.state === 'open');
+      return pull && conflicts
+        ? { repository, into: pull.base, paths: JSON.parse(conflicts) as string[] }
+        : [];
+    }),
+  };
+}
+
+async function logEnd(db: Db, item: string, name: string): Promise<string | undefined> {
+  const log = await newestLog(db, item, name);
+  return log && text(readChunks(db, log.id, Math.max(0, log.bytes - LOG_END_BYTES), log.bytes));
+}

@@ -1,0 +1,82 @@
+import type { ItemRef, OutsideRequest } from '../../shared/temporal/contracts.ts';
+import { noteNewFacts } from '../evidence/recording.ts';
+import { changeItem, type Services } from '../services.ts';
+import { readAutomations } from '../store/automations.ts';
+import type { Tx } from '../store/database.ts';
+import { findItem, itemId } from '../store/items.ts';
+import { insertRequests, removeRequest, type NewRequest } from '../store/requests.ts';
+import type { ItemRow } from '../store/tables.ts';
+import { flag } from '../store/values.ts';
+
+/**
+ * Keeps a member's request for the next agent. A comment or fail that is made while the automation is off
+ * starts nothing when it is switched on later.
+ */
+export async function noteMemberRequest(
+  tx: Tx,
+  item: ItemRow,
+  request: Omit<NewRequest, 'starts'>,
+): Promise<void> {
+  const { switches } = await readAutomations(tx, item.factory);
+  await insertRequests(tx, item, [
+    { ...request, starts: flag(request.kind === 'member' || switches['answer-comments']) },
+  ]);
+  await noteNewFacts(tx, item);
+}
+
+/** A person's newer word on a check replaces their fail, and a pass withdraws it. */
+export async function notePersonsResult(
+  tx: Tx,
+  item: ItemRow,
+  by: Pick<NewRequest, 'author' | 'member'>,
+  { name, result, reason }: { name: string; result: string; reason?: string | undefined },
+): Promise<void> {
+  const id = `fail:${name}`;
+  await removeRequest(tx, item.id, id);
+  if (result === 'fail')
+    await noteMemberRequest(tx, item, {
+      ...by,
+      id,
+      kind: 'fail',
+      text: `${name}: ${reason ?? 'no reason given'}`,
+    });
+}
+
+/** Returns false, and keeps nothing, while outside requests are off for this item. */
+export async function noteOutsideRequests(
+  tx: Tx,
+  item: ItemRow,
+  requests: OutsideRequest[],
+): Promise<boolean> {
+  const { switches } = await readAutomations(tx, item.factory);
+  if (!switches['outside-requests'] || item.automations === 0) return false;
+  await insertRequests(
+    tx,
+    item,
+    requests.map(({ id, by = 'a signal', reason }) => ({
+      id: `request:${id}`,
+      kind: 'outside',
+      author: by,
+      member: null,
+      text: reason,
+      starts: 1,
+    })),
+  );
+  return true;
+}
+
+/** For the requests that came to the item's workflow as signals. */
+export async function storeRequests(
+  services: Services,
+  ref: ItemRef,
+  requests: OutsideRequest[],
+): Promise<void> {
+  const kept =
+    (await findItem(services.db, itemId(ref))) &&
+    (await changeItem(services, itemId(ref), (tx, item) => noteOutsideRequests(tx, item, requests)));
+  if (!kept)
+    services.log.warn(
+      { ...ref, count: requests.length },
+      'Dropped amend signals: no such item, or outside-requests is off',
+    );
+}

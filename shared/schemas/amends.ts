@@ -1,0 +1,45 @@
+import { z } from 'zod';
+import { CheckItem } from './evidence.ts';
+
+/** What waits on the agent when its claim starts. It goes into the prompt. */
+export const Backlog = z.object({
+  /** The newest comments, fails and other requests, oldest first. */
+  requests: z.array(
+    z.object({
+      kind: z.enum(['comment', 'fail', 'member', 'outside']),
+      author: z.string(),
+      text: z.string(),
+    }),
+  ),
+  /** How many older ones there was no room for. */
+  olderRequests: z.int(),
+  failedChecks: z.array(
+    z.object({
+      id: z.string(),
+      text: z.string(),
+      reason: z.string().optional(),
+      items: z.array(CheckItem),
+      logEnd: z.string().optional(),
+    }),
+  ),
+  conflicts: z.array(z.object({ repository: z.string(), into: z.string(), paths: z.array(z.string()) })),
+});
+export type Backlog = z.infer<typeof Backlog>;
+
+/** One grant or refusal of a repository to a runner. */
+export const AuditEvent = z.object({
+  id: z.string(),
+  at: z.iso.datetime(),
+  item: z.int(),
+  claim: z.string(),
+  /** The name of the key that asked. */
+  key: z.string(),
+  repository: z.string(),
+  access: z.enum(['read', 'push']),
+  /** Who asked for the claim: a member, an automation, or a key that is no member's. */
+  kind: z.enum(['member', 'automation', 'key']),
+  requestedBy: z.string(),
+  /** Absent for a grant. */
+  refusal: z.string().optional(),
+});
+export type AuditEvent = z.infer<typeof AuditEvent>;

@@ -1,0 +1,73 @@
+import {
+  condition,
+  defineSignal,
+  log,
+  setDefaultSignalHandler,
+  setHandler,
+  uuid4,
+} from '@temporalio/workflow';
+import { parseAmendRequest } from '../shared/temporal/amend-signal.ts';
+import type { OutsideRequest } from '../shared/temporal/contracts.ts';
+
+export const buildRequestedSignal = defineSignal('buildRequested');
+export const amendRequestedSignal = defineSignal<[unknown]>('amendRequested');
+export const headMovedSignal = defineSignal('headMoved');
+export const factsChangedSignal = defineSignal('factsChanged');
+export const claimEndedSignal = defineSignal('claimEnded');
+export const cancelSignal = defineSignal<[{ workflowId?: unknown } | null | undefined]>('cancel');
+
+/** News that can wait is merged until there has been none for this long, or for so many rounds at most. */
+const MERGE_MS = 1500;
+const MAX_MERGE_ROUNDS = 6;
+
+/** What one run of the item's workflow hands to the next. */
+export interface Unread {
+  isUrgent: boolean;
+  requests: OutsideRequest[];
+  /** The workflow ids of claims. */
+  cancels: string[];
+}
+
+/** The signals that an item's workflow has not acted on yet. */
+export class Inbox {
+  readonly unread: Unread;
+  #hasNews = true;
+
+  constructor(carried: Unread | undefined) {
+    const unread = (this.unread = carried ?? { isUrgent: false, requests: [], cancels: [] });
+    const note = (urgency: 'urgent' | 'can wait'): void => {
+      this.#hasNews = true;
+      unread.isUrgent ||= urgency === 'urgent';
+    };
+    setHandler(buildRequestedSignal, () => note('urgent'));
+    setHandler(claimEndedSignal, () => note('urgent'));
+    setHandler(headMovedSignal, () => note('can wait'));
+    setHandler(factsChangedSignal, () => note('can wait'));
+    setHandler(amendRequestedSignal, (payload) => {
+      const request = parseAmendRequest(payload);
+      if (!request) return log.warn('Dropped a malformed amendRequested signal');
+      unread.requests.push({ ...request, id: request.id ?? uuid4() });
+      note('can wait');
+    });
+    setHandler(cancelSignal, (request) => {
+      if (typeof request?.workflowId !== 'string') return log.warn('Dropped a cancel that names no workflow');
+      unread.cancels.push(request.workflowId);
+      note('urgent');
+    });
+    setDefaultSignalHandler((name) => log.warn('Dropped an unknown signal', { name }));
+  }
+
+  get hasNews(): boolean {
+    return this.#hasNews;
+  }
+
+  /** Waits for a burst of signals to end, unless one of them is urgent or `hurry` holds. */
+  async settle(hurry: () => boolean): Promise<void> {
+    const isOver = (): boolean => this.unread.isUrgent || hurry();
+    for (let round = 0; this.#hasNews && !isOver() && round < MAX_MERGE_ROUNDS; round++) {
+      this.#hasNews = false;
+      await condition(isOver, MERGE_MS, { summary: 'Merge the signals that arrive close together' });
+    }
+    this.#hasNews = false;
+  }
+}
