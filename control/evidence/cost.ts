@@ -1,6 +1,6 @@
 import type { Item } from '../../shared/schemas/items.ts';
 import { costOf } from '../../shared/sessions/cost.ts';
-import { tokensByModel } from '../../shared/sessions/tokens.ts';
+import { sumTokens } from '../../shared/sessions/tokens.ts';
 import { totalCost } from '../../shared/sessions/total-cost.ts';
 import type { Db } from '../store/database.ts';
 import { judgeTokensOfItem } from '../store/judgements.ts';
@@ -15,9 +15,7 @@ export async function readSpending(
   const runs = await judgeTokensOfItem(db, item);
   const judging = {
     runs: runs.length,
-    tokens: tokensByModel(
-      runs.flatMap((run) => Object.entries(run).map(([model, tokens]) => ({ model, tokens }))),
-    ),
+    tokens: sumTokens(runs.flatMap((run) => Object.entries(run))),
     cost: totalCost(runs.map(costOf).map((usd) => ({ usd: usd ?? 0, complete: usd !== null }))),
   };
   return { sessions, judging, cost: totalCost([...sessions, judging].map(({ cost }) => cost)) };

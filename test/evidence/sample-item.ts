@@ -19,6 +19,7 @@ export function itemWith(parts: Partial<Item>): Item {
     artifacts: [],
     findings: [],
     sessions: [],
+    judging: { runs: 0, tokens: {}, cost: { usd: 0, complete: true } },
     cost: { usd: 0, complete: true },
     ...parts,
   };

@@ -61,10 +61,12 @@ export async function startTestPlane({
   }
 
   /** An item in a repository of its own. */
-  async function newItem(files?: Files) {
+  async function newItem(files?: Files, { automations = false } = {}) {
     const origin = TestRepository.create(files);
     const { name: repository } = await member.call('POST /v1/repositories', { body: { url: origin.folder } });
-    const { item } = await member.call('POST /v1/items', { body: { repository, title: 'Add a feature' } });
+    const { item } = await member.call('POST /v1/items', {
+      body: { repository, title: 'Add a feature', automations },
+    });
     const params = { item };
     const branch = `outerlayer/local/${item}`;
 

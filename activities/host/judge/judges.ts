@@ -26,8 +26,8 @@ export class Judges {
   }
 
   static async open(site: Site): Promise<Judges> {
-    const { api, params, stopping, logs } = site.job;
-    const plan = await api.call('GET /v1/claims/:claim/plan', { params, signal: stopping });
+    const { logs } = site.job;
+    const plan = await site.job.plan();
     for (const { name } of plan.judges.filter(({ briefReplaced }) => briefReplaced)) {
       logs.note(
         `judge ${name}: the repository's copy of the starter brief is outdated, so the runner's own is used`,

@@ -35,6 +35,16 @@ const BODIES: Partial<Record<RouteName, unknown>> = {
   'POST /v1/claims/:claim/stages': { name: 'x', at: new Date().toISOString() },
   'PUT /v1/claims/:claim/logs/:name': Buffer.from('x'),
   'PUT /v1/claims/:claim/proofs-cause': { cause: 'set-up failed' },
+  'POST /v1/items/:item/amends': { reason: 'x' },
+  'POST /v1/items/:item/reruns': { stage: 'checks' },
+  'POST /v1/items/:item/acceptances': { criterion: 'x', reason: 'x' },
+  'POST /v1/claims/:claim/judges/:name/groups': {
+    from: 0,
+    to: 0,
+    attempt: 1,
+    tokens: {},
+    outcome: { status: 'waiting', reason: 'x' },
+  },
   'PUT /v1/claims/:claim/results/:name': { result: 'pass' },
 };
 
@@ -64,8 +74,8 @@ test('every route refuses an unknown key', async () => {
 test.each<[string, Client, RouteName[]]>([
   ["the server's", admin, beyond('server.admin')],
   ["a member's", await newKey('member', 'plain'), needing('server.admin', 'factory.admin', 'claims.run')],
-  ['a CI', ci, beyond('items.read', 'evidence.write')],
-  ['a runner', runner, beyond('claims.run', 'items.read', 'builds.request')],
+  ['a CI', ci, beyond('items.read', 'evidence.write', 'amends.request')],
+  ['a runner', runner, beyond('claims.run', 'items.read', 'builds.request', 'amends.request')],
   [
     'an item',
     claim.build,

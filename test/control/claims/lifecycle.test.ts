@@ -28,11 +28,11 @@ test('a claim goes from its request to final evidence and a pull request', async
   expect(await activities.fixHeads(claim.ref)).toEqual({
     proofs: false,
     judges: [],
-    judges: [],
     checks: ['lint', 'unit'],
   });
   expect(await runner.call('GET /v1/claims/:claim/plan', { params: claim.params })).toEqual({
     heads: { [repository]: head },
+    judges: [],
     checks: [
       { name: 'lint', command: 'true' },
       { name: 'unit', command: 'npm test' },
@@ -67,8 +67,8 @@ test('each activity has the effect of once when it runs twice at once', async ()
   const ref = await request();
   const twice = <Result>(run: () => Promise<Result>) => Promise.all([run(), run()]);
   expect(await twice(() => activities.startClaim(ref, ASSIGNMENT))).toEqual([
-    { status: 'succeeded' },
-    { status: 'succeeded' },
+    { status: 'succeeded', runsAgent: true },
+    { status: 'succeeded', runsAgent: true },
   ]);
   push();
   const [first, second] = await twice(() => activities.fixHeads(ref));
