@@ -1,0 +1,61 @@
+import type { IncomingMessage, ServerResponse } from 'node:http';
+import { devNull } from 'node:os';
+import { buffer } from 'node:stream/consumers';
+import { execa } from 'execa';
+import { permits, reaches } from './app.ts';
+import type { GitHub } from './index.ts';
+
+/** Git's own HTTP server, behind the checks that GitHub makes of a token. */
+export async function serveGit(github: GitHub, request: IncomingMessage, response: ServerResponse) {
+  const url = new URL(request.url!, github.url);
+  const [, name = '', path] =
+    /^\/([^/]+\/[^/]+?)(?:\.git)?(\/info\/refs|\/git-[a-z]+-pack)$/.exec(url.pathname) ?? [];
+  const refuse = (status: number, message: string) =>
+    void response.writeHead(status, { 'content-type': 'text/plain' }).end(message);
+  const basic = /^basic (.+)$/i.exec(request.headers.authorization ?? '')?.[1] ?? '';
+  const token = github.app.liveToken(
+    /^x-access-token:(.+)$/.exec(Buffer.from(basic, 'base64').toString())?.[1],
+  );
+  if (!token) {
+    response.setHeader('www-authenticate', 'Basic realm="GitHub"');
+    return refuse(401, 'Invalid username or token.');
+  }
+  if (token.installation?.state === 'suspended') return refuse(403, 'This installation has been suspended.');
+  const repository = github.find(name);
+  if (!repository || !reaches(token, repository)) return refuse(404, 'Repository not found.');
+  const pushes = request.url!.endsWith('git-receive-pack');
+  if (!permits(token.permissions, pushes ? 'contents:write' : 'contents:read')) {
+    return refuse(403, 'Write access to repository not granted.');
+  }
+
+  const input = await buffer(request);
+  repository.noticePushes();
+  const env = {
+    PATH: process.env.PATH,
+    GIT_CONFIG_GLOBAL: devNull,
+    GIT_CONFIG_NOSYSTEM: '1',
+    GIT_PROJECT_ROOT: repository.bare.folder,
+    GIT_HTTP_EXPORT_ALL: '1',
+    PATH_INFO: path,
+    QUERY_STRING: url.search.slice(1),
+    REQUEST_METHOD: request.method,
+    REMOTE_USER: token.author.login,
+    CONTENT_TYPE: request.headers['content-type'],
+    HTTP_CONTENT_ENCODING: request.headers['content-encoding'],
+    HTTP_GIT_PROTOCOL: request.headers['git-protocol']?.toString(),
+  };
+  const options = {
+    env,
+    extendEnv: false,
+    input,
+    encoding: 'buffer',
+    stripFinalNewline: false,
+    reject: false,
+  } as const;
+  const output = Buffer.from((await execa('git', ['http-backend'], options)).stdout);
+  if (pushes) repository.noticePushes(token.author);
+  const end = output.indexOf('\r\n\r\n');
+  const lines = output.subarray(0, end).toString().split('\r\n');
+  const { Status = '200', ...headers } = Object.fromEntries(lines.map((line) => line.split(': ')));
+  response.writeHead(Number.parseInt(Status), headers).end(output.subarray(end + 4));
+}
