@@ -6,12 +6,16 @@ import { UsageError } from '../../shared/errors.ts';
 import { MAX_ARTIFACT_BYTES } from '../../shared/limits.ts';
 import type { ArtifactKind, Finding, PassOrFail } from '../../shared/schemas/evidence.ts';
 import { counted } from '../../shared/text.ts';
-import type { Connect } from '../connection/connect.ts';
+import { hasItemKey, type Connect } from '../connection/connect.ts';
+import { inActions, runSubject } from '../github/actions-event.ts';
+import { itemOfRun } from '../github/actions-item.ts';
 import { itemCommand, wholeNumber, type ItemOptions } from '../options.ts';
 import { print } from '../output.ts';
 import { unreadable } from '../user-files.ts';
 
-interface CommitOptions extends ItemOptions {
+type EmitOptions = Partial<ItemOptions>;
+
+interface CommitOptions extends EmitOptions {
   commit?: string;
 }
 
@@ -23,6 +27,10 @@ export function addEmit(program: Command, connect: Connect): void {
   addArtifact(emit, connect);
   addCriteria(emit, connect);
   addFindings(emit, connect);
+  // In GitHub Actions the run's pull request names the item.
+  for (const option of emit.commands.flatMap(({ options }) => options)) {
+    if (option.long === '--item') option.makeOptionMandatory(!inActions());
+  }
 }
 
 /** The hidden default subcommand, so that `emit unit-tests` takes any name, even `help`. */
@@ -35,7 +43,9 @@ function addResult(emit: Command, connect: Connect): void {
     .option('--reason <text>', 'why')
     .option('--commit <sha>', COMMIT_HELP)
     .action(async (name: string, options: CommitOptions & { result: PassOrFail; reason?: string }) => {
-      const { item, result, reason } = options;
+      const { result, reason } = options;
+      const item = options.item ?? (await itemOfRun(connect, options));
+      if (item === undefined) return;
       const body = { name, result, reason, commit: commitOf(options) };
       await connect((api) => api.call('POST /v1/items/:item/results', { params: { item }, body }));
       print(options, { item, ...body }, () => `Recorded a ${result} for ${name} on item ${item}.`);
@@ -53,8 +63,10 @@ function addArtifact(emit: Command, connect: Connect): void {
         file: string,
         options: CommitOptions & { for?: string; kind?: ArtifactKind; caption?: string },
       ) => {
-        const { item, kind, caption } = options;
+        const { kind, caption } = options;
         checkArtifact(file);
+        const item = options.item ?? (await itemOfRun(connect, options));
+        if (item === undefined) return;
         const query = { name: basename(file), kind, for: options.for, caption, commit: commitOf(options) };
         const artifact = await connect((api) =>
           api.call('POST /v1/items/:item/artifacts', {
@@ -70,8 +82,10 @@ function addArtifact(emit: Command, connect: Connect): void {
 
 function addCriteria(emit: Command, connect: Connect): void {
   itemCommand(emit, 'criteria <file>', "set the item's criteria from a JSON, YAML or Markdown list").action(
-    async (file: string, { item, ...options }: ItemOptions) => {
+    async (file: string, options: EmitOptions) => {
       const criteria = await (await import('../user-documents.ts')).readCriteria(file);
+      const item = options.item ?? (await itemOfRun(connect, options));
+      if (item === undefined) return;
       await connect((api) =>
         api.call('PUT /v1/items/:item/criteria', { params: { item }, body: { criteria } }),
       );
@@ -85,7 +99,9 @@ function addCriteria(emit: Command, connect: Connect): void {
 }
 
 function addFindings(emit: Command, connect: Connect): void {
-  async function record(findings: Finding[], { item, ...options }: ItemOptions): Promise<void> {
+  async function record(findings: Finding[], options: EmitOptions): Promise<void> {
+    const item = options.item ?? (await itemOfRun(connect, options));
+    if (item === undefined) return;
     if (findings.length > 0) {
       await connect((api) =>
         api.call('POST /v1/items/:item/findings', { params: { item }, body: { findings } }),
@@ -104,12 +120,12 @@ function addFindings(emit: Command, connect: Connect): void {
     .option('--file <path>', 'where')
     .option('--line <n>', 'on which line', wholeNumber(1, 2 ** 31 - 1))
     .option('--detail <text>', 'more about it')
-    .action(({ title, severity, file, line, detail, ...options }: ItemOptions & Finding) =>
+    .action(({ title, severity, file, line, detail, ...options }: EmitOptions & Finding) =>
       record([{ title, severity, file, line, detail }], options),
     );
 
   itemCommand(emit, 'findings <file>', 'record a JSON or YAML list of findings').action(
-    async (file: string, options: ItemOptions) =>
+    async (file: string, options: EmitOptions) =>
       record(await (await import('../user-documents.ts')).readFindings(file), options),
   );
 }
@@ -127,9 +143,9 @@ function checkArtifact(file: string): void {
     throw new UsageError(`${file} is larger than 100 MiB, the most for an artifact.`);
 }
 
-/** A build's evidence belongs to its checkout's `HEAD`. Other keys leave the default to the control plane. */
+/** A build's evidence belongs to its `HEAD`, and a run's to its event's. Else the control plane decides. */
 function commitOf({ commit }: CommitOptions): string | undefined {
-  const revision = commit ?? (process.env.OUTERLAYER_API_KEY?.startsWith('olitem_') ? 'HEAD' : undefined);
+  const revision = commit ?? (hasItemKey() ? 'HEAD' : inActions() ? runSubject().commit : undefined);
   if (revision === undefined || /^[0-9a-f]{40}$/.test(revision)) return revision;
   try {
     const args = ['rev-parse', '--verify', '--quiet', '--end-of-options', `${revision}^{commit}`];

@@ -24,3 +24,8 @@ export function checkedEndpoint(url: string, key: string): Endpoint {
   if (!/^[\x21-\x7e]+$/.test(key.trim())) throw new UsageError('Expected a key of one word. Copy it again.');
   return { url, key: key.trim() };
 }
+
+/** Whether this command runs inside a build. */
+export function hasItemKey(): boolean {
+  return process.env.OUTERLAYER_API_KEY?.startsWith('olitem_') ?? false;
+}

@@ -18,6 +18,7 @@ import { evidenceHandlers } from './handlers/evidence.ts';
 import { itemHandlers } from './handlers/items.ts';
 import { judgeHandlers } from './handlers/judge.ts';
 import { policyHandlers } from './handlers/policy.ts';
+import { pullLookupHandlers } from './handlers/pull-lookup.ts';
 import { pullRequestHandlers } from './handlers/pull-requests.ts';
 import { runnerHandlers } from './handlers/runner.ts';
 import { sessionHandlers } from './handlers/sessions.ts';
@@ -29,6 +30,7 @@ const handlers: Handlers<RouteName> = {
   ...judgeHandlers,
   ...claimHandlers,
   ...policyHandlers,
+  ...pullLookupHandlers,
   ...pullRequestHandlers,
   ...evidenceHandlers,
   ...runnerHandlers,

@@ -3,6 +3,7 @@ import { automationRoutes } from './automation-routes.ts';
 import { itemRoutes } from './item-routes.ts';
 import { judgeRoutes } from './judge-routes.ts';
 import { policyRoutes } from './policy-routes.ts';
+import { pullLookupRoutes } from './pull-lookup-routes.ts';
 import { runnerRoutes } from './runner-routes.ts';
 import { sessionRoutes } from './session-routes.ts';
 
@@ -13,6 +14,7 @@ export const routes = {
   ...itemRoutes,
   ...judgeRoutes,
   ...policyRoutes,
+  ...pullLookupRoutes,
   ...runnerRoutes,
   ...sessionRoutes,
 };

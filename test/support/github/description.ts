@@ -4,6 +4,7 @@ import { Ajv } from 'ajv';
 import addFormats from 'ajv-formats';
 
 /** A piece of GitHub's JSON. The description checks its shape, where the compiler cannot. */
+// oxlint-disable-next-line typescript/no-explicit-any
 export type Json = Record<string, any>;
 
 const file = createRequire(import.meta.url).resolve('@octokit/openapi/generated/api.github.com.json');

@@ -1,5 +1,5 @@
 import { once } from 'node:events';
-import { createServer } from 'node:http';
+import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { text } from 'node:stream/consumers';
 import { createAppAuth } from '@octokit/auth-app';
@@ -115,12 +115,13 @@ test('webhooks are signed, and can be dropped, held and repeated', async () => {
   const { github, repository } = await setUp();
   const { webhooks } = github;
   const received: string[] = [];
-  const server = createServer(async (request, response) => {
+  const receive = async (request: IncomingMessage, response: ServerResponse) => {
     const body = await text(request);
     const signed = await verify(webhooks.secret, body, String(request.headers['x-hub-signature-256']));
     if (signed) received.push(JSON.parse(body).ref);
     response.writeHead(signed ? 200 : 401).end();
-  }).listen(0, '127.0.0.1');
+  };
+  const server = createServer((...exchange) => void receive(...exchange)).listen(0, '127.0.0.1');
   onTestFinished(() => void server.close());
   await once(server, 'listening');
   webhooks.url = `http://127.0.0.1:${(server.address() as AddressInfo).port}`;

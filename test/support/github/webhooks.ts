@@ -14,6 +14,11 @@ const published: { name: string; examples: Json[] }[] = createRequire(import.met
   '@octokit/webhooks-examples',
 );
 
+export function publishedExample(event: string, action?: string): Json {
+  const { examples } = published.find(({ name }) => name === event)!;
+  return examples.find((example) => example.action === action) ?? examples[0]!;
+}
+
 /** Signed deliveries, sent one after another. None is sent until `url` is set. */
 export class Webhooks {
   readonly secret = randomUUID();
@@ -27,9 +32,11 @@ export class Webhooks {
 
   /** Lays the fields over GitHub's published example of the event. */
   emit(event: string, fields: Json): void {
-    const { examples } = published.find(({ name }) => name === event)!;
-    const example = examples.find(({ action }) => action === fields.action) ?? examples[0];
-    const delivery = { id: randomUUID(), event, payload: { ...example, ...fields } };
+    const delivery = {
+      id: randomUUID(),
+      event,
+      payload: { ...publishedExample(event, fields.action), ...fields },
+    };
     this.deliveries.push(delivery);
     if (this.mode === 'hold') this.#held.push(delivery);
     if (this.mode === 'deliver') void this.send(delivery);
