@@ -1,6 +1,8 @@
 // Builds dist/ from the source.
+import { execFile } from 'node:child_process';
 import { mkdir, rm, writeFile } from 'node:fs/promises';
 import { fileURLToPath } from 'node:url';
+import { promisify } from 'node:util';
 import { build } from 'esbuild';
 
 process.chdir(fileURLToPath(new URL('..', import.meta.url)));
@@ -10,13 +12,17 @@ const common = { bundle: true, platform: 'node', target: 'node20', logLevel: 'wa
 
 await rm('dist', { recursive: true, force: true });
 await mkdir('dist');
-await Promise.all([buildHostPrograms(), buildSandboxPrograms(), buildWorkflows()]);
+await Promise.all([buildHostPrograms(), buildSandboxPrograms(), buildWorkflows(), buildTypes()]);
 
 /** Split, so that each command loads only what it uses. */
 function buildHostPrograms() {
   return build({
     ...common,
-    entryPoints: { outerlayer: 'cli/main.ts', supervisor: 'workers/supervisor/main.ts' },
+    entryPoints: {
+      outerlayer: 'cli/main.ts',
+      supervisor: 'workers/supervisor/main.ts',
+      client: 'shared/client/index.ts',
+    },
     outdir: 'dist',
     format: 'esm',
     splitting: true,
@@ -60,4 +66,13 @@ async function buildWorkflows() {
     logger: new DefaultLogger('ERROR'),
   });
   await writeFile('dist/workflows.js', code);
+}
+
+/** The declarations of the client that the package exports. */
+function buildTypes() {
+  return promisify(execFile)(process.execPath, [
+    'node_modules/typescript/bin/tsc',
+    '--project',
+    'tsconfig.client.json',
+  ]);
 }

@@ -10,7 +10,8 @@ export class HostLost extends Error {}
  * way an outage of any length uses up one slice at most.
  */
 const SLICES = 4;
-const MAX_HEARTBEAT_MS = 60_000;
+/** A missed heartbeat only makes the runner attach again, so this can be short. */
+const MAX_HEARTBEAT_MS = 20_000;
 
 /** The host that a claim is assigned to. */
 export class Host {

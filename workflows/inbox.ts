@@ -6,11 +6,11 @@ import {
   setHandler,
   uuid4,
 } from '@temporalio/workflow';
-import { parseAmendRequest } from '../shared/temporal/amend-signal.ts';
+import { AMEND_SIGNAL, parseAmendRequest } from '../shared/temporal/amend-signal.ts';
 import type { OutsideRequest } from '../shared/temporal/contracts.ts';
 
 export const buildRequestedSignal = defineSignal('buildRequested');
-export const amendRequestedSignal = defineSignal<[unknown]>('amendRequested');
+export const amendRequestedSignal = defineSignal<[unknown]>(AMEND_SIGNAL);
 export const headMovedSignal = defineSignal('headMoved');
 export const factsChangedSignal = defineSignal('factsChanged');
 export const claimEndedSignal = defineSignal('claimEnded');

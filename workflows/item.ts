@@ -7,15 +7,17 @@ import {
   startChild,
   workflowInfo,
 } from '@temporalio/workflow';
-import type { ClaimInput, ItemRef, OutsideRequest } from '../shared/temporal/contracts.ts';
+import type { ClaimInput, ItemRef } from '../shared/temporal/contracts.ts';
 import { claim } from './claim.ts';
 import { control } from './control.ts';
 import { Inbox, type Unread } from './inbox.ts';
 import { Publisher } from './publisher.ts';
 
 const MAX_HISTORY_EVENTS = 500;
-/** So many requests fit into one payload with room to spare. */
-const REQUEST_BATCH = 50;
+/** So many requests fit into one payload, whatever their text. */
+const REQUEST_BATCH = 100;
+/** What a new run may inherit, in characters of JSON. */
+const MAX_CARRIED_LENGTH = 250_000;
 
 /**
  * Keeps one item moving, one claim at a time, and ends when nothing is pending. The store holds the facts,
@@ -26,27 +28,36 @@ export async function item(ref: ItemRef, carried?: Unread): Promise<void> {
   const { unread } = inbox;
   const publisher = new Publisher(ref);
   const isLong = (): boolean => workflowInfo().historyLength > MAX_HISTORY_EVENTS;
+  let hasAdvanced = false;
   let started: string | undefined;
   for (;;) {
     await condition(() => inbox.hasNews || isLong() || (started === undefined && publisher.idle));
     if (!inbox.hasNews && !isLong()) return;
     await inbox.settle(isLong);
 
-    do await storeRequests(ref, unread.requests.splice(0));
-    while (unread.requests.length > REQUEST_BATCH);
-    if (isLong()) await continueAsNew<typeof item>(ref, unread);
+    // Each run stores and advances at least once, so that a flood cannot keep the item from moving.
+    if (isLong() && hasAdvanced) {
+      while (JSON.stringify(unread).length > MAX_CARRIED_LENGTH && unread.requests.length > 0)
+        await storeRequests(ref, unread);
+      await continueAsNew<typeof item>(ref, unread);
+    }
     unread.isUrgent = false;
+    await storeRequests(ref, unread);
     for (const workflowId of unread.cancels.splice(0)) await cancelClaim(workflowId);
 
     const next = await control.advanceItem(ref);
     if (next && next.workflowId !== started) await startClaim(next);
     started = next?.workflowId;
+    hasAdvanced = true;
     publisher.refresh();
   }
 }
 
-async function storeRequests(ref: ItemRef, requests: OutsideRequest[]): Promise<void> {
-  while (requests.length > 0) await control.storeRequests(ref, requests.splice(0, REQUEST_BATCH));
+async function storeRequests(ref: ItemRef, { requests }: Unread): Promise<void> {
+  const batches = Array.from({ length: Math.ceil(requests.length / REQUEST_BATCH) }, () =>
+    requests.splice(0, REQUEST_BATCH),
+  );
+  await Promise.all(batches.map((batch) => control.storeRequests(ref, batch)));
 }
 
 async function startClaim(input: ClaimInput): Promise<void> {

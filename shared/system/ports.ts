@@ -1,16 +1,20 @@
+import { randomInt } from 'node:crypto';
 import { once } from 'node:events';
-import { createServer, type AddressInfo } from 'node:net';
+import { createServer } from 'node:net';
+import { hasCode } from '../errors.ts';
 
-/** A loopback port that is free now: `preferred` if it can be had, else any. */
-export async function freePort(preferred: number = 0): Promise<number> {
+/**
+ * A loopback port that is free now: `preferred` if it can be had, else another. That one lies below the range
+ * that outgoing connections take their ports from, so it stays free while its server starts or restarts.
+ */
+export async function freePort(preferred: number = randomInt(10_000, 32_000)): Promise<number> {
   const server = createServer().listen(preferred, '127.0.0.1');
   try {
     await once(server, 'listening');
   } catch (error) {
-    if (preferred === 0) throw error;
+    if (!hasCode(error, 'EADDRINUSE', 'EACCES')) throw error;
     return freePort();
   }
-  const { port } = server.address() as AddressInfo;
   await once(server.close(), 'close');
-  return port;
+  return preferred;
 }

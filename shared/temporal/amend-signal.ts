@@ -1,3 +1,4 @@
+export const AMEND_SIGNAL = 'amendRequested';
 export const MAX_AMEND_REASON_LENGTH = 2000;
 const MAX_NAME_LENGTH = 100;
 

@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
 import { TestRepository } from '../support/git.ts';
+import { offerHistory } from '../support/histories.ts';
 import { COMMIT_AND_PUSH, gate, hostCheck, statesOf, TestHome } from '../support/home.ts';
 
 const kill = (home: TestHome, program: string) => {
@@ -96,8 +97,8 @@ test('a build goes on when Temporal alone is killed', async () => {
   expect(statesOf(await home.ended(item))).toEqual({ built: 'pass' });
 });
 
-test('when its supervisor dies, the claim ends as host_lost, its command is not run again, and the slot is freed', async () => {
-  const home = new TestHome({ runner: { command: gate('go') } });
+test('when its supervisor dies, the claim ends as host_lost, and a new claim takes over in the freed slot', async () => {
+  const home = new TestHome({ runner: { name: 'host-1', command: gate('go') } });
   await home.dev();
   const item = await home.item(TestRepository.create());
   await home.build(item);
@@ -108,6 +109,11 @@ test('when its supervisor dies, the claim ends as host_lost, its command is not 
 
   expect((await home.ended(item)).claims[0]).toMatchObject({ status: 'failed', code: 'host_lost' });
   await expect.poll(() => home.processes().filter(({ command }) => command.includes(job!))).toEqual([]);
+  await home.printed('at go\nat go');
+  home.openGate('go');
+  const { claims } = await home.ended(item, 2);
+  expect(claims[1]).toMatchObject({ queue: 'build', status: 'succeeded' });
+  await offerHistory(home, 'claim-host-lost', claims[0]!.workflowId);
 });
 
 test('a terminated workflow loses its key, its sandbox and its slot, and the item can be built again', async () => {
@@ -129,7 +135,7 @@ test('a terminated workflow loses its key, its sandbox and its slot, and the ite
   expect((await home.ended(item, 2)).claims[1]).toMatchObject({ status: 'succeeded' });
 });
 
-test('a frozen host loses its claim, and when it thaws the stale build can neither push nor record', async () => {
+test('a frozen host loses its item to another, and when it thaws the stale build can neither push nor record', async () => {
   const command = `${gate('go')}; ${COMMIT_AND_PUSH}; outerlayer emit finding --title Stale --severity low; sleep 600`;
   const home = new TestHome({ runner: { command }, control: { hostLostMinutes: 4 / 60 } });
   await home.dev('--no-runner');
@@ -142,6 +148,8 @@ test('a frozen host loses its claim, and when it thaws the stale build can neith
 
   for (const pid of [runner.pid, supervisor.pid]) process.kill(pid, 'SIGSTOP');
   expect((await home.ended(item)).claims[0]).toMatchObject({ status: 'failed', code: 'host_lost' });
+  await (await home.otherHost({ runner: { command: 'true' } })).runner();
+  expect((await home.ended(item, 2)).claims[1]).toMatchObject({ status: 'succeeded' });
   home.openGate('go');
   process.kill(supervisor.pid, 'SIGCONT');
 

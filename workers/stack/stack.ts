@@ -68,10 +68,15 @@ async function startParts(
   rmSync(folder.notice.path, { force: true });
   const last = folder.ports.read();
   const ports = {
-    api: options.port ?? (await freePort(lifetime === 'temporary' ? last?.api : USUAL_PORTS.api)),
+    api:
+      options.port ||
+      (await freePort(lifetime === 'temporary' || options.port === 0 ? last?.api : USUAL_PORTS.api)),
     temporal: await freePort(last?.temporal),
   };
-  const uiPort = lifetime === 'temporary' ? undefined : await freePort(USUAL_PORTS.ui);
+  const uiPort =
+    lifetime === 'temporary'
+      ? undefined
+      : await freePort(ports.api === USUAL_PORTS.api ? USUAL_PORTS.ui : undefined);
 
   const temporal = await keepTemporalRunning({ folder: folder.path, port: ports.temporal, uiPort }, log);
   defer(() => temporal.stop());

@@ -81,10 +81,11 @@ function hasExited(child: ChildProcess): boolean {
   return child.exitCode !== null || child.signalCode !== null;
 }
 
+/** A gRPC server speaks first. A bare connection proves nothing, since Temporal tries the port before it serves. */
 async function accepts(port: number): Promise<boolean> {
   const socket = connect(port, '127.0.0.1');
   try {
-    await once(socket, 'connect');
+    await once(socket, 'data', { signal: AbortSignal.timeout(1000) });
     return true;
   } catch {
     return false;

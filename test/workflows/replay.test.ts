@@ -1,0 +1,27 @@
+import { readdirSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { DefaultLogger, Runtime, Worker } from '@temporalio/worker';
+import { expect, test } from 'vitest';
+import { packageFile } from '../../shared/system/package-files.ts';
+import { HISTORIES } from '../support/histories.ts';
+
+Runtime.install({ logger: new DefaultLogger('ERROR') });
+
+const read = (name: string) => JSON.parse(readFileSync(join(HISTORIES, name), 'utf8'));
+const replay = ({ history, workflowId }: { history: unknown; workflowId: string }) =>
+  Worker.runReplayHistory(
+    { workflowBundle: { codePath: packageFile('dist', 'workflows.js') } },
+    history,
+    workflowId,
+  );
+
+test.each(readdirSync(HISTORIES))('the workflows can still carry on from %s', async (name) => {
+  await expect(replay(read(name))).resolves.toBeUndefined();
+});
+
+test('a history that the code would not have made is caught', async () => {
+  const altered = JSON.parse(
+    JSON.stringify(read('claim-every-stage.json')).replace('"runCommand"', '"runCheck"'),
+  );
+  await expect(replay(altered)).rejects.toMatchObject({ name: 'DeterminismViolationError' });
+});
