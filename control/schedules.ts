@@ -1,4 +1,4 @@
-import { ScheduleAlreadyRunning, type Client } from '@temporalio/client';
+import { ScheduleAlreadyRunning, ScheduleNotFoundError, type Client } from '@temporalio/client';
 import { CONTROL_QUEUE } from '../shared/temporal/names.ts';
 
 export interface Recurrence {
@@ -24,6 +24,16 @@ export function putSchedule(client: Client, { id, everyMs, workflowType, args }:
     } catch (error) {
       if (!(error instanceof ScheduleAlreadyRunning)) throw error;
       await client.schedule.getHandle(id).update((schedule) => ({ ...schedule, spec }));
+    }
+  });
+}
+
+export function deleteSchedule(client: Client, id: string): Promise<void> {
+  return client.withDeadline(Date.now() + CALL_MS, async () => {
+    try {
+      await client.schedule.getHandle(id).delete();
+    } catch (error) {
+      if (!(error instanceof ScheduleNotFoundError)) throw error;
     }
   });
 }

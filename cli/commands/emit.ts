@@ -2,6 +2,7 @@ import { execFileSync } from 'node:child_process';
 import { createReadStream, statSync } from 'node:fs';
 import { basename } from 'node:path';
 import { Option, type Command } from 'commander';
+import type { Client } from '../../shared/client/client.ts';
 import { UsageError } from '../../shared/errors.ts';
 import { MAX_ARTIFACT_BYTES } from '../../shared/limits.ts';
 import type { ArtifactKind, Finding, PassOrFail } from '../../shared/schemas/evidence.ts';
@@ -47,7 +48,10 @@ function addResult(emit: Command, connect: Connect): void {
       const item = options.item ?? (await itemOfRun(connect, options));
       if (item === undefined) return;
       const body = { name, result, reason, commit: commitOf(options) };
-      await connect((api) => api.call('POST /v1/items/:item/results', { params: { item }, body }));
+      await connect(async (api) => {
+        body.commit ??= await defaultCommit(api, item);
+        await api.call('POST /v1/items/:item/results', { params: { item }, body });
+      });
       print(options, { item, ...body }, () => `Recorded a ${result} for ${name} on item ${item}.`);
     });
 }
@@ -68,10 +72,10 @@ function addArtifact(emit: Command, connect: Connect): void {
         const item = options.item ?? (await itemOfRun(connect, options));
         if (item === undefined) return;
         const query = { name: basename(file), kind, for: options.for, caption, commit: commitOf(options) };
-        const artifact = await connect((api) =>
+        const artifact = await connect(async (api) =>
           api.call('POST /v1/items/:item/artifacts', {
             params: { item },
-            query,
+            query: { ...query, commit: query.commit ?? (await defaultCommit(api, item)) },
             body: () => createReadStream(file),
           }),
         );
@@ -155,4 +159,8 @@ function commitOf({ commit }: CommitOptions): string | undefined {
       `${revision} names no commit here. Run this in the checkout, or give --commit all 40 digits.`,
     );
   }
+}
+
+async function defaultCommit(api: Client, item: number): Promise<string | undefined> {
+  return (await import('../checkout-head.ts')).headOfOtherRepository(api, item);
 }

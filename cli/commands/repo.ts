@@ -16,6 +16,13 @@ export function addRepo(program: Command, connect: Connect): void {
       print(options, linked, () => `Linked ${linked.name}. Builds start from ${linked.defaultBranch}.`);
     });
 
+  subcommand(repo, 'remove <owner/repo>', 'unlink a repository, whose items can then not be built').action(
+    async (name: string, options: Printing) => {
+      const done = await connect((api) => api.call('DELETE /v1/repositories/:name', { params: { name } }));
+      print(options, done, () => `Unlinked ${name}.`);
+    },
+  );
+
   subcommand(repo, 'list', 'list the linked repositories').action(async (options: Printing) => {
     const all = await connect((api) => allPages((query) => api.call('GET /v1/repositories', { query })));
     print(options, all, () => table(all.map(({ name, defaultBranch, url }) => [name, defaultBranch, url])));

@@ -44,7 +44,7 @@ async function run(repo: string, options: RunOptions): Promise<void> {
   const draft = await readDraft(options);
   const { overrides, preflight } = await prepare(options);
   await connectToHomeStack(async (api) => {
-    const repository = await api.call('POST /v1/repositories', { body: { url: repositoryLocation(repo) } });
+    const repository = await api.call('POST /v1/repositories', { body: { url: repositoryLocation(repo), alone: true } });
     await preflight.review(api, repository, draft.criteria);
     const { item } = await api.call('POST /v1/items', {
       body: {
@@ -52,6 +52,7 @@ async function run(repo: string, options: RunOptions): Promise<void> {
         repository: repository.name,
         title: options.title ?? 'Run the build command',
         automations: options.amend ?? false,
+        alone: true,
         overrides,
       },
     });

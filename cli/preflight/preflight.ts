@@ -37,7 +37,7 @@ export class Preflight {
       hasUncommittedPolicy(repository.url),
     ]);
     this.#describe(repository, outline);
-    if (uncommitted) {
+    if (uncommitted && outline.repository === repository.name) {
       tell('Warning: .outerlayer/ has uncommitted changes, which count for nothing. Commit them first.');
     }
     const concerns = concernsOf({ checks: outline.checks, criteria, claudeProblems: this.#claudeProblems });
@@ -49,12 +49,13 @@ export class Preflight {
     }
   }
 
-  #describe({ defaultBranch }: Repository, { commit, checks, errors }: PolicyOutline): void {
+  #describe({ name }: Repository, { repository, branch, commit, checks, errors }: PolicyOutline): void {
     const environment = this.#environment;
     tell(
       `Sandbox: ${environment.isolation === 'builtin:container' ? `a container of ${environment.image}` : 'bubblewrap'}`,
     );
-    tell(`Checks at ${commit.slice(0, 12)} on ${defaultBranch}:${checks.length === 0 ? ' none' : ''}`);
+    const source = repository === name ? branch : `${branch} of ${repository}`;
+    tell(`Checks at ${commit.slice(0, 12)} on ${source}:${checks.length === 0 ? ' none' : ''}`);
     for (const { id, conditional, asks } of checks) {
       tell(`  ${id}${conditional ? ' (where it applies)' : ''}: ${oneLine(asks)}`);
     }

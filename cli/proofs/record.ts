@@ -12,20 +12,39 @@ import { checkoutAt } from './checkout.ts';
 import { collect } from './collect.ts';
 import { findTests, readProofsFile, type Tests } from './find-tests.ts';
 import { NotRecorded } from './not-recorded.ts';
+import type { Place } from './places.ts';
 import { Runs, type Run } from './runs.ts';
 
-interface Destination {
+interface Destination extends Place {
   api: Client;
   item: number;
-  commit: string | undefined;
 }
 
-/** Records each proof that is not current, and reports on all of them. */
-export async function recordProofs(to: Destination, proofs: Proof[]): Promise<ProofsReport> {
+/** Records each proof that is not current in the first checkout that can, and reports on all of them. */
+export async function recordProofs(api: Client, item: number, places: Place[], declared: Proof[]): Promise<ProofsReport> {
+  let proofs = declared;
+  const causes: string[] = [];
+  const reasons = new Map<string, string[]>();
+  for (const place of places) {
+    const named = (text: string): string => (places.length > 1 ? `in ${place.repository}, ${text}` : text);
+    const report = await recordIn({ ...place, api, item }, proofs);
+    if (report.cause === undefined) return { proofs: report.proofs };
+    causes.push(named(report.cause));
+    for (const { id, reason } of report.proofs)
+      if (reason !== undefined) reasons.set(id, [...(reasons.get(id) ?? []), named(reason)]);
+    proofs = report.proofs.map(({ id, kind, state }) => ({ id, kind, state }));
+  }
+  return {
+    proofs: proofs.map((proof) => (proof.state === 'current' ? proof : { ...proof, reason: reasons.get(proof.id)?.join('; ') })),
+    cause: cut(causes.join('; '), MAX_PROOFS_CAUSE_LENGTH),
+  };
+}
+
+async function recordIn(to: Destination, proofs: Proof[]): Promise<ProofsReport> {
   const behind = proofs.filter(({ state }) => state !== 'current');
   const scratch = await mkdtemp(join(tmpdir(), 'outerlayer-proofs-'));
   try {
-    const checkout = await checkoutAt(to.commit);
+    const checkout = await checkoutAt(to.folder, to.commit);
     const { setup, runners } = await readProofsFile(checkout);
     const ids = behind.map(({ id }) => id);
     const tests = findTests(checkout, runners, ids);

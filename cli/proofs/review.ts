@@ -1,8 +1,9 @@
 import type { Client } from '../../shared/client/client.ts';
-import { declaredProofs, proofsComment, stateText, type ProofsReport } from '../../shared/proofs/report.ts';
+import { declaredProofs, knownHead, proofsComment, stateText, type Proof, type ProofsReport } from '../../shared/proofs/report.ts';
+import type { Item } from '../../shared/schemas/items.ts';
 import type { ItemOptions } from '../options.ts';
 import { print, table } from '../output.ts';
-import { pushedCommit } from './checkout.ts';
+import { placesOf, type Place } from './places.ts';
 
 export interface ProofsOptions extends ItemOptions {
   record?: boolean;
@@ -11,10 +12,11 @@ export interface ProofsOptions extends ItemOptions {
 
 export async function reviewProofs(api: Client, { item, ...options }: ProofsOptions): Promise<void> {
   const shown = await api.call('GET /v1/items/:item', { params: { item } });
-  const commit = shown.criteria.some(({ proof }) => proof) ? await pushedCommit(shown) : undefined;
-  let report: ProofsReport = { proofs: declaredProofs(shown, commit) };
+  const places = shown.criteria.some(({ proof }) => proof) ? await placesOf(shown) : [];
+  const commit = places[0]?.commit;
+  let report: ProofsReport = { proofs: proofsAcross(shown, places) };
   if (options.record && report.proofs.some(({ state }) => state !== 'current')) {
-    report = await (await import('./record.ts')).recordProofs({ api, item, commit }, report.proofs);
+    report = await (await import('./record.ts')).recordProofs(api, item, places, report.proofs);
   }
   const behind = report.proofs.filter(({ state }) => state !== 'current');
   if (options.comment && behind.length > 0) {
@@ -27,4 +29,15 @@ export async function reviewProofs(api: Client, { item, ...options }: ProofsOpti
       : table(report.proofs.map((proof) => [proof.id, proof.kind, stateText(proof), proof.reason])),
   );
   if (behind.length > 0) process.exitCode = 1;
+}
+
+/** Each place's pushed commit replaces its known head, since the control plane may not have seen the last push. */
+function proofsAcross(item: Item, places: Place[]): Proof[] {
+  const moved = places.filter(({ repository, commit }) => commit !== undefined && commit !== knownHead(item, repository)?.head);
+  const artifacts = item.artifacts.map((artifact) => {
+    const isPushed = moved.some(({ commit }) => commit === artifact.commit);
+    const isReplaced = moved.some(({ repository }) => knownHead(item, repository)?.head === artifact.commit);
+    return { ...artifact, current: isPushed || (artifact.current && !isReplaced) };
+  });
+  return declaredProofs({ ...item, artifacts });
 }

@@ -20,6 +20,7 @@ import { judgeHandlers } from './handlers/judge.ts';
 import { policyHandlers } from './handlers/policy.ts';
 import { pullLookupHandlers } from './handlers/pull-lookup.ts';
 import { pullRequestHandlers } from './handlers/pull-requests.ts';
+import { repositoryHandlers } from './handlers/repositories.ts';
 import { runnerHandlers } from './handlers/runner.ts';
 import { sessionHandlers } from './handlers/sessions.ts';
 
@@ -32,6 +33,7 @@ const handlers: Handlers<RouteName> = {
   ...policyHandlers,
   ...pullLookupHandlers,
   ...pullRequestHandlers,
+  ...repositoryHandlers,
   ...evidenceHandlers,
   ...runnerHandlers,
   ...sessionHandlers,

@@ -3,20 +3,28 @@ import type { RepositoryRef } from '../../shared/temporal/contracts.ts';
 import { WATCH_WORKFLOW, watchScheduleId } from '../../shared/temporal/names.ts';
 import { millisecondsOf } from '../claims/advance.ts';
 import { assess, ifReadable } from '../evidence/assess.ts';
+import { readAndStore } from '../evidence/governing.ts';
 import { noteNewFacts } from '../evidence/recording.ts';
-import { readForge } from '../forges/read-forge.ts';
+import type { Reading } from '../forges/forge.ts';
 import { observe, saveObservation, type Observation } from '../items/observe.ts';
 import { itemView } from '../items/views.ts';
-import { putSchedule } from '../schedules.ts';
-import { changeItem, transact, type Services } from '../services.ts';
+import { deleteSchedule, putSchedule } from '../schedules.ts';
+import { changeItem, type Services } from '../services.ts';
+import { findGoverning } from '../store/governing.ts';
 import { readItem } from '../store/items.ts';
 import { queueSignal } from '../store/outbox.ts';
-import { watchedPullRequests } from '../store/pull-requests.ts';
-import { findRepository, markWatched, saveBase, unwatchedRepositories } from '../store/repositories.ts';
+import { itemsUnderWay, watchedPullRequests } from '../store/pull-requests.ts';
+import { findRepository, markAnnounced, markWatched, unwatchedRepositories } from '../store/repositories.ts';
+import type { RepositoryRow } from '../store/tables.ts';
+import { forgetSchedule, retiredSchedules } from '../store/unlinking.ts';
 import { decisionFor } from './act.ts';
 
-/** Gives each repository that lacks it the Schedule that watches it. Whoever calls this next mends a failure. */
+/** Leaves one Schedule for each linked repository, which watches it. Whoever calls this next mends a failure. */
 export async function scheduleWatches({ db, temporal, settings }: Services): Promise<void> {
+  for (const { id } of await retiredSchedules(db)) {
+    await deleteSchedule(temporal.client, id);
+    await forgetSchedule(db, id);
+  }
   const everyMs = millisecondsOf(settings.watchMinutes);
   for (const { id, factory, name } of await unwatchedRepositories(db, everyMs)) {
     const ref: RepositoryRef = { factory, repository: name };
@@ -32,18 +40,16 @@ export async function scheduleWatches({ db, temporal, settings }: Services): Pro
 
 /** Reads the origin once, and looks only at the items whose branch or base has moved. Returns how many. */
 export async function watchRepository(services: Services, ref: RepositoryRef): Promise<number> {
-  const { db, forge } = services;
-  const repository = await findRepository(db, ref.factory, ref.repository);
-  const reading = repository && (await ifReadable(services, readForge(forge, repository)));
-  if (!repository || !reading) return 0;
-  if (reading.base !== repository.base) await transact(services, (tx) => saveBase(tx, repository, reading));
-  const moved = (await watchedPullRequests(db, repository)).filter(
-    ({ branch, head, base, baseCommit }) =>
-      reading.heads.get(branch) !== head || (reading.heads.get(base) ?? reading.base) !== baseCommit,
-  );
-  for (const { item } of moved) {
-    const observation = await ifReadable(services, observe(services, await readItem(db, item), reading));
-    if (observation) await noteObservation(services, item, observation);
+  const repository = await findRepository(services.db, ref.factory, ref.repository);
+  if (!repository) return 0;
+  const reading = await ifReadable(services, readAndStore(services, repository));
+  const moved = reading ? await followMoved(services, repository, reading) : [];
+  const commit = reading?.base ?? null;
+  if (commit !== repository.announced) {
+    for (const id of await itemsGovernedBy(services, repository)) {
+      if (!moved.includes(id) && (await needsAttention(services, id))) await changeItem(services, id, noteNewFacts);
+    }
+    await markAnnounced(services.db, repository.id, commit);
   }
   return moved.length;
 }
@@ -69,4 +75,24 @@ async function needsAttention(services: Services, id: string): Promise<boolean> 
   if ((await decisionFor(services.db, snapshot, sources)).action !== 'nothing') return true;
   const body = renderComment(await itemView(services.db, assessment));
   return snapshot.pulls.some(({ state, comment }) => state === 'open' && comment !== body);
+}
+
+/** Returns the items that it looked at. */
+async function followMoved(services: Services, repository: RepositoryRow, reading: Reading): Promise<string[]> {
+  const { db } = services;
+  const moved = (await watchedPullRequests(db, repository)).filter(
+    ({ branch, head, base, baseCommit }) =>
+      reading.heads.get(branch) !== head || (reading.heads.get(base) ?? reading.base) !== baseCommit,
+  );
+  for (const { item } of moved) {
+    const observation = await ifReadable(services, observe(services, await readItem(db, item), reading));
+    if (observation) await noteObservation(services, item, observation);
+  }
+  return moved.map(({ item }) => item);
+}
+
+async function itemsGovernedBy({ db }: Services, { id, factory, name }: RepositoryRow): Promise<string[]> {
+  const governing = await findGoverning(db, factory);
+  if (!governing) return itemsUnderWay(db, factory, name);
+  return governing.id === id ? itemsUnderWay(db, factory) : [];
 }

@@ -3,6 +3,7 @@ import type { ClaimInput, ItemRef } from '../../shared/temporal/contracts.ts';
 import { factoryQueue } from '../../shared/temporal/names.ts';
 import { actOnItem } from '../automations/act.ts';
 import { assess } from '../evidence/assess.ts';
+import { repositoriesToClaim } from '../items/repositories.ts';
 import { changeItem, type Services } from '../services.ts';
 import { claimsOfItem } from '../store/claims.ts';
 import { findItem, itemId } from '../store/items.ts';
@@ -26,7 +27,7 @@ export async function advanceItem(services: Services, ref: ItemRef): Promise<Cla
     claim: next.id,
     queue: next.queue,
     workflowId: next.workflowId,
-    repositories: [item.repository],
+    repositories: repositoriesToClaim(item, snapshot.repositories),
     requestedBy: next.requestedBy,
     factoryQueue: factoryQueue(item.factory),
     keyMs: millisecondsOf(services.settings.keyMinutes),

@@ -58,7 +58,7 @@ async function proposeBranches(services: Services, claim: ClaimRow): Promise<voi
 async function makePlan(services: Services, claim: ClaimRow): Promise<StoredPlan> {
   const snapshot = await readSnapshot(services.db, claim.item);
   const [policy, changedPaths] = await Promise.all([
-    readPolicy(services, snapshot.item, claim.governingCommit ?? undefined),
+    readPolicy(services, snapshot.item, claim),
     readChangedPaths(services, snapshot),
   ]);
   const facts = factsOf(snapshot, policy, changedPaths);

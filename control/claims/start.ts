@@ -1,5 +1,6 @@
 import { chooseCheckout } from '../../shared/claims/checkout.ts';
 import { refusalToStart, refused } from '../../shared/claims/refusals.ts';
+import { messageOf } from '../../shared/errors.ts';
 import type { ClaimRepository } from '../../shared/schemas/claims.ts';
 import { hasEnded } from '../../shared/claims/status.ts';
 import type { Assignment, ClaimRef, Start } from '../../shared/temporal/contracts.ts';
@@ -7,8 +8,10 @@ import { reconsider } from '../automations/act.ts';
 import { NOT_NEEDED } from '../automations/situation.ts';
 import { readSources } from '../evidence/assess.ts';
 import { costOfItem } from '../evidence/cost.ts';
+import { readGoverning } from '../evidence/governing.ts';
 import { readSnapshot } from '../evidence/snapshot.ts';
-import { observe, saveObservation, type Sighting } from '../items/observe.ts';
+import { observeToClaim, saveObservation, type Sighting } from '../items/observe.ts';
+import { isSuspension } from '../items/repositories.ts';
 import { changeItem, type Services } from '../services.ts';
 import { insertClaimRepositories, mandateOf, readClaim, runningClaim, updateClaim } from '../store/claims.ts';
 import type { Db } from '../store/database.ts';
@@ -24,7 +27,7 @@ export async function startClaim(services: Services, ref: ClaimRef, assignment: 
   const item = await readItem(services.db, itemId(ref));
   const start =
     (await decidedByRecords(services.db, item, ref, assignment)) ??
-    (await begin(services, item, ref, assignment));
+    (await begin(services, item, ref, assignment).catch(refuseIfSuspended));
   if (start.status !== 'succeeded') {
     services.log.info({ factory: ref.factory, host: assignment.host }, `#${ref.item} skipped: ${start.code}`);
   }
@@ -37,7 +40,8 @@ async function begin(
   ref: ClaimRef,
   assignment: Assignment,
 ): Promise<Start> {
-  const observation = await observe(services, known);
+  const governing = await readGoverning(services, known.factory);
+  const observation = await observeToClaim(services, known, governing);
   const { queue, only, takesOver } = mandateOf(await readClaim(services.db, ref.claim));
   const wasDecided = queue === 'amend' && !only && !takesOver;
   if (wasDecided) await changeItem(services, known.id, (tx, item) => saveObservation(tx, item, observation));
@@ -60,12 +64,19 @@ async function begin(
       costBefore: await costOfItem(tx, item.id),
       status: 'running',
       host: assignment.host,
-      governingCommit: repositories[0]?.base,
+      governingRepository: governing?.origin.name ?? repositories[0]?.name,
+      governingCommit: governing?.base ?? repositories[0]?.base,
       keyExpiresAt: now(millisecondsOf(services.settings.keyMinutes)),
     });
     if (runsAgent === 1) await takeRequests(tx, item.id, ref.claim);
     return { status: 'succeeded', runsAgent: runsAgent === 1 };
   });
+}
+
+/** The primary and the governing repository cannot be left out. */
+function refuseIfSuspended(error: unknown): Start {
+  if (!isSuspension(error)) throw error;
+  return refused('installation_suspended', messageOf(error));
 }
 
 /** Asked before the forge is read, and again under the item's lock. */

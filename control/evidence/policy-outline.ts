@@ -3,18 +3,12 @@ import { MAX_DOCUMENT_BYTES } from '../../shared/documents/decode-text.ts';
 import type { Requirement, Validator } from '../../shared/policy/policy.ts';
 import type { PolicyOutline } from '../../shared/schemas/policy-outline.ts';
 import type { Services } from '../services.ts';
-import { readRepository } from '../store/repositories.ts';
-import { readPolicy } from './sources.ts';
+import { governingCommit, policyAt, type FixedGoverning, type Governed } from './sources.ts';
 
-/** The checks at `governing`, or else at the default branch as last read. */
-export async function outlinePolicy(
-  services: Services,
-  place: { factory: string; repository: string },
-  governing?: string,
-): Promise<PolicyOutline> {
-  const repository = await readRepository(services.db, place.factory, place.repository);
-  const commit = governing ?? repository.base;
-  const policy = await readPolicy(services, place, commit);
+/** The checks that govern an item, or one claim of it. */
+export async function outlinePolicy(services: Services, item: Governed, claim?: FixedGoverning): Promise<PolicyOutline> {
+  const { repository, commit } = await governingCommit(services.db, item, claim);
+  const policy = await policyAt(services, { repository, commit });
   const validators = policy.validators.filter(({ level }) => level !== 'off');
   const paths = validators.flatMap(({ run }) => (run?.judge ? posix.normalize(run.judge.brief) : []));
   const briefs =
@@ -22,6 +16,8 @@ export async function outlinePolicy(
       ? undefined
       : await (await services.mirrors.of(repository)).readFiles(commit, paths, MAX_DOCUMENT_BYTES);
   return {
+    repository: repository.name,
+    branch: repository.defaultBranch,
     commit,
     checks: validators.map((validator) => {
       const { id, row, when, run } = validator;

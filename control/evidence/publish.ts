@@ -1,3 +1,4 @@
+import { hasCode } from '../../shared/errors.ts';
 import { renderComment } from '../../shared/evidence/comment.ts';
 import type { ItemRef } from '../../shared/temporal/contracts.ts';
 import { itemView } from '../items/views.ts';
@@ -19,7 +20,12 @@ export async function publishEvidence(services: Services, ref: ItemRef): Promise
   if (pulls.length === 0) return;
   const body = renderComment(await itemView(db, assessment));
   for (const pull of pulls.filter(({ comment }) => comment !== body)) {
-    await forge.writeComment(await readRepository(db, ref.factory, pull.repository), pull, body);
-    await saveComment(db, pull, body);
+    try {
+      await forge.writeComment(await readRepository(db, ref.factory, pull.repository), pull, body);
+      await saveComment(db, pull, body);
+    } catch (error) {
+      // No retry mends these, and the other pull requests still get their comment.
+      if (!hasCode(error, 'repository_not_linked', 'installation_suspended')) throw error;
+    }
   }
 }

@@ -56,7 +56,7 @@ export async function readSnapshot(db: Db, id: string): Promise<Snapshot> {
     };
     item = await readItem(db, id);
     if (item.revision === records.item.revision || attempts === 3)
-      return { ...records, commands: await commandsOf(db, records.sessions) };
+      return { ...withoutUnlinked(records), commands: await commandsOf(db, records.sessions) };
   }
 }
 
@@ -65,4 +65,11 @@ export function proposedHeads({ heads, pulls }: Snapshot): HeadRow[] {
   return heads.filter(({ repository, head }) =>
     pulls.some((pull) => pull.repository === repository && pull.head === head && pull.state !== 'closed'),
   );
+}
+
+/** An item's work in another repository counts only while the factory links that one. */
+function withoutUnlinked(records: Omit<Snapshot, 'commands'>): Omit<Snapshot, 'commands'> {
+  const names = new Set([records.item.repository, ...records.repositories.map(({ name }) => name)]);
+  const counts = ({ repository }: { repository: string }): boolean => names.has(repository);
+  return { ...records, heads: records.heads.filter(counts), pulls: records.pulls.filter(counts) };
 }

@@ -1,20 +1,46 @@
-import { Failure } from '../../shared/errors.ts';
+import { Failure, Refusal } from '../../shared/errors.ts';
 import type { Governance } from '../forges/governance.ts';
 import type { Services } from '../services.ts';
+import type { Db } from '../store/database.ts';
+import { findGoverning } from '../store/governing.ts';
 import { readRepository } from '../store/repositories.ts';
-import type { RepositoryRow } from '../store/tables.ts';
+import type { ClaimRow, ItemRow, RepositoryRow } from '../store/tables.ts';
 import { proposedHeads, type Snapshot } from './snapshot.ts';
 
-/** The validators that govern an item: at `commit`, or else at its default branch as last read. */
-export async function readPolicy(
-  services: Services,
-  item: { factory: string; repository: string },
-  commit?: string,
-): Promise<Governance> {
-  const repository = await readRepository(services.db, item.factory, item.repository);
-  return fromMirror(services, repository, () =>
-    services.mirrors.policy(repository, commit ?? repository.base),
-  );
+export type Governed = Pick<ItemRow, 'factory' | 'repository'>;
+export type FixedGoverning = Pick<ClaimRow, 'governingRepository' | 'governingCommit'>;
+
+/** The validators that govern an item, or one claim of it. */
+export async function readPolicy(services: Services, item: Governed, claim?: FixedGoverning): Promise<Governance> {
+  return policyAt(services, await governingCommit(services.db, item, claim));
+}
+
+interface GoverningCommit {
+  repository: RepositoryRow;
+  commit: string;
+}
+
+/** The one that `claim` fixed, or else the default branch, as last read, of the repository that governs the item. */
+export async function governingCommit(db: Db, item: Governed, claim?: FixedGoverning): Promise<GoverningCommit> {
+  if (claim?.governingRepository && claim.governingCommit) {
+    const repository = await readRepository(db, item.factory, claim.governingRepository);
+    return { repository, commit: claim.governingCommit };
+  }
+  const own = await readRepository(db, item.factory, item.repository);
+  const governing = await findGoverning(db, item.factory);
+  if (governing?.unreadable === 1) {
+    throw new Refusal(
+      424,
+      'forge_refused',
+      `The governing repository ${governing.name} cannot be read, so the checks are unknown. Restore access to it.`,
+    );
+  }
+  const repository = governing ?? own;
+  return { repository, commit: repository.base };
+}
+
+export function policyAt(services: Services, { repository, commit }: GoverningCommit): Promise<Governance> {
+  return fromMirror(services, repository, () => services.mirrors.policy(repository, commit));
 }
 
 export async function readChanges(

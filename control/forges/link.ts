@@ -10,7 +10,7 @@ import { badRepository, parseLocation, type Location } from './location.ts';
 export async function prepareLink(
   { forge, embedded }: Services,
   factory: string,
-  request: { url: string; name?: string | undefined },
+  request: { url: string; name?: string | undefined; alone: boolean },
 ): Promise<(tx: Tx) => Promise<Repository>> {
   const location = parseLocation(request.url.trim(), embedded);
   const { url } = location;
@@ -33,7 +33,7 @@ export async function prepareLink(
   return async (tx) => {
     const name = await chooseName(tx, factory, location, request.name);
     const pinned = flag(location.kind === 'checkout');
-    await saveRepository(tx, { factory, name, url, defaultBranch, pinned, base, readAt });
+    await saveRepository(tx, { factory, name, url, defaultBranch, pinned, base, readAt, alone: flag(request.alone) });
     return { name, url, defaultBranch };
   };
 }

@@ -1,3 +1,4 @@
+import pMap, { pMapSkip } from 'p-map';
 import type { BranchState } from '../../shared/claims/checkout.ts';
 import { itemBranch } from '../../shared/claims/naming.ts';
 import type { ClaimRepository } from '../../shared/schemas/claims.ts';
@@ -8,9 +9,12 @@ import { repositoriesOfClaim, runningClaim } from '../store/claims.ts';
 import type { Tx } from '../store/database.ts';
 import { headsOfItem, replaceHeads } from '../store/heads.ts';
 import { pullRequestsOfItem, savePullRequestState } from '../store/pull-requests.ts';
-import { readRepository, saveBase } from '../store/repositories.ts';
+import { allRepositories, readRepository, saveBase } from '../store/repositories.ts';
 import type { HeadRow, ItemRow, PullRequestRow, RepositoryRow, Time } from '../store/tables.ts';
 import { now } from '../store/values.ts';
+import { isSuspension, repositoriesToClaim, repositoriesWorkedIn } from './repositories.ts';
+
+const READINGS_AT_ONCE = 8;
 
 /** The item's work in one repository, as the forge has it now. */
 export interface Sighting {
@@ -33,13 +37,22 @@ export interface Observation {
   readAt: Time;
 }
 
-/** Reads the forge for the repositories of the running claim, or else for the item's own. Stores nothing.
- * `fresh` spares the fetch of a repository that was just read. */
+/** Reads the forge for the repositories of the running claim, or else for those that the item has work in.
+ * Stores nothing. `fresh` spares the fetch of a repository that was just read. */
 export async function observe(services: Services, item: ItemRow, fresh?: Reading): Promise<Observation> {
   const readAt = fresh?.readAt ?? now();
   const claim = await runningClaim(services.db, item.id);
-  const wanted = claim ? await repositoriesOfClaim(services.db, claim.id) : [{ name: item.repository }];
-  return { sightings: await Promise.all(wanted.map((one) => sight(services, item, one, fresh))), readAt };
+  if (!claim) return observeNamed(services, item, await repositoriesWorkedIn(services.db, item), fresh);
+  // None is left out here, or a push of the build could go unchecked.
+  const named = await repositoriesOfClaim(services.db, claim.id);
+  const sightings = await pMap(named, (one) => sight(services, item, one, fresh), { concurrency: READINGS_AT_ONCE });
+  return { sightings, readAt };
+}
+
+/** Reads each repository that a new claim names. */
+export async function observeToClaim(services: Services, item: ItemRow, fresh?: Reading): Promise<Observation> {
+  const names = repositoriesToClaim(item, await allRepositories(services.db, item.factory));
+  return observeNamed(services, item, names, fresh);
 }
 
 /** Returns whether a head, a conflict or a pull request changed. One that began before the stored one is dropped. */
@@ -70,6 +83,7 @@ export async function saveObservation(
   // Merged work keeps its head, and so its evidence, until new work begins.
   const before = await headsOfItem(tx, item.id);
   const kept = before.flatMap((stored) => {
+    if (!sightings.some(({ repository }) => repository.name === stored.repository)) return stored;
     const newest = pulls.findLast(({ repository }) => repository === stored.repository);
     const justMerged = sightings.some(({ pulls: followed }) =>
       followed.some(
@@ -90,6 +104,21 @@ function standing(heads: HeadRow[]): string {
     .map(({ repository, head, conflicts }) => `${repository} ${head} ${conflicts !== null}`)
     .sort()
     .join();
+}
+
+/** Leaves out a suspended repository, unless it is the primary. */
+async function observeNamed(services: Services, item: ItemRow, names: string[], fresh: Reading | undefined): Promise<Observation> {
+  const readAt = fresh?.readAt ?? now();
+  const sightings = await pMap(
+    names,
+    (name, index) =>
+      sight(services, item, { name }, fresh).catch((error: unknown): typeof pMapSkip => {
+        if (index > 0 && isSuspension(error)) return pMapSkip;
+        throw error;
+      }),
+    { concurrency: READINGS_AT_ONCE },
+  );
+  return { sightings, readAt };
 }
 
 async function sight(

@@ -13,6 +13,7 @@ export interface NewItem {
   body: string;
   criteria: Criterion[];
   automations: boolean;
+  alone: boolean;
   overrides: Overrides;
 }
 
@@ -37,6 +38,7 @@ export async function insertItem(tx: Tx, factory: string, item: NewItem): Promis
     criteria: JSON.stringify(item.criteria),
     criteriaByAgent: 0,
     automations: flag(item.automations),
+    alone: flag(item.alone),
     overrides: JSON.stringify(item.overrides),
     state: 'open',
     revision: 0,

@@ -44,14 +44,15 @@ export function watchedPullRequests(
     .execute();
 }
 
-/** The ids of the open items that have an open pull request. */
-export async function itemsUnderWay(db: Db, factory: string): Promise<string[]> {
+/** The ids of the open items that have an open pull request: all, or those whose own repository is `own`. */
+export async function itemsUnderWay(db: Db, factory: string, own?: string): Promise<string[]> {
   const rows = await db
     .selectFrom('pullRequests as pull')
     .innerJoin('items', 'items.id', 'pull.item')
     .select('items.id')
     .distinct()
     .where((row) => row.and({ 'pull.state': 'open', 'items.factory': factory, 'items.state': 'open' }))
+    .$if(own !== undefined, (items) => items.where('items.repository', '=', own ?? ''))
     .orderBy('items.id')
     .execute();
   return rows.map(({ id }) => id);

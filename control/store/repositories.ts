@@ -2,7 +2,7 @@ import { Refusal } from '../../shared/errors.ts';
 import type { Repository } from '../../shared/schemas/accounts.ts';
 import type { Db, Tx } from './database.ts';
 import { readPage, type Page, type PageRequest } from './pages.ts';
-import type { RepositoryRow } from './tables.ts';
+import type { RepositoryRow, Time } from './tables.ts';
 
 /** Names are compared without regard to case. */
 export function repositoryId(factory: string, name: string): string {
@@ -35,13 +35,20 @@ export function findRepositoryAt(db: Db, factory: string, url: string): Promise<
     .executeTakeFirst();
 }
 
+/** One that joins other items' claims goes on doing so. After an unlinking, its pull requests' numbers go on. */
 export async function saveRepository(
   tx: Tx,
-  repository: Omit<RepositoryRow, 'id' | 'lastPull' | 'watchedMs'>,
+  { alone, ...read }: Omit<RepositoryRow, 'id' | 'lastPull' | 'watchedMs' | 'unreadable' | 'announced'>,
 ): Promise<void> {
+  const repository = { ...read, unreadable: 0 as const, ...(alone === 0 && { alone }) };
+  const lastPull = tx
+    .selectFrom('pullRequests as pull')
+    .innerJoin('items', 'items.id', 'pull.item')
+    .select(({ fn, lit }) => fn.coalesce(fn.max('pull.number'), lit(0)).as('last'))
+    .where((row) => row.and({ 'items.factory': read.factory, 'pull.repository': read.name }));
   await tx
     .insertInto('repositories')
-    .values({ ...repository, id: repositoryId(repository.factory, repository.name), lastPull: 0 })
+    .values({ ...repository, id: repositoryId(read.factory, read.name), alone, announced: read.base, lastPull })
     .onConflict((conflict) => conflict.column('id').doUpdateSet(repository))
     .execute();
 }
@@ -55,10 +62,24 @@ export async function saveBase(
   const { defaultBranch, base, readAt } = reading;
   await tx
     .updateTable('repositories')
-    .set({ defaultBranch, base, readAt })
+    .set({ defaultBranch, base, readAt, unreadable: 0 })
     .where((row) => row.and({ id: known.id, defaultBranch: known.defaultBranch }))
     .where('readAt', '<=', readAt)
     .execute();
+}
+
+/** Loses to a stored reading that began later. */
+export async function markUnreadable(db: Db, { id }: RepositoryRow, readAt: Time): Promise<void> {
+  await db
+    .updateTable('repositories')
+    .set({ unreadable: 1 })
+    .where('id', '=', id)
+    .where('readAt', '<=', readAt)
+    .execute();
+}
+
+export async function markAnnounced(db: Db, id: string, announced: string | null): Promise<void> {
+  await db.updateTable('repositories').set({ announced }).where('id', '=', id).execute();
 }
 
 export function unwatchedRepositories(db: Db, everyMs: number): Promise<RepositoryRow[]> {

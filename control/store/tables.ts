@@ -16,6 +16,8 @@ export interface FactoryRow {
   lastItem: number;
   /** Null until an administrator changes them. */
   automations: Json | null;
+  /** The id of its governing repository. */
+  governing: string | null;
   createdAt: Time;
 }
 
@@ -61,6 +63,12 @@ export interface RepositoryRow {
   /** The default branch's commit as last read. */
   base: string;
   readAt: Time;
+  /** Set while only `outerlayer run` has linked it, so that it joins no other item's claims. */
+  alone: Flag;
+  /** Set while its last reading failed. */
+  unreadable: Flag;
+  /** The commit that the items it governs were last evaluated against. Null after it could not be read. */
+  announced: string | null;
   lastPull: number;
   /** The interval of its Schedule, once that exists. */
   watchedMs: number | null;
@@ -76,6 +84,8 @@ export interface ItemRow {
   criteria: Json;
   criteriaByAgent: Flag;
   automations: Flag;
+  /** Its claims name its own repository and no other. */
+  alone: Flag;
   overrides: Json;
   state: Item['state'];
   /** Raised by each write to the item. The item's other records are ordered by the revision that made them. */
@@ -125,6 +135,7 @@ export interface ClaimRow {
   leftStale: string | null;
   costBefore: number | null;
   host: string | null;
+  governingRepository: string | null;
   governingCommit: string | null;
   pushesClosedAt: Time | null;
   /** Set when the heads are fixed. */
@@ -240,6 +251,8 @@ export interface Tables {
   apiKeys: KeyRow;
   hosts: HostRow;
   repositories: RepositoryRow;
+  /** The Schedules of unlinked repositories, until Temporal has deleted them. */
+  retiredSchedules: { id: string };
   items: ItemRow;
   heads: HeadRow;
   pullRequests: PullRequestRow;

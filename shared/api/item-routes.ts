@@ -31,6 +31,8 @@ export const itemRoutes = {
       criteria: Criteria.default([]),
       /** False keeps every automation away from this item. */
       automations: z.boolean().default(true),
+      /** True keeps the factory's other repositories out of this item's claims. */
+      alone: z.boolean().default(false),
       overrides: Overrides.default({}),
     }),
     reply: Item,

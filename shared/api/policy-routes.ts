@@ -8,7 +8,7 @@ const { permission, params } = runnerRoutes['GET /v1/claims/:claim'];
 
 export const policyRoutes = {
   'GET /v1/repositories/:name/policy': {
-    summary: 'Read the checks at the default branch, as it was last read',
+    summary: 'Read the checks that govern the items of a repository',
     permission: 'items.write',
     params: z.object({ name: RepositoryName }),
     reply: PolicyOutline,

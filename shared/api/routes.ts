@@ -4,6 +4,7 @@ import { itemRoutes } from './item-routes.ts';
 import { judgeRoutes } from './judge-routes.ts';
 import { policyRoutes } from './policy-routes.ts';
 import { pullLookupRoutes } from './pull-lookup-routes.ts';
+import { repositoryRoutes } from './repository-routes.ts';
 import { runnerRoutes } from './runner-routes.ts';
 import { sessionRoutes } from './session-routes.ts';
 
@@ -15,6 +16,7 @@ export const routes = {
   ...judgeRoutes,
   ...policyRoutes,
   ...pullLookupRoutes,
+  ...repositoryRoutes,
   ...runnerRoutes,
   ...sessionRoutes,
 };

@@ -21,21 +21,16 @@ export interface ProofsReport {
   cause?: string;
 }
 
-/** The head of the pull request in the item's own repository, as the control plane last read it. */
-export function knownHead({ pullRequests, repository }: Item): { branch: string; head: string } | undefined {
+/** The head of the pull request in one repository, as the control plane last read it. */
+export function knownHead({ pullRequests }: Item, repository: string): { branch: string; head: string } | undefined {
   return pullRequests.find((pull) => pull.repository === repository && pull.state === 'open');
 }
 
-/** `pushed` replaces the known head, since the control plane may not have seen the last push yet. */
-export function declaredProofs(item: Item, pushed: string | undefined): Proof[] {
-  const known = knownHead(item)?.head;
-  const hasMoved = pushed !== undefined && pushed !== known;
+export function declaredProofs(item: Item): Proof[] {
   return item.criteria.flatMap(({ id, proof: kind }): Proof[] => {
     if (!kind) return [];
     const attached = item.artifacts.filter((artifact) => artifact.for === id && artifact.kind === kind);
-    const isCurrent = attached.some(({ commit, current }) =>
-      hasMoved ? commit === pushed || (current && commit !== known) : current,
-    );
+    const isCurrent = attached.some(({ current }) => current);
     return [{ id, kind, state: isCurrent ? 'current' : attached.length > 0 ? 'out_of_date' : 'missing' }];
   });
 }

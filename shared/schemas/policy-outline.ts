@@ -17,6 +17,9 @@ export type OutlinedCheck = z.infer<typeof OutlinedCheck>;
 
 /** The checks that are on at a governing commit. */
 export const PolicyOutline = z.object({
+  /** The repository and the branch that they come from. */
+  repository: z.string(),
+  branch: z.string(),
   commit: Commit,
   checks: z.array(OutlinedCheck),
   /** Each as `file:line: message`. */

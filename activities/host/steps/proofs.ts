@@ -44,7 +44,7 @@ export async function recordProofs(site: Site, sandbox: Sandbox, place: Place): 
 /** Stands in for a command that was stopped before it could comment. A runner's key cannot comment. */
 async function comment({ job }: Site, sandbox: Sandbox, { env }: Place, reason: string): Promise<void> {
   const item = await job.api.call('GET /v1/claims/:claim/item', { params: job.params, signal: job.stopping });
-  const behind = declaredProofs(item, undefined).filter(({ state }) => state !== 'current');
+  const behind = declaredProofs(item).filter(({ state }) => state !== 'current');
   if (behind.length === 0) return;
   await sandbox.run({
     env,

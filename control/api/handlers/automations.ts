@@ -5,7 +5,8 @@ import { readBacklog } from '../../automations/backlog.ts';
 import { noteMemberRequest, noteOutsideRequests } from '../../automations/requests.ts';
 import { noteObservation } from '../../automations/watch.ts';
 import { cancelClaims, requestRerun } from '../../claims/request.ts';
-import { assess } from '../../evidence/assess.ts';
+import { assess, ifReadable } from '../../evidence/assess.ts';
+import { readGoverning } from '../../evidence/governing.ts';
 import { noteNewFacts, observeForRequest } from '../../evidence/recording.ts';
 import { claimView, itemView } from '../../items/views.ts';
 import { listAuditEvents } from '../../store/audit.ts';
@@ -65,6 +66,7 @@ export const automationHandlers: Handlers<keyof typeof automationRoutes> = {
       ),
 
   'POST /v1/items/:item/refresh': async ({ services, item }) => {
+    await ifReadable(services, readGoverning(services, item.factory));
     await noteObservation(services, item.id, await observeForRequest(services, item));
     const assessment = await assess(services, item.id);
     return (tx) => itemView(tx, assessment);

@@ -1,11 +1,15 @@
 import type { policyRoutes } from '../../../shared/api/policy-routes.ts';
+import { ifReadable } from '../../evidence/assess.ts';
+import { readGoverning } from '../../evidence/governing.ts';
 import { outlinePolicy } from '../../evidence/policy-outline.ts';
 import type { Handlers } from '../handler.ts';
 
 export const policyHandlers: Handlers<keyof typeof policyRoutes> = {
-  'GET /v1/repositories/:name/policy': ({ services, factory, params }) =>
-    outlinePolicy(services, { factory, repository: params.name }),
+  'GET /v1/repositories/:name/policy': async ({ services, factory, params }) => {
+    await ifReadable(services, readGoverning(services, factory));
+    return outlinePolicy(services, { factory, repository: params.name });
+  },
 
   'GET /v1/claims/:claim/policy': ({ services, item, claim }) =>
-    outlinePolicy(services, item, claim.governingCommit ?? undefined),
+    outlinePolicy(services, item, claim),
 };

@@ -4,7 +4,7 @@ import { sql, type Kysely } from 'kysely';
 const STATEMENTS = `
 create table if not exists factories (
   slug text primary key, name text not null, last_item integer not null, automations text,
-  created_at text not null);
+  governing text, created_at text not null);
 
 create table if not exists members (
   id text primary key, factory text not null references factories, name text not null, role text not null,
@@ -13,14 +13,18 @@ create table if not exists members (
 create table if not exists repositories (
   id text primary key, factory text not null references factories, name text not null, url text not null,
   default_branch text not null, pinned integer not null, base text not null, read_at text not null,
+  alone integer not null, unreadable integer not null, announced text,
   last_pull integer not null, watched_ms integer, unique (factory, url));
 create index if not exists repositories_by_factory on repositories (factory, id);
+
+create table if not exists retired_schedules (id text primary key);
 
 create table if not exists items (
   id text primary key, factory text not null references factories, number integer not null,
   repository text not null, title text not null, body text not null, criteria text not null,
   criteria_by_agent integer not null, automations integer not null, overrides text not null,
   state text not null, revision integer not null, verdict text not null, verdict_revision integer not null,
+  alone integer not null,
   asked_after integer not null, read_at text not null, created_at text not null, unique (factory, number));
 
 create table if not exists heads (
@@ -39,7 +43,7 @@ create table if not exists claims (
   runs_agent integer not null, requested_by text not null, requester text, host text,
   grounds text not null, left_stale text, cost_before double precision,
   governing_commit text, pushes_closed_at text, plan text, key_expires_at text, cancelled_at text, created_at text not null,
-  waiting_for text, proofs_cause text, ended_at text, unique (item, ordinal));
+  governing_repository text, waiting_for text, proofs_cause text, ended_at text, unique (item, ordinal));
 create index if not exists unended_claims on claims (id) where ended_at is null;
 
 create table if not exists claim_repositories (

@@ -1,0 +1,45 @@
+import { z } from 'zod';
+import { knownHead } from '../../shared/proofs/report.ts';
+import type { Item } from '../../shared/schemas/items.ts';
+import { git, pushedCommit } from './checkout.ts';
+
+const BuildRepositories = z.array(z.object({ name: z.string(), branch: z.string(), path: z.string() }));
+
+/** A checkout of one of the item's repositories. */
+export interface Place {
+  repository: string;
+  folder: string;
+  /** The pushed commit of the item's branch there. */
+  commit: string | undefined;
+}
+
+/** In a build, each checkout with a pushed commit, the working folder's first. Elsewhere, the working folder's. */
+export async function placesOf(item: Item): Promise<Place[]> {
+  const listed = process.env.OUTERLAYER_REPOSITORIES;
+  if (!listed) {
+    const repository = await repositoryHere(item);
+    const branch = process.env.OUTERLAYER_BRANCH || knownHead(item, repository)?.branch;
+    return [await placeAt(item, repository, '.', branch)];
+  }
+  const isHere = ({ folder }: Place): number => Number(`${process.cwd()}/`.startsWith(`${folder}/`));
+  const places = await Promise.all(
+    BuildRepositories.parse(JSON.parse(listed)).map(({ name, path, branch }) => placeAt(item, name, path, branch)),
+  );
+  places.sort((one, other) => isHere(other) - isHere(one));
+  const pushed = places.filter(({ commit }) => commit !== undefined);
+  return pushed.length > 0 ? pushed : places.slice(0, 1);
+}
+
+async function placeAt(item: Item, repository: string, folder: string, branch: string | undefined): Promise<Place> {
+  const pushed = branch === undefined ? undefined : await pushedCommit(folder, branch);
+  return { repository, folder, commit: pushed ?? knownHead(item, repository)?.head };
+}
+
+/** The one whose pull request's head this checkout holds, or else the item's own. */
+async function repositoryHere(item: Item): Promise<string> {
+  for (const { repository, head, state } of item.pullRequests) {
+    if (state !== 'open' || repository === item.repository) continue;
+    if (await git('.', 'rev-parse', '--verify', `${head}^{commit}`).catch(() => '')) return repository;
+  }
+  return item.repository;
+}

@@ -1,0 +1,57 @@
+import type { repositoryRoutes } from '../../../shared/api/repository-routes.ts';
+import { Refusal } from '../../../shared/errors.ts';
+import { ifReadable } from '../../evidence/assess.ts';
+import { readAndStore } from '../../evidence/governing.ts';
+import { noteNewFacts } from '../../evidence/recording.ts';
+import type { Tx } from '../../store/database.ts';
+import { findGoverning, saveGoverning } from '../../store/governing.ts';
+import { lockItem } from '../../store/items.ts';
+import { itemsUnderWay } from '../../store/pull-requests.ts';
+import { readRepository } from '../../store/repositories.ts';
+import { deleteRepository, itemBuildingIn } from '../../store/unlinking.ts';
+import type { Handlers } from '../handler.ts';
+
+export const repositoryHandlers: Handlers<keyof typeof repositoryRoutes> = {
+  'GET /v1/governing': async ({ services, factory }) => ({
+    repository: (await findGoverning(services.db, factory))?.name ?? null,
+  }),
+
+  'PUT /v1/governing': async ({ services, factory, body: { repository: name } }) => {
+    if (name !== null)
+      await ifReadable(services, readAndStore(services, await readRepository(services.db, factory, name)));
+    return async (tx) => {
+      const repository = name === null ? null : await readRepository(tx, factory, name);
+      await saveGoverning(tx, factory, repository);
+      await wakeItems(tx, factory);
+      return { repository: repository?.name ?? null };
+    };
+  },
+
+  'DELETE /v1/repositories/:name':
+    ({ factory, params }) =>
+    async (tx) => {
+      const repository = await readRepository(tx, factory, params.name);
+      if ((await findGoverning(tx, factory))?.id === repository.id) {
+        throw new Refusal(
+          409,
+          'repository_governs',
+          `${repository.name} governs the factory. First name another, or none, with "outerlayer factory set --governing".`,
+        );
+      }
+      const item = await itemBuildingIn(tx, repository);
+      if (item !== undefined) {
+        throw new Refusal(
+          409,
+          'repository_in_use',
+          `A claim of item ${item} is using ${repository.name}. Wait for it to end, or cancel it.`,
+        );
+      }
+      await deleteRepository(tx, repository);
+      await wakeItems(tx, factory);
+      return {};
+    },
+};
+
+async function wakeItems(tx: Tx, factory: string): Promise<void> {
+  for (const id of await itemsUnderWay(tx, factory)) await noteNewFacts(tx, await lockItem(tx, id));
+}

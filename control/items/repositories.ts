@@ -1,0 +1,28 @@
+import { hasCode } from '../../shared/errors.ts';
+import type { Db } from '../store/database.ts';
+import { headsOfItem } from '../store/heads.ts';
+import { pullRequestsOfItem } from '../store/pull-requests.ts';
+import { allRepositories } from '../store/repositories.ts';
+import type { ItemRow, RepositoryRow } from '../store/tables.ts';
+
+/** The names that a new claim of the item takes, its own first. */
+export function repositoriesToClaim(item: ItemRow, linked: RepositoryRow[]): string[] {
+  const others = item.alone === 1 ? [] : linked.filter(({ alone }) => alone === 0);
+  return ownFirst(item, others);
+}
+
+/** The item's own, and then each linked one in which it has a head or an open pull request. */
+export async function repositoriesWorkedIn(db: Db, item: ItemRow): Promise<string[]> {
+  const open = (await pullRequestsOfItem(db, item.id)).filter(({ state }) => state === 'open');
+  const names = new Set([...open, ...(await headsOfItem(db, item.id))].map(({ repository }) => repository));
+  const others = (await allRepositories(db, item.factory)).filter(({ name }) => names.has(name));
+  return ownFirst(item, others);
+}
+
+export function isSuspension(error: unknown): boolean {
+  return hasCode(error, 'installation_suspended');
+}
+
+function ownFirst({ repository: own }: ItemRow, others: RepositoryRow[]): string[] {
+  return [own, ...others.map(({ name }) => name).filter((name) => name.toLowerCase() !== own.toLowerCase())];
+}

@@ -1,0 +1,19 @@
+import type { Db, Tx } from './database.ts';
+import type { RepositoryRow } from './tables.ts';
+
+/** The repository whose validators apply to the whole factory, if it has one. */
+export function findGoverning(db: Db, factory: string): Promise<RepositoryRow | undefined> {
+  return db
+    .selectFrom('repositories')
+    .selectAll()
+    .where('id', '=', db.selectFrom('factories').select('governing').where('slug', '=', factory))
+    .executeTakeFirst();
+}
+
+export async function saveGoverning(tx: Tx, factory: string, repository: RepositoryRow | null): Promise<void> {
+  await tx
+    .updateTable('factories')
+    .set({ governing: repository?.id ?? null })
+    .where('slug', '=', factory)
+    .execute();
+}

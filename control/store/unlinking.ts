@@ -1,0 +1,35 @@
+import { watchScheduleId } from '../../shared/temporal/names.ts';
+import type { Db, Tx } from './database.ts';
+import type { RepositoryRow } from './tables.ts';
+
+/** The number of an item whose running claim builds in the repository, or takes its checks from it. */
+export async function itemBuildingIn(db: Db, { factory, name }: RepositoryRow): Promise<number | undefined> {
+  const row = await db
+    .selectFrom('claims')
+    .innerJoin('items', 'items.id', 'claims.item')
+    .innerJoin('claimRepositories as named', 'named.claim', 'claims.id')
+    .select('items.number')
+    .where('claims.endedAt', 'is', null)
+    .where('items.factory', '=', factory)
+    .where((claim) => claim.or({ 'named.name': name, 'claims.governingRepository': name }))
+    .executeTakeFirst();
+  return row?.number;
+}
+
+/** Leaves a note to delete its Schedule, since Temporal may be away. */
+export async function deleteRepository(tx: Tx, { id, factory, name }: RepositoryRow): Promise<void> {
+  await tx.deleteFrom('repositories').where('id', '=', id).execute();
+  await tx
+    .insertInto('retiredSchedules')
+    .values({ id: watchScheduleId({ factory, repository: name }) })
+    .onConflict((conflict) => conflict.doNothing())
+    .execute();
+}
+
+export function retiredSchedules(db: Db): Promise<{ id: string }[]> {
+  return db.selectFrom('retiredSchedules').select('id').execute();
+}
+
+export async function forgetSchedule(db: Db, id: string): Promise<void> {
+  await db.deleteFrom('retiredSchedules').where('id', '=', id).execute();
+}

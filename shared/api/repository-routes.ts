@@ -1,0 +1,26 @@
+import { z } from 'zod';
+import { RepositoryName } from '../schemas/accounts.ts';
+import { Done, type Route } from './route.ts';
+
+/** With null, each item's own repository governs it. */
+const Governing = z.strictObject({ repository: RepositoryName.nullable() });
+
+export const repositoryRoutes = {
+  'GET /v1/governing': {
+    summary: 'Name the repository whose validators apply to the whole factory',
+    permission: 'items.write',
+    reply: Governing,
+  },
+  'PUT /v1/governing': {
+    summary: 'Choose the repository whose validators apply to the whole factory',
+    permission: 'factory.admin',
+    body: Governing,
+    reply: Governing,
+  },
+  'DELETE /v1/repositories/:name': {
+    summary: 'Unlink a repository. Its items keep their records, and cannot be built',
+    permission: 'factory.admin',
+    params: z.object({ name: RepositoryName }),
+    reply: Done,
+  },
+} satisfies Record<string, Route>;

@@ -1,0 +1,194 @@
+import { expect, onTestFinished, test, vi } from 'vitest';
+import { Failure, Refusal } from '../../../shared/errors.ts';
+import { ASSIGNMENT, hostCheck, startTestPlane } from '../../support/control-plane.ts';
+import { TestRepository, type Files } from '../../support/git.ts';
+import { statesOf } from '../../support/home.ts';
+
+/** A factory with an item in its own repository, beside `acme/web` and `acme/rules`. */
+async function factory(own?: Files, governing?: Files) {
+  const plane = await startTestPlane();
+  onTestFinished(plane.stop);
+  const link = (origin: TestRepository, name: string, alone = false) =>
+    plane.member.call('POST /v1/repositories', { body: { url: origin.folder, name, alone } });
+  const [web, rules] = [TestRepository.create({ 'web.txt': 'web\n' }), TestRepository.create(governing)];
+  await Promise.all([link(web, 'acme/web'), link(rules, 'acme/rules')]);
+  const item = await plane.newItem(own);
+
+  function pushWeb(files: Files = { 'page.txt': crypto.randomUUID() }) {
+    web.git('checkout', ...(web.branches().includes(item.branch) ? [] : ['-b']), item.branch);
+    const commit = web.commit(files);
+    web.git('checkout', 'main');
+    return commit;
+  }
+
+  /** A whole claim, in which every check passes. Returns the checks that it ran. */
+  async function build(work: () => unknown) {
+    const claim = await item.start();
+    await work();
+    const { checks } = await plane.activities.fixHeads(claim.ref);
+    for (const name of checks) await claim.record(name, 'pass');
+    await claim.succeed();
+    return checks;
+  }
+
+  function breakReading(name: string, error: Error) {
+    const { forge } = plane.plane;
+    const real = forge.branches.bind(forge);
+    return vi
+      .spyOn(forge, 'branches')
+      .mockImplementation((origin) => (origin.name === name ? Promise.reject(error) : real(origin)));
+  }
+
+  const signals = async () => (await plane.plane.db.selectFrom('outbox').select('id').execute()).length;
+  return {
+    ...plane,
+    ...{ item, web, rules, link, pushWeb, build, breakReading },
+    govern: (repository: string | null) => plane.member.call('PUT /v1/governing', { body: { repository } }),
+    unlink: (name: string) => plane.member.call('DELETE /v1/repositories/:name', { params: { name } }),
+    refresh: () => plane.member.call('POST /v1/items/:item/refresh', { params: item.params }),
+    /** Returns whether that woke an item. */
+    async watch(repository: string) {
+      await plane.plane.db.deleteFrom('outbox').execute();
+      await plane.activities.watchRepository({ factory: 'local', repository });
+      return (await signals()) > 0;
+    },
+  };
+}
+
+const SUSPENDED = new Refusal(403, 'installation_suspended', 'The installation is suspended.');
+const namesOf = ({ repositories }: { repositories: { name: string }[] }) => repositories.map(({ name }) => name);
+
+test('a claim names its own repository first, then those that were added, and none that only run linked', async () => {
+  const { item, link, web } = await factory();
+  const solo = TestRepository.create();
+  await link(solo, 'acme/solo', true);
+  await link(web, 'acme/web', true);
+  const first = await item.start();
+  expect(namesOf(await first.order())).toEqual([item.repository, 'acme/rules', 'acme/web']);
+  await first.succeed();
+
+  await link(solo, 'acme/solo');
+  expect(namesOf(await (await item.start()).order())).toContain('acme/solo');
+});
+
+test('a pull request opens where the build pushed, and when.repositories follows them', async () => {
+  const { item, build, pushWeb, activities, member } = await factory({
+    ...hostCheck('web', 'true', 'when: { repositories: [acme/web] }'),
+    ...hostCheck('rules', 'true', 'when: { repositories: [acme/rules] }'),
+  });
+  expect(await build(() => [item.push({ 'api.txt': 'a' }), pushWeb()])).toEqual(['web']);
+  await activities.publishEvidence({ factory: 'local', item: item.item });
+
+  const { pullRequests } = await member.call('GET /v1/items/:item/pull-requests', { params: item.params });
+  expect(pullRequests.map(({ repository }) => repository)).toEqual(['acme/web', item.repository]);
+  for (const { comment } of pullRequests) expect(comment).toContain('web passes');
+  expect((await member.call('GET /v1/items/:item/changes', { params: item.params })).changes).toEqual([
+    { repository: 'acme/web', paths: ['page.txt'] },
+    { repository: item.repository, paths: ['api.txt'] },
+  ]);
+  expect((await item.read()).verdict).toBe('pass');
+});
+
+test('between claims a push or a conflict in another repository is seen, and an idle one is not read', async () => {
+  const { item, build, pushWeb, web, watch, refresh, breakReading, plane } = await factory(hostCheck('unit'));
+  await build(() => [item.push(), pushWeb({ 'web.txt': 'ours\n' })]);
+  breakReading('acme/rules', new Error('It was read.'));
+  expect((await refresh()).verdict).toBe('pass');
+
+  const head = pushWeb();
+  web.commit({ 'web.txt': 'theirs\n' });
+  expect(await watch('acme/web')).toBe(true);
+  expect((await item.read()).verdict).not.toBe('pass');
+  const conflicted = await plane.db.selectFrom('heads').selectAll().where('conflicts', 'is not', null).execute();
+  expect(conflicted).toMatchObject([{ repository: 'acme/web', head, conflicts: '["web.txt"]' }]);
+});
+
+test('a suspended repository is left out and keeps its head, and a suspended primary refuses the claim', async () => {
+  const { item, build, pushWeb, breakReading, refresh, activities } = await factory(hostCheck('unit'));
+  await build(() => [item.push(), pushWeb()]);
+  const suspension = breakReading('acme/web', SUSPENDED);
+  const claim = await item.start();
+  expect(namesOf(await claim.order())).toEqual([item.repository, 'acme/rules']);
+  await claim.succeed();
+  expect((await refresh()).verdict).toBe('pass');
+
+  suspension.mockRestore();
+  breakReading(item.repository, SUSPENDED);
+  expect(await activities.startClaim(await item.request(), ASSIGNMENT)).toMatchObject({
+    status: 'failed',
+    code: 'installation_suspended',
+  });
+});
+
+test('the governing repository supplies the checks, at the commit that the claim fixed', async () => {
+  const { item, build, govern, rules } = await factory(hostCheck('own'), hostCheck('shared'));
+  await govern('ACME/Rules');
+  const checks = await build(async () => {
+    item.push();
+    rules.commit(hostCheck('later'));
+    await govern(null);
+  });
+  expect(checks).toEqual(['shared']);
+  expect(Object.keys(statesOf(await item.read()))).toEqual(['own']);
+  await expect(govern('acme/other')).rejects.toMatchObject({ code: 'repository_not_linked' });
+});
+
+test('a changed check in the governing repository outdates its result and wakes the item once', async () => {
+  const { item, build, govern, rules, watch, member } = await factory(undefined, hostCheck('shared'));
+  await govern('acme/rules');
+  await build(() => item.push());
+  expect((await item.read()).verdict).toBe('pass');
+
+  rules.commit(hostCheck('shared', 'false'));
+  // Another reader stores the new commit before the watch comes.
+  await member.call('GET /v1/repositories/:name/policy', { params: { name: item.repository } });
+  expect([await watch('acme/rules'), await watch('acme/rules')]).toEqual([true, false]);
+  expect((await item.read()).verdict).not.toBe('pass');
+});
+
+test('while the governing repository cannot be read the verdict waits and no claim starts', async () => {
+  const { item, build, govern, watch, breakReading, activities } = await factory(undefined, hostCheck('shared'));
+  await govern('acme/rules');
+  await build(() => item.push());
+  const outage = breakReading('acme/rules', new Failure('It is away.'));
+  expect(await watch('acme/rules')).toBe(true);
+  expect(await item.read()).toMatchObject({ verdict: 'waiting', rows: [] });
+
+  outage.mockRestore();
+  expect(await watch('acme/rules')).toBe(true);
+  expect((await item.read()).verdict).toBe('pass');
+
+  breakReading('acme/rules', new Failure('It is away.'));
+  await expect(activities.startClaim(await item.request(), ASSIGNMENT)).rejects.toThrow('It is away.');
+});
+
+test('a repository is unlinked only while it does not govern and no claim uses it', async () => {
+  const { item, govern, unlink, activities } = await factory();
+  await govern('acme/rules');
+  await expect(unlink('acme/rules')).rejects.toMatchObject({ code: 'repository_governs' });
+  const claim = await item.start();
+  await expect(unlink('acme/web')).rejects.toMatchObject({ code: 'repository_in_use' });
+  await claim.succeed();
+
+  await unlink(item.repository);
+  expect(await activities.startClaim(await item.request(), ASSIGNMENT)).toMatchObject({
+    code: 'repository_not_linked',
+  });
+  expect((await item.read()).verdict).toBe('waiting');
+});
+
+test('an item goes on without its work in an unlinked repository, and has it back when that is linked again', async () => {
+  const { item, build, pushWeb, unlink, link, web } = await factory(hostCheck('unit'));
+  await build(() => [item.push(), pushWeb()]);
+  await unlink('acme/web');
+  await build(() => item.push());
+  expect(await item.read()).toMatchObject({ verdict: 'pass', pullRequests: [{ repository: item.repository }] });
+
+  web.git('merge', item.branch);
+  await link(web, 'acme/web');
+  await build(() => pushWeb());
+  expect((await item.read()).pullRequests.filter(({ repository }) => repository === 'acme/web')).toMatchObject([
+    { number: 1, state: 'merged' },
+    { number: 2, state: 'open' },
+  ]);
+});
