@@ -23,14 +23,21 @@ function addFactory(factory: Command, connect: Connect): void {
     });
 
   subcommand(factory, 'set', "change the factory's settings, or show them")
-    .option('--governing <owner/repo>', 'the linked repository whose validators apply to every item, or "none"')
+    .option(
+      '--governing <owner/repo>',
+      'the linked repository whose validators apply to every item, or "none"',
+    )
     .action(async ({ governing, ...options }: Printing & { governing?: string }) => {
       const { repository } = await connect((api) =>
         governing === undefined
           ? api.call('GET /v1/governing', {})
           : api.call('PUT /v1/governing', { body: { repository: governing === 'none' ? null : governing } }),
       );
-      print(options, { governing: repository }, () => `Each item's checks come from ${repository ?? 'its own repository'}.`);
+      print(
+        options,
+        { governing: repository },
+        () => `Each item's checks come from ${repository ?? 'its own repository'}.`,
+      );
     });
 
   subcommand(factory, 'list', 'list the factories').action(async (options: Printing) => {

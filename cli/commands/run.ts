@@ -44,7 +44,9 @@ async function run(repo: string, options: RunOptions): Promise<void> {
   const draft = await readDraft(options);
   const { overrides, preflight } = await prepare(options);
   await connectToHomeStack(async (api) => {
-    const repository = await api.call('POST /v1/repositories', { body: { url: repositoryLocation(repo), alone: true } });
+    const repository = await api.call('POST /v1/repositories', {
+      body: { url: repositoryLocation(repo), alone: true },
+    });
     await preflight.review(api, repository, draft.criteria);
     const { item } = await api.call('POST /v1/items', {
       body: {

@@ -23,14 +23,21 @@ export async function placesOf(item: Item): Promise<Place[]> {
   }
   const isHere = ({ folder }: Place): number => Number(`${process.cwd()}/`.startsWith(`${folder}/`));
   const places = await Promise.all(
-    BuildRepositories.parse(JSON.parse(listed)).map(({ name, path, branch }) => placeAt(item, name, path, branch)),
+    BuildRepositories.parse(JSON.parse(listed)).map(({ name, path, branch }) =>
+      placeAt(item, name, path, branch),
+    ),
   );
   places.sort((one, other) => isHere(other) - isHere(one));
   const pushed = places.filter(({ commit }) => commit !== undefined);
   return pushed.length > 0 ? pushed : places.slice(0, 1);
 }
 
-async function placeAt(item: Item, repository: string, folder: string, branch: string | undefined): Promise<Place> {
+async function placeAt(
+  item: Item,
+  repository: string,
+  folder: string,
+  branch: string | undefined,
+): Promise<Place> {
   const pushed = branch === undefined ? undefined : await pushedCommit(folder, branch);
   return { repository, folder, commit: pushed ?? knownHead(item, repository)?.head };
 }

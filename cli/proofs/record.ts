@@ -21,7 +21,12 @@ interface Destination extends Place {
 }
 
 /** Records each proof that is not current in the first checkout that can, and reports on all of them. */
-export async function recordProofs(api: Client, item: number, places: Place[], declared: Proof[]): Promise<ProofsReport> {
+export async function recordProofs(
+  api: Client,
+  item: number,
+  places: Place[],
+  declared: Proof[],
+): Promise<ProofsReport> {
   let proofs = declared;
   const causes: string[] = [];
   const reasons = new Map<string, string[]>();
@@ -35,7 +40,9 @@ export async function recordProofs(api: Client, item: number, places: Place[], d
     proofs = report.proofs.map(({ id, kind, state }) => ({ id, kind, state }));
   }
   return {
-    proofs: proofs.map((proof) => (proof.state === 'current' ? proof : { ...proof, reason: reasons.get(proof.id)?.join('; ') })),
+    proofs: proofs.map((proof) =>
+      proof.state === 'current' ? proof : { ...proof, reason: reasons.get(proof.id)?.join('; ') },
+    ),
     cause: cut(causes.join('; '), MAX_PROOFS_CAUSE_LENGTH),
   };
 }

@@ -1,5 +1,12 @@
 import type { Client } from '../../shared/client/client.ts';
-import { declaredProofs, knownHead, proofsComment, stateText, type Proof, type ProofsReport } from '../../shared/proofs/report.ts';
+import {
+  declaredProofs,
+  knownHead,
+  proofsComment,
+  stateText,
+  type Proof,
+  type ProofsReport,
+} from '../../shared/proofs/report.ts';
 import type { Item } from '../../shared/schemas/items.ts';
 import type { ItemOptions } from '../options.ts';
 import { print, table } from '../output.ts';
@@ -33,7 +40,9 @@ export async function reviewProofs(api: Client, { item, ...options }: ProofsOpti
 
 /** Each place's pushed commit replaces its known head, since the control plane may not have seen the last push. */
 function proofsAcross(item: Item, places: Place[]): Proof[] {
-  const moved = places.filter(({ repository, commit }) => commit !== undefined && commit !== knownHead(item, repository)?.head);
+  const moved = places.filter(
+    ({ repository, commit }) => commit !== undefined && commit !== knownHead(item, repository)?.head,
+  );
   const artifacts = item.artifacts.map((artifact) => {
     const isPushed = moved.some(({ commit }) => commit === artifact.commit);
     const isReplaced = moved.some(({ repository }) => knownHead(item, repository)?.head === artifact.commit);

@@ -47,7 +47,8 @@ export async function watchRepository(services: Services, ref: RepositoryRef): P
   const commit = reading?.base ?? null;
   if (commit !== repository.announced) {
     for (const id of await itemsGovernedBy(services, repository)) {
-      if (!moved.includes(id) && (await needsAttention(services, id))) await changeItem(services, id, noteNewFacts);
+      if (!moved.includes(id) && (await needsAttention(services, id)))
+        await changeItem(services, id, noteNewFacts);
     }
     await markAnnounced(services.db, repository.id, commit);
   }
@@ -78,7 +79,11 @@ async function needsAttention(services: Services, id: string): Promise<boolean> 
 }
 
 /** Returns the items that it looked at. */
-async function followMoved(services: Services, repository: RepositoryRow, reading: Reading): Promise<string[]> {
+async function followMoved(
+  services: Services,
+  repository: RepositoryRow,
+  reading: Reading,
+): Promise<string[]> {
   const { db } = services;
   const moved = (await watchedPullRequests(db, repository)).filter(
     ({ branch, head, base, baseCommit }) =>

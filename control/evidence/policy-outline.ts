@@ -6,7 +6,11 @@ import type { Services } from '../services.ts';
 import { governingCommit, policyAt, type FixedGoverning, type Governed } from './sources.ts';
 
 /** The checks that govern an item, or one claim of it. */
-export async function outlinePolicy(services: Services, item: Governed, claim?: FixedGoverning): Promise<PolicyOutline> {
+export async function outlinePolicy(
+  services: Services,
+  item: Governed,
+  claim?: FixedGoverning,
+): Promise<PolicyOutline> {
   const { repository, commit } = await governingCommit(services.db, item, claim);
   const policy = await policyAt(services, { repository, commit });
   const validators = policy.validators.filter(({ level }) => level !== 'off');

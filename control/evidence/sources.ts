@@ -11,7 +11,11 @@ export type Governed = Pick<ItemRow, 'factory' | 'repository'>;
 export type FixedGoverning = Pick<ClaimRow, 'governingRepository' | 'governingCommit'>;
 
 /** The validators that govern an item, or one claim of it. */
-export async function readPolicy(services: Services, item: Governed, claim?: FixedGoverning): Promise<Governance> {
+export async function readPolicy(
+  services: Services,
+  item: Governed,
+  claim?: FixedGoverning,
+): Promise<Governance> {
   return policyAt(services, await governingCommit(services.db, item, claim));
 }
 
@@ -21,7 +25,11 @@ interface GoverningCommit {
 }
 
 /** The one that `claim` fixed, or else the default branch, as last read, of the repository that governs the item. */
-export async function governingCommit(db: Db, item: Governed, claim?: FixedGoverning): Promise<GoverningCommit> {
+export async function governingCommit(
+  db: Db,
+  item: Governed,
+  claim?: FixedGoverning,
+): Promise<GoverningCommit> {
   if (claim?.governingRepository && claim.governingCommit) {
     const repository = await readRepository(db, item.factory, claim.governingRepository);
     return { repository, commit: claim.governingCommit };

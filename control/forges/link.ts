@@ -33,7 +33,16 @@ export async function prepareLink(
   return async (tx) => {
     const name = await chooseName(tx, factory, location, request.name);
     const pinned = flag(location.kind === 'checkout');
-    await saveRepository(tx, { factory, name, url, defaultBranch, pinned, base, readAt, alone: flag(request.alone) });
+    await saveRepository(tx, {
+      factory,
+      name,
+      url,
+      defaultBranch,
+      pinned,
+      base,
+      readAt,
+      alone: flag(request.alone),
+    });
     return { name, url, defaultBranch };
   };
 }

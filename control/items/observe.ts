@@ -45,12 +45,18 @@ export async function observe(services: Services, item: ItemRow, fresh?: Reading
   if (!claim) return observeNamed(services, item, await repositoriesWorkedIn(services.db, item), fresh);
   // None is left out here, or a push of the build could go unchecked.
   const named = await repositoriesOfClaim(services.db, claim.id);
-  const sightings = await pMap(named, (one) => sight(services, item, one, fresh), { concurrency: READINGS_AT_ONCE });
+  const sightings = await pMap(named, (one) => sight(services, item, one, fresh), {
+    concurrency: READINGS_AT_ONCE,
+  });
   return { sightings, readAt };
 }
 
 /** Reads each repository that a new claim names. */
-export async function observeToClaim(services: Services, item: ItemRow, fresh?: Reading): Promise<Observation> {
+export async function observeToClaim(
+  services: Services,
+  item: ItemRow,
+  fresh?: Reading,
+): Promise<Observation> {
   const names = repositoriesToClaim(item, await allRepositories(services.db, item.factory));
   return observeNamed(services, item, names, fresh);
 }
@@ -107,7 +113,12 @@ function standing(heads: HeadRow[]): string {
 }
 
 /** Leaves out a suspended repository, unless it is the primary. */
-async function observeNamed(services: Services, item: ItemRow, names: string[], fresh: Reading | undefined): Promise<Observation> {
+async function observeNamed(
+  services: Services,
+  item: ItemRow,
+  names: string[],
+  fresh: Reading | undefined,
+): Promise<Observation> {
   const readAt = fresh?.readAt ?? now();
   const sightings = await pMap(
     names,

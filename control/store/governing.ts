@@ -10,7 +10,11 @@ export function findGoverning(db: Db, factory: string): Promise<RepositoryRow | 
     .executeTakeFirst();
 }
 
-export async function saveGoverning(tx: Tx, factory: string, repository: RepositoryRow | null): Promise<void> {
+export async function saveGoverning(
+  tx: Tx,
+  factory: string,
+  repository: RepositoryRow | null,
+): Promise<void> {
   await tx
     .updateTable('factories')
     .set({ governing: repository?.id ?? null })

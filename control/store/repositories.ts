@@ -48,7 +48,13 @@ export async function saveRepository(
     .where((row) => row.and({ 'items.factory': read.factory, 'pull.repository': read.name }));
   await tx
     .insertInto('repositories')
-    .values({ ...repository, id: repositoryId(read.factory, read.name), alone, announced: read.base, lastPull })
+    .values({
+      ...repository,
+      id: repositoryId(read.factory, read.name),
+      alone,
+      announced: read.base,
+      lastPull,
+    })
     .onConflict((conflict) => conflict.column('id').doUpdateSet(repository))
     .execute();
 }

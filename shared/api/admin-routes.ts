@@ -74,9 +74,12 @@ export const adminRoutes = {
   'POST /v1/repositories': {
     summary: 'Link a repository. Linking the same one again changes nothing',
     permission: 'factory.admin',
-    body: z.strictObject({ url: z.string().min(1).max(2000), name: RepositoryName.optional(),
-/** Keeps it out of other items' claims, unless it is also linked without this. */
-alone: z.boolean().default(false) }),
+    body: z.strictObject({
+      url: z.string().min(1).max(2000),
+      name: RepositoryName.optional(),
+      /** Keeps it out of other items' claims, unless it is also linked without this. */
+      alone: z.boolean().default(false),
+    }),
     reply: Repository,
   },
   'GET /v1/repositories': {

@@ -22,7 +22,10 @@ export interface ProofsReport {
 }
 
 /** The head of the pull request in one repository, as the control plane last read it. */
-export function knownHead({ pullRequests }: Item, repository: string): { branch: string; head: string } | undefined {
+export function knownHead(
+  { pullRequests }: Item,
+  repository: string,
+): { branch: string; head: string } | undefined {
   return pullRequests.find((pull) => pull.repository === repository && pull.state === 'open');
 }
 

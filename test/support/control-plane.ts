@@ -63,7 +63,9 @@ export async function startTestPlane({
   /** An item in a repository of its own. */
   async function newItem(files?: Files, { automations = false } = {}) {
     const origin = TestRepository.create(files);
-    const { name: repository } = await member.call('POST /v1/repositories', { body: { url: origin.folder, alone: true } });
+    const { name: repository } = await member.call('POST /v1/repositories', {
+      body: { url: origin.folder, alone: true },
+    });
     const { item } = await member.call('POST /v1/items', {
       body: { repository, title: 'Add a feature', automations },
     });

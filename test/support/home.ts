@@ -98,7 +98,9 @@ export class TestHome {
 
   /** Links the repository to the running stack, apart from other items' claims, and makes an item on it. */
   async item(repository: TestRepository, fields: object = {}) {
-    const { name } = await this.api().call('POST /v1/repositories', { body: { url: repository.folder, alone: true } });
+    const { name } = await this.api().call('POST /v1/repositories', {
+      body: { url: repository.folder, alone: true },
+    });
     const body = { repository: name, title: 'A change', automations: false, ...fields };
     return (await this.api().call('POST /v1/items', { body })).item;
   }

@@ -10,6 +10,5 @@ export const policyHandlers: Handlers<keyof typeof policyRoutes> = {
     return outlinePolicy(services, { factory, repository: params.name });
   },
 
-  'GET /v1/claims/:claim/policy': ({ services, item, claim }) =>
-    outlinePolicy(services, item, claim),
+  'GET /v1/claims/:claim/policy': ({ services, item, claim }) => outlinePolicy(services, item, claim),
 };

@@ -133,7 +133,7 @@ describe('requests', () => {
   test("a refusal becomes the claim's code and leads its reason", async () => {
     const { origin, branch, request, read } = await newItem();
     origin.git('checkout', '-b', branch);
-    await member.call('POST /v1/repositories', { body: { url: origin.folder } });
+    await member.call('POST /v1/repositories', { body: { url: origin.folder, alone: true } });
     const ref = await request();
     const outcome = await activities.startClaim(ref, ASSIGNMENT);
     if (outcome.status !== 'failed') throw new Error('The claim was not refused');

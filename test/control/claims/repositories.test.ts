@@ -32,14 +32,14 @@ async function factory(own?: Files, governing?: Files) {
   }
 
   function breakReading(name: string, error: Error) {
-    const { forge } = plane.plane;
+    const { forge } = plane.plane.services;
     const real = forge.branches.bind(forge);
     return vi
       .spyOn(forge, 'branches')
       .mockImplementation((origin) => (origin.name === name ? Promise.reject(error) : real(origin)));
   }
 
-  const signals = async () => (await plane.plane.db.selectFrom('outbox').select('id').execute()).length;
+  const signals = async () => (await plane.plane.services.db.selectFrom('outbox').select('id').execute()).length;
   return {
     ...plane,
     ...{ item, web, rules, link, pushWeb, build, breakReading },
@@ -48,7 +48,7 @@ async function factory(own?: Files, governing?: Files) {
     refresh: () => plane.member.call('POST /v1/items/:item/refresh', { params: item.params }),
     /** Returns whether that woke an item. */
     async watch(repository: string) {
-      await plane.plane.db.deleteFrom('outbox').execute();
+      await plane.plane.services.db.deleteFrom('outbox').execute();
       await plane.activities.watchRepository({ factory: 'local', repository });
       return (await signals()) > 0;
     },
@@ -56,7 +56,8 @@ async function factory(own?: Files, governing?: Files) {
 }
 
 const SUSPENDED = new Refusal(403, 'installation_suspended', 'The installation is suspended.');
-const namesOf = ({ repositories }: { repositories: { name: string }[] }) => repositories.map(({ name }) => name);
+const namesOf = ({ repositories }: { repositories: { name: string }[] }) =>
+  repositories.map(({ name }) => name);
 
 test('a claim names its own repository first, then those that were added, and none that only run linked', async () => {
   const { item, link, web } = await factory();
@@ -99,7 +100,11 @@ test('between claims a push or a conflict in another repository is seen, and an 
   web.commit({ 'web.txt': 'theirs\n' });
   expect(await watch('acme/web')).toBe(true);
   expect((await item.read()).verdict).not.toBe('pass');
-  const conflicted = await plane.db.selectFrom('heads').selectAll().where('conflicts', 'is not', null).execute();
+  const conflicted = await plane.db
+    .selectFrom('heads')
+    .selectAll()
+    .where('conflicts', 'is not', null)
+    .execute();
   expect(conflicted).toMatchObject([{ repository: 'acme/web', head, conflicts: '["web.txt"]' }]);
 });
 
@@ -147,7 +152,10 @@ test('a changed check in the governing repository outdates its result and wakes 
 });
 
 test('while the governing repository cannot be read the verdict waits and no claim starts', async () => {
-  const { item, build, govern, watch, breakReading, activities } = await factory(undefined, hostCheck('shared'));
+  const { item, build, govern, watch, breakReading, activities } = await factory(
+    undefined,
+    hostCheck('shared'),
+  );
   await govern('acme/rules');
   await build(() => item.push());
   const outage = breakReading('acme/rules', new Failure('It is away.'));
@@ -182,12 +190,17 @@ test('an item goes on without its work in an unlinked repository, and has it bac
   await build(() => [item.push(), pushWeb()]);
   await unlink('acme/web');
   await build(() => item.push());
-  expect(await item.read()).toMatchObject({ verdict: 'pass', pullRequests: [{ repository: item.repository }] });
+  expect(await item.read()).toMatchObject({
+    verdict: 'pass',
+    pullRequests: [{ repository: item.repository }],
+  });
 
   web.git('merge', item.branch);
   await link(web, 'acme/web');
   await build(() => pushWeb());
-  expect((await item.read()).pullRequests.filter(({ repository }) => repository === 'acme/web')).toMatchObject([
+  expect(
+    (await item.read()).pullRequests.filter(({ repository }) => repository === 'acme/web'),
+  ).toMatchObject([
     { number: 1, state: 'merged' },
     { number: 2, state: 'open' },
   ]);
