@@ -47,7 +47,11 @@ test('one build changes two repositories under the checks of a third, and run bu
 
   const id = watchScheduleId({ factory: 'local', repository: 'acme/web' });
   const schedule = (await home.temporal()).schedule.getHandle(id);
-  const state = () => schedule.describe().then(() => 'there', ({ name }: Error) => name);
+  const state = () =>
+    schedule.describe().then(
+      () => 'there',
+      ({ name }: Error) => name,
+    );
   await expect.poll(state).toBe('there');
   await home.json('repo', 'remove', 'acme/web');
   await expect.poll(state).toBe('ScheduleNotFoundError');

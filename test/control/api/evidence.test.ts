@@ -54,7 +54,7 @@ describe("a runner's result", () => {
     await build(work);
     const rowsAfter = async (files: ReturnType<typeof hostCheck>) => {
       work.origin.commit(files);
-      await member.call('POST /v1/repositories', { body: { url: work.origin.folder } });
+      await member.call('POST /v1/repositories', { body: { url: work.origin.folder, alone: true } });
       return (await work.read()).rows;
     };
     expect(await rowsAfter(hostCheck('unit', 'true', 'level: info'))).toMatchObject([

@@ -1,13 +1,23 @@
-import { expect, onTestFinished, test, vi } from 'vitest';
+import { afterAll, beforeAll, expect, onTestFinished, test, vi } from 'vitest';
 import { Failure, Refusal } from '../../../shared/errors.ts';
-import { ASSIGNMENT, hostCheck, startTestPlane } from '../../support/control-plane.ts';
+import { ASSIGNMENT, hostCheck, startTestPlane, type TestPlane } from '../../support/control-plane.ts';
 import { TestRepository, type Files } from '../../support/git.ts';
 import { statesOf } from '../../support/home.ts';
 
+let plane: TestPlane;
+beforeAll(async () => void (plane = await startTestPlane()));
+afterAll(() => plane.stop());
+
 /** A factory with an item in its own repository, beside `acme/web` and `acme/rules`. */
 async function factory(own?: Files, governing?: Files) {
-  const plane = await startTestPlane();
-  onTestFinished(plane.stop);
+  onTestFinished(async () => {
+    const { db } = plane.plane.services;
+    vi.restoreAllMocks();
+    await db.updateTable('items').set({ state: 'closed' }).execute();
+    await db.updateTable('claims').set({ status: 'cancelled', endedAt: new Date().toISOString() }).execute();
+    await db.updateTable('factories').set({ governing: null }).execute();
+    await db.deleteFrom('repositories').execute();
+  });
   const link = (origin: TestRepository, name: string, alone = false) =>
     plane.member.call('POST /v1/repositories', { body: { url: origin.folder, name, alone } });
   const [web, rules] = [TestRepository.create({ 'web.txt': 'web\n' }), TestRepository.create(governing)];
@@ -39,7 +49,8 @@ async function factory(own?: Files, governing?: Files) {
       .mockImplementation((origin) => (origin.name === name ? Promise.reject(error) : real(origin)));
   }
 
-  const signals = async () => (await plane.plane.services.db.selectFrom('outbox').select('id').execute()).length;
+  const signals = async () =>
+    (await plane.plane.services.db.selectFrom('outbox').select('id').execute()).length;
   return {
     ...plane,
     ...{ item, web, rules, link, pushWeb, build, breakReading },
@@ -100,7 +111,7 @@ test('between claims a push or a conflict in another repository is seen, and an 
   web.commit({ 'web.txt': 'theirs\n' });
   expect(await watch('acme/web')).toBe(true);
   expect((await item.read()).verdict).not.toBe('pass');
-  const conflicted = await plane.db
+  const conflicted = await plane.services.db
     .selectFrom('heads')
     .selectAll()
     .where('conflicts', 'is not', null)
@@ -200,8 +211,5 @@ test('an item goes on without its work in an unlinked repository, and has it bac
   await build(() => pushWeb());
   expect(
     (await item.read()).pullRequests.filter(({ repository }) => repository === 'acme/web'),
-  ).toMatchObject([
-    { number: 1, state: 'merged' },
-    { number: 2, state: 'open' },
-  ]);
+  ).toMatchObject([{ state: 'merged' }, { state: 'open' }]);
 });
