@@ -58,7 +58,7 @@ async function factory(own?: Files, governing?: Files) {
     unlink: (name: string) => plane.member.call('DELETE /v1/repositories/:name', { params: { name } }),
     refresh: () => plane.member.call('POST /v1/items/:item/refresh', { params: item.params }),
     /** Returns whether that woke an item. */
-    async watch(repository: string) {
+    watch: async (repository: string) => {
       await plane.plane.services.db.deleteFrom('outbox').execute();
       await plane.activities.watchRepository({ factory: 'local', repository });
       return (await signals()) > 0;
