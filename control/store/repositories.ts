@@ -44,7 +44,7 @@ export async function saveRepository(
   const lastPull = tx
     .selectFrom('pullRequests as pull')
     .innerJoin('items', 'items.id', 'pull.item')
-    .select(({ fn, lit }) => fn.coalesce(fn.max('pull.number'), lit(0)).as('last'))
+    .select((row) => row.fn.coalesce(row.fn.max('pull.number'), row.lit(0)).as('last'))
     .where((row) => row.and({ 'items.factory': read.factory, 'pull.repository': read.name }));
   await tx
     .insertInto('repositories')

@@ -1,5 +1,7 @@
+import { execa } from 'execa';
 import { expect, test } from 'vitest';
 import { PROOFS_FILE } from '../../shared/proofs/proofs-file.ts';
+import { packageFile } from '../../shared/system/package-files.ts';
 import { watchScheduleId } from '../../shared/temporal/names.ts';
 import { TestRepository } from '../support/git.ts';
 import { COMMIT_AND_PUSH, hostCheck, TestHome } from '../support/home.ts';
@@ -40,6 +42,22 @@ test('one build changes two repositories under the checks of a third, and run bu
     { name: 'acme/web', primary: false },
   ]);
   expect(log).toContain('test -e ../web/built.txt');
+
+  const emit = [
+    packageFile('dist', 'outerlayer.js'),
+    'emit',
+    'artifact',
+    'page.sh',
+    '--item',
+    `${item}`,
+    '--json',
+  ];
+  const emitted = await execa(process.execPath, emit, {
+    cwd: repositories.web.folder,
+    env: home.env,
+    extendEnv: false,
+  });
+  expect(JSON.parse(emitted.stdout)).toMatchObject({ commit: head(), current: true });
 
   const alone = await home.cli('run', repositories.api.folder, '--command', 'test ! -e ../web', '--json');
   expect(alone.stderr).toContain('on main of acme/rules:\n  both');

@@ -53,7 +53,13 @@ async function factory(own?: Files, governing?: Files) {
     (await plane.plane.services.db.selectFrom('outbox').select('id').execute()).length;
   return {
     ...plane,
-    ...{ item, web, rules, link, pushWeb, build, breakReading },
+    item,
+    web,
+    rules,
+    link,
+    pushWeb,
+    build,
+    breakReading,
     govern: (repository: string | null) => plane.member.call('PUT /v1/governing', { body: { repository } }),
     unlink: (name: string) => plane.member.call('DELETE /v1/repositories/:name', { params: { name } }),
     refresh: () => plane.member.call('POST /v1/items/:item/refresh', { params: item.params }),
