@@ -22,6 +22,7 @@ interface RunOptions extends Printing, DraftOptions {
 const ISOLATIONS: Record<string, Isolation> = {
   container: 'builtin:container',
   bubblewrap: 'builtin:bubblewrap',
+  hooks: 'hooks',
 };
 
 export function addRun(program: Command): void {
@@ -31,7 +32,9 @@ export function addRun(program: Command): void {
     .option('--command <line>', "the build's shell line (default: runner.command, or else Claude Code)")
     .option('--title <text>', "the item's title, which Claude Code takes as its task")
     .addOption(
-      new Option('--isolation <kind>', 'the kind of sandbox').choices(Object.entries(ISOLATIONS).flat()),
+      new Option('--isolation <kind>', 'the kind of sandbox').choices([
+        ...new Set(Object.entries(ISOLATIONS).flat()),
+      ]),
     )
     .option('--image <name>', "a container's image")
     .option('--amend', 'let automations amend the item, and wait for those that follow at once')

@@ -1,4 +1,5 @@
 import { credentialProblem, noClaudeReason } from '../../activities/host/claude/access.ts';
+import { describeEnvironment } from '../../activities/host/sandbox/describe.ts';
 import type { Environment } from '../../activities/host/sandbox/sandbox.ts';
 import type { Client } from '../../shared/client/client.ts';
 import { UsageError } from '../../shared/errors.ts';
@@ -19,7 +20,7 @@ export class Preflight {
 
   /** Throws when the default command cannot start, which takes no control plane to tell. */
   constructor(settings: RunnerSettings, environment: Environment, { force }: { force?: boolean }) {
-    const lacksClaude = environment.isolation === 'builtin:bubblewrap' && environment.claude === undefined;
+    const lacksClaude = !('image' in environment) && environment.claude === undefined;
     this.#environment = environment;
     this.#claudeProblems = [
       credentialProblem(settings),
@@ -50,10 +51,7 @@ export class Preflight {
   }
 
   #describe({ name }: Repository, { repository, branch, commit, checks, errors }: PolicyOutline): void {
-    const environment = this.#environment;
-    tell(
-      `Sandbox: ${environment.isolation === 'builtin:container' ? `a container of ${environment.image}` : 'bubblewrap'}`,
-    );
+    tell(`Sandbox: ${describeEnvironment(this.#environment)}`);
     const source = repository === name ? branch : `${branch} of ${repository}`;
     tell(`Checks at ${commit.slice(0, 12)} on ${source}:${checks.length === 0 ? ' none' : ''}`);
     for (const { id, conditional, asks } of checks) {

@@ -42,6 +42,7 @@ export async function claimView(db: Db, item: ItemRow, claim: ClaimRow): Promise
     waitingFor: (status === 'running' && claim.waitingFor) || undefined,
     requestedBy,
     host: claim.host ?? undefined,
+    isolation: claim.isolation ?? undefined,
     workflowId,
     createdAt,
     endedAt: claim.endedAt ?? undefined,

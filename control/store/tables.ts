@@ -135,6 +135,7 @@ export interface ClaimRow {
   leftStale: string | null;
   costBefore: number | null;
   host: string | null;
+  isolation: NonNullable<Claim['isolation']> | null;
   governingRepository: string | null;
   governingCommit: string | null;
   pushesClosedAt: Time | null;

@@ -4,6 +4,7 @@ import { Name, RepositoryName } from '../schemas/accounts.ts';
 import { Access, AccessKind, Order, Plan, StageEntry } from '../schemas/claims.ts';
 import { CheckItems, CheckName, PassOrFail } from '../schemas/evidence.ts';
 import { Item } from '../schemas/items.ts';
+import { Isolation } from '../schemas/settings.ts';
 import { BYTES, Done, type Route } from './route.ts';
 
 export const MAX_LOG_CHUNK_BYTES = 1024 * 1024;
@@ -41,6 +42,13 @@ export const runnerRoutes = {
     permission: 'claims.run',
     params: ClaimParams,
     reply: z.object({ secret: z.string() }),
+  },
+  'PUT /v1/claims/:claim/isolation': {
+    summary: 'Report what the claim runs in',
+    permission: 'claims.run',
+    params: ClaimParams,
+    body: z.strictObject({ isolation: Isolation }),
+    reply: Done,
   },
   'POST /v1/claims/:claim/access': {
     summary: 'Ask to fetch from, or push to, a repository of the claim',

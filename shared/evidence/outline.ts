@@ -4,6 +4,8 @@ import { counted, cut, oneLine, printable } from '../text.ts';
 
 const MAX_TEXT_LENGTH = 2000;
 const MAX_TESTS_SHOWN = 5;
+const NO_ISOLATION =
+  "A build of this item ran with no isolation. It could read its runner's key, and so record any result.";
 const WORST_FIRST: Row['state'][] = ['fail', 'waiting', 'not_checkable', 'pass'];
 
 /** Words of one style, which a renderer joins with spaces. Any of them may be a user's. */
@@ -26,7 +28,9 @@ export interface Section {
 /** What the evidence says, in the order that the comment and the terminal both show it. */
 export function outline(item: Item): Section[] {
   const rows = WORST_FIRST.flatMap((state) => item.rows.filter((row) => row.state === state));
+  const isExposed = item.claims.some(({ isolation }) => isolation === 'hooks');
   const sections: Section[] = [
+    { title: 'Warning', entries: isExposed ? [{ subject: 'row', line: [NO_ISOLATION], details: [] }] : [] },
     { title: 'Checks', entries: rows.flatMap((row) => rowEntries(row, item.item)) },
     {
       title: item.criteriaByAgent ? 'Criteria (written by the agent)' : 'Criteria',

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { PlannedJudge } from './judge.ts';
-import { Overrides } from './settings.ts';
+import { Isolation, Overrides } from './settings.ts';
 
 export const MAX_REASON_LENGTH = 200;
 
@@ -33,6 +33,7 @@ export const Claim = z.object({
   waitingFor: z.string().optional(),
   requestedBy: z.string(),
   host: z.string().optional(),
+  isolation: Isolation.optional(),
   workflowId: z.string(),
   createdAt: z.iso.datetime(),
   endedAt: z.iso.datetime().optional(),

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 
-export const Isolation = z.enum(['builtin:container', 'builtin:bubblewrap']);
+export const Isolation = z.enum(['builtin:container', 'builtin:bubblewrap', 'hooks']);
 export type Isolation = z.infer<typeof Isolation>;
 
 const Minutes = z.number().positive();
@@ -22,6 +22,10 @@ export const RunnerSettings = z.strictObject({
   isolation: Isolation.optional(),
   image: z.string().min(1).optional(),
   limits: Limits.prefault({}),
+  /** Shell lines, for the isolation `hooks`. */
+  hooks: z
+    .strictObject({ provision: z.string().min(1).optional(), cleanup: z.string().min(1).optional() })
+    .prefault({}),
   slots: z.int().min(1).default(1),
   /** At most 22 hours, so that the other stages fit into the item key's 24. */
   timeLimitMinutes: Minutes.max(1320).default(120),

@@ -57,6 +57,14 @@ export class Judges {
 
   async #run(judge: PlannedJudge, criteria: Criterion[]): Promise<Run> {
     const site = this.#site;
+    if (site.environment.isolation === 'hooks') {
+      return notRun(
+        unanswered(
+          'no_isolation',
+          'The judge did not run, because this runner builds under hooks, with no isolation.',
+        ),
+      );
+    }
     const problem = credentialProblem(site.settings);
     if (problem) return notRun(unanswered('no_credential', `The judge did not run. ${problem}`));
     try {

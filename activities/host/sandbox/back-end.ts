@@ -1,4 +1,5 @@
 import type { Duplex } from 'node:stream';
+import type { SandboxPaths } from './sandbox.ts';
 
 /**
  * All that a back end does is start the launcher in isolation, and hand back this. The rest runs over the
@@ -7,6 +8,8 @@ import type { Duplex } from 'node:stream';
 export interface Launched {
   /** Closes when the launcher is gone. */
   stream: Duplex;
+  /** For a back end that cannot give steps the usual ones. */
+  paths?: SandboxPaths;
   /** The variables that the sandbox's system sets for its programs. */
   env: Record<string, string>;
   /** Folders that the back end puts first on the `PATH`. */

@@ -10,6 +10,8 @@ import { Link, quotable } from './connection/link.ts';
 import { checkEngine, obtainImage } from './container/engine.ts';
 import { launchContainer } from './container/launch.ts';
 import { removeContainers } from './container/remove.ts';
+import { cleanUp } from './hooks/clean-up.ts';
+import { launchOnHost } from './hooks/launch.ts';
 import { removeFolder } from './remove-folder.ts';
 import type { Environment, Sandbox, SandboxSpec } from './sandbox.ts';
 import { prepareTools } from './tools.ts';
@@ -22,12 +24,15 @@ export async function chooseEnvironment({
   isolation,
   image,
   claude,
-}: Partial<Pick<RunnerSettings, 'isolation' | 'image' | 'claude'>>): Promise<Environment> {
+  hooks,
+}: Partial<Pick<RunnerSettings, 'isolation' | 'image' | 'claude' | 'hooks'>>): Promise<Environment> {
   if (process.platform !== 'linux') {
     throw new UsageError(
       `A runner needs Linux, and this is ${process.platform}. Run it on a Linux host or in a Linux VM.`,
     );
   }
+  if (isolation === 'hooks')
+    return { isolation, claude: findClaude(claude?.executable), cleanup: hooks?.cleanup };
   if (isolation === 'builtin:container') return checkContainer(image);
   if (isolation === undefined && image !== undefined) {
     try {
@@ -69,6 +74,7 @@ export async function removeSandboxes({
   ...claim
 }: { environment: Environment } & Pick<SandboxSpec, 'owner' | 'claim' | 'folder'>): Promise<void> {
   if (environment.isolation === 'builtin:container') await removeContainers(claim);
+  if (environment.isolation === 'hooks') await cleanUp(environment, claim.claim, claim.folder);
   await removeFolder(claim.folder);
 }
 
@@ -83,6 +89,7 @@ async function checkContainer(image: string | undefined): Promise<Environment> {
 
 async function launch(environment: Environment, spec: SandboxSpec): Promise<Launched> {
   await mkdir(spec.folder, { recursive: true, mode: 0o700 });
+  if (environment.isolation === 'hooks') return launchOnHost(environment, spec);
   const tools = await prepareTools(environment, spec);
   switch (environment.isolation) {
     case 'builtin:bubblewrap':

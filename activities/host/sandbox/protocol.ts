@@ -6,12 +6,13 @@ export const paths: SandboxPaths = {
   home: '/sandbox/home',
   scratch: '/sandbox/scratch',
   inputs: '/outerlayer',
+  programs: '/outerlayer/.tools/bin',
 };
 
 /** Each request is a POST to `/<name>`, with these arguments as JSON in the query. */
 export interface Requests {
   /** The reply is the gateway's port. */
-  prepare: { user?: string; profile: string };
+  prepare: { paths: SandboxPaths; user?: string; profile: string };
   /** The reply never ends. It has one byte for each connection made to the gateway's port. */
   arrivals: Record<string, never>;
   /** Carries, both ways, the connection that has waited longest. */

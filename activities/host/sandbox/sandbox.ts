@@ -4,7 +4,15 @@ import type { Limits } from '../../../shared/schemas/settings.ts';
 /** What a claim's sandboxes are made from. It is plain JSON, so that a job folder can keep it. */
 export type Environment =
   | { isolation: 'builtin:bubblewrap'; /** The host's program that is `claude` inside. */ claude?: string }
-  | { isolation: 'builtin:container'; image: string };
+  | { isolation: 'builtin:container'; image: string }
+  | HooksEnvironment;
+
+/** No sandbox at all: steps run on the host, between the operator's two scripts. */
+export interface HooksEnvironment {
+  isolation: 'hooks';
+  claude?: string | undefined;
+  cleanup?: string | undefined;
+}
 
 export interface SandboxSpec {
   /** Unique on this host, such as `<claim>-build`. */
@@ -60,6 +68,8 @@ export interface SandboxPaths {
   /** Writable, for the runner's own files. */
   scratch: string;
   inputs: string;
+  /** Holds `outerlayer`, and comes first on the `PATH`. */
+  programs: string;
 }
 
 export interface Step {

@@ -11,6 +11,7 @@ import type { Step } from '../sandbox/sandbox.ts';
 import { BuildSessions } from '../sessions/build-sessions.ts';
 import { checkOut, workplace, type Checkout } from './checkout.ts';
 import { recordProofs } from './proofs.ts';
+import { runProvisionHook } from './provision-hook.ts';
 import { runLimited, timeLimit, type TimeLimit } from './run-limited.ts';
 import type { Room, Site } from './site.ts';
 
@@ -65,6 +66,8 @@ export class Build {
   }
 
   async setUp(): Promise<StepOutcome> {
+    const hook = await runProvisionHook(this.#site, this.#room.sandbox, this.#place().env);
+    if (hook.status === 'failed') return hook;
     const { job, order, settings } = this.#site;
     const limit = timeLimit(settings.build.setupMinutes, 'build.setupMinutes');
     const [outcome] = await Promise.all([

@@ -50,6 +50,14 @@ export class Checks {
         failure: failed('branch_missing', 'The build pushed no commit, so there was nothing to check.'),
       };
     }
+    if (this.#site.environment.isolation === 'hooks') {
+      return {
+        failure: failed(
+          'environment_failed',
+          'The check did not run, because this runner builds under hooks, with no isolation.',
+        ),
+      };
+    }
     // The set-up's log has this check's natural name.
     const log = check.name === 'environment' ? 'checks/environment.check.log' : `checks/${check.name}.log`;
     try {

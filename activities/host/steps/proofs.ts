@@ -5,13 +5,11 @@ import { MAX_PROOFS_CAUSE_LENGTH } from '../../../shared/limits.ts';
 import { declaredProofs, proofsComment } from '../../../shared/proofs/report.ts';
 import type { StepOutcome } from '../../../shared/temporal/contracts.ts';
 import type { Sandbox, Step } from '../sandbox/sandbox.ts';
-import { toolsPath } from '../sandbox/tools.ts';
 import { runLimited, timeLimit } from './run-limited.ts';
 import type { Site } from './site.ts';
 
 const MAX_REPORT_BYTES = 4 * 1024 * 1024;
 const COMMENT_MS = 60_000;
-const OUTERLAYER = toolsPath('bin', 'outerlayer');
 
 type Place = Pick<Step, 'cwd' | 'env'>;
 
@@ -23,7 +21,7 @@ export async function recordProofs(site: Site, sandbox: Sandbox, place: Place): 
   const limit = timeLimit(settings.proofs.timeLimitMinutes, 'proofs.timeLimitMinutes');
   const outcome = await runLimited(sandbox, 'the recording', limit, {
     ...place,
-    argv: [OUTERLAYER, 'work', 'proofs', '--record', '--comment', '--json'],
+    argv: [`${sandbox.paths.programs}/outerlayer`, 'work', 'proofs', '--record', '--comment', '--json'],
     stdout: report,
     stderr: job.logs.open('proofs.log'),
   });
@@ -48,7 +46,7 @@ async function comment({ job }: Site, sandbox: Sandbox, { env }: Place, reason: 
   if (behind.length === 0) return;
   await sandbox.run({
     env,
-    argv: [OUTERLAYER, 'work', 'comment', '--no-amend', '--body-file', '-'],
+    argv: [`${sandbox.paths.programs}/outerlayer`, 'work', 'comment', '--no-amend', '--body-file', '-'],
     stdin: proofsComment(behind.map((proof) => ({ ...proof, reason }))),
     stdout: job.logs.open('proofs.log'),
     signal: AbortSignal.timeout(COMMENT_MS),

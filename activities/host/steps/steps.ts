@@ -4,6 +4,7 @@ import { Refusal, UsageError } from '../../../shared/errors.ts';
 import type { GroupOutcome, Outcome, StepOutcome } from '../../../shared/temporal/contracts.ts';
 import { stepName, type StepRequest } from '../job/protocol.ts';
 import type { Judges } from '../judge/judges.ts';
+import { describeEnvironment } from '../sandbox/describe.ts';
 import { SandboxLost } from '../sandbox/sandbox.ts';
 import { Build } from './build.ts';
 import { Checks } from './checks.ts';
@@ -107,7 +108,13 @@ export class Steps {
     this.#job.beginStage('provision');
     await this.#site?.closeRooms();
     this.#site ??= await Site.open(this.#job);
-    this.#job.logs.note(`sandbox: ${Object.values(this.#site.environment).join(', ')}`);
+    this.#job.logs.note(`sandbox: ${describeEnvironment(this.#site.environment)}`);
+    const body = { isolation: this.#site.environment.isolation };
+    await this.#job.api.call('PUT /v1/claims/:claim/isolation', {
+      params: this.#job.params,
+      body,
+      signal: this.#job.stopping,
+    });
     if (!this.#site.order.runsAgent) return SUCCEEDED;
     this.#build = await Build.start(this.#site);
     return this.#build.setUp();

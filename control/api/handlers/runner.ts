@@ -76,6 +76,13 @@ export const runnerHandlers: Handlers<keyof typeof runnerRoutes> = {
     };
   },
 
+  'PUT /v1/claims/:claim/isolation':
+    ({ body }) =>
+    async (tx, { claim }) => {
+      await updateClaim(tx, claim.id, body);
+      return {};
+    },
+
   'POST /v1/claims/:claim/stages':
     ({ body }) =>
     async (tx, { item, claim }) => {

@@ -41,7 +41,7 @@ create table if not exists claims (
   id text primary key, item text not null references items, ordinal integer not null,
   workflow_id text not null, queue text not null, status text not null, code text, reason text,
   runs_agent integer not null, requested_by text not null, requester text, host text,
-  grounds text not null, left_stale text, cost_before double precision,
+  isolation text, grounds text not null, left_stale text, cost_before double precision,
   governing_commit text, pushes_closed_at text, plan text, key_expires_at text, cancelled_at text, created_at text not null,
   governing_repository text, waiting_for text, proofs_cause text, ended_at text, unique (item, ordinal));
 create index if not exists unended_claims on claims (id) where ended_at is null;

@@ -45,6 +45,7 @@ const BODIES: Partial<Record<RouteName, unknown>> = {
     tokens: {},
     outcome: { status: 'waiting', reason: 'x' },
   },
+  'PUT /v1/claims/:claim/isolation': { isolation: 'hooks' },
   'PUT /v1/claims/:claim/results/:name': { result: 'pass' },
 };
 

@@ -1,7 +1,7 @@
 import type { Writable } from 'node:stream';
 import { z } from 'zod';
 import { channels, unframe } from '../frames.ts';
-import { type Command, paths } from '../protocol.ts';
+import type { Command } from '../protocol.ts';
 import type { Step, StepResult } from '../sandbox.ts';
 import type { Link, Reply } from './link.ts';
 
@@ -19,12 +19,16 @@ const backlogBytes = 4 * 1024 * 1024;
 
 let lastId = 0;
 
-export async function runStep(link: Link, baseEnv: Record<string, string>, step: Step): Promise<StepResult> {
+export async function runStep(
+  link: Link,
+  baseEnv: Record<string, string>,
+  step: Step & { cwd: string },
+): Promise<StepResult> {
   if (step.signal?.aborted) return { kind: 'killed' };
   const id = ++lastId;
   const command: Command = {
     argv: step.argv,
-    cwd: step.cwd ?? paths.work,
+    cwd: step.cwd,
     env: { ...baseEnv, ...step.env },
     stdin: step.stdin ?? '',
     stderr: step.stderr ? 'apart' : 'merged',

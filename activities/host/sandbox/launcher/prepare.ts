@@ -2,14 +2,14 @@ import { existsSync } from 'node:fs';
 import { chown, mkdir, writeFile } from 'node:fs/promises';
 import type { ServerHttp2Stream } from 'node:http2';
 import { join } from 'node:path';
-import { paths, type Requests, statuses } from '../protocol.ts';
+import { type Requests, statuses } from '../protocol.ts';
 import { listen } from './connections.ts';
 import { reply } from './reply.ts';
 import { become, findAccount } from './user.ts';
 
 export async function prepare(
   stream: ServerHttp2Stream,
-  { user, profile }: Requests['prepare'],
+  { paths, user, profile }: Requests['prepare'],
 ): Promise<void> {
   for (const program of ['sh', 'mkfifo']) {
     if (existsSync(`/bin/${program}`) || existsSync(`/usr/bin/${program}`)) continue;

@@ -1,0 +1,89 @@
+import { mkdir, mkdtemp, rm } from 'node:fs/promises';
+import { join } from 'node:path';
+import { PassThrough } from 'node:stream';
+import { text } from 'node:stream/consumers';
+import { execa } from 'execa';
+import { credentialProblem } from '../../activities/host/claude/access.ts';
+import { describeEnvironment } from '../../activities/host/sandbox/describe.ts';
+import { chooseEnvironment, startSandbox } from '../../activities/host/sandbox/index.ts';
+import { Failure, messageOf } from '../../shared/errors.ts';
+import { Isolation, type RunnerSettings } from '../../shared/schemas/settings.ts';
+import { findProgram } from '../../shared/system/package-files.ts';
+import { oneLine } from '../../shared/text.ts';
+
+export interface Diagnosis {
+  name: string;
+  ok: boolean;
+  /** What was found, or what to do. */
+  detail: string;
+}
+
+const TRIAL_MS = 60_000;
+
+/** Tries what a runner on this host would use, each back end for real. */
+export async function* diagnose(home: string, settings: RunnerSettings): AsyncGenerator<Diagnosis> {
+  yield await attempt('git', checkGit);
+  yield await attempt(
+    'temporal',
+    () => findProgram('temporal') ?? fail('Only `run` and `dev` need it. Install the Temporal CLI.'),
+  );
+  yield await attempt('model credential', () => {
+    const problem = credentialProblem(settings);
+    return problem === undefined ? `in ${settings.claude.credentialFile}` : fail(problem);
+  });
+  for (const isolation of Isolation.options.filter((one) => one !== 'hooks' || one === settings.isolation)) {
+    yield await attempt(isolation, () => trySandbox(home, { ...settings, isolation }));
+  }
+}
+
+async function attempt(name: string, check: () => string | Promise<string>): Promise<Diagnosis> {
+  try {
+    return { name, ok: true, detail: await check() };
+  } catch (error) {
+    return { name, ok: false, detail: oneLine(messageOf(error)) };
+  }
+}
+
+async function checkGit(): Promise<string> {
+  const { stdout } = await execa('git', ['--version'], { reject: false });
+  const [major = 0, minor = 0] = (/\d+\.\d+/.exec(stdout ?? '')?.[0] ?? '').split('.').map(Number);
+  return major > 2 || (major === 2 && minor >= 39)
+    ? stdout
+    : fail(`Found ${stdout || 'no git'}. Install git 2.39 or later.`);
+}
+
+async function trySandbox(home: string, settings: RunnerSettings): Promise<string> {
+  const environment = await chooseEnvironment(settings);
+  await mkdir(join(home, 'runner'), { recursive: true, mode: 0o700 });
+  const folder = await mkdtemp(join(home, 'runner', 'doctor-'));
+  const name = `doctor-${crypto.randomUUID()}`;
+  try {
+    const spec = {
+      name,
+      owner: 'doctor',
+      claim: name,
+      folder: join(folder, 'sandbox'),
+      limits: settings.limits,
+      inputs: [],
+    };
+    const sandbox = await startSandbox(environment, {
+      ...spec,
+      onConnection: (connection) => connection.destroy(),
+    });
+    const stdout = new PassThrough();
+    const output = text(stdout);
+    const result = await sandbox
+      .run({ argv: ['git', '--version'], stdout, signal: AbortSignal.timeout(TRIAL_MS) })
+      .finally(() => sandbox.destroy());
+    stdout.end();
+    if (result.kind !== 'exited' || result.status !== 0)
+      fail(`It starts, but git does not run in it (${await output}). Install git there.`);
+    return describeEnvironment(environment);
+  } finally {
+    await rm(folder, { recursive: true, force: true });
+  }
+}
+
+function fail(message: string): never {
+  throw new Failure(message);
+}
