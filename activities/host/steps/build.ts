@@ -1,15 +1,16 @@
 import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { failed } from '../../../shared/claims/failed.ts';
+import { failed, SUCCEEDED } from '../../../shared/claims/failed.ts';
 import { buildPrompt } from '../../../shared/claims/prompt.ts';
 import { Client } from '../../../shared/client/client.ts';
 import type { Heads } from '../../../shared/schemas/claims.ts';
 import type { StepOutcome } from '../../../shared/temporal/contracts.ts';
 import { claudeVariables, credentialProblem, modelRoute } from '../claude/access.ts';
+import { setUp } from '../environment/set-up.ts';
 import { PLACEHOLDER_KEY } from '../gateway/gateway.ts';
 import type { Step } from '../sandbox/sandbox.ts';
 import { BuildSessions } from '../sessions/build-sessions.ts';
-import { checkOut, workplace, type Checkout } from './checkout.ts';
+import { workplace, type Checkout } from './checkout.ts';
 import { recordProofs } from './proofs.ts';
 import { runProvisionHook } from './provision-hook.ts';
 import { runLimited, timeLimit, type TimeLimit } from './run-limited.ts';
@@ -22,6 +23,7 @@ export class Build {
   readonly #room: Room;
   readonly #checkouts: Checkout[];
   readonly #timeUp = new AbortController();
+  #variables: Record<string, string> = {};
 
   private constructor(site: Site, room: Room, sessions: BuildSessions, checkouts: Checkout[]) {
     this.#checkouts = checkouts;
@@ -68,13 +70,13 @@ export class Build {
   async setUp(): Promise<StepOutcome> {
     const hook = await runProvisionHook(this.#site, this.#room.sandbox, this.#place().env);
     if (hook.status === 'failed') return hook;
-    const { job, order, settings } = this.#site;
-    const limit = timeLimit(settings.build.setupMinutes, 'build.setupMinutes');
     const [outcome] = await Promise.all([
-      checkOut(this.#room.sandbox, this.#checkouts, limit, job.logs.open('setup.log')),
-      order.runsAgent ? this.#writePrompt() : undefined,
+      setUp(this.#site, this.#room.sandbox, { checkouts: this.#checkouts, log: 'setup.log' }),
+      this.#site.order.runsAgent ? this.#writePrompt() : undefined,
     ]);
-    return outcome;
+    if (outcome.status === 'failed') return outcome;
+    this.#variables = outcome.variables;
+    return SUCCEEDED;
   }
 
   /** Pushes are closed by the time this resolves, so the heads that the forge shows next are final. */
@@ -141,6 +143,7 @@ export class Build {
     return {
       cwd,
       env: {
+        ...this.#variables,
         ...env,
         OUTERLAYER_ITEM: String(order.item),
         OUTERLAYER_QUEUE: order.queue,

@@ -3,24 +3,26 @@ import { Failure, Refusal } from '../../../shared/errors.ts';
 import type { Heads, Plan, PlannedCheck } from '../../../shared/schemas/claims.ts';
 import type { Failed, StepOutcome } from '../../../shared/temporal/contracts.ts';
 import { cut, oneLine } from '../../../shared/text.ts';
+import { setUp, type Ready } from '../environment/set-up.ts';
 import { SandboxLost, type Sandbox } from '../sandbox/sandbox.ts';
 import type { Gaps } from '../sessions/contracts.ts';
 import { writeCheckInput } from './check-input.ts';
 import { readCheckItems, type ReportedItems } from './check-items.ts';
-import { checkOut, workplace } from './checkout.ts';
+import { workplace } from './checkout.ts';
 import { runLimited, timeLimit, type TimeLimit } from './run-limited.ts';
 import type { Site } from './site.ts';
 
 const ENVIRONMENT_LOG = 'checks/environment.log';
 
 type CheckReport = ReportedItems & { log?: string };
+type Prepared = Ready & { sandbox: Sandbox };
 
 /** The team's checks, one at a time, in a new sandbox that holds no key and can push nothing. */
 export class Checks {
   readonly #site: Site;
   readonly #plan: Plan;
   readonly #gaps: Gaps;
-  #environment: Sandbox | Failed | undefined;
+  #environment: Prepared | Failed | undefined;
 
   constructor(site: Site, plan: Plan, gaps: Gaps) {
     this.#site = site;
@@ -62,7 +64,7 @@ export class Checks {
     const log = check.name === 'environment' ? 'checks/environment.check.log' : `checks/${check.name}.log`;
     try {
       this.#environment ??= await this.#prepare(heads);
-      if ('status' in this.#environment) return { failure: this.#environment, log: ENVIRONMENT_LOG };
+      if (this.#environment.status === 'failed') return { failure: this.#environment, log: ENVIRONMENT_LOG };
       return { ...(await this.#runIn(this.#environment, check, log)), log };
     } catch (error) {
       this.#site.job.stopping.throwIfAborted();
@@ -73,23 +75,25 @@ export class Checks {
     }
   }
 
-  async #prepare(heads: Heads): Promise<Sandbox | Failed> {
+  async #prepare(heads: Heads): Promise<Prepared | Failed> {
     const site = this.#site;
     const checkouts = site.sources.map((source) => ({
       ...source,
       commit: heads[source.repository.name] ?? source.repository.base,
     }));
-    await Promise.all(checkouts.map((checkout) => site.fetch(checkout, [checkout.commit])));
+    await Promise.all(
+      checkouts.map((checkout) => site.fetch(checkout, [checkout.repository.base, checkout.commit])),
+    );
     const { sandbox } = await site.openRoom({
       purpose: 'checks',
       serves: { git: site.gitRemote('fetch') },
       inputs: [{ source: await writeCheckInput(site, heads, this.#gaps), name: 'input' }],
     });
-    const outcome = await checkOut(sandbox, checkouts, this.#limit(), site.job.logs.open(ENVIRONMENT_LOG));
-    return outcome.status === 'failed' ? outcome : sandbox;
+    const outcome = await setUp(site, sandbox, { checkouts, log: ENVIRONMENT_LOG, whole: this.#limit() });
+    return outcome.status === 'failed' ? outcome : { ...outcome, sandbox };
   }
 
-  async #runIn(sandbox: Sandbox, check: PlannedCheck, log: string): Promise<ReportedItems> {
+  async #runIn({ sandbox, variables }: Prepared, check: PlannedCheck, log: string): Promise<ReportedItems> {
     const { job, order } = this.#site;
     const itemsFile = `${sandbox.paths.scratch}/check-items-${crypto.randomUUID()}.json`;
     const { cwd, env } = workplace(sandbox, order.repositories);
@@ -97,6 +101,7 @@ export class Checks {
       argv: ['sh', '-c', check.command],
       cwd,
       env: {
+        ...variables,
         ...env,
         OUTERLAYER_EVAL_INPUT: `${sandbox.paths.inputs}/input`,
         OUTERLAYER_CHECK_ITEMS: itemsFile,

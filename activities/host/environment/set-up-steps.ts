@@ -1,0 +1,65 @@
+import { Writable } from 'node:stream';
+import type { Sandbox, Step } from '../sandbox/sandbox.ts';
+import { runLimited, timeLimit, type TimeLimit } from '../steps/run-limited.ts';
+
+const MAX_OUTPUT_BYTES = 1024 * 1024;
+
+export type Allowance = Omit<TimeLimit, 'signal'>;
+type Command = Pick<Step, 'argv' | 'cwd' | 'env'>;
+
+/** Ends a set-up. Its message is the reason. */
+export class SetUpFailed extends Error {}
+
+/** Runs the steps of one set-up, each within its time, and throws `SetUpFailed` for one that fails. */
+export class SetUpSteps {
+  readonly #sandbox: Sandbox;
+  readonly #log: Writable;
+  readonly #stepMinutes: number;
+  readonly #whole: TimeLimit | undefined;
+  readonly #startedAt = performance.now();
+
+  constructor(sandbox: Sandbox, log: Writable, stepMinutes: number, whole: Allowance | undefined) {
+    this.#sandbox = sandbox;
+    this.#log = log;
+    this.#stepMinutes = stepMinutes;
+    this.#whole = whole && timeLimit(whole.minutes, whole.setting);
+  }
+
+  /** For a step that starts now: its own limit, or that of the whole set-up if that ends first. */
+  limit(): TimeLimit {
+    const spentMinutes = (performance.now() - this.#startedAt) / 60_000;
+    return this.#whole && this.#whole.minutes - spentMinutes <= this.#stepMinutes
+      ? this.#whole
+      : timeLimit(this.#stepMinutes, 'build.setupMinutes');
+  }
+
+  note(line: string): void {
+    if (this.#log.writable) this.#log.write(`${line}\n`);
+  }
+
+  run(subject: string, command: Command): Promise<void> {
+    this.note(`--- ${subject}`);
+    return this.#run(subject, { ...command, stdout: this.#log });
+  }
+
+  /** Returns standard output, which stays out of the log. */
+  async read(subject: string, command: Command): Promise<string> {
+    const chunks: Buffer[] = [];
+    let bytes = 0;
+    const stdout = new Writable({
+      write(chunk: Buffer, _encoding, done): void {
+        bytes += chunk.length;
+        if (bytes <= MAX_OUTPUT_BYTES) chunks.push(chunk);
+        done();
+      },
+    });
+    await this.#run(subject, { ...command, stdout, stderr: this.#log });
+    if (bytes > MAX_OUTPUT_BYTES) throw new SetUpFailed(`${subject} printed more than 1 MB.`);
+    return Buffer.concat(chunks).toString();
+  }
+
+  async #run(subject: string, step: Omit<Step, 'signal'>): Promise<void> {
+    const outcome = await runLimited(this.#sandbox, subject, this.limit(), step);
+    if (outcome.status === 'failed') throw new SetUpFailed(outcome.reason);
+  }
+}

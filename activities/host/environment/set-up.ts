@@ -1,0 +1,63 @@
+import { failed } from '../../../shared/claims/failed.ts';
+import type { Failed } from '../../../shared/temporal/contracts.ts';
+import type { Sandbox } from '../sandbox/sandbox.ts';
+import { checkOut, checkoutPath, workplace, type Checkout } from '../steps/checkout.ts';
+import type { Site } from '../steps/site.ts';
+import { installRuntimes } from './runtimes.ts';
+import { SetUpFailed, SetUpSteps, type Allowance } from './set-up-steps.ts';
+import { runSetupScript } from './setup-script.ts';
+import { survey } from './survey.ts';
+
+export interface SetUpPlan {
+  /** The primary comes first. */
+  checkouts: Checkout[];
+  log: string;
+  /** Limits the set-up as a whole. Each step has `runner.build.setupMinutes` besides. */
+  whole?: Allowance;
+}
+
+export interface Ready {
+  status: 'succeeded';
+  /** For every later step in the sandbox. */
+  variables: Record<string, string>;
+}
+
+/** Makes a new sandbox ready for the build or for the checks: checkouts, runtimes, recipe, setup scripts. */
+export async function setUp(site: Site, sandbox: Sandbox, plan: SetUpPlan): Promise<Ready | Failed> {
+  const log = site.job.logs.open(plan.log);
+  const steps = new SetUpSteps(sandbox, log, site.settings.build.setupMinutes, plan.whole);
+  try {
+    const outcome = await checkOut(sandbox, plan.checkouts, steps.limit(), log);
+    if (outcome.status === 'failed') return outcome;
+    return { status: 'succeeded', variables: await equip(site, sandbox, steps) };
+  } catch (error) {
+    if (!(error instanceof SetUpFailed)) throw error;
+    steps.note(error.message);
+    return failed('environment_failed', error.message);
+  }
+}
+
+async function equip({ order }: Site, sandbox: Sandbox, steps: SetUpSteps): Promise<Record<string, string>> {
+  const { env } = workplace(sandbox, order.repositories);
+  const projects = [];
+  for (const { name } of order.repositories) {
+    const cwd = checkoutPath(sandbox, { name });
+    const found = await survey(steps, name, { cwd, env });
+    const place = { cwd, env: await installRuntimes(steps, name, found, { cwd, env }) };
+    projects.push({ name, place, firstLine: found.scriptFirstLine });
+  }
+  const variables = projects[0]?.place.env ?? {};
+  if (variables.PATH !== undefined) await keepPath(steps, variables.PATH);
+  for (const { name, place, firstLine } of projects) {
+    if (firstLine !== undefined) await runSetupScript(steps, name, firstLine, place);
+  }
+  return variables;
+}
+
+/** A login shell's /etc/profile often resets the PATH, and agents run their commands in one. */
+async function keepPath(steps: SetUpSteps, path: string): Promise<void> {
+  const line = `export PATH='${path.replaceAll("'", "'\\''")}':"$PATH"`;
+  await steps.read('Writing ~/.profile', {
+    argv: ['sh', '-c', 'printf "%s\\n" "$1" >> "$HOME/.profile"', 'profile', line],
+  });
+}

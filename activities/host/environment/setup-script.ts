@@ -1,0 +1,20 @@
+import { SetUpFailed, type SetUpSteps } from './set-up-steps.ts';
+import { SETUP_SCRIPT } from './survey.ts';
+
+/** Reads the `#!` line as the kernel does, so that the script needs no executable bit. */
+export function runSetupScript(
+  steps: SetUpSteps,
+  name: string,
+  firstLine: string,
+  place: { cwd: string; env: Record<string, string> },
+): Promise<void> {
+  const subject = `${SETUP_SCRIPT} of ${name}`;
+  if (/^[\ufeff\ufffd]/.test(firstLine)) {
+    throw new SetUpFailed(`${subject} starts with a byte-order mark. Save it as UTF-8 without one.`);
+  }
+  if (firstLine.includes('\r')) {
+    throw new SetUpFailed(`${subject} has CRLF line endings, which a shell misreads. Save it with LF.`);
+  }
+  const [, program = 'sh', argument] = /^#!\s*(\S+)\s*(.*?)\s*$/.exec(firstLine.slice(0, 256)) ?? [];
+  return steps.run(subject, { ...place, argv: [program, ...(argument ? [argument] : []), SETUP_SCRIPT] });
+}
