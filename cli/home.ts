@@ -23,6 +23,11 @@ export async function loadSettings(): Promise<Settings> {
   const { claude } = settings.runner;
   claude.credentialFile &&= settingPath(claude.credentialFile);
   claude.executable &&= settingPath(claude.executable);
+  const { github } = settings.control;
+  if (github) {
+    github.privateKeyFile = settingPath(github.privateKeyFile);
+    github.webhookSecretFile &&= settingPath(github.webhookSecretFile);
+  }
   return settings;
 }
 

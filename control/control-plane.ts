@@ -3,8 +3,10 @@ import { join } from 'node:path';
 import { messageOf } from '../shared/errors.ts';
 import { bootstrapLocal, type LocalKeys } from './accounts/bootstrap.ts';
 import { createServer, listen } from './api/server.ts';
+import { forgeByRepository } from './forges/by-repository.ts';
 import { Mirrors } from './forges/mirrors.ts';
 import { PlainGit } from './forges/plain-git.ts';
+import { openGitHub } from './github/open.ts';
 import { transact, type Services } from './services.ts';
 import { SignalSender } from './signal-sender.ts';
 import { pruneUploads } from './store/chunks.ts';
@@ -34,10 +36,12 @@ const KEEP_MS = 25 * HOUR_MS;
 
 export async function openControlPlane({ folder, ...options }: ControlPlaneOptions): Promise<ControlPlane> {
   await mkdir(folder, { recursive: true, mode: 0o700 });
-  const db = await openSqlite(join(folder, 'records.db'));
   const mirrors = new Mirrors(join(folder, 'mirrors'));
+  const github = options.settings.github && (await openGitHub(options.settings.github, mirrors));
+  const forge = forgeByRepository(new PlainGit(mirrors), github);
+  const db = await openSqlite(join(folder, 'records.db'));
   const signals = new SignalSender(db, options.temporal.client, options.log);
-  const services: Services = { ...options, db, mirrors, signals, forge: new PlainGit(mirrors) };
+  const services: Services = { ...options, db, mirrors, signals, forge, github };
   const server = createServer(services);
   let pruning = prune(services);
   const pruner = setInterval(() => {

@@ -3,6 +3,7 @@ import type { Logger } from 'pino';
 import type { ControlSettings } from '../shared/schemas/settings.ts';
 import type { Forge } from './forges/forge.ts';
 import type { Mirrors } from './forges/mirrors.ts';
+import type { GitHub } from './github/open.ts';
 import type { SignalSender } from './signal-sender.ts';
 import type { Db, Tx } from './store/database.ts';
 import { lockItem } from './store/items.ts';
@@ -12,6 +13,8 @@ import type { ItemRow } from './store/tables.ts';
 export interface Services {
   db: Db;
   forge: Forge;
+  /** Absent unless `control.github` is set. */
+  github: GitHub | undefined;
   mirrors: Mirrors;
   signals: SignalSender;
   /** The runner shares this machine and its account, so a local path and `overrides` make sense. */

@@ -7,6 +7,7 @@ import { release } from '../../control/claims/release.ts';
 import { startClaim } from '../../control/claims/start.ts';
 import type { ControlPlane } from '../../control/control-plane.ts';
 import { publishEvidence } from '../../control/evidence/publish.ts';
+import { watchGitHub } from '../../control/github/watch.ts';
 import { concludeJudge } from '../../control/judge/conclude.ts';
 import { MAX_ERROR_LENGTH } from '../../shared/claims/failed.ts';
 import { messageOf } from '../../shared/errors.ts';
@@ -22,7 +23,11 @@ export function createControlActivities({ services }: ControlPlane): ControlActi
   return {
     advanceItem: (item) => advanceItem(services, item).catch(bounded),
     storeRequests: (item, requests) => storeRequests(services, item, requests).catch(bounded),
-    watchRepository: (repository) => watchRepository(services, repository).catch(bounded),
+    watchRepository: async (order) => {
+      const moved = await watchRepository(services, order).catch(bounded);
+      await watchGitHub(services, order).catch(bounded);
+      return moved;
+    },
     publishEvidence: (item) => publishEvidence(services, item).catch(bounded),
     startClaim: (claim, assignment) => startClaim(services, claim, assignment).catch(bounded),
     fixHeads: (claim) => fixHeads(services, claim).catch(bounded),

@@ -2,12 +2,13 @@ import type { Command } from 'commander';
 import { renderComment } from '../../shared/evidence/comment.ts';
 import { renderTerminal } from '../../shared/evidence/terminal.ts';
 import type { Connect } from '../connection/connect.ts';
-import { readDraft, withDraftOptions, type DraftOptions } from '../item-draft.ts';
 import { itemCommand, subcommand, wholeNumber, type ItemOptions } from '../options.ts';
 import { print, table, tell, type Printing } from '../output.ts';
 import { readUserText } from '../user-files.ts';
 import { addClaimCommands } from './work-claims.ts';
 import { addComments } from './work-comments.ts';
+import { addCreate } from './work-create.ts';
+import { addLinkPr } from './work-link.ts';
 import { addLogs } from './work-logs.ts';
 import { addProofs } from './work-proofs.ts';
 import { addSync } from './work-sessions.ts';
@@ -19,25 +20,11 @@ export function addWork(program: Command, connect: Connect): void {
   addReading(work, connect);
   addLogs(work, connect);
   addOpenPr(work, connect);
+  addLinkPr(work, connect);
   addAccept(work, connect);
   addProofs(work, connect);
   addComments(work, connect);
   addSync(work, connect);
-}
-
-function addCreate(work: Command, connect: Connect): void {
-  withDraftOptions(subcommand(work, 'create', 'make an item'))
-    .requiredOption('--repo <owner/repo>', 'a linked repository')
-    .requiredOption('--title <text>', 'what is to be built')
-    .action(async (options: Printing & DraftOptions & { repo: string; title: string }) => {
-      const body = { ...(await readDraft(options)), repository: options.repo, title: options.title };
-      const made = await connect((api) => api.call('POST /v1/items', { body }));
-      print(
-        options,
-        made,
-        () => `Made item ${made.item}. Build it with: outerlayer work build --item ${made.item} --wait`,
-      );
-    });
 }
 
 function addReading(work: Command, connect: Connect): void {

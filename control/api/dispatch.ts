@@ -17,6 +17,7 @@ import { claimHandlers } from './handlers/claims.ts';
 import { evidenceHandlers } from './handlers/evidence.ts';
 import { itemHandlers } from './handlers/items.ts';
 import { judgeHandlers } from './handlers/judge.ts';
+import { linkHandlers } from './handlers/links.ts';
 import { policyHandlers } from './handlers/policy.ts';
 import { pullLookupHandlers } from './handlers/pull-lookup.ts';
 import { pullRequestHandlers } from './handlers/pull-requests.ts';
@@ -30,6 +31,7 @@ const handlers: Handlers<RouteName> = {
   ...itemHandlers,
   ...judgeHandlers,
   ...claimHandlers,
+  ...linkHandlers,
   ...policyHandlers,
   ...pullLookupHandlers,
   ...pullRequestHandlers,
@@ -56,7 +58,8 @@ export async function dispatch(
   const handle = (): unknown => (handlers[name] as AnyHandler)({ ...grant, services, params, query, body });
   if (name.startsWith('GET ')) return handle();
 
-  const kept = keptReplyOf(request);
+  // A repository token is never stored, and a repeat needs one that is still good.
+  const kept = name === 'POST /v1/claims/:claim/access' ? undefined : keptReplyOf(request);
   const earlier = await kept?.find(services.db);
   if (earlier !== undefined) return earlier;
   const write = (await handle()) as AnyWrite;

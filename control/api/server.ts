@@ -4,6 +4,7 @@ import { BYTES, type Route } from '../../shared/api/route.ts';
 import { routes, type RouteName } from '../../shared/api/routes.ts';
 import { hasCode, messageOf, Refusal, UsageError } from '../../shared/errors.ts';
 import { cut, oneLine, printable } from '../../shared/text.ts';
+import { addWebhook } from '../github/webhook.ts';
 import type { Services } from '../services.ts';
 import { authorize } from './authorize.ts';
 import { dispatch, noteRefusal, secretOf } from './dispatch.ts';
@@ -38,6 +39,7 @@ export function createServer(services: Services): FastifyInstance {
   for (const name of Object.keys(routes) as RouteName[]) {
     void server.register(async (scope) => addRoute(scope, services, name));
   }
+  void server.register(async (scope) => addWebhook(scope, services));
   return server;
 }
 

@@ -15,12 +15,17 @@ import { flag } from '../store/values.ts';
 export async function noteMemberRequest(
   tx: Tx,
   item: ItemRow,
-  request: Omit<NewRequest, 'starts'>,
+  ...requests: Omit<NewRequest, 'starts'>[]
 ): Promise<void> {
   const { switches } = await readAutomations(tx, item.factory);
-  await insertRequests(tx, item, [
-    { ...request, starts: flag(request.kind === 'member' || switches['answer-comments']) },
-  ]);
+  await insertRequests(
+    tx,
+    item,
+    requests.map((request) => ({
+      ...request,
+      starts: flag(request.kind === 'member' || switches['answer-comments']),
+    })),
+  );
   await noteNewFacts(tx, item);
 }
 

@@ -25,8 +25,9 @@ export async function scheduleWatches({ db, temporal, settings }: Services): Pro
     await deleteSchedule(temporal.client, id);
     await forgetSchedule(db, id);
   }
-  const everyMs = millisecondsOf(settings.watchMinutes);
-  for (const { id, factory, name } of await unwatchedRepositories(db, everyMs)) {
+  const intervals = { git: millisecondsOf(settings.watchMinutes), github: millisecondsOf((settings.github ?? settings).watchMinutes) };
+  for (const { id, factory, name, forge } of await unwatchedRepositories(db, intervals)) {
+    const everyMs = intervals[forge];
     const ref: RepositoryRef = { factory, repository: name };
     await putSchedule(temporal.client, {
       id: watchScheduleId(ref),

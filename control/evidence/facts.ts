@@ -6,18 +6,19 @@ import type { Facts, ResultFact } from '../../shared/schemas/facts.ts';
 import type { Governance } from '../forges/governance.ts';
 import type { Report } from '../store/evidence.ts';
 import { byRepository, subjectOf } from '../store/heads.ts';
-import { criteriaOf } from '../store/items.ts';
+import { criteriaOf, issueOf } from '../store/items.ts';
 import type { ClaimRow, HeadRow } from '../store/tables.ts';
 import { sha256 } from '../store/values.ts';
 import { proposedHeads, type Snapshot } from './snapshot.ts';
 
 export function factsOf(snapshot: Snapshot, policy: Governance, changedPaths: string[] | null): Facts {
   const { item, claims, heads, artifacts, commands, repositories } = snapshot;
+  const issue = issueOf(item);
   return {
     changedPaths,
     repositories: proposedHeads(snapshot).map(({ repository }) => repository),
     linkedRepositories: repositories.map(({ name }) => name),
-    issue: null,
+    issue: issue ? { type: issue.type, labels: issue.labels } : null,
     claim: claimFact(claims),
     commands,
     editsRecorded: commands !== null,

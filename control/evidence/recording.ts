@@ -45,14 +45,16 @@ export async function noteNewFacts(tx: Tx, item: ItemRow): Promise<void> {
   await queueSignal(tx, item, { name: 'factsChanged' });
 }
 
-/** The status is none of 502 to 504, which a client takes for an outage of ours and waits out. */
 export function observeForRequest(services: Services, item: ItemRow): Promise<Observation> {
-  return observe(services, item).catch((error: unknown) => {
-    if (!(error instanceof Failure) || error instanceof Refusal) throw error;
-    throw new Refusal(
-      424,
-      'forge_refused',
-      `The repository cannot be read (${error.message}). Try again once it can.`,
-    );
-  });
+  return observe(services, item).catch(refuseUnreadable);
+}
+
+/** The status is none of 502 to 504, which a client takes for an outage of ours and waits out. */
+export function refuseUnreadable(error: unknown): never {
+  if (!(error instanceof Failure) || error instanceof Refusal) throw error;
+  throw new Refusal(
+    424,
+    'forge_refused',
+    `The repository cannot be read (${error.message}). Try again once it can.`,
+  );
 }

@@ -2,7 +2,7 @@ import type { Access, AccessKind } from '../../shared/schemas/claims.ts';
 import type { OpenedPullRequest } from '../store/pull-requests.ts';
 import type { PullRequestRow, RepositoryRow, Time } from '../store/tables.ts';
 
-export type Origin = Pick<RepositoryRow, 'factory' | 'name' | 'url'>;
+export type Origin = Pick<RepositoryRow, 'factory' | 'name' | 'url' | 'forge'>;
 
 export interface Branches {
   /** Absent when the origin names none, or names one with no commit. */
@@ -21,9 +21,17 @@ export interface Reading extends Branches {
   readAt: Time;
 }
 
-export type PullRequestDraft = Pick<PullRequestRow, 'branch' | 'base' | 'head' | 'title' | 'body'>;
+export interface PullRequestDraft extends Pick<
+  PullRequestRow,
+  'branch' | 'base' | 'head' | 'title' | 'body'
+> {
+  /** The text that was asked for. An edit changes no other, since a person may have rewritten it on the forge. */
+  given: { title?: string; body?: string };
+}
+
 export type KnownPullRequest = Pick<PullRequestRow, 'number' | 'branch' | 'base' | 'head'>;
-export type PullRequestState = Pick<PullRequestRow, 'head' | 'state'>;
+/** It has a `base` when the pull request was given another. */
+export type PullRequestState = Pick<PullRequestRow, 'head' | 'state'> & { base?: string };
 
 /**
  * Where a repository and its pull requests live. Every method may use the network, so none is called in a

@@ -1,5 +1,6 @@
 import { Failure, Refusal } from '../../shared/errors.ts';
 import type { Repository } from '../../shared/schemas/accounts.ts';
+import { coordinatesOf } from '../github/address.ts';
 import type { Services } from '../services.ts';
 import type { Tx } from '../store/database.ts';
 import { findRepository, findRepositoryAt, repositoryId, saveRepository } from '../store/repositories.ts';
@@ -8,17 +9,21 @@ import { badRepository, parseLocation, type Location } from './location.ts';
 
 /** Reads the repository, and returns the write that links it. The factory must be locked for that. */
 export async function prepareLink(
-  { forge, embedded }: Services,
+  { forge, embedded, github }: Services,
   factory: string,
   request: { url: string; name?: string | undefined; alone: boolean },
 ): Promise<(tx: Tx) => Promise<Repository>> {
-  const location = parseLocation(request.url.trim(), embedded);
+  const typed = parseLocation(request.url.trim(), embedded);
+  const onGitHub =
+    github && coordinatesOf(github.app.settings, typed.url) && (await github.forge.locate(typed.url));
+  const location = onGitHub ? parseLocation(onGitHub, embedded) : typed;
+  const kind = onGitHub ? 'github' : 'git';
   const { url } = location;
   const readAt = now();
   const { defaultBranch, heads } = await forge
-    .branches({ factory, url, name: request.name ?? location.name })
+    .branches({ factory, url, forge: kind, name: request.name ?? location.name })
     .catch((error: unknown) => {
-      if (!(error instanceof Failure)) throw error;
+      if (!(error instanceof Failure) || error instanceof Refusal) throw error;
       throw badRepository(
         `${url} cannot be read (${error.message}). Check that "git ls-remote" works on it.`,
       );
@@ -32,18 +37,28 @@ export async function prepareLink(
   }
   return async (tx) => {
     const name = await chooseName(tx, factory, location, request.name);
+    const linked = await findRepositoryAt(tx, factory, url);
+    // The numbers of plain git's pull requests mean nothing on GitHub, and the other way round.
+    if (linked && linked.forge !== kind && (linked.forge === 'github' || linked.lastPull > 0)) {
+      throw new Refusal(
+        409,
+        'already_linked',
+        `${url} is linked with the forge "${linked.forge}", and cannot change it. Link it in a new factory.`,
+      );
+    }
     const pinned = flag(location.kind === 'checkout');
     await saveRepository(tx, {
       factory,
       name,
       url,
       defaultBranch,
+      forge: kind,
       pinned,
       base,
       readAt,
       alone: flag(request.alone),
     });
-    return { name, url, defaultBranch };
+    return { name, url, defaultBranch, forge: kind };
   };
 }
 

@@ -27,8 +27,20 @@ export class PlainGit implements Forge {
     return Promise.resolve({ url });
   }
 
-  openPullRequest({ origin }: Reading, draft: PullRequestDraft): Promise<OpenedPullRequest> {
-    return Promise.resolve({ ...draft, repository: origin.name, state: 'open', url: null });
+  openPullRequest(
+    { origin }: Reading,
+    { branch, base, head, title, body }: PullRequestDraft,
+  ): Promise<OpenedPullRequest> {
+    return Promise.resolve({
+      branch,
+      base,
+      head,
+      title,
+      body,
+      repository: origin.name,
+      state: 'open',
+      url: null,
+    });
   }
 
   /** The comment lives with the pull request, in our records. */

@@ -1,6 +1,6 @@
 import pMap, { pMapSkip } from 'p-map';
 import type { BranchState } from '../../shared/claims/checkout.ts';
-import { itemBranch } from '../../shared/claims/naming.ts';
+import { isFromFork, itemBranch } from '../../shared/claims/naming.ts';
 import type { ClaimRepository } from '../../shared/schemas/claims.ts';
 import type { Reading } from '../forges/forge.ts';
 import { readForge } from '../forges/read-forge.ts';
@@ -149,7 +149,7 @@ async function sight(
   const open = pulls.filter(({ state }) => state === 'open');
   const branch = fixed.branch ?? open[0]?.branch ?? itemBranch(item.factory, item.number);
   const into = mergeTarget(reading, open[0]?.base ?? fixed.defaultBranch ?? reading.defaultBranch);
-  const head = reading.heads.get(branch);
+  const head = isFromFork(branch) ? open[0]?.head : reading.heads.get(branch);
   const found: BranchState =
     head === undefined
       ? { state: 'missing' }

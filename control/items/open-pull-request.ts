@@ -11,21 +11,23 @@ export function openPullRequest(
   { repository, reading, branch, found, into, open: [open] }: Sighting,
   text: { title?: string | undefined; body?: string | undefined },
 ): Promise<OpenedPullRequest> {
-  if (found.state === 'missing') {
-    throw new Refusal(409, 'branch_not_pushed', `${repository.name} has no branch ${branch}. Push it first.`);
-  }
-  if (found.state === 'merged') {
-    throw new Refusal(
-      409,
-      'no_commits',
-      `${branch} has no commit that ${into.branch} lacks. Commit and push first.`,
-    );
-  }
+  if (found.state === 'missing') throw notPushed(repository.name, branch);
+  if (found.state === 'merged') throw noCommits(branch, into.branch);
+  const { title, body } = text;
   return forge.openPullRequest(reading, {
     branch,
     base: into.branch,
     head: found.head,
-    title: text.title ?? open?.title ?? item.title,
-    body: text.body ?? open?.body ?? item.body,
+    title: title ?? open?.title ?? item.title,
+    body: body ?? open?.body ?? item.body,
+    given: { ...(title !== undefined && { title }), ...(body !== undefined && { body }) },
   });
+}
+
+export function notPushed(repository: string, branch: string): Refusal {
+  return new Refusal(409, 'branch_not_pushed', `${repository} has no branch ${branch}. Push it first.`);
+}
+
+export function noCommits(branch: string, base: string): Refusal {
+  return new Refusal(409, 'no_commits', `${branch} has no commit that ${base} lacks. Commit and push first.`);
 }

@@ -6,7 +6,7 @@ import { isAtHeads } from '../evidence/facts.ts';
 import type { Db } from '../store/database.ts';
 import { findingsOfItem } from '../store/evidence.ts';
 import { readFactory } from '../store/factories.ts';
-import { criteriaOf, itemSummary } from '../store/items.ts';
+import { criteriaOf, issueOf, itemSummary } from '../store/items.ts';
 import { pullRequestView } from '../store/pull-requests.ts';
 import { stagesOfClaim } from '../store/stages.ts';
 import type { ArtifactRow, ClaimRow, HeadRow, ItemRow } from '../store/tables.ts';
@@ -18,6 +18,7 @@ export async function itemView(db: Db, { snapshot, evidence }: Omit<Assessment, 
     ...evidence,
     factory: (await readFactory(db, item.factory)).name,
     body: item.body,
+    issue: issueOf(item),
     criteria: criteriaOf(item),
     criteriaByAgent: item.criteriaByAgent === 1,
     pullRequests: pulls.map(pullRequestView),

@@ -1,5 +1,5 @@
 import type { Criterion, Verdict } from '../../shared/schemas/evidence.ts';
-import type { ItemSummary } from '../../shared/schemas/items.ts';
+import type { Issue, ItemSummary } from '../../shared/schemas/items.ts';
 import type { Overrides } from '../../shared/schemas/settings.ts';
 import type { ItemRef } from '../../shared/temporal/contracts.ts';
 import type { Db, Tx } from './database.ts';
@@ -12,6 +12,7 @@ export interface NewItem {
   title: string;
   body: string;
   criteria: Criterion[];
+  issue?: Issue;
   automations: boolean;
   alone: boolean;
   overrides: Overrides;
@@ -36,6 +37,7 @@ export async function insertItem(tx: Tx, factory: string, item: NewItem): Promis
     factory,
     number,
     criteria: JSON.stringify(item.criteria),
+    issue: item.issue ? JSON.stringify(item.issue) : null,
     criteriaByAgent: 0,
     automations: flag(item.automations),
     alone: flag(item.alone),
@@ -76,6 +78,10 @@ export async function updateItem(tx: Tx, id: string, change: Partial<ItemRow>): 
 
 export function criteriaOf(item: ItemRow): Criterion[] {
   return JSON.parse(item.criteria) as Criterion[];
+}
+
+export function issueOf(item: ItemRow): Issue | undefined {
+  return item.issue === null ? undefined : (JSON.parse(item.issue) as Issue);
 }
 
 export async function saveCriteria(

@@ -30,6 +30,16 @@ export async function readMember(db: Db, factory: string, name: string): Promise
   throw new Refusal(404, 'not_found', `The factory has no member "${name}". Check the name.`);
 }
 
+/** By their login on GitHub, in lower case. */
+export async function membersByLogin(db: Db, factory: string): Promise<Map<string, MemberRow>> {
+  const members = await db.selectFrom('members').selectAll().where('factory', '=', factory).execute();
+  return new Map(
+    members.flatMap((member) =>
+      member.github ? [[member.github.replace(/^@/, '').toLowerCase(), member]] : [],
+    ),
+  );
+}
+
 /** By id, so that a later member of the same name inherits nothing. */
 export async function isMember(db: Db, id: string | null): Promise<boolean> {
   if (id === null) return false;

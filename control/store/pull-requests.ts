@@ -1,10 +1,17 @@
-import type { PullRequest } from '../../shared/schemas/items.ts';
+import type { ForgeCheck, PullRequest } from '../../shared/schemas/items.ts';
 import type { Db, Tx } from './database.ts';
 import { repositoryId } from './repositories.ts';
 import type { ItemRow, PullRequestRow, RepositoryRow } from './tables.ts';
 
 /** A pull request as a forge describes it. One that has no numbers of its own leaves `number` out. */
-export type OpenedPullRequest = Omit<PullRequestRow, 'item' | 'number' | 'comment'> & { number?: number };
+export type OpenedPullRequest = Omit<PullRequestRow, 'item' | 'number' | 'comment' | 'status' | 'checks'> & {
+  number?: number;
+};
+
+interface ChecksAtHead {
+  head: string;
+  checks: ForgeCheck[];
+}
 
 export function pullRequestsOfItem(db: Db, item: string): Promise<PullRequestRow[]> {
   return db
@@ -42,6 +49,43 @@ export function watchedPullRequests(
       db.selectFrom('claims').select('item').where('endedAt', 'is', null).where('status', '=', 'running'),
     )
     .execute();
+}
+
+/** Those of open items. */
+export function openPullRequestsOf(db: Db, { factory, name }: RepositoryRow): Promise<PullRequestRow[]> {
+  return db
+    .selectFrom('pullRequests as pull')
+    .innerJoin('items', 'items.id', 'pull.item')
+    .selectAll('pull')
+    .where((row) =>
+      row.and({
+        'pull.repository': name,
+        'pull.state': 'open',
+        'items.factory': factory,
+        'items.state': 'open',
+      }),
+    )
+    .execute();
+}
+
+/** The number of the item that has this pull request, or of an open item that has an open one from its branch. */
+export async function ownerOfPullRequest(
+  db: Db,
+  factory: string,
+  { repository, number, branch }: OpenedPullRequest,
+): Promise<number | undefined> {
+  const owner = await db
+    .selectFrom('pullRequests as pull')
+    .innerJoin('items', 'items.id', 'pull.item')
+    .select('items.number')
+    .where((row) => row.and({ 'pull.repository': repository, 'items.factory': factory }))
+    .where((row) =>
+      number === undefined
+        ? row.and({ 'pull.branch': branch, 'pull.state': 'open', 'items.state': 'open' })
+        : row('pull.number', '=', number),
+    )
+    .executeTakeFirst();
+  return owner?.number;
 }
 
 /** The ids of the open items that have an open pull request: all, or those whose own repository is `own`. */
@@ -82,29 +126,43 @@ export async function savePullRequest(
 }
 
 export async function savePullRequestState(tx: Tx, pull: PullRequestRow): Promise<void> {
-  const { item, repository, number, head, state } = pull;
+  const { item, repository, number, head, state, base } = pull;
   await tx
     .updateTable('pullRequests')
-    .set({ head, state })
+    .set({ head, state, base })
     .where((row) => row.and({ item, repository, number }))
     .execute();
 }
 
-export async function saveComment(
+export function saveComment(db: Db, pull: PullRequestRow, comment: string | null): Promise<void> {
+  return update(db, pull, { comment });
+}
+
+export function saveStatus(db: Db, pull: PullRequestRow, status: string | null): Promise<void> {
+  return update(db, pull, { status });
+}
+
+export function saveChecks(db: Db, pull: PullRequestRow, checks: ChecksAtHead): Promise<void> {
+  return update(db, pull, { checks: JSON.stringify(checks) });
+}
+
+async function update(
   db: Db,
   { item, repository, number }: PullRequestRow,
-  comment: string,
+  change: Partial<PullRequestRow>,
 ): Promise<void> {
   await db
     .updateTable('pullRequests')
-    .set({ comment })
+    .set(change)
     .where((row) => row.and({ item, repository, number }))
     .execute();
 }
 
 export function pullRequestView(pull: PullRequestRow): PullRequest {
   const { repository, number, branch, base, head, state, title, url } = pull;
-  return { repository, number, branch, base, head, state, title, url: url ?? undefined };
+  const read = JSON.parse(pull.checks ?? 'null') as ChecksAtHead | null;
+  const checks = read?.head === head ? read.checks : undefined;
+  return { repository, number, branch, base, head, state, title, url: url ?? undefined, checks };
 }
 
 async function nextNumber(tx: Tx, repository: string): Promise<number> {

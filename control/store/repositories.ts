@@ -35,6 +35,21 @@ export function findRepositoryAt(db: Db, factory: string, url: string): Promise<
     .executeTakeFirst();
 }
 
+/** Those of every factory. GitHub ignores case in a name. */
+export function gitHubRepositoriesAt(db: Db, url: string): Promise<RepositoryRow[]> {
+  return db
+    .selectFrom('repositories')
+    .selectAll()
+    .where('forge', '=', 'github')
+    .where((row) => row(row.fn('lower', ['url']), '=', url.toLowerCase()))
+    .execute();
+}
+
+/** Holds the repository's row until the transaction ends. */
+export async function lockRepository(tx: Tx, id: string): Promise<void> {
+  await tx.updateTable('repositories').set({ id }).where('id', '=', id).execute();
+}
+
 /** One that joins other items' claims goes on doing so. After an unlinking, its pull requests' numbers go on. */
 export async function saveRepository(
   tx: Tx,
@@ -88,11 +103,11 @@ export async function markAnnounced(db: Db, id: string, announced: string | null
   await db.updateTable('repositories').set({ announced }).where('id', '=', id).execute();
 }
 
-export function unwatchedRepositories(db: Db, everyMs: number): Promise<RepositoryRow[]> {
+export function unwatchedRepositories(db: Db, intervals: Record<RepositoryRow['forge'], number>): Promise<RepositoryRow[]> {
   return db
     .selectFrom('repositories')
     .selectAll()
-    .where((row) => row.or([row('watchedMs', 'is', null), row('watchedMs', '!=', everyMs)]))
+    .where((row) => row.or([row('watchedMs', 'is', null), ...(['git', 'github'] as const).map((forge) => row('forge', '=', forge).and('watchedMs', '!=', intervals[forge]))]))
     .execute();
 }
 
@@ -106,9 +121,15 @@ export function allRepositories(db: Db, factory: string): Promise<RepositoryRow[
 
 export function listRepositories(db: Db, factory: string, page: PageRequest): Promise<Page<Repository>> {
   const repositories = db.selectFrom('repositories').selectAll().where('factory', '=', factory);
-  return readPage(repositories, { column: 'id', type: 'text' }, page, ({ name, url, defaultBranch }) => ({
-    name,
-    url,
-    defaultBranch,
-  }));
+  return readPage(
+    repositories,
+    { column: 'id', type: 'text' },
+    page,
+    ({ name, url, defaultBranch, forge }) => ({
+      forge,
+      name,
+      url,
+      defaultBranch,
+    }),
+  );
 }

@@ -58,6 +58,7 @@ export interface RepositoryRow {
   name: string;
   url: string;
   defaultBranch: string;
+  forge: 'git' | 'github';
   /** Set for a checkout, whose HEAD follows its owner's work and so does not name the default branch. */
   pinned: Flag;
   /** The default branch's commit as last read. */
@@ -82,6 +83,7 @@ export interface ItemRow {
   title: string;
   body: string;
   criteria: Json;
+  issue: Json | null;
   criteriaByAgent: Flag;
   automations: Flag;
   /** Its claims name its own repository and no other. */
@@ -109,12 +111,16 @@ export interface HeadRow {
   conflicts: Json | null;
 }
 
-export interface PullRequestRow extends Omit<PullRequest, 'url'> {
+export interface PullRequestRow extends Omit<PullRequest, 'url' | 'checks'> {
   item: string;
   body: string;
   url: string | null;
   /** The evidence comment as last written. */
   comment: string | null;
+  /** The commit and the verdict of the commit status as last written. */
+  status: string | null;
+  /** The forge's own checks, with the head that they were read at. */
+  checks: Json | null;
 }
 
 export interface ClaimRow {

@@ -26,7 +26,9 @@ export const itemRoutes = {
     permission: 'items.write',
     body: z.strictObject({
       repository: RepositoryName,
-      title: Title,
+      title: Title.optional(),
+      /** A GitHub issue, which supplies the title, body and criteria that are not given. */
+      issue: z.int32().positive().optional(),
       body: Body.default(''),
       criteria: Criteria.default([]),
       /** False keeps every automation away from this item. */

@@ -2,6 +2,7 @@ import { adminRoutes } from './admin-routes.ts';
 import { automationRoutes } from './automation-routes.ts';
 import { itemRoutes } from './item-routes.ts';
 import { judgeRoutes } from './judge-routes.ts';
+import { linkRoutes } from './link-routes.ts';
 import { policyRoutes } from './policy-routes.ts';
 import { pullLookupRoutes } from './pull-lookup-routes.ts';
 import { repositoryRoutes } from './repository-routes.ts';
@@ -14,6 +15,7 @@ export const routes = {
   ...automationRoutes,
   ...itemRoutes,
   ...judgeRoutes,
+  ...linkRoutes,
   ...policyRoutes,
   ...pullLookupRoutes,
   ...repositoryRoutes,

@@ -1,6 +1,6 @@
 import type { ClaimRepository } from '../schemas/claims.ts';
 import type { Failed } from '../temporal/contracts.ts';
-import { BRANCH_PREFIX } from './naming.ts';
+import { BRANCH_PREFIX, isFromFork } from './naming.ts';
 import { refused } from './refusals.ts';
 
 /** A branch as the forge has it. `merged` also holds for one with no commit of its own. */
@@ -26,6 +26,12 @@ export function chooseCheckout(facts: CheckoutFacts): ClaimRepository | Failed {
     return refused(
       'several_open_pull_requests',
       `the item has ${openPullRequests} open pull requests in ${name}. Close all but one.`,
+    );
+  }
+  if (isFromFork(branch)) {
+    return refused(
+      'pull_request_from_fork',
+      `a build cannot push to ${branch}, which is in a fork. Open the pull request from a branch of ${name}.`,
     );
   }
   if (branch === repository.defaultBranch) {

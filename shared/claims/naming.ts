@@ -16,3 +16,14 @@ export function fitsInBranch(slug: string): boolean {
 export function itemBranch(slug: string, item: number): string {
   return `${BRANCH_PREFIX}${slug}/${item}`;
 }
+
+/** The number of the item whose own branch this is. */
+export function itemOfBranch(slug: string, branch: string): number | undefined {
+  const item = Number(branch.split('/').at(-1));
+  return Number.isInteger(item) && branch === itemBranch(slug, item) ? item : undefined;
+}
+
+/** A fork's branch is written `owner:branch`, which git allows no branch of the repository itself to be. */
+export function isFromFork(branch: string): boolean {
+  return branch.includes(':');
+}

@@ -26,7 +26,10 @@ const CRITERION =
   /^(?:\[[ xX]\] )?(?:\*\*)?`(?<id>[^`]*)`(?:\*\*)?:? ?(?:\(proof ?: ?`?(?<proof>[^)`]*)`? ?\))?(?: ?[:–—-] )?(?<text>.*)$/i;
 
 /** A list with no criterion in it is prose. In any other, an item without an id would be a criterion lost. */
-export function readMarkdownCriteria(text: string): { value: Criterion[] } | Problems {
+export function readMarkdownCriteria(
+  text: string,
+  need: 'required' | 'optional' = 'required',
+): { value: Criterion[] } | Problems {
   const lines = text.split('\n', MAX_LINES + 1);
   const deep = lines.findIndex((line) => TOO_DEEP.test(line));
   if (deep !== -1) return problemAt(deep + 1, 'this line is nested or indented too deeply');
@@ -39,7 +42,7 @@ export function readMarkdownCriteria(text: string): { value: Criterion[] } | Pro
   const entries = fromMarkdown(text, { extensions: [BLOCKS_ONLY] }).children.flatMap((block) =>
     entriesIn(block, text),
   );
-  if (entries.length === 0) {
+  if (entries.length === 0 && need === 'required') {
     return problemAt(
       1,
       `no criterion found; expected a JSON or YAML list of { id, text }, or list items such as ${EXAMPLE}`,

@@ -10,7 +10,7 @@ export function renderTerminal(item: Item): string {
   const claim = item.claims.at(-1);
   const summary: Line[] = [
     [`Item ${item.item}:`, item.title],
-    ...item.pullRequests.map(pullRequestLine),
+    ...item.pullRequests.flatMap((pull) => [pullRequestLine(pull), ...forgeCheckLines(pull)]),
     claim
       ? [`Newest claim (${claim.queue}):`, claim.reason ? `${claim.status}.` : claim.status, claim.reason]
       : [],
@@ -37,6 +37,10 @@ function pullRequestLine({ repository, number, state, branch, base, head, url }:
     base,
     url,
   ];
+}
+
+function forgeCheckLines({ checks = [] }: PullRequest): Line[] {
+  return checks.map(({ name, state }) => ['On GitHub:', LABELS[state], name]);
 }
 
 function entryLines({ subject, state, line, details }: Entry): string[] {

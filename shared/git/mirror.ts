@@ -7,6 +7,7 @@ import { listFiles, readFiles, type TreeFile } from './files.ts';
 import { hasCommits, isAncestor } from './history.ts';
 import { ensureRepository } from './layout.ts';
 import { isMerged } from './merged.ts';
+import { git } from './run.ts';
 
 /**
  * A bare copy of an origin's branches and tags, which several processes can use at once. It never drops a
@@ -32,6 +33,12 @@ export class Mirror {
     const fetched = this.#lastFetch.then(() => fetchInto(this.folder, access, signal));
     this.#lastFetch = fetched.catch(() => {});
     return fetched;
+  }
+
+  /** Fetches the commits of a ref that is no branch or tag. The ref itself is not kept. */
+  async fetchRef(access: Access, ref: string): Promise<void> {
+    const flags = ['--no-tags', '--no-write-fetch-head', '--no-recurse-submodules', '--progress'];
+    await git(this.folder, ['fetch', ...flags, '--', access.url, ref], { access });
   }
 
   hasCommits(commits: string[]): Promise<boolean> {

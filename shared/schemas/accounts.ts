@@ -46,5 +46,10 @@ export const Key = z.object({
 });
 export type Key = z.infer<typeof Key>;
 
-export const Repository = z.object({ name: z.string(), url: z.string(), defaultBranch: z.string() });
+export const Repository = z.object({
+  name: z.string(),
+  url: z.string(),
+  defaultBranch: z.string(),
+  forge: z.enum(['git', 'github']),
+});
 export type Repository = z.infer<typeof Repository>;

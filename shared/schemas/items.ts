@@ -3,6 +3,19 @@ import { Claim } from './claims.ts';
 import { ArtifactKind, Criterion, Evidence, Finding, Recorder, Verdict } from './evidence.ts';
 import { TokensByModel } from './sessions.ts';
 
+/** A check of the forge's own. It is shown, and is no part of the verdict. */
+export const ForgeCheck = z.object({ name: z.string(), state: z.enum(['pass', 'fail', 'waiting']) });
+export type ForgeCheck = z.infer<typeof ForgeCheck>;
+
+/** The issue that an item was made from, as it was then. */
+export const Issue = z.object({
+  number: z.int(),
+  url: z.string(),
+  type: z.string().nullable(),
+  labels: z.array(z.string()),
+});
+export type Issue = z.infer<typeof Issue>;
+
 export const PullRequest = z.object({
   repository: z.string(),
   number: z.int(),
@@ -12,6 +25,8 @@ export const PullRequest = z.object({
   state: z.enum(['open', 'merged', 'closed']),
   title: z.string(),
   url: z.string().optional(),
+  /** Absent until they have been read at this head. */
+  checks: z.array(ForgeCheck).optional(),
 });
 export type PullRequest = z.infer<typeof PullRequest>;
 
@@ -74,6 +89,7 @@ export const Item = z.object({
   ...Evidence.shape,
   factory: z.string(),
   body: z.string(),
+  issue: Issue.optional(),
   criteria: z.array(Criterion),
   /** The agent wrote the criteria that it is judged by. */
   criteriaByAgent: z.boolean(),

@@ -46,6 +46,20 @@ export const RunnerSettings = z.strictObject({
 });
 export type RunnerSettings = z.infer<typeof RunnerSettings>;
 
+export const GitHubSettings = z.strictObject({
+  appId: z.union([z.int().positive(), z.string().regex(/^\d+$/)], "expected the App's id, which is a number"),
+  privateKeyFile: z.string().min(1),
+  /** Without it no webhook is taken, and the poll does all the work. */
+  webhookSecretFile: z.string().min(1).optional(),
+  /** The site of a GitHub Enterprise Server. */
+  baseUrl: z.url({ protocol: /^https?$/ }).default('https://github.com'),
+  /** Whether a commit status carries the verdict. */
+  commitStatus: z.boolean().default(false),
+  /** How often each repository is read for what no webhook told. */
+  watchMinutes: Minutes.max(1440).default(5),
+});
+export type GitHubSettings = z.infer<typeof GitHubSettings>;
+
 export const ControlSettings = z.strictObject({
   keyMinutes: Minutes.max(1440).default(1440),
   hostLostMinutes: Minutes.default(10),
@@ -53,6 +67,7 @@ export const ControlSettings = z.strictObject({
   sweepMinutes: Minutes.default(0.5),
   /** How often each repository is read for pushes, conflicts and merges. */
   watchMinutes: Minutes.max(1440).default(0.25),
+  github: GitHubSettings.optional(),
 });
 export type ControlSettings = z.infer<typeof ControlSettings>;
 

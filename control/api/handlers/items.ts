@@ -4,10 +4,10 @@ import { noteMemberRequest } from '../../automations/requests.ts';
 import { assess, evidenceOf, ifReadable } from '../../evidence/assess.ts';
 import { readSnapshot } from '../../evidence/snapshot.ts';
 import { readPolicy } from '../../evidence/sources.ts';
+import { draftItem } from '../../items/draft.ts';
 import { itemView } from '../../items/views.ts';
 import { insertComment, listComments } from '../../store/comments.ts';
 import { insertItem, listItems, saveVerdict } from '../../store/items.ts';
-import { readRepository } from '../../store/repositories.ts';
 import { flag } from '../../store/values.ts';
 import type { Handlers } from '../handler.ts';
 
@@ -22,10 +22,11 @@ export const itemHandlers: Handlers<
         "Only the embedded stack takes a command, isolation or image with an item. Set them in each runner's config.json.",
       );
     }
-    const { name: repository } = await readRepository(services.db, factory, body.repository);
+    const draft = await draftItem(services, factory, body);
+    const { repository } = draft;
     const policy = await ifReadable(services, readPolicy(services, { factory, repository }));
     return async (tx) => {
-      const item = await insertItem(tx, factory, { ...body, repository });
+      const item = await insertItem(tx, factory, draft);
       const snapshot = await readSnapshot(tx, item.id);
       const evidence = evidenceOf(snapshot, { policy, changedPaths: [] });
       await saveVerdict(tx, item, evidence.verdict);

@@ -14,14 +14,14 @@ create table if not exists repositories (
   id text primary key, factory text not null references factories, name text not null, url text not null,
   default_branch text not null, pinned integer not null, base text not null, read_at text not null,
   alone integer not null, unreadable integer not null, announced text,
-  last_pull integer not null, watched_ms integer, unique (factory, url));
+  forge text not null, last_pull integer not null, watched_ms integer, unique (factory, url));
 create index if not exists repositories_by_factory on repositories (factory, id);
 
 create table if not exists retired_schedules (id text primary key);
 
 create table if not exists items (
   id text primary key, factory text not null references factories, number integer not null,
-  repository text not null, title text not null, body text not null, criteria text not null,
+  repository text not null, title text not null, body text not null, criteria text not null, issue text,
   criteria_by_agent integer not null, automations integer not null, overrides text not null,
   state text not null, revision integer not null, verdict text not null, verdict_revision integer not null,
   alone integer not null,
@@ -34,7 +34,8 @@ create table if not exists heads (
 create table if not exists pull_requests (
   item text not null references items, repository text not null, number integer not null,
   branch text not null, base text not null, head text not null, state text not null, title text not null,
-  body text not null, url text, comment text, primary key (item, repository, number));
+  body text not null, url text, comment text, status text, checks text,
+  primary key (item, repository, number));
 create index if not exists open_pull_requests on pull_requests (repository) where state = 'open';
 
 create table if not exists claims (

@@ -39,6 +39,7 @@ export function forgeContract(create: () => Promise<ForgeUnderTest>): void {
       head,
       title: 'Title',
       body: 'Body',
+      given: {},
     });
     const follow = async () => forge.followPullRequest(await read(), { number: 1, ...opened });
     return { origin, clone, branch, head, opened, push, follow };

@@ -47,6 +47,7 @@ describe('a path', () => {
         name: `local/${basename(folder)}`,
         url: folder,
         defaultBranch: 'main',
+        forge: 'git',
       });
     }
     await expect(link(folder, 'acme/renamed')).rejects.toMatchObject({ code: 'already_linked' });

@@ -5,6 +5,6 @@ import { forgeContract } from './forge-contract.ts';
 
 forgeContract(async () => {
   const bare = TestRepository.bare();
-  const origin = { factory: 'acme', name: 'acme/app', url: bare.folder };
+  const origin = { factory: 'acme', name: 'acme/app', url: bare.folder, forge: 'git' as const };
   return { forge: new PlainGit(new Mirrors(temporaryFolder())), origin, clone: bare.clone() };
 });

@@ -1,0 +1,66 @@
+import { Octokit, type OctokitOptions } from '@octokit/core';
+import { paginateRest } from '@octokit/plugin-paginate-rest';
+import { retry } from '@octokit/plugin-retry';
+import { throttling } from '@octokit/plugin-throttling';
+import { LRUCache } from 'lru-cache';
+import { GitHubOutage, isRefusedWith, refusalOf } from './errors.ts';
+
+const Plugged = Octokit.plugin(paginateRest, retry, throttling);
+export type GitHubClient = InstanceType<typeof Plugged>;
+type Answer = Awaited<ReturnType<GitHubClient['request']>>;
+
+const REQUEST_MS = 30_000;
+/** A longer wait is left to the caller's own retries. */
+const MAX_WAIT_SECONDS = 10;
+
+/** By URL. GitHub checks the caller's rights before it answers 304, so clients can share them. */
+const answers = new LRUCache<string, Answer>({
+  maxSize: 32 * 2 ** 20,
+  sizeCalculation: (answer) => JSON.stringify(answer).length,
+});
+
+/** A client whose every failure is a `GitHubRefusal`. */
+export function createClient(
+  baseUrl: string,
+  auth: Pick<OctokitOptions, 'auth' | 'authStrategy'>,
+): GitHubClient {
+  let limitedUntil = 0;
+  const onLimit = (seconds: number, _request: unknown, _client: unknown, retries: number): boolean => {
+    const waits = seconds <= MAX_WAIT_SECONDS && retries === 0;
+    if (!waits) limitedUntil = Date.now() + seconds * 1000;
+    return waits;
+  };
+  const client = new Plugged({
+    ...auth,
+    baseUrl,
+    userAgent: 'outerlayer',
+    request: { fetch: fetchInTime },
+    retry: { retries: 1, doNotRetry: [400, 401, 403, 404, 410, 422, 429, 451] },
+    throttle: { id: baseUrl, onRateLimit: onLimit, onSecondaryRateLimit: onLimit },
+  });
+  client.hook.wrap('request', async (send, options) => {
+    const { method, url } = client.request.endpoint.parse(options);
+    // GitHub may ban an App that keeps calling while it is limited.
+    if (Date.now() < limitedUntil) {
+      const until = new Date(limitedUntil).toISOString();
+      throw new GitHubOutage(429, `GitHub's rate limit holds until ${until}. Try again then.`);
+    }
+    // An answer of 304 does not count against the rate limit, which makes an idle poll free.
+    const kept = method === 'GET' ? answers.get(url) : undefined;
+    if (kept) options.headers['if-none-match'] = kept.headers.etag;
+    try {
+      const answer = await send(options);
+      if (method === 'GET' && answer.headers.etag) answers.set(url, structuredClone(answer));
+      return answer;
+    } catch (error) {
+      const refusal = refusalOf(error, `${method} ${new URL(url).pathname}`);
+      if (kept && isRefusedWith(refusal, 304)) return structuredClone(kept);
+      throw refusal;
+    }
+  });
+  return client;
+}
+
+function fetchInTime(url: string, init: RequestInit): Promise<Response> {
+  return fetch(url, { ...init, signal: AbortSignal.timeout(REQUEST_MS) });
+}

@@ -1,0 +1,18 @@
+import { Refusal } from '../../shared/errors.ts';
+import type { Services } from '../services.ts';
+import type { NewItem } from '../store/items.ts';
+import { readRepository } from '../store/repositories.ts';
+
+type Request = Omit<NewItem, 'title' | 'issue'> & { title?: string | undefined; issue?: number | undefined };
+
+export async function draftItem(services: Services, factory: string, request: Request): Promise<NewItem> {
+  const { title, issue, ...rest } = request;
+  const repository = await readRepository(services.db, factory, request.repository);
+  const common = { ...rest, repository: repository.name };
+  if (issue !== undefined) {
+    const { draftFromIssue } = await import('../github/issue.ts');
+    return { ...common, ...(await draftFromIssue(services, repository, issue, request)) };
+  }
+  if (title === undefined) throw new Refusal(400, 'bad_request', 'Expected a title or an issue. Give one.');
+  return { ...common, title };
+}
