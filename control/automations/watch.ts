@@ -25,7 +25,10 @@ export async function scheduleWatches({ db, temporal, settings }: Services): Pro
     await deleteSchedule(temporal.client, id);
     await forgetSchedule(db, id);
   }
-  const intervals = { git: millisecondsOf(settings.watchMinutes), github: millisecondsOf((settings.github ?? settings).watchMinutes) };
+  const intervals = {
+    git: millisecondsOf(settings.watchMinutes),
+    github: millisecondsOf((settings.github ?? settings).watchMinutes),
+  };
   for (const { id, factory, name, forge } of await unwatchedRepositories(db, intervals)) {
     const everyMs = intervals[forge];
     const ref: RepositoryRef = { factory, repository: name };

@@ -43,7 +43,7 @@ export async function prepareLink(
       throw new Refusal(
         409,
         'already_linked',
-        `${url} is linked with the forge "${linked.forge}", and cannot change it. Link it in a new factory.`,
+        `${url} is linked with the forge "${linked.forge}", and cannot change it. Run "outerlayer repo remove" first.`,
       );
     }
     const pinned = flag(location.kind === 'checkout');

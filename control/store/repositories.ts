@@ -103,11 +103,21 @@ export async function markAnnounced(db: Db, id: string, announced: string | null
   await db.updateTable('repositories').set({ announced }).where('id', '=', id).execute();
 }
 
-export function unwatchedRepositories(db: Db, intervals: Record<RepositoryRow['forge'], number>): Promise<RepositoryRow[]> {
+export function unwatchedRepositories(
+  db: Db,
+  intervals: Record<RepositoryRow['forge'], number>,
+): Promise<RepositoryRow[]> {
   return db
     .selectFrom('repositories')
     .selectAll()
-    .where((row) => row.or([row('watchedMs', 'is', null), ...(['git', 'github'] as const).map((forge) => row('forge', '=', forge).and('watchedMs', '!=', intervals[forge]))]))
+    .where((row) =>
+      row.or([
+        row('watchedMs', 'is', null),
+        ...(['git', 'github'] as const).map((forge) =>
+          row('forge', '=', forge).and('watchedMs', '!=', intervals[forge]),
+        ),
+      ]),
+    )
     .execute();
 }
 

@@ -9,12 +9,14 @@ export interface ForgeUnderTest {
   origin: Origin;
   /** A clone from which the test pushes to it. */
   clone: TestRepository;
+  /** For a forge on which a button, not a push, ends pull request 1. */
+  conclude?: (how: 'merged' | 'closed') => void;
 }
 
 /** What every forge must do. */
 export function forgeContract(create: () => Promise<ForgeUnderTest>): void {
   async function withPullRequest(branch = 'outerlayer/acme/1') {
-    const { forge, origin, clone } = await create();
+    const { forge, origin, clone, conclude } = await create();
     const push = async (...args: string[]) =>
       expect(await clone.tryGit('push', 'origin', ...args)).toMatchObject({ ok: true });
     const read = async (): Promise<Reading> => {
@@ -42,7 +44,7 @@ export function forgeContract(create: () => Promise<ForgeUnderTest>): void {
       given: {},
     });
     const follow = async () => forge.followPullRequest(await read(), { number: 1, ...opened });
-    return { origin, clone, branch, head, opened, push, follow };
+    return { origin, clone, branch, head, opened, push, follow, conclude };
   }
 
   test('it lists the branches and names the default', async () => {
@@ -91,29 +93,32 @@ export function forgeContract(create: () => Promise<ForgeUnderTest>): void {
     ['squash', (branch) => ['merge', '--squash', branch]],
     ['rebase', (branch) => ['cherry-pick', `main..${branch}`]],
   ])('a %s counts as merged, also once the branch is deleted', async (_how, command) => {
-    const { clone, branch, head, push, follow } = await withPullRequest();
+    const { clone, branch, head, push, follow, conclude } = await withPullRequest();
     clone.git(...command(branch));
     clone.commit({});
     await push('main');
+    conclude?.('merged');
     expect(await follow()).toEqual({ state: 'merged', head });
     await push('--delete', branch);
     expect(await follow()).toEqual({ state: 'merged', head });
   });
 
   test('a last commit that was merged before anyone looked is the merged head', async () => {
-    const { clone, branch, push, follow } = await withPullRequest();
+    const { clone, branch, push, follow, conclude } = await withPullRequest();
     clone.git('checkout', branch);
     const head = clone.commit({ 'a.txt': 'rewritten' });
     clone.git('checkout', 'main');
     clone.git('merge', '--squash', branch);
     clone.commit({});
     await push('main', branch);
+    conclude?.('merged');
     expect(await follow()).toEqual({ state: 'merged', head });
   });
 
   test('work that was deleted or reset away is closed, not merged', async () => {
-    const { branch, head, push, follow } = await withPullRequest();
+    const { branch, head, push, follow, conclude } = await withPullRequest();
     await push('--force', `main:${branch}`);
+    conclude?.('closed');
     expect(await follow()).toEqual({ state: 'closed', head });
     await push('--delete', branch);
     expect(await follow()).toEqual({ state: 'closed', head });
