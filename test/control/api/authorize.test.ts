@@ -24,7 +24,7 @@ const BODIES: Partial<Record<RouteName, unknown>> = {
   'POST /v1/items/:item/comments': { body: 'x' },
   'POST /v1/items/:item/results': { name: 'x', result: 'pass' },
   'POST /v1/items/:item/artifacts': Buffer.from('x'),
-  'POST /v1/items/:item/pull-requests': { body: { repository: 'a/b', number: 1 } },
+  'POST /v1/items/:item/pull-requests': { repository: 'a/b', number: 1 },
   'PUT /v1/items/:item/criteria': { criteria: [] },
   'POST /v1/items/:item/findings': { findings: [{ title: 'x', severity: 'low' }] },
   'PUT /v1/items/:item/sessions/:id': {
