@@ -4,6 +4,7 @@ import { renderTerminal } from '../../shared/evidence/terminal.ts';
 import type { Connect } from '../connection/connect.ts';
 import { itemCommand, subcommand, wholeNumber, type ItemOptions } from '../options.ts';
 import { print, table, tell, type Printing } from '../output.ts';
+import { openPullRequest } from '../github/open-pull-request.ts';
 import { readUserText } from '../user-files.ts';
 import { addClaimCommands } from './work-claims.ts';
 import { addComments } from './work-comments.ts';
@@ -56,7 +57,7 @@ function addReading(work: Command, connect: Connect): void {
 }
 
 function addOpenPr(work: Command, connect: Connect): void {
-  itemCommand(work, 'open-pr', "open the pull request from the claim's branch, or edit the open one")
+  itemCommand(work, 'open-pr', "open or edit the pull request of the claim's branch, or on GitHub of yours")
     .option('--title <text>', "its title (default: the item's)")
     .option('--body-file <file>', 'its description')
     .option('--repo <owner/repo>', "its repository (default: the item's own)")
@@ -73,9 +74,7 @@ function addOpenPr(work: Command, connect: Connect): void {
           title,
           body: bodyFile === undefined ? undefined : await readUserText(bodyFile),
         };
-        const opened = await connect((api) =>
-          api.call('PUT /v1/items/:item/pull-request', { params: { item }, body }),
-        );
+        const opened = await connect((api) => openPullRequest(api, item, body));
         print(
           options,
           opened,
