@@ -29,7 +29,7 @@ export async function followClaim(api: Client, { id, item }: Claim, cancelOn?: A
     const waitedMs = Date.now() - startedAt;
     if (claim.status === 'waiting' && !hinted && waitedMs > NO_RUNNER_HINT_MS) {
       hinted = true;
-      tell('  waiting for a runner with a free slot (`outerlayer runner start` adds one)');
+      tell('  waiting for a runner with a free slot (`outerlayer runner list` shows them)');
     }
     await sleep(Math.min(40 + waitedMs / 100, 1000));
   }

@@ -23,7 +23,7 @@ addEmit(program, connectFromHome);
 addInit(program);
 addPolicy(program);
 addRepo(program, connectFromHome);
-addRunner(program);
+addRunner(program, connectFromHome);
 addDoctor(program);
 addLogin(program);
 addAdministration(program, connectFromHome);

@@ -12,6 +12,7 @@ import { SignalSender } from './signal-sender.ts';
 import { pruneUploads } from './store/chunks.ts';
 import { openSqlite } from './store/database.ts';
 import { pruneReplies } from './store/replies.ts';
+import { pruneArtifacts, pruneLogs } from './store/retention.ts';
 import { now } from './store/values.ts';
 
 export type { LocalKeys };
@@ -41,7 +42,8 @@ export async function openControlPlane({ folder, ...options }: ControlPlaneOptio
   const forge = forgeByRepository(new PlainGit(mirrors), github);
   const db = await openSqlite(join(folder, 'records.db'));
   const signals = new SignalSender(db, options.temporal.client, options.log);
-  const services: Services = { ...options, db, mirrors, signals, forge, github };
+  const publicUrl = options.settings.publicUrl?.replace(/\/+$/, '') ?? '';
+  const services: Services = { ...options, publicUrl, db, mirrors, signals, forge, github };
   const server = createServer(services);
   let pruning = prune(services);
   const pruner = setInterval(() => {
@@ -49,7 +51,11 @@ export async function openControlPlane({ folder, ...options }: ControlPlaneOptio
   }, HOUR_MS).unref();
   return {
     services,
-    listen: (host, port) => listen(server, host, port),
+    async listen(host, port) {
+      const url = await listen(server, host, port);
+      services.publicUrl ||= url;
+      return url;
+    },
     bootstrapLocal: (known) => transact(services, (tx) => bootstrapLocal(tx, known)),
     async close() {
       clearInterval(pruner);
@@ -59,11 +65,14 @@ export async function openControlPlane({ folder, ...options }: ControlPlaneOptio
   };
 }
 
-async function prune({ db, log }: Services): Promise<void> {
+async function prune({ db, log, settings }: Services): Promise<void> {
   try {
     await pruneReplies(db, now(-KEEP_MS));
     await pruneUploads(db, now(-KEEP_MS));
+    const before = now(-settings.keepDays * 24 * HOUR_MS);
+    await pruneLogs(db, before);
+    await pruneArtifacts(db, before);
   } catch (error) {
-    log.warn({ error: messageOf(error) }, 'Old replies and uploads were not removed');
+    log.warn({ error: messageOf(error) }, 'Old records were not removed');
   }
 }

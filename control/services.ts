@@ -21,6 +21,8 @@ export interface Services {
   embedded: boolean;
   settings: ControlSettings;
   temporal: { client: Client; address: string; namespace: string };
+  /** Where people reach the pages: the setting, or else the address that it listens on. */
+  publicUrl: string;
   log: Logger;
 }
 

@@ -7,6 +7,7 @@ import type {
   HostActivities,
   Outcome,
 } from '../shared/temporal/contracts.ts';
+import { setAttributes, showClaim } from './console.ts';
 import { control } from './control.ts';
 import { Host } from './host.ts';
 import { within } from './within.ts';
@@ -33,7 +34,7 @@ export class ClaimRun {
   }
 
   async assign(): Promise<Host> {
-    this.#stage = 'assign';
+    this.#enter('assign');
     const runners = proxyActivities<FactoryActivities>({
       summary: 'Wait for a runner with a free slot',
       taskQueue: this.input.factoryQueue,
@@ -47,7 +48,7 @@ export class ClaimRun {
   }
 
   stage<Result>(host: Host, name: string, step: (on: HostActivities) => Promise<Result>): Promise<Result> {
-    this.#stage = name;
+    this.#enter(name);
     return host.run(name, step);
   }
 
@@ -62,8 +63,23 @@ export class ClaimRun {
   }
 
   async release(outcome: Outcome): Promise<void> {
-    this.#stage = 'release';
+    this.#enter('release');
     await control.release(this.ref, outcome);
-    this.#stage = 'ended';
+    this.#enter('ended', outcome.status === 'failed' ? outcome.code : outcome.status);
   }
+
+  /** The attributes change only with the kind of stage, since each change is an event in the history. */
+  #enter(stage: string, outcome?: string): void {
+    const host = this.#host?.assignment.host;
+    const kind = kindOf(stage);
+    if (kind !== kindOf(this.#stage))
+      setAttributes({ Stage: kind, ...(host && { Host: host }), ...(outcome && { Outcome: outcome }) });
+    this.#stage = stage;
+    showClaim(this.input, stage, host);
+  }
+}
+
+/** A check's or a judge's stage goes on with its name. */
+function kindOf(stage: string): string {
+  return stage.replace(/^(check|judge) .*/, '$1');
 }

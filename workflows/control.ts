@@ -1,20 +1,41 @@
-import { proxyActivities, type ActivityOptions } from '@temporalio/workflow';
+import { proxyActivities, type ActivityOptions, type RetryPolicy } from '@temporalio/workflow';
 import type { ControlActivities } from '../shared/temporal/contracts.ts';
 import { MACHINERY_ERROR } from '../shared/temporal/names.ts';
 
 /** A first fetch of a large repository is slow, so a killed worker is noticed by its heartbeat. */
 const TIMEOUTS: ActivityOptions = { startToCloseTimeout: '1 hour', heartbeatTimeout: '10 seconds' };
 
+const SUMMARIES: Record<keyof ControlActivities, string> = {
+  advanceItem: 'Decide what the item needs next',
+  storeRequests: 'Keep the requests for an amend',
+  publishEvidence: 'Update the evidence comments',
+  watchRepository: 'Read the repository for pushes, conflicts and merges',
+  startClaim: 'Fix the branches and the governing commit',
+  fixHeads: 'Fix the heads, open pull requests and plan the checks',
+  concludeJudge: "Record the judge's result",
+  release: 'Revoke the key and evaluate the evidence',
+  releaseAbandoned: 'Release the claims whose workflow was terminated',
+};
+
 type Bounded = 'startClaim' | 'fixHeads' | 'concludeJudge';
 
 /** For what must happen in the end, such as a release: retried for ever. */
-export const control = proxyActivities<Omit<ControlActivities, Bounded>>({
-  ...TIMEOUTS,
-  retry: { initialInterval: '1 second', maximumInterval: '1 minute' },
+export const control: Omit<ControlActivities, Bounded> = activities({
+  initialInterval: '1 second',
+  maximumInterval: '1 minute',
 });
 
 /** For what a claim may give up on. Call these through `persist`, which counts the real errors. */
-export const controlOnce = proxyActivities<Pick<ControlActivities, Bounded>>({
-  ...TIMEOUTS,
-  retry: { initialInterval: '1 second', backoffCoefficient: 1, nonRetryableErrorTypes: [MACHINERY_ERROR] },
+export const controlOnce: Pick<ControlActivities, Bounded> = activities({
+  initialInterval: '1 second',
+  backoffCoefficient: 1,
+  nonRetryableErrorTypes: [MACHINERY_ERROR],
 });
+
+function activities(retry: RetryPolicy): ControlActivities {
+  const named = Object.entries(SUMMARIES).map(([name, summary]) => [
+    name,
+    proxyActivities({ ...TIMEOUTS, retry, summary })[name],
+  ]);
+  return Object.fromEntries(named) as ControlActivities;
+}

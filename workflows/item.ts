@@ -5,10 +5,12 @@ import {
   getExternalWorkflowHandle,
   isCancellation,
   startChild,
+  upsertSearchAttributes,
   workflowInfo,
 } from '@temporalio/workflow';
 import type { ClaimInput, ItemRef } from '../shared/temporal/contracts.ts';
 import { claim } from './claim.ts';
+import { claimAttributes, itemAttributes } from './console.ts';
 import { control } from './control.ts';
 import { Inbox, type Unread } from './inbox.ts';
 import { Publisher } from './publisher.ts';
@@ -25,6 +27,8 @@ const MAX_CARRIED_LENGTH = 250_000;
  */
 export async function item(ref: ItemRef, carried?: Unread): Promise<void> {
   const inbox = new Inbox(carried);
+  // Set here, since outside programs start this workflow too. A continued run inherits them.
+  if (!carried) upsertSearchAttributes(itemAttributes(ref));
   const { unread } = inbox;
   const publisher = new Publisher(ref);
   const isLong = (): boolean => workflowInfo().historyLength > MAX_HISTORY_EVENTS;
@@ -65,6 +69,8 @@ async function startClaim(input: ClaimInput): Promise<void> {
     await startChild(claim, {
       args: [input],
       workflowId: input.workflowId,
+      staticSummary: `A ${input.queue} of item ${input.item}`,
+      typedSearchAttributes: claimAttributes(input),
       workflowIdReusePolicy: 'REJECT_DUPLICATE',
       parentClosePolicy: 'ABANDON',
       cancellationType: 'ABANDON',

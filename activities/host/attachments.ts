@@ -1,4 +1,5 @@
-import { readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { readdirSync, readFileSync, rmSync } from 'node:fs';
+import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { ApplicationFailure, type AsyncCompletionClient } from '@temporalio/client';
 
@@ -18,7 +19,8 @@ export class Attachments {
 
   async during<Result>(taskToken: Uint8Array, work: () => Promise<Result>): Promise<Result> {
     const file = join(this.#folder, crypto.randomUUID());
-    writeFileSync(file, taskToken);
+    // The token only saves time, and a full disk must not keep tear-down from freeing it.
+    await writeFile(file, taskToken).catch(() => {});
     try {
       return await work();
     } finally {

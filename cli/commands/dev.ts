@@ -1,4 +1,3 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import type { Command } from 'commander';
 import { hasEnded } from '../../shared/claims/status.ts';
 import { Client } from '../../shared/client/client.ts';
@@ -29,7 +28,7 @@ async function dev(options: DevOptions): Promise<void> {
   const settings = await loadSettings();
   const { StackFolder } = await import('../../workers/stack/stack-folder.ts');
   const folder = new StackFolder(home());
-  const lock = await takeLock(folder);
+  const lock = await lockStack(folder);
   const { startStack } = await import('../../workers/stack/stack.ts');
   const stack = await startStack({
     home: home(),
@@ -57,13 +56,9 @@ async function dev(options: DevOptions): Promise<void> {
   }
 }
 
-/** Other commands hold the lock for an instant when they look for a stack. */
-async function takeLock(folder: StackFolder): Promise<Lock> {
-  for (let tries = 0; tries < 10; tries++) {
-    const lock = folder.tryLock();
-    if (lock) return lock;
-    await sleep(50);
-  }
+async function lockStack(folder: StackFolder): Promise<Lock> {
+  const lock = await (await import('../../shared/system/lock.ts')).takeLock(folder.lockFile);
+  if (lock) return lock;
   const pid = folder.notice.read()?.pid;
   throw new UsageError(
     `A stack is running in ${home()} already${pid ? ` (process ${pid})` : ''}. Stop it, or set another OUTERLAYER_HOME.`,

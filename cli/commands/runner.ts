@@ -1,16 +1,17 @@
 import type { Command } from 'commander';
 import { UsageError } from '../../shared/errors.ts';
-import { endpointFromEnvironment } from '../connection/connect.ts';
+import { endpointFromEnvironment, type Connect } from '../connection/connect.ts';
 import { home, loadSettings, loginFile } from '../home.ts';
 import { catchInterrupts, whenAborted } from '../interrupts.ts';
+import { addRunnerStatus } from './runner-status.ts';
 
-export function addRunner(program: Command): void {
-  program
-    .command('runner')
-    .description('run builds on this host')
+export function addRunner(program: Command, connect: Connect): void {
+  const runner = program.command('runner').description('run builds on this host');
+  runner
     .command('start')
     .description('take builds until stopped; a running build goes on, and the next start attaches to it')
     .action(start);
+  addRunnerStatus(runner, connect);
 }
 
 async function start(): Promise<void> {
@@ -34,6 +35,7 @@ async function start(): Promise<void> {
     endpoint,
     settings,
     honoursOverrides: local !== undefined,
+    holdsOff: true,
     log,
   });
   log.info({ host: runner.name, slots: settings.slots }, 'The runner is ready');

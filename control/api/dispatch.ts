@@ -15,6 +15,7 @@ import { adminHandlers } from './handlers/admin.ts';
 import { automationHandlers } from './handlers/automations.ts';
 import { claimHandlers } from './handlers/claims.ts';
 import { evidenceHandlers } from './handlers/evidence.ts';
+import { hostHandlers } from './handlers/hosts.ts';
 import { itemHandlers } from './handlers/items.ts';
 import { judgeHandlers } from './handlers/judge.ts';
 import { linkHandlers } from './handlers/links.ts';
@@ -28,6 +29,7 @@ import { sessionHandlers } from './handlers/sessions.ts';
 const handlers: Handlers<RouteName> = {
   ...adminHandlers,
   ...automationHandlers,
+  ...hostHandlers,
   ...itemHandlers,
   ...judgeHandlers,
   ...claimHandlers,

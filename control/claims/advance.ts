@@ -1,6 +1,7 @@
 import { hasEnded } from '../../shared/claims/status.ts';
 import type { ClaimInput, ItemRef } from '../../shared/temporal/contracts.ts';
 import { factoryQueue } from '../../shared/temporal/names.ts';
+import { itemPagePath } from '../../shared/api/page-paths.ts';
 import { actOnItem } from '../automations/act.ts';
 import { assess } from '../evidence/assess.ts';
 import { repositoriesToClaim } from '../items/repositories.ts';
@@ -27,6 +28,7 @@ export async function advanceItem(services: Services, ref: ItemRef): Promise<Cla
     claim: next.id,
     queue: next.queue,
     workflowId: next.workflowId,
+    itemUrl: services.publicUrl + itemPagePath(ref),
     repositories: repositoriesToClaim(item, snapshot.repositories),
     requestedBy: next.requestedBy,
     factoryQueue: factoryQueue(item.factory),

@@ -39,10 +39,10 @@ export function resultsOfItem(db: Db, item: string): Promise<ResultRow[]> {
 export async function insertArtifact(
   tx: Tx,
   item: ItemRow,
-  artifact: Omit<ArtifactRow, 'item' | 'revision' | 'createdAt'>,
+  artifact: Omit<ArtifactRow, 'item' | 'revision' | 'createdAt' | 'removedAt'>,
 ): Promise<ArtifactRow> {
   await makeRoom(tx, 'artifacts', item, 1);
-  const row = { ...artifact, item: item.id, revision: item.revision, createdAt: now() };
+  const row = { ...artifact, item: item.id, revision: item.revision, createdAt: now(), removedAt: null };
   await tx.deleteFrom('uploads').where('id', '=', row.id).returning('id').executeTakeFirstOrThrow();
   await tx.insertInto('artifacts').values(row).execute();
   return row;

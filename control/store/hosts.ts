@@ -1,15 +1,23 @@
+import { hostOf } from '../../shared/claims/host-status.ts';
 import { Refusal } from '../../shared/errors.ts';
+import type { Host, HostReport } from '../../shared/schemas/hosts.ts';
 import type { Db, Tx } from './database.ts';
+import { readPage, type Page, type PageRequest } from './pages.ts';
 import type { HostRow } from './tables.ts';
 
-/** A host's name stays with the key that first used it, until that key is revoked. */
+/** A host's name stays with the host key that first used it. The factory must be locked. */
 export async function saveCheckIn(tx: Tx, host: HostRow): Promise<void> {
-  const holder = await keyOfHost(tx, host.factory, host.name);
-  if (holder !== undefined && holder !== host.apiKey) {
+  const { factory, name, publicKey } = host;
+  const known = await tx
+    .selectFrom('hosts')
+    .select('publicKey')
+    .where((row) => row.and({ factory, name }))
+    .executeTakeFirst();
+  if (known && known.publicKey !== publicKey) {
     throw new Refusal(
       409,
       'host_name_taken',
-      `The runner name "${host.name}" belongs to the key ${holder}. Set another runner.name, or revoke that key.`,
+      `The runner name "${name}" belongs to another host key. Set another runner.name, or free it with "outerlayer runner remove".`,
     );
   }
   await tx
@@ -30,4 +38,21 @@ export async function keyOfHost(db: Db, factory: string, name: string): Promise<
     .where('apiKeys.revokedAt', 'is', null)
     .executeTakeFirst();
   return host?.apiKey;
+}
+
+export function listHosts(db: Db, factory: string, page: PageRequest): Promise<Page<Host>> {
+  const hosts = db.selectFrom('hosts').selectAll().where('factory', '=', factory);
+  return readPage(hosts, { column: 'name', type: 'text' }, page, ({ report, seenAt }) =>
+    hostOf(JSON.parse(report) as HostReport, seenAt, Date.now()),
+  );
+}
+
+/** Returns whether there was one. */
+export async function removeHost(tx: Tx, factory: string, name: string): Promise<boolean> {
+  const removed = await tx
+    .deleteFrom('hosts')
+    .where((row) => row.and({ factory, name }))
+    .returning('name')
+    .execute();
+  return removed.length > 0;
 }

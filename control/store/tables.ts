@@ -46,9 +46,9 @@ export interface HostRow {
   factory: string;
   name: string;
   apiKey: string;
-  protocol: number;
-  slots: number;
-  freeSlots: number;
+  publicKey: string;
+  /** Its last `HostReport`. */
+  report: Json;
   seenAt: Time;
 }
 
@@ -191,6 +191,8 @@ export interface ArtifactRow {
   criterion: string | null;
   caption: string | null;
   commitId: string | null;
+  /** When retention removed its bytes. */
+  removedAt: Time | null;
   recorder: Recorder;
   revision: number;
   createdAt: Time;

@@ -1,5 +1,6 @@
 import { adminRoutes } from './admin-routes.ts';
 import { automationRoutes } from './automation-routes.ts';
+import { hostRoutes } from './host-routes.ts';
 import { itemRoutes } from './item-routes.ts';
 import { judgeRoutes } from './judge-routes.ts';
 import { linkRoutes } from './link-routes.ts';
@@ -13,6 +14,7 @@ import { sessionRoutes } from './session-routes.ts';
 export const routes = {
   ...adminRoutes,
   ...automationRoutes,
+  ...hostRoutes,
   ...itemRoutes,
   ...judgeRoutes,
   ...linkRoutes,

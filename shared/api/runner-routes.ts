@@ -15,16 +15,6 @@ export const ClaimParams = z.object({ claim: Name });
 
 /** Every route under `/v1/claims` answers only the key of the host that holds the claim, while it is live. */
 export const runnerRoutes = {
-  'POST /v1/hosts/check-in': {
-    summary: 'Report that a runner is alive, and learn where it gets work',
-    permission: 'claims.run',
-    body: z.object({ name: Name, protocol: z.int(), slots: z.int(), freeSlots: z.int() }),
-    reply: z.object({
-      factoryQueue: z.string(),
-      hostQueue: z.string(),
-      temporal: z.object({ address: z.string(), namespace: z.string() }),
-    }),
-  },
   'GET /v1/claims/:claim': {
     summary: 'Read what to build',
     permission: 'claims.run',

@@ -4,6 +4,7 @@ export const Isolation = z.enum(['builtin:container', 'builtin:bubblewrap', 'hoo
 export type Isolation = z.infer<typeof Isolation>;
 
 const Minutes = z.number().positive();
+const Days = z.number().min(0).max(36_500);
 
 export const Limits = z.strictObject({
   memoryMb: z.int().min(128).default(8192),
@@ -29,6 +30,10 @@ export const RunnerSettings = z.strictObject({
   slots: z.int().min(1).default(1),
   /** At most 22 hours, so that the other stages fit into the item key's 24. */
   timeLimitMinutes: Minutes.max(1320).default(120),
+  /** With less free space than this, the runner takes no work. */
+  minFreeDiskMb: z.number().min(0).default(1024),
+  /** How long job folders, and mirrors and images that are not used, stay on the host. */
+  keepDays: Days.default(7),
   build: z.strictObject({ setupMinutes: Minutes.max(1320).default(10) }).prefault({}),
   proofs: z.strictObject({ timeLimitMinutes: Minutes.max(1320).default(30) }).prefault({}),
   judge: z.strictObject({ concurrency: z.int().min(1).max(64).default(4) }).prefault({}),
@@ -62,6 +67,10 @@ export type GitHubSettings = z.infer<typeof GitHubSettings>;
 
 export const ControlSettings = z.strictObject({
   keyMinutes: Minutes.max(1440).default(1440),
+  /** The address that links in comments and in the Temporal UI point to. */
+  publicUrl: z.url({ protocol: /^https?$/ }).optional(),
+  /** How long logs and artifacts are stored. */
+  keepDays: Days.default(90),
   hostLostMinutes: Minutes.default(10),
   /** How often the claims whose workflow was terminated are looked for. */
   sweepMinutes: Minutes.default(0.5),

@@ -1,5 +1,6 @@
 import { mkdirSync } from 'node:fs';
 import { dirname } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import Database from 'better-sqlite3';
 import { hasCode } from '../errors.ts';
 
@@ -18,5 +19,14 @@ export function tryLock(file: string): Lock | undefined {
     database.close();
     if (hasCode(error, 'SQLITE_BUSY')) return undefined;
     throw error;
+  }
+}
+
+/** Like `tryLock`, but waits out another command that holds the lock for an instant to see whether it is free. */
+export async function takeLock(file: string): Promise<Lock | undefined> {
+  for (let tries = 1; ; tries++) {
+    const lock = tryLock(file);
+    if (lock || tries === 10) return lock;
+    await sleep(50);
   }
 }

@@ -26,6 +26,8 @@ export interface ClaimRef extends ItemRef {
 
 export interface ClaimInput extends ClaimRef {
   workflowId: string;
+  /** The item's page. */
+  itemUrl: string;
   /** The primary comes first. */
   repositories: string[];
   requestedBy: string;

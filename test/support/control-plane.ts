@@ -1,9 +1,11 @@
+import { generateKeyPairSync } from 'node:crypto';
 import { Client as TemporalClient, Connection } from '@temporalio/client';
 import { pino } from 'pino';
 import { createControlActivities } from '../../activities/control/index.ts';
 import { openControlPlane, type ControlPlaneOptions, type LocalKeys } from '../../control/control-plane.ts';
 import { Client } from '../../shared/client/client.ts';
 import { ControlSettings } from '../../shared/schemas/settings.ts';
+import { signCheckIn } from '../../shared/system/check-in-signature.ts';
 import { freePort } from '../../shared/system/ports.ts';
 import { RUNNER_PROTOCOL } from '../../shared/temporal/names.ts';
 import { temporaryFolder, TestRepository, type Files } from './git.ts';
@@ -18,6 +20,20 @@ export const ASSIGNMENT = {
   commandMs: 1000,
   judgeConcurrency: 4,
 };
+
+export const HOST_REPORT = {
+  name: ASSIGNMENT.host,
+  protocol: RUNNER_PROTOCOL,
+  slots: 1,
+  freeSlots: 1,
+  draining: false,
+  blocked: null,
+  lowDisk: false,
+};
+const HOST_KEY = generateKeyPairSync('ed25519').privateKey;
+
+/** The test host's signed check-in, for this runner key. */
+export const checkInWith = (runnerKey: string) => signCheckIn(HOST_REPORT, HOST_KEY, runnerKey);
 
 /** A validator file for a host check, by its path. */
 export function hostCheck(id: string, command = 'true', more = ''): Files {
@@ -51,8 +67,7 @@ export async function startTestPlane({
   const as = (key: string) => new Client({ url, key }, { patienceMs: 0 });
   const [admin, member, runner] = [as(keys.admin), as(keys.member), as(keys.runner)];
   const activities = createControlActivities(plane);
-  const checkIn = { name: ASSIGNMENT.host, protocol: RUNNER_PROTOCOL, slots: 1, freeSlots: 1 };
-  await runner.call('POST /v1/hosts/check-in', { body: checkIn });
+  await runner.call('POST /v1/hosts/check-in', { body: checkInWith(keys.runner) });
 
   async function newKey(kind: 'member' | 'ci' | 'runner', name: string = kind) {
     if (kind === 'member') await member.call('POST /v1/members', { body: { name } });

@@ -1,8 +1,11 @@
-import { createHash, createPublicKey, generateKeyPairSync } from 'node:crypto';
+import { createHash, createPrivateKey, generateKeyPairSync, type KeyObject } from 'node:crypto';
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { publicHalf } from '../../shared/system/check-in-signature.ts';
 
 export interface HostKey {
+  /** Signs check-ins, so that another machine cannot take over this host's name. */
+  key: KeyObject;
   /** Tells this runner home from every other, also on one machine. */
   fingerprint: string;
 }
@@ -14,6 +17,6 @@ export function loadHostKey(runnerFolder: string): HostKey {
     const pem = generateKeyPairSync('ed25519').privateKey.export({ type: 'pkcs8', format: 'pem' });
     writeFileSync(file, pem, { mode: 0o600, flush: true });
   }
-  const publicKey = createPublicKey(readFileSync(file)).export({ type: 'spki', format: 'der' });
-  return { fingerprint: createHash('sha256').update(publicKey).digest('hex').slice(0, 16) };
+  const key = createPrivateKey(readFileSync(file));
+  return { key, fingerprint: createHash('sha256').update(publicHalf(key)).digest('hex').slice(0, 16) };
 }

@@ -8,16 +8,17 @@ import { Attachments } from '../../activities/host/attachments.ts';
 import { createHostActivities } from '../../activities/host/index.ts';
 import { RunnerFolder } from '../../activities/host/job/runner-folder.ts';
 import { Slots } from '../../activities/host/slots.ts';
-import { Client, type Endpoint, type Reply } from '../../shared/client/client.ts';
+import { Client, type Endpoint } from '../../shared/client/client.ts';
 import { UsageError } from '../../shared/errors.ts';
 import type { RunnerSettings } from '../../shared/schemas/settings.ts';
-import { tryLock } from '../../shared/system/lock.ts';
+import { takeLock } from '../../shared/system/lock.ts';
 import type { ClaimRef } from '../../shared/temporal/contracts.ts';
 import { RUNNER_PROTOCOL } from '../../shared/temporal/names.ts';
-import { repeat } from '../repeat.ts';
+import { repeat, type Chore } from '../repeat.ts';
 import { installTemporalRuntime } from '../temporal-runtime.ts';
 import { loadHostKey } from './host-key.ts';
-import { finishOrphans } from './housekeeping.ts';
+import { finishOrphans, removeOldFiles } from './housekeeping.ts';
+import { Presence } from './presence.ts';
 import { takeClaims } from './take-claims.ts';
 
 export interface RunnerOptions {
@@ -26,6 +27,8 @@ export interface RunnerOptions {
   settings: RunnerSettings;
   /** True only beside the embedded stack, where whoever asks for a build owns this host anyway. */
   honoursOverrides: boolean;
+  /** False for the runner of one command, whose user is better served by a failure than by a wait. */
+  holdsOff: boolean;
   log: Logger;
 }
 
@@ -39,8 +42,6 @@ export interface Runner {
   stop(): Promise<void>;
 }
 
-const CHECK_IN_MS = 20_000;
-const HOUSEKEEPING_MS = 5000;
 const MAX_STEPS_PER_CLAIM = 100;
 
 export async function startRunner({
@@ -48,6 +49,7 @@ export async function startRunner({
   endpoint,
   settings,
   honoursOverrides,
+  holdsOff,
   log,
 }: RunnerOptions): Promise<Runner> {
   if (process.platform !== 'linux') {
@@ -56,26 +58,23 @@ export async function startRunner({
     );
   }
   const folder = new RunnerFolder(join(home, 'runner'));
-  const lock = tryLock(join(folder.path, 'runner.lock'));
+  const lock = await takeLock(folder.lockFile);
   if (!lock)
     throw new UsageError(`A runner is running in ${home} already. Stop it, or set another OUTERLAYER_HOME.`);
   chmodSync(folder.path, 0o700);
   folder.setEndpoint(endpoint);
 
-  const owner = loadHostKey(folder.path).fingerprint;
+  const { key: hostKey, fingerprint: owner } = loadHostKey(folder.path);
   const name = settings.name ?? `${hostname()}-${owner.slice(0, 6)}`;
   const slots = new Slots(folder, settings.slots);
   const attachments = new Attachments(folder.subfolder('attachments'));
   const api = new Client(endpoint);
   const stopping = new AbortController();
   const { signal } = stopping;
-  const checkIn = (): Promise<Reply<'POST /v1/hosts/check-in'>> =>
-    api.call('POST /v1/hosts/check-in', {
-      body: { name, protocol: RUNNER_PROTOCOL, slots: slots.total, freeSlots: slots.free() },
-      signal,
-    });
+  const presence = new Presence({ name, hostKey, endpoint, folder, slots, settings, signal, log });
+  if (holdsOff) await presence.probe();
 
-  const { factoryQueue, hostQueue, temporal } = await checkIn();
+  const { factoryQueue, hostQueue, temporal } = await presence.checkIn();
   installTemporalRuntime(log);
   const connection = await NativeConnection.connect({ address: temporal.address });
   await attachments.failLeftovers(new TemporalClient({ connection, namespace: temporal.namespace }).activity);
@@ -99,19 +98,17 @@ export async function startRunner({
   const taking = takeClaims({
     worker: { ...common, taskQueue: factoryQueue },
     slots,
+    takesWork: () => (holdsOff ? presence.takesWork() : slots.free() > 0),
     assignment,
     signal: draining.signal,
   });
-  const running = Promise.all([
-    worker.run(),
-    taking,
-    repeat({ name: 'Check-in', everyMs: CHECK_IN_MS, run: checkIn }, signal, log),
-    repeat(
-      { name: 'Housekeeping', everyMs: HOUSEKEEPING_MS, run: () => finishOrphans(slots.liveJobs(), api) },
-      signal,
-      log,
-    ),
-  ]);
+  const chores: Chore[] = [
+    { name: 'Check-in', everyMs: 1000, run: () => presence.checkInIfDue() },
+    { name: 'Probing the sandbox', everyMs: 30_000, run: () => presence.probe() },
+    { name: 'Clearing orphans', everyMs: 5000, run: () => finishOrphans(slots.liveJobs(), api) },
+    { name: 'Housekeeping', everyMs: 10 * 60_000, run: () => removeOldFiles(folder, settings.keepDays) },
+  ];
+  const running = Promise.all([worker.run(), taking, ...chores.map((chore) => repeat(chore, signal, log))]);
 
   return {
     name,

@@ -3,28 +3,30 @@ import { Worker, type WorkerOptions } from '@temporalio/worker';
 import type { Slots } from '../../activities/host/slots.ts';
 import type { Assignment, FactoryActivities } from '../../shared/temporal/contracts.ts';
 
-const SLOT_POLL_MS = 50;
+const SLOT_POLL_MS = 100;
 
 export interface ClaimTaking {
   /** With the factory's task queue. */
   worker: WorkerOptions;
   slots: Slots;
+  takesWork(): boolean;
   assignment: Assignment;
   signal: AbortSignal;
 }
 
 /**
- * Polls the factory's queue while a slot is free, until aborted. Each assignment gets a Worker of its own,
+ * Polls the factory's queue while the host takes work, until aborted. Each assignment gets a Worker of its own,
  * because shutting one down is the only way to withdraw a poll that is already open.
  */
 export async function takeClaims(taking: ClaimTaking): Promise<void> {
   while (!taking.signal.aborted) {
-    if (taking.slots.free() > 0) await takeOne(taking);
+    if (taking.takesWork()) await takeOne(taking);
     else await sleep(SLOT_POLL_MS);
   }
 }
 
-async function takeOne({ worker: options, slots, assignment, signal }: ClaimTaking): Promise<void> {
+async function takeOne(taking: ClaimTaking): Promise<void> {
+  const { worker: options, slots, assignment, signal } = taking;
   const activities: FactoryActivities = {
     assign: async (claim) => {
       slots.reserve(claim);
@@ -40,8 +42,7 @@ async function takeOne({ worker: options, slots, assignment, signal }: ClaimTaki
     shutdownGraceTime: '10 seconds',
   });
   const running = worker.run();
-  // A claim whose reservation had lapsed can take the last slot while this poll is open.
-  const watch = setInterval(() => (signal.aborted || slots.free() === 0) && withdraw(), SLOT_POLL_MS);
+  const watch = setInterval(() => (signal.aborted || !taking.takesWork()) && withdraw(), SLOT_POLL_MS);
   await running.finally(() => clearInterval(watch));
 
   function withdraw(): void {

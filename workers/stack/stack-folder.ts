@@ -27,17 +27,19 @@ export class StackFolder {
   /** The ports of the last start. Reusing them lets a runner in another process find the stack again. */
   readonly ports: JsonFile<{ api: number; temporal: number }>;
   readonly logFile: string;
+  readonly lockFile: string;
 
   constructor(home: string) {
     this.path = join(home, 'stack');
     this.notice = new JsonFile(join(this.path, 'stack.json'));
     this.keys = new JsonFile(join(this.path, 'keys.json'));
     this.ports = new JsonFile(join(this.path, 'ports.json'));
+    this.lockFile = join(this.path, 'stack.lock');
     this.logFile = join(this.path, 'stack.log');
   }
 
   /** The right to run this home's stack, or undefined while another process has it. */
   tryLock(): Lock | undefined {
-    return tryLock(join(this.path, 'stack.lock'));
+    return tryLock(this.lockFile);
   }
 }

@@ -113,7 +113,14 @@ async function startParts(
   });
   const endpoint = { url, key: keys.runner };
   const runner = options.withRunner
-    ? await startRunner({ home, endpoint, settings: settings.runner, honoursOverrides: true, log })
+    ? await startRunner({
+        home,
+        endpoint,
+        settings: settings.runner,
+        honoursOverrides: true,
+        holdsOff: lifetime !== 'temporary',
+        log,
+      })
     : undefined;
   defer(() => runner?.stop());
 

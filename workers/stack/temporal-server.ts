@@ -6,6 +6,7 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Failure, UsageError } from '../../shared/errors.ts';
 import { findProgram } from '../../shared/system/package-files.ts';
+import { SEARCH_ATTRIBUTES } from '../../shared/temporal/search-attributes.ts';
 
 export interface TemporalServerOptions {
   /** Holds the database and the log. */
@@ -73,6 +74,7 @@ function serverArguments({ folder, port, uiPort }: TemporalServerOptions): strin
     ['server', 'start-dev', '--ip', '127.0.0.1', '--port', String(port), '--log-level', 'error'],
     ['--db-filename', join(folder, 'temporal.db'), '--sqlite-pragma', 'journal_mode=WAL'],
     uiPort === undefined ? ['--headless'] : ['--ui-port', String(uiPort)],
+    ...Object.entries(SEARCH_ATTRIBUTES).map(([name, type]) => ['--search-attribute', `${name}=${type}`]),
     ...DYNAMIC_CONFIG.map((value) => ['--dynamic-config-value', value]),
   ].flat();
 }

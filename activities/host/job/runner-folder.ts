@@ -1,8 +1,9 @@
 import { createHash } from 'node:crypto';
-import { mkdirSync, readdirSync } from 'node:fs';
+import { existsSync, mkdirSync, readdirSync, utimesSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Endpoint } from '../../../shared/client/client.ts';
 import { Failure } from '../../../shared/errors.ts';
+import type { HostReport } from '../../../shared/schemas/hosts.ts';
 import { JsonFile } from '../../../shared/system/json-file.ts';
 import type { ClaimRef } from '../../../shared/temporal/contracts.ts';
 import { JobFolder } from './job-folder.ts';
@@ -10,10 +11,17 @@ import { JobFolder } from './job-folder.ts';
 /** `runner/` in the home, which only the runner's account can read. */
 export class RunnerFolder {
   readonly path: string;
+  readonly lockFile: string;
+  /** While this file exists, the runner takes no new work. */
+  readonly drainMark: string;
+  readonly lastCheckIn: JsonFile<{ report: HostReport; seenAt: string; outdated: boolean }>;
   readonly #connection: JsonFile<Endpoint>;
 
   constructor(path: string) {
     this.path = path;
+    this.lockFile = join(path, 'runner.lock');
+    this.drainMark = join(path, 'draining');
+    this.lastCheckIn = new JsonFile(join(path, 'check-in.json'));
     this.#connection = new JsonFile(join(path, 'connection.json'));
   }
 
@@ -44,8 +52,11 @@ export class RunnerFolder {
     return readdirSync(jobs).map((name) => new JobFolder(join(jobs, name)));
   }
 
+  /** Marks the mirror as used now, which keeps housekeeping from it. */
   mirror(factory: string, repository: string): string {
     const hash = createHash('sha256').update(`${factory}/${repository}`).digest('hex').slice(0, 12);
-    return join(this.subfolder('mirrors'), `${repository.replace('/', '-')}-${hash}.git`);
+    const path = join(this.subfolder('mirrors'), `${repository.replace('/', '-')}-${hash}.git`);
+    if (existsSync(path)) utimesSync(path, new Date(), new Date());
+    return path;
   }
 }

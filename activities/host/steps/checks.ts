@@ -36,6 +36,8 @@ export class Checks {
     if (!check) throw new Error(`The claim's plan has no check named ${name}.`);
     job.beginStage(`check ${name}`);
     const { failure, items, log } = await this.#run(check);
+    const fullDisk = job.fullDisk();
+    if (fullDisk) return fullDisk;
     job.logs.note(`check ${name}: ${failure ? `fail (${failure.code}) ${failure.reason}` : 'pass'}`);
     await job.api.call('PUT /v1/claims/:claim/results/:name', {
       params: { ...job.params, name },

@@ -1,9 +1,14 @@
+import { failed } from '../../../shared/claims/failed.ts';
 import { Client } from '../../../shared/client/client.ts';
 import { messageOf } from '../../../shared/errors.ts';
 import type { Plan } from '../../../shared/schemas/claims.ts';
+import { freeDiskMb } from '../../../shared/system/free-disk.ts';
+import type { Failed } from '../../../shared/temporal/contracts.ts';
 import type { JobFolder, JobSpec } from '../job/job-folder.ts';
 import { RunnerFolder } from '../job/runner-folder.ts';
 import { JobLogs } from '../logs/job-logs.ts';
+
+const FULL_DISK_MB = 4;
 
 /** What every step of one claim shares, inside its supervisor. */
 export class Job {
@@ -34,6 +39,15 @@ export class Job {
 
   stop(): void {
     this.#stopping.abort();
+  }
+
+  /** Why the claim must fail, once the host's disk is full. Whatever else went wrong then is its doing. */
+  fullDisk(): Failed | undefined {
+    if (freeDiskMb(this.folder.path) >= FULL_DISK_MB) return undefined;
+    return failed(
+      'disk_full',
+      "The host's disk filled up during the claim. Free some space, and build again.",
+    );
   }
 
   plan(): Promise<Plan> {

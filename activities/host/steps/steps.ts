@@ -50,20 +50,22 @@ export class Steps {
   }
 
   async #runAndStore(request: StepRequest, name: string): Promise<GroupOutcome> {
-    let outcome: GroupOutcome;
-    try {
-      outcome = await this.#perform(request);
-    } catch (error) {
-      const failure = buildFailureOf(error);
-      if (!failure) {
-        this.#job.logs.note(`${name} met an error: ${String(error)}`);
-        // The agent's command never runs twice, whatever went wrong around it.
-        if (request.step !== 'command') this.#started.delete(name);
-        throw error;
-      }
-      outcome = failure;
+    const { logs, folder } = this.#job;
+    let outcome = await this.#perform(request).catch((error: unknown) => {
+      const failure = this.#job.fullDisk() ?? buildFailureOf(error);
+      if (failure) return failure;
+      logs.note(`${name} met an error: ${String(error)}`);
+      // The agent's command never runs twice, whatever went wrong around it.
+      if (request.step !== 'command') this.#started.delete(name);
+      throw error;
+    });
+    const fullDisk = this.#job.fullDisk();
+    if (fullDisk) {
+      // Nothing can be stored or reported until the sandboxes have given their space back.
+      await this.#site?.closeRooms();
+      outcome = fullDisk;
     }
-    this.#job.folder.stepOutcome(name).write(outcome);
+    folder.stepOutcome(name).write(outcome);
     return outcome;
   }
 

@@ -71,6 +71,8 @@ export const evidenceHandlers: Handlers<
   'GET /v1/items/:item/artifacts/:id': async ({ services: { db }, item, params }) => {
     const artifact = await findArtifact(db, item.id, params.id);
     if (!artifact) throw notFound(`artifact ${params.id} of item ${item.number}`);
+    if (artifact.removedAt !== null)
+      throw new Refusal(410, 'removed', 'The artifact was removed for its age (control.keepDays).');
     return readChunks(db, artifact.id, 0, artifact.bytes);
   },
 

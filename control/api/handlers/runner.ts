@@ -5,7 +5,6 @@ import { Refusal } from '../../../shared/errors.ts';
 import { MAX_PROOFS_CAUSE_LENGTH } from '../../../shared/limits.ts';
 import type { Overrides } from '../../../shared/schemas/settings.ts';
 import { Plan } from '../../../shared/schemas/claims.ts';
-import { factoryQueue, hostQueue } from '../../../shared/temporal/names.ts';
 import { permissionsOf } from '../../accounts/permissions.ts';
 import { checkAccess } from '../../claims/access.ts';
 import { auditAccess } from '../../claims/audit.ts';
@@ -14,7 +13,6 @@ import { itemView } from '../../items/views.ts';
 import { planOf, repositoriesOfClaim, updateClaim, type StoredPlan } from '../../store/claims.ts';
 import { saveResult } from '../../store/evidence.ts';
 import { subjectOf } from '../../store/heads.ts';
-import { saveCheckIn } from '../../store/hosts.ts';
 import { insertKey, revokeKeys } from '../../store/keys.ts';
 import { appendLog } from '../../store/logs.ts';
 import { readRepository } from '../../store/repositories.ts';
@@ -25,18 +23,6 @@ import { boundedBody } from '../bounded-body.ts';
 import type { Handlers } from '../handler.ts';
 
 export const runnerHandlers: Handlers<keyof typeof runnerRoutes> = {
-  'POST /v1/hosts/check-in':
-    ({ services, key, factory, body }) =>
-    async (tx) => {
-      await saveCheckIn(tx, { ...body, factory, apiKey: key.id, seenAt: now() });
-      const { address, namespace } = services.temporal;
-      return {
-        factoryQueue: factoryQueue(factory),
-        hostQueue: hostQueue(factory, body.name),
-        temporal: { address, namespace },
-      };
-    },
-
   'GET /v1/claims/:claim': async ({ services, factory, item, claim }) => ({
     claim: claim.id,
     factory,

@@ -65,7 +65,7 @@ create index if not exists api_keys_by_claim on api_keys (claim);
 
 create table if not exists hosts (
   factory text not null references factories, name text not null, api_key text not null references api_keys,
-  protocol integer not null, slots integer not null, free_slots integer not null, seen_at text not null,
+  public_key text not null, report text not null, seen_at text not null,
   primary key (factory, name));
 
 create table if not exists judge_groups (
@@ -88,7 +88,8 @@ create table if not exists results (
 create table if not exists artifacts (
   id text primary key, item text not null references items, name text not null, kind text not null,
   media_type text not null, bytes integer not null, criterion text, caption text, commit_id text,
-  recorder text not null, revision integer not null, created_at text not null, unique (item, revision));
+  recorder text not null, revision integer not null, created_at text not null, removed_at text,
+  unique (item, revision));
 
 create table if not exists findings (
   item text not null references items, ordinal integer not null, finding text not null,

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { afterAll, describe, expect, test } from 'vitest';
 import { routes, type RouteName } from '../../../shared/api/routes.ts';
 import type { Client } from '../../../shared/client/client.ts';
-import { ASSIGNMENT, startTestPlane } from '../../support/control-plane.ts';
+import { checkInWith, startTestPlane } from '../../support/control-plane.ts';
 
 const { admin, member, runner, as, keys, folder, plane, newItem, newKey, stop } = await startTestPlane();
 afterAll(stop);
@@ -166,12 +166,9 @@ describe('accounts', () => {
     });
   });
 
-  test("a runner's name stays with its key", async () => {
-    const body = { name: ASSIGNMENT.host, protocol: 1, slots: 1, freeSlots: 1 };
-    await expect((await newKey('runner')).call('POST /v1/hosts/check-in', { body })).rejects.toMatchObject({
-      code: 'host_name_taken',
-    });
-    expect(await otherRunner.call('POST /v1/hosts/check-in', { body })).toMatchObject({
+  test("another factory's runner of the same name has a queue of its own", async () => {
+    const { secret } = await other.call('POST /v1/keys', { body: { kind: 'runner', name: 'second' } });
+    expect(await as(secret).call('POST /v1/hosts/check-in', { body: checkInWith(secret) })).toMatchObject({
       hostQueue: expect.stringMatching(/^host\/other-[0-9a-f]{8}\/host-1$/),
     });
   });
@@ -183,7 +180,7 @@ describe('accounts', () => {
     await expect(runner.call('GET /v1/me', {})).rejects.toMatchObject({ code: 'key_revoked' });
     const successor = as(renewed.runner);
     await successor.call('POST /v1/hosts/check-in', {
-      body: { name: ASSIGNMENT.host, protocol: 1, slots: 1, freeSlots: 0 },
+      body: checkInWith(renewed.runner),
     });
     expect(await successor.call('GET /v1/claims/:claim', { params: claim.params })).toMatchObject({
       item: work.item,

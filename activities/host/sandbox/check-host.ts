@@ -1,0 +1,11 @@
+import type { RunnerSettings } from '../../../shared/schemas/settings.ts';
+import { checkBubblewrap } from './bubblewrap/program.ts';
+import { checkEngine } from './container/engine.ts';
+
+/** Throws what this host lacks for its kind of sandbox. It is cheap, and fetches no image, since a recipe may name another. */
+export async function checkHost({ isolation }: Pick<RunnerSettings, 'isolation'>): Promise<void> {
+  if (isolation === 'hooks') return;
+  if (isolation === 'builtin:bubblewrap') return checkBubblewrap();
+  if (isolation !== undefined) return checkEngine();
+  return checkBubblewrap().catch((lack: unknown) => checkEngine().catch(() => Promise.reject(lack)));
+}

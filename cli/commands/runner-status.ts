@@ -1,0 +1,98 @@
+import { rmSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Command } from 'commander';
+import type { RunnerFolder } from '../../activities/host/job/runner-folder.ts';
+import { hostOf } from '../../shared/claims/host-status.ts';
+import { UsageError } from '../../shared/errors.ts';
+import type { Host } from '../../shared/schemas/hosts.ts';
+import type { Connect } from '../connection/connect.ts';
+import { home } from '../home.ts';
+import { subcommand } from '../options.ts';
+import { print, table, tell, type Printing } from '../output.ts';
+import { allPages } from '../pages.ts';
+
+export function addRunnerStatus(runner: Command, connect: Connect): void {
+  subcommand(runner, 'status', "show this home's runner and its claims").action(showStatus);
+
+  subcommand(runner, 'drain', 'take no new work until `runner resume`, and let running builds finish')
+    .option('--wait', 'return when no build is left')
+    .action(async (options: Printing & { wait?: boolean }) => {
+      const folder = await runnerFolder();
+      writeFileSync(folder.drainMark, '');
+      // The runner's own word shows that it has stopped polling, and holds no reservation.
+      const isEmpty = async (): Promise<boolean> => {
+        const report = folder.lastCheckIn.read()?.report;
+        return (
+          (report?.draining === true && report.freeSlots === report.slots) ||
+          (!(await isRunning(folder)) && !folder.jobs().some((job) => job.isLive()))
+        );
+      };
+      if (options.wait) tell('Waiting for the running builds.');
+      while (options.wait && !(await isEmpty())) await sleep(500);
+      print(options, { draining: true }, () => 'Draining. `outerlayer runner resume` takes work again.');
+    });
+
+  subcommand(runner, 'resume', 'take work again after a drain').action(async (options: Printing) => {
+    rmSync((await runnerFolder()).drainMark, { force: true });
+    print(options, { draining: false }, () => 'Taking work again.');
+  });
+
+  subcommand(runner, 'list', "list the factory's runners").action(async (options: Printing) => {
+    const hosts = await connect((api) => allPages((query) => api.call('GET /v1/hosts', { query })));
+    print(options, hosts, () => table(hosts.map(hostRow)));
+  });
+
+  subcommand(runner, 'remove <name>', 'forget a runner, which frees its name').action(
+    async (name: string, options: Printing) => {
+      print(
+        options,
+        await connect((api) => api.call('DELETE /v1/hosts/:name', { params: { name } })),
+        () => `Removed ${name}.`,
+      );
+    },
+  );
+}
+
+async function showStatus(options: Printing): Promise<void> {
+  const folder = await runnerFolder();
+  const last = folder.lastCheckIn.read();
+  if (!last) throw noRunner();
+  const host = hostOf(last.report, last.seenAt, (await isRunning(folder)) ? Date.now() : Infinity);
+  if (last.outdated && host.status !== 'offline') host.status = 'outdated';
+  const claims = folder
+    .jobs()
+    .flatMap((job) => (job.isLive() ? { ...job.spec.read()?.ref, folder: job.path } : []));
+  print(options, { ...host, claims }, () =>
+    [
+      table([hostRow(host)]),
+      table(claims.map(({ item, queue, folder: path }) => [`#${item}`, queue, path])),
+    ].join('\n'),
+  );
+}
+
+function hostRow({ name, status, slots, freeSlots, blocked, lowDisk }: Host): string[] {
+  return [
+    name,
+    status,
+    `${freeSlots} of ${slots} slots free`,
+    blocked === null ? (lowDisk ? 'low on disk' : '') : `blocked: ${blocked}`,
+  ];
+}
+
+async function runnerFolder(): Promise<RunnerFolder> {
+  const { RunnerFolder: Folder } = await import('../../activities/host/job/runner-folder.ts');
+  const folder = new Folder(join(home(), 'runner'));
+  if (!folder.lastCheckIn.read()) throw noRunner();
+  return folder;
+}
+
+function noRunner(): UsageError {
+  return new UsageError(`No runner has run in ${home()}. Start one with \`outerlayer runner start\`.`);
+}
+
+async function isRunning(folder: RunnerFolder): Promise<boolean> {
+  const lock = (await import('../../shared/system/lock.ts')).tryLock(folder.lockFile);
+  lock?.release();
+  return lock === undefined;
+}

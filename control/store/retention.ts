@@ -1,0 +1,44 @@
+import type { Db } from './database.ts';
+import type { Time } from './tables.ts';
+
+/** Removes the logs of claims that ended before that time. */
+export async function pruneLogs(db: Db, before: Time): Promise<void> {
+  const old = await db
+    .selectFrom('logs')
+    .innerJoin('claims', 'claims.id', 'logs.claim')
+    .select('logs.id')
+    .where('claims.endedAt', '<', before)
+    .execute();
+  for (const { id } of old) {
+    await db.transaction().execute(async (tx) => {
+      await tx.deleteFrom('chunks').where('owner', '=', id).execute();
+      await tx.deleteFrom('logs').where('id', '=', id).execute();
+    });
+  }
+}
+
+/** Removes the bytes of older artifacts, unless a reviewer may still need them. The records stay, and so do the rows. */
+export async function pruneArtifacts(db: Db, before: Time): Promise<void> {
+  const underReview = db
+    .selectFrom('pullRequests')
+    .innerJoin('items', 'items.id', 'pullRequests.item')
+    .select('items.id')
+    .where((row) => row.and({ 'pullRequests.state': 'open', 'items.state': 'open' }));
+  const old = await db
+    .selectFrom('artifacts')
+    .select('id')
+    .where('createdAt', '<', before)
+    .where('removedAt', 'is', null)
+    .where('item', 'not in', underReview)
+    .execute();
+  for (const { id } of old) {
+    await db.transaction().execute(async (tx) => {
+      await tx.deleteFrom('chunks').where('owner', '=', id).execute();
+      await tx
+        .updateTable('artifacts')
+        .set({ removedAt: new Date().toISOString() })
+        .where('id', '=', id)
+        .execute();
+    });
+  }
+}

@@ -1,0 +1,31 @@
+import { z } from 'zod';
+import { Name } from './accounts.ts';
+
+/** What a runner says of itself at each check-in. */
+export const HostReport = z.object({
+  name: Name,
+  protocol: z.int32(),
+  slots: z.int32(),
+  freeSlots: z.int32(),
+  draining: z.boolean(),
+  /** What the host lacks, such as a Docker engine. It takes no work meanwhile. */
+  blocked: z.string().max(1000).nullable(),
+  lowDisk: z.boolean(),
+});
+export type HostReport = z.infer<typeof HostReport>;
+
+export const CheckIn = HostReport.extend({
+  /** The host key's public half, as SPKI in base64. */
+  publicKey: z.base64().max(200),
+  signedAt: z.iso.datetime(),
+  signature: z.base64().max(200),
+});
+export type CheckIn = z.infer<typeof CheckIn>;
+
+export const Host = HostReport.extend({
+  status: z.enum(['offline', 'outdated', 'draining', 'busy', 'ready']),
+  /** Why it takes work or does not, by its own last word. */
+  state: z.enum(['taking work', 'full', 'draining', 'blocked', 'low on disk']),
+  seenAt: z.iso.datetime(),
+});
+export type Host = z.infer<typeof Host>;

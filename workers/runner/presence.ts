@@ -1,0 +1,86 @@
+import type { KeyObject } from 'node:crypto';
+import { existsSync } from 'node:fs';
+import type { Logger } from 'pino';
+import type { RunnerFolder } from '../../activities/host/job/runner-folder.ts';
+import { checkHost } from '../../activities/host/sandbox/check-host.ts';
+import type { Slots } from '../../activities/host/slots.ts';
+import { stateOf } from '../../shared/claims/host-status.ts';
+import { Client, type Endpoint, type Reply } from '../../shared/client/client.ts';
+import { messageOf } from '../../shared/errors.ts';
+import type { HostReport } from '../../shared/schemas/hosts.ts';
+import type { RunnerSettings } from '../../shared/schemas/settings.ts';
+import { signCheckIn } from '../../shared/system/check-in-signature.ts';
+import { freeDiskMb } from '../../shared/system/free-disk.ts';
+import { RUNNER_PROTOCOL } from '../../shared/temporal/names.ts';
+import { cut } from '../../shared/text.ts';
+
+const CHECK_IN_MS = 20_000;
+
+export interface PresenceOptions {
+  name: string;
+  hostKey: KeyObject;
+  endpoint: Endpoint;
+  folder: RunnerFolder;
+  slots: Slots;
+  settings: RunnerSettings;
+  signal: AbortSignal;
+  log: Logger;
+}
+
+/** Whether this host can take work, and what the control plane has been told of that. */
+export class Presence {
+  readonly #options: PresenceOptions;
+  #blocked: string | null = null;
+  #isOutdated = false;
+  #told = { report: '', atMs: 0 };
+
+  constructor(options: PresenceOptions) {
+    this.#options = options;
+  }
+
+  takesWork(): boolean {
+    return !this.#isOutdated && stateOf(this.#report()) === 'taking work';
+  }
+
+  /** Asks the sandbox's back end whether it is there. */
+  async probe(): Promise<void> {
+    const { settings, log } = this.#options;
+    const blocked = await checkHost(settings).then(
+      () => null,
+      (error: unknown) => cut(messageOf(error), 1000),
+    );
+    if (blocked !== this.#blocked) log.warn(blocked === null ? 'No longer blocked' : `Blocked: ${blocked}`);
+    this.#blocked = blocked;
+  }
+
+  async checkIn(): Promise<Reply<'POST /v1/hosts/check-in'>> {
+    const { hostKey, endpoint, folder, signal, log } = this.#options;
+    const report = this.#report();
+    const body = signCheckIn(report, hostKey, endpoint.key);
+    const reply = await new Client(endpoint).call('POST /v1/hosts/check-in', { body, signal });
+    this.#told = { report: JSON.stringify(report), atMs: Date.now() };
+    this.#isOutdated = reply.protocol > RUNNER_PROTOCOL;
+    if (this.#isOutdated)
+      log.warn('This runner is too old for the control plane, and takes no work. Update it');
+    folder.lastCheckIn.write({ report, seenAt: body.signedAt, outdated: this.#isOutdated });
+    return reply;
+  }
+
+  async checkInIfDue(): Promise<void> {
+    const isNews = JSON.stringify(this.#report()) !== this.#told.report;
+    if (isNews || Date.now() - this.#told.atMs >= CHECK_IN_MS) await this.checkIn();
+  }
+
+  #report(): HostReport {
+    const { name, folder, slots, settings } = this.#options;
+    return {
+      name,
+      protocol: RUNNER_PROTOCOL,
+      slots: slots.total,
+      freeSlots: slots.free(),
+      draining: existsSync(folder.drainMark),
+      blocked: this.#blocked,
+      lowDisk: freeDiskMb(folder.path) < settings.minFreeDiskMb,
+    };
+  }
+}
