@@ -77,7 +77,7 @@ test.each<[string, Client, RouteName[]]>([
   ["the server's", admin, beyond('server.admin')],
   ["a member's", await newKey('member', 'plain'), needing('server.admin', 'factory.admin', 'claims.run')],
   ['a CI', ci, beyond('items.read', 'evidence.write', 'amends.request')],
-  ['a runner', runner, beyond('claims.run', 'items.read', 'builds.request', 'amends.request')],
+  ['a runner', runner, beyond('claims.run', 'items.read', 'builds.request', 'amends.request', 'hosts.read')],
   [
     'an item',
     claim.build,
