@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { onTestFinished } from 'vitest';
 import { ControlSettings } from '../../../shared/schemas/settings.ts';
 import { ASSIGNMENT, startTestPlane } from '../../support/control-plane.ts';
-import { temporaryFolder, type Files } from '../../support/git.ts';
+import { temporaryFolder } from '../../support/git.ts';
 import { startGitHub, type GitHub } from '../../support/github/index.ts';
 
 /** `control.github` for the stand-in, with its files as an editor on Windows saves them. */
@@ -21,9 +21,9 @@ export function settingsFor(github: GitHub, more: object = {}) {
 }
 
 /** A control plane with `acme/app` linked from the stand-in, whose activities the test calls itself. */
-export async function startWithGitHub(more: object = {}, files?: Files) {
+export async function startWithGitHub(more: object = {}) {
   const github = await startGitHub();
-  const remote = github.repository('acme/app', files);
+  const remote = github.repository('acme/app');
   const plane = await startTestPlane({
     settings: ControlSettings.parse({ github: settingsFor(github, more) }),
   });
@@ -47,7 +47,6 @@ export async function startWithGitHub(more: object = {}, files?: Files) {
           runner.call('POST /v1/claims/:claim/access', { ...held, body: { repository, kind } }),
         build: async () => plane.as((await runner.call('POST /v1/claims/:claim/key', held)).secret),
         fixHeads: () => activities.fixHeads(claimRef),
-        prompt: async () => JSON.stringify(await runner.call('GET /v1/claims/:claim/backlog', held)),
       };
     }
 
