@@ -22,6 +22,7 @@ interface RunOptions extends Printing, DraftOptions {
 const ISOLATIONS: Record<string, Isolation> = {
   container: 'builtin:container',
   bubblewrap: 'builtin:bubblewrap',
+  vm: 'builtin:vm',
   hooks: 'hooks',
 };
 
@@ -36,7 +37,7 @@ export function addRun(program: Command): void {
         ...new Set(Object.entries(ISOLATIONS).flat()),
       ]),
     )
-    .option('--image <name>', "a container's image")
+    .option('--image <name>', 'the image of a container or microVM')
     .option('--amend', 'let automations amend the item, and wait for those that follow at once')
     .option('--force', 'build with Claude Code in spite of the warnings')
     .action(run);
@@ -71,9 +72,10 @@ async function run(repo: string, options: RunOptions): Promise<void> {
 async function prepare(options: RunOptions): Promise<{ overrides: Overrides; preflight: Preflight }> {
   const { command, image } = options;
   const named = Object.entries(ISOLATIONS).find((names) => names.includes(options.isolation ?? ''))?.[1];
-  // An image is no use to bubblewrap, so naming one asks for a container and not for the best that works.
-  const isolation = named ?? (image === undefined ? undefined : 'builtin:container');
   const { runner } = await loadSettings();
+  // An image is no use to bubblewrap, so naming one asks for a container and not for the best that works.
+  const isolation =
+    named ?? (image === undefined || runner.isolation === 'builtin:vm' ? undefined : 'builtin:container');
   const settings = {
     ...runner,
     command: command ?? runner.command,

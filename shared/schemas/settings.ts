@@ -1,6 +1,6 @@
 import { z } from 'zod';
 
-export const Isolation = z.enum(['builtin:container', 'builtin:bubblewrap', 'hooks']);
+export const Isolation = z.enum(['builtin:container', 'builtin:bubblewrap', 'builtin:vm', 'hooks']);
 export type Isolation = z.infer<typeof Isolation>;
 
 const Minutes = z.number().positive();
@@ -13,6 +13,14 @@ export const Limits = z.strictObject({
   processes: z.int().min(32).default(4096),
 });
 export type Limits = z.infer<typeof Limits>;
+
+export const VmSettings = z.strictObject({
+  /** Without it, the newest in /boot. */
+  kernel: z.string().startsWith('/', 'expected an absolute path').optional(),
+  accelerator: z.enum(['auto', 'kvm', 'emulation']).default('auto'),
+  diskGb: z.int().min(1).max(4096).default(32),
+});
+export type VmSettings = z.infer<typeof VmSettings>;
 
 export const RunnerSettings = z.strictObject({
   name: z
@@ -27,6 +35,7 @@ export const RunnerSettings = z.strictObject({
   hooks: z
     .strictObject({ provision: z.string().min(1).optional(), cleanup: z.string().min(1).optional() })
     .prefault({}),
+  vm: VmSettings.prefault({}),
   slots: z.int().min(1).default(1),
   /** At most 22 hours, so that the other stages fit into the item key's 24. */
   timeLimitMinutes: Minutes.max(1320).default(120),

@@ -4,7 +4,8 @@ import { Readable } from 'node:stream';
 import { buffer } from 'node:stream/consumers';
 import { describe, expect, it } from 'vitest';
 import { type Fetched, SandboxLost } from '../../activities/host/sandbox/sandbox.ts';
-import { backEnds, shell, start } from './harness.ts';
+import { borrow } from './borrow.ts';
+import { backEnds, shell } from './harness.ts';
 
 function contentOf(fetched: Fetched): Readable {
   if (fetched.kind !== 'file') throw new Error(JSON.stringify(fetched));
@@ -14,7 +15,7 @@ function contentOf(fetched: Fetched): Readable {
 for (const { name, environment, available } of backEnds()) {
   describe.skipIf(!available)(`files in ${name}`, () => {
     it('go in and come out unchanged, whole or from an offset', async () => {
-      const sandbox = await start(await environment());
+      const sandbox = await borrow(await environment());
       const data = randomBytes(5_000_000);
       const path = `${sandbox.paths.work}/new folder/é\n.bin`;
       const read = async (maxBytes: number, offset?: number) =>
@@ -30,7 +31,7 @@ for (const { name, environment, available } of backEnds()) {
     });
 
     it('are refused when too long, not regular, or behind a link', async () => {
-      const sandbox = await start(await environment());
+      const sandbox = await borrow(await environment());
       await shell(
         sandbox,
         'mkdir dir; echo hello >dir/file; ln -s dir/file link; ln -s dir via; mkfifo fifo',
@@ -52,7 +53,7 @@ for (const { name, environment, available } of backEnds()) {
     });
 
     it('are listed without links, up to a limit', async () => {
-      const sandbox = await start(await environment());
+      const sandbox = await borrow(await environment());
       const { work } = sandbox.paths;
       await shell(sandbox, 'mkdir -p a/b; echo hi >a/b/c; touch -d @1000 a/b/c z; ln -s a link; mkfifo fifo');
       expect(await sandbox.list(work, 10)).toEqual([
@@ -65,7 +66,7 @@ for (const { name, environment, available } of backEnds()) {
     });
 
     it('fail one at a time, and leave the sandbox usable', async () => {
-      const sandbox = await start(await environment());
+      const sandbox = await borrow(await environment());
       const { work, inputs } = sandbox.paths;
       await expect(sandbox.put(`${inputs}/a`, Buffer.alloc(5_000_000))).rejects.toThrow('EROFS');
       await expect(sandbox.put(`${work}/a`, createReadStream('/no-such'))).rejects.toThrow('/no-such');
@@ -76,7 +77,7 @@ for (const { name, environment, available } of backEnds()) {
     });
 
     it('never pass for whole when the sandbox goes while they are read', async () => {
-      const sandbox = await start(await environment());
+      const sandbox = await borrow(await environment());
       await shell(sandbox, 'head -c 20000000 /dev/zero >big');
       const content = contentOf(await sandbox.get(`${sandbox.paths.work}/big`, { maxBytes: 20_000_000 }));
       await sandbox.destroy();

@@ -1,14 +1,15 @@
 import { createServer, type RequestListener } from 'node:http';
 import type { Duplex } from 'node:stream';
 import { describe, expect, it } from 'vitest';
-import { backEnds, script, start } from './harness.ts';
+import { borrow } from './borrow.ts';
+import { backEnds, script } from './harness.ts';
 
 for (const { name, environment, available } of backEnds()) {
   describe.skipIf(!available)(`the gateway of ${name}`, () => {
     async function startServed(listener?: RequestListener) {
       const server = createServer(listener);
       const open = new Set<Duplex>();
-      const sandbox = await start(await environment(), {
+      const sandbox = await borrow(await environment(), {
         onConnection(connection) {
           open.add(connection.on('close', () => open.delete(connection)));
           server.emit('connection', connection);

@@ -3,17 +3,27 @@ import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { Writable } from 'node:stream';
-import { onTestFinished } from 'vitest';
-import { startSandbox } from '../../activities/host/sandbox/index.ts';
+import { inject, onTestFinished } from 'vitest';
+import { chooseEnvironment, startSandbox } from '../../activities/host/sandbox/index.ts';
 import type { Environment, Sandbox, SandboxSpec, Step } from '../../activities/host/sandbox/sandbox.ts';
-import { Limits } from '../../shared/schemas/settings.ts';
+import { Limits, VmSettings } from '../../shared/schemas/settings.ts';
 import { hasDocker, useDocker } from '../support/docker.ts';
 import { hasSystemProgram } from '../support/system-programs.ts';
+import { hasVm } from '../support/vm.ts';
 
 export const bubblewrap: Environment = { isolation: 'builtin:bubblewrap' };
 
 export async function container(): Promise<Environment> {
   return { isolation: 'builtin:container', image: (await useDocker()).image };
+}
+
+export async function vm(derived?: string): Promise<Environment> {
+  const image = derived ?? (await useDocker()).image;
+  return chooseEnvironment({
+    isolation: 'builtin:vm',
+    image,
+    vm: VmSettings.parse({ accelerator: 'emulation', diskGb: 1 }),
+  });
 }
 
 /** The contract suites run against each of these. */
@@ -25,6 +35,7 @@ export function backEnds(): { name: string; environment: () => Promise<Environme
       available: hasSystemProgram('bwrap', 'bubblewrap'),
     },
     { name: 'container', environment: container, available: hasDocker() },
+    { name: 'microVM', environment: vm, available: hasVm() },
   ];
 }
 
@@ -41,6 +52,7 @@ export function specOf(changes: Partial<SandboxSpec> = {}): SandboxSpec {
     owner: 'test',
     claim,
     folder: join(temporaryFolder(), 'build'),
+    cache: join(inject('dockerFolder'), 'drives'),
     limits: Limits.parse({}),
     inputs: [],
     onConnection: (connection) => connection.destroy(),

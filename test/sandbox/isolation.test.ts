@@ -3,6 +3,7 @@ import { chmodSync, existsSync, readdirSync, readFileSync, writeFileSync } from 
 import { type AddressInfo, createServer } from 'node:net';
 import { join } from 'node:path';
 import { describe, expect, it, onTestFinished, vi } from 'vitest';
+import { borrow } from './borrow.ts';
 import { backEnds, run, script, shell, start, temporaryFolder } from './harness.ts';
 
 for (const { name, environment, available } of backEnds()) {
@@ -16,7 +17,7 @@ for (const { name, environment, available } of backEnds()) {
         import { networkInterfaces } from 'node:os';
         console.log(Object.keys(networkInterfaces()).join());
         connect(${(server.address() as AddressInfo).port}, '127.0.0.1').on('error', ({ code }) => console.log(code));`;
-      expect(await script(await start(await environment()), source)).toBe('lo\nECONNREFUSED\n');
+      expect(await script(await borrow(await environment()), source)).toBe('lo\nECONNREFUSED\n');
     });
 
     it("sees none of the runner's variables, files or processes", async () => {
@@ -53,7 +54,7 @@ for (const { name, environment, available } of backEnds()) {
     });
 
     it('shares no file with another', async () => {
-      const [one, other] = [await start(await environment()), await start(await environment())];
+      const [one, other] = [await borrow(await environment()), await start(await environment())];
       await shell(one, 'touch mark /tmp/mark $HOME/mark');
       expect(await shell(other, 'ls mark /tmp/mark $HOME/mark 2>/dev/null || true')).toBe('');
     });

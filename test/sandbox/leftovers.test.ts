@@ -17,12 +17,13 @@ import { type Environment, SandboxLost, type SandboxSpec } from '../../activitie
 import { findProgram, packageFile } from '../../shared/system/package-files.ts';
 import { hasDocker, useDocker } from '../support/docker.ts';
 import { hasSystemProgram, isRoot } from '../support/system-programs.ts';
-import { bubblewrap, container, shell, specOf, start, temporaryFolder } from './harness.ts';
+import { hasVm } from '../support/vm.ts';
+import { bubblewrap, container, shell, specOf, start, temporaryFolder, vm } from './harness.ts';
 
 const nobody = 65_534;
 
 /** A copy of the package that any user can read, with a Node outside the system folders. */
-async function installHolder(user?: number) {
+async function installHolder(user?: number, programFolders: string[] = []) {
   const root = temporaryFolder();
   const program = join(root, 'holder.mjs');
   await build({
@@ -42,7 +43,7 @@ async function installHolder(user?: number) {
 
   return (request: { environment: Environment; spec: SandboxSpec; line?: string }) => {
     const holder = execa(join(root, 'bin', 'node'), [program, JSON.stringify(request)], {
-      env: { PATH: join(root, 'bin'), HOME: root },
+      env: { PATH: [join(root, 'bin'), ...programFolders].join(':'), HOME: root },
       uid: user,
       gid: user,
     });
@@ -137,5 +138,25 @@ describe.skipIf(!hasDocker())('a container', () => {
     await removeSandboxes({ environment, owner: 'one', claim, folder: join(temporaryFolder(), 'missing') });
     await expect(shell(mine, 'true')).rejects.toThrow(SandboxLost);
     for (const sandbox of [otherOwner, otherClaim]) expect(await shell(sandbox, 'echo here')).toBe('here\n');
+  });
+});
+
+describe.skipIf(!hasVm())('a microVM', () => {
+  it('dies with its holder, and can then be removed', async () => {
+    const [environment, hold, spec] = [
+      await vm(),
+      await installHolder(undefined, ['/usr/bin', '/bin']),
+      specOf(),
+    ];
+    // With its relay stopped, the guest never learns that its host is gone.
+    const line =
+      'kill -STOP $(grep -lsx dd /proc/[0-9]*/comm | cut -d/ -f3 | sort -n | head -n 1) && echo stopped';
+
+    expect(await killWhenReady(hold({ environment, spec, line }))).toEqual(['stopped']);
+    await expect.poll(() => isRunning(spec.folder)).toBe(false);
+    expect(existsSync(join(spec.folder, 'writes'))).toBe(true);
+
+    await hold({ environment, spec });
+    expect(existsSync(dirname(spec.folder))).toBe(false);
   });
 });

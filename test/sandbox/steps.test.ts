@@ -1,12 +1,13 @@
 import { Writable } from 'node:stream';
 import { describe, expect, it } from 'vitest';
 import { SandboxLost } from '../../activities/host/sandbox/sandbox.ts';
-import { backEnds, Collector, run, shell, start } from './harness.ts';
+import { borrow } from './borrow.ts';
+import { backEnds, Collector, run, shell } from './harness.ts';
 
 for (const { name, environment, available } of backEnds()) {
   describe.skipIf(!available)(`steps in ${name}`, () => {
     it('get their arguments, folder, variables and input, and report how they ended', async () => {
-      const sandbox = await start(await environment());
+      const sandbox = await borrow(await environment());
       expect(await shell(sandbox, 'pwd; ls -A; echo $HOME')).toBe(
         `${sandbox.paths.work}\n${sandbox.paths.home}\n`,
       );
@@ -21,7 +22,7 @@ for (const { name, environment, available } of backEnds()) {
     });
 
     it('exit as in a shell when they cannot start', async () => {
-      const sandbox = await start(await environment());
+      const sandbox = await borrow(await environment());
       expect(await run(sandbox, ['no-such'])).toMatchObject({
         status: 127,
         output: expect.stringContaining('no-such'),
@@ -34,7 +35,7 @@ for (const { name, environment, available } of backEnds()) {
     });
 
     it('merge both outputs in order, or keep them apart, and leave the sinks open', async () => {
-      const sandbox = await start(await environment());
+      const sandbox = await borrow(await environment());
       const line = 'for n in $(seq 200); do echo out >/dev/stdout; echo err >/dev/stderr; done';
       expect(await shell(sandbox, line)).toBe('out\nerr\n'.repeat(200));
       const stderr = new Collector();
@@ -43,7 +44,7 @@ for (const { name, environment, available } of backEnds()) {
     });
 
     it('are held back by a stalled sink while others run, and lose no output', async () => {
-      const sandbox = await start(await environment());
+      const sandbox = await borrow(await environment());
       let release = () => {};
       const released = new Promise<void>((resolve) => (release = resolve));
       let bytes = 0;
@@ -70,7 +71,7 @@ for (const { name, environment, available } of backEnds()) {
     });
 
     it('end with their main process, while a background child lives on and may print', async () => {
-      const sandbox = await start(await environment());
+      const sandbox = await borrow(await environment());
       const child = 'cat ask; head -c 5000000 /dev/zero && echo alive >answer';
       const output = await shell(sandbox, `mkfifo ask answer; (${child}) & seq 100000`);
       expect(output.split('\n').length).toBe(100_001);
@@ -82,7 +83,7 @@ for (const { name, environment, available } of backEnds()) {
     });
 
     it('are killed with their process group, and no other', async () => {
-      const sandbox = await start(await environment());
+      const sandbox = await borrow(await environment());
       const bystander = (await shell(sandbox, 'sleep 1000 & echo $!')).trim();
       const stop = new AbortController();
       const stdout = new Collector();
@@ -103,7 +104,7 @@ for (const { name, environment, available } of backEnds()) {
     });
 
     it('can be killed, or destroyed, while their sink is stalled', async () => {
-      const sandbox = await start(await environment());
+      const sandbox = await borrow(await environment());
       const stop = new AbortController();
       const sinks = [new Writable({ write() {} }), new Writable({ write() {} })] as const;
       const killed = sandbox.run({ argv: ['yes'], stdout: sinks[0], signal: stop.signal });
@@ -117,7 +118,7 @@ for (const { name, environment, available } of backEnds()) {
     });
 
     it('fail with the error of their sink, and leave the sandbox usable', async () => {
-      const sandbox = await start(await environment());
+      const sandbox = await borrow(await environment());
       const stdout = new Writable({ write: (_data, _encoding, done) => done(new Error('disk full')) });
       await expect(sandbox.run({ argv: ['yes'], stdout: stdout.on('error', () => {}) })).rejects.toThrow(
         'disk full',
@@ -126,7 +127,7 @@ for (const { name, environment, available } of backEnds()) {
     });
 
     it('do not end the sandbox by ending every node, or by a SIGTERM to all', async () => {
-      const sandbox = await start(await environment());
+      const sandbox = await borrow(await environment());
       const line = `node -e 'setInterval(() => {}, 1000)' & server=$!
         until grep -q node /proc/$server/comm; do :; done
         for found in $(grep -ls 'nod[e]' /proc/[0-9]*/comm /proc/[0-9]*/cmdline | cut -d/ -f3); do
@@ -139,7 +140,7 @@ for (const { name, environment, available } of backEnds()) {
     });
 
     it('reject with SandboxLost once the launcher is dead', async () => {
-      const sandbox = await start(await environment());
+      const sandbox = await borrow(await environment());
       await expect(shell(sandbox, 'kill -9 $PPID; sleep 1000')).rejects.toThrow(SandboxLost);
       await expect(shell(sandbox, 'true')).rejects.toThrow(SandboxLost);
       await expect(sandbox.put('/tmp/a', 'a')).rejects.toThrow(SandboxLost);
@@ -148,7 +149,7 @@ for (const { name, environment, available } of backEnds()) {
     });
 
     it('find outerlayer, also from a login shell, and a node that is not ours', async () => {
-      const sandbox = await start(await environment());
+      const sandbox = await borrow(await environment());
       const help = await shell(sandbox, 'outerlayer --help');
       expect(help).not.toBe('');
       expect(await shell(sandbox, 'bash -lc "outerlayer --help"')).toBe(help);

@@ -4,9 +4,14 @@ import { findProgram } from '../../shared/system/package-files.ts';
 
 /** For `describe.skipIf(!hasSystemProgram(...))`. Root gets a missing program from Debian. */
 export function hasSystemProgram(program: string, debianPackage: string): boolean {
-  if (!findSystemProgram(program) && isRoot() && findProgram('apt-get')) install(debianPackage);
-  if (findSystemProgram(program)) return true;
-  return skip(`${program} is missing. Install it with: sudo apt-get install ${debianPackage}`);
+  return hasSystemPackage(debianPackage, () => findSystemProgram(program) !== undefined);
+}
+
+/** The same for a package that is known by something other than a program. */
+export function hasSystemPackage(debianPackage: string, isThere: () => boolean): boolean {
+  if (!isThere() && isRoot() && findProgram('apt-get')) install(debianPackage);
+  if (isThere()) return true;
+  return skip(`a package is missing. Install it with: sudo apt-get install ${debianPackage}`);
 }
 
 export function findSystemProgram(program: string): string | undefined {

@@ -4,6 +4,7 @@ import { PassThrough } from 'node:stream';
 import { text } from 'node:stream/consumers';
 import { execa } from 'execa';
 import { credentialProblem } from '../../activities/host/claude/access.ts';
+import { RunnerFolder } from '../../activities/host/job/runner-folder.ts';
 import { describeEnvironment } from '../../activities/host/sandbox/describe.ts';
 import { chooseEnvironment, startSandbox } from '../../activities/host/sandbox/index.ts';
 import { Failure, messageOf } from '../../shared/errors.ts';
@@ -63,6 +64,7 @@ async function trySandbox(home: string, settings: RunnerSettings): Promise<strin
       owner: 'doctor',
       claim: name,
       folder: join(folder, 'sandbox'),
+      cache: new RunnerFolder(join(home, 'runner')).subfolder('drives'),
       limits: settings.limits,
       inputs: [],
     };

@@ -39,7 +39,7 @@ export function claudeVariables(
 
 /** The reason for `no_claude`, which is when `claude` exits 126 or 127 in a sandbox. */
 export function noClaudeReason(environment: Environment): string {
-  return environment.isolation === 'builtin:container'
+  return 'image' in environment
     ? `The image ${environment.image} has no Claude Code on its PATH. Install @anthropic-ai/claude-code in it, or use the isolation bubblewrap.`
     : "This runner has no Claude Code that can start. Set runner.claude.executable to its native program, or unset that and install outerlayer with npm's optional packages.";
 }

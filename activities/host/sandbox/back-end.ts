@@ -16,6 +16,8 @@ export interface Launched {
   programFolders: string[];
   /** `user[:group]`, which a launcher that starts as root becomes. */
   user?: string;
+  /** How long the launcher may take to answer, when one minute is too little. */
+  startLimitMinutes?: number;
   /** The start of what the launcher and its wrapper wrote to standard error. It is whole after `destroy`. */
   complaints(): string;
   /** Resolves when no process is left. It is called once. */

@@ -15,6 +15,8 @@ import { launchOnHost } from './hooks/launch.ts';
 import { removeFolder } from './remove-folder.ts';
 import type { Environment, Sandbox, SandboxSpec } from './sandbox.ts';
 import { prepareTools } from './tools.ts';
+import { checkVm } from './vm/check.ts';
+import { launchVm } from './vm/launch.ts';
 
 /**
  * Picks a back end that works on this host, or throws a `UsageError`. By default that is a container when
@@ -24,8 +26,9 @@ export async function chooseEnvironment({
   isolation,
   image,
   claude,
+  vm,
   hooks,
-}: Partial<Pick<RunnerSettings, 'isolation' | 'image' | 'claude' | 'hooks'>>): Promise<Environment> {
+}: Partial<Pick<RunnerSettings, 'isolation' | 'image' | 'claude' | 'vm' | 'hooks'>>): Promise<Environment> {
   if (process.platform !== 'linux') {
     throw new UsageError(
       `A runner needs Linux, and this is ${process.platform}. Run it on a Linux host or in a Linux VM.`,
@@ -34,6 +37,10 @@ export async function chooseEnvironment({
   if (isolation === 'hooks')
     return { isolation, claude: findClaude(claude?.executable), cleanup: hooks?.cleanup };
   if (isolation === 'builtin:container') return checkContainer(image);
+  if (isolation === 'builtin:vm') {
+    const machine = await checkVm(vm);
+    return { ...(await checkContainer(image)), isolation, machine };
+  }
   if (isolation === undefined && image !== undefined) {
     try {
       return await checkContainer(image);
@@ -73,14 +80,19 @@ export async function removeSandboxes({
   environment,
   ...claim
 }: { environment: Environment } & Pick<SandboxSpec, 'owner' | 'claim' | 'folder'>): Promise<void> {
-  if (environment.isolation === 'builtin:container') await removeContainers(claim);
+  // A microVM's image is exported through a container.
+  if ('image' in environment) await removeContainers(claim);
   if (environment.isolation === 'hooks') await cleanUp(environment, claim.claim, claim.folder);
   await removeFolder(claim.folder);
 }
 
-async function checkContainer(image: string | undefined): Promise<Environment> {
+async function checkContainer(
+  image: string | undefined,
+): Promise<Extract<Environment, { isolation: 'builtin:container' }>> {
   if (image === undefined) {
-    throw new UsageError('A container needs an image, and none is set. Give --image, or set runner.image.');
+    throw new UsageError(
+      'A container or microVM needs an image, and none is set. Give --image, or set runner.image.',
+    );
   }
   await checkEngine();
   await obtainImage(image);
@@ -94,6 +106,8 @@ async function launch(environment: Environment, spec: SandboxSpec): Promise<Laun
   switch (environment.isolation) {
     case 'builtin:bubblewrap':
       return launchBubblewrap(spec, tools);
+    case 'builtin:vm':
+      return launchVm(environment, spec, tools);
     case 'builtin:container':
       return launchContainer(environment.image, spec, tools);
   }

@@ -1,9 +1,11 @@
 import type { Duplex, Readable, Writable } from 'node:stream';
 import type { Limits } from '../../../shared/schemas/settings.ts';
+import type { Machine } from './vm/qemu.ts';
 
 /** What a claim's sandboxes are made from. It is plain JSON, so that a job folder can keep it. */
 export type Environment =
   | { isolation: 'builtin:bubblewrap'; /** The host's program that is `claude` inside. */ claude?: string }
+  | { isolation: 'builtin:vm'; image: string; machine: Machine }
   | { isolation: 'builtin:container'; image: string }
   | HooksEnvironment;
 
@@ -22,6 +24,8 @@ export interface SandboxSpec {
   claim: string;
   /** A private host folder for the back end, which makes it, and removes it on `destroy`. */
   folder: string;
+  /** A private host folder on the same file system, for what a back end keeps between sandboxes. */
+  cache: string;
   limits: Limits;
   /**
    * Host folders, complete before the start, seen read-only at `<paths.inputs>/<name>`. They lie outside

@@ -108,6 +108,7 @@ export class Site {
       owner: spec.owner,
       claim: spec.ref.claim,
       folder: join(folder.sandboxes, name),
+      cache: this.job.runnerFolder.subfolder('drives'),
       limits: this.settings.limits,
       inputs,
       onConnection: (connection) => gateway.accept(connection),

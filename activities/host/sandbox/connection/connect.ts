@@ -8,7 +8,6 @@ import type { Link } from './link.ts';
 import { runStep } from './steps.ts';
 
 const systemPath = '/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin';
-const startLimitMs = 60_000;
 
 /** Prepares a sandbox whose launcher has been started, and returns all that runs over its link. */
 export async function connect(
@@ -17,14 +16,19 @@ export async function connect(
     env,
     programFolders,
     user,
+    startLimitMinutes = 1,
     paths = usualPaths,
-  }: Pick<Launched, 'paths' | 'env' | 'programFolders' | 'user'>,
+  }: Pick<Launched, 'paths' | 'env' | 'programFolders' | 'user' | 'startLimitMinutes'>,
   spec: Pick<SandboxSpec, 'onConnection'>,
 ): Promise<Omit<Sandbox, 'destroy'>> {
   const ourPath = [paths.programs, ...programFolders].join(':');
   const baseEnv = { LANG: 'C.UTF-8', ...env, HOME: paths.home, PATH: `${ourPath}:${env.PATH ?? systemPath}` };
   // A login shell's /etc/profile often resets the PATH.
-  const port = await prepare(link, { paths, user, profile: `export PATH="${ourPath}:$PATH"\n` });
+  const port = await prepare(
+    link,
+    { paths, user, profile: `export PATH="${ourPath}:$PATH"\n` },
+    startLimitMinutes,
+  );
   acceptConnections(link, (connection) => spec.onConnection(connection));
   return {
     paths,
@@ -36,8 +40,11 @@ export async function connect(
   };
 }
 
-async function prepare(link: Link, request: Requests['prepare']): Promise<number> {
-  const limit = setTimeout(() => link.lose('its launcher did not answer within a minute'), startLimitMs);
+async function prepare(link: Link, request: Requests['prepare'], minutes: number): Promise<number> {
+  const limit = setTimeout(
+    () => link.lose(`its launcher did not answer within ${minutes * 60} seconds`),
+    minutes * 60_000,
+  );
   try {
     const reply = await link.ask('prepare', request);
     return link.parse(z.int().min(1).max(65_535), await link.text(reply, 5));

@@ -90,7 +90,7 @@ function attach(engine: Docker, container: Docker.Container): Promise<Duplex> {
   });
 }
 
-function variablesOf(image: Docker.ImageInspectInfo): Record<string, string> {
+export function variablesOf(image: Docker.ImageInspectInfo): Record<string, string> {
   const pairs = (image.Config.Env ?? []).map((line) => line.split('='));
   return Object.fromEntries(pairs.map(([name = '', ...value]) => [name, value.join('=')]));
 }

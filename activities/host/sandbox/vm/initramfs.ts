@@ -1,0 +1,37 @@
+import { execFile } from 'node:child_process';
+import { copyFile, mkdir, readdir, writeFile } from 'node:fs/promises';
+import { basename, join } from 'node:path';
+import { promisify } from 'node:util';
+import type { Kernel } from './kernel.ts';
+import { pathOf } from './programs.ts';
+
+/** Packs what a guest starts from: BusyBox, which loads the drivers and runs `script`. Returns the file. */
+export async function makeInitramfs(folder: string, { modules }: Kernel, script: string): Promise<string> {
+  const tree = join(folder, 'boot');
+  await mkdir(tree);
+  const init = [
+    '#!/busybox sh',
+    'set -e',
+    '/busybox mkdir -p /bin /dev /proc /sys',
+    '/busybox mount -t proc proc /proc',
+    '/busybox --install -s /bin',
+    'export PATH=/bin',
+    ...modules.map((file) => `insmod /${basename(file)}`),
+    script,
+  ];
+  await Promise.all([
+    writeFile(join(tree, 'init'), init.join('\n'), { mode: 0o700 }),
+    ...[pathOf('busybox'), ...modules].map((file) => copyFile(file, join(tree, basename(file)))),
+  ]);
+  const names = await readdir(tree);
+  const packing = promisify(execFile)(pathOf('busybox'), ['cpio', '-o', '-H', 'newc', '-R', '0:0'], {
+    cwd: tree,
+    env: {},
+    encoding: 'buffer',
+    maxBuffer: Infinity,
+  });
+  packing.child.stdin?.end(`${names.join('\n')}\n`);
+  const file = join(folder, 'initramfs');
+  await writeFile(file, (await packing).stdout);
+  return file;
+}

@@ -1,0 +1,40 @@
+import { truncate, writeFile } from 'node:fs/promises';
+import { join, relative } from 'node:path';
+import { paths } from '../protocol.ts';
+import { removeFolder } from '../remove-folder.ts';
+import type { Mount } from '../tools.ts';
+import { runProgram } from './programs.ts';
+
+/** Packs what other back ends mount at `paths.inputs`. Returns the file. */
+export async function makeToolsDrive(folder: string, mounts: Mount[]): Promise<string> {
+  const [tree, file] = [join(folder, 'tools-tree'), join(folder, 'tools')];
+  for (const { source, target } of mounts) {
+    // A source that is a link is followed, as by a mount. The links within a folder are not.
+    const options = ['-RHT', '--preserve=mode,timestamps', '--reflink=auto', '--'];
+    await runProgram('cp', [...options, source, join(tree, relative(paths.inputs, target))]);
+  }
+  const uncompressed = ['-noI', '-noD', '-noF', '-no-duplicates'];
+  await runProgram('mksquashfs', [
+    tree,
+    file,
+    ...uncompressed,
+    '-all-root',
+    '-no-xattrs',
+    '-mem',
+    '128M',
+    '-quiet',
+    '-no-progress',
+    '-exit-on-error',
+  ]);
+  await removeFolder(tree);
+  return file;
+}
+
+/** An empty disk, which takes up only what the guest writes. Returns the file. */
+export async function makeWritesDrive(folder: string, diskGb: number): Promise<string> {
+  const file = join(folder, 'writes');
+  await writeFile(file, '');
+  await truncate(file, diskGb * 2 ** 30);
+  await runProgram('mke2fs', ['-qF', '-t', 'ext4', '-m', '0', '-O', '^has_journal,^resize_inode', file]);
+  return file;
+}

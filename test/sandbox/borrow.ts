@@ -1,0 +1,50 @@
+import { mkdtempSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { afterAll } from 'vitest';
+import { startSandbox } from '../../activities/host/sandbox/index.ts';
+import {
+  type Environment,
+  type Sandbox,
+  SandboxLost,
+  type SandboxSpec,
+} from '../../activities/host/sandbox/sandbox.ts';
+import { shell, specOf, start } from './harness.ts';
+
+type Changes = Partial<Pick<SandboxSpec, 'onConnection'>>;
+
+let shared: Sandbox | undefined;
+let current: Changes = {};
+
+afterAll(discard);
+
+/** Like `start`, but the cases of one file share a microVM while it lives, since emulation starts slowly. */
+export async function borrow(environment: Environment, changes: Changes = {}): Promise<Sandbox> {
+  if (environment.isolation !== 'builtin:vm') return start(environment, changes);
+  current = changes;
+  if (shared && (await tidy(shared))) return shared;
+  await discard();
+  const folder = mkdtempSync(join(tmpdir(), 'outerlayer-sandbox-'));
+  const spec = specOf({ folder, onConnection: (connection) => current.onConnection?.(connection) });
+  shared = await startSandbox(environment, spec);
+  return shared;
+}
+
+/** Ends the processes of earlier cases, and empties the working folder. False when the sandbox is gone. */
+async function tidy(sandbox: Sandbox): Promise<boolean> {
+  const line = `for pid in $(cat /sys/fs/cgroup/cgroup.procs); do
+      case $pid in 1 | $$ | $PPID) ;; *) kill -9 $pid 2>/dev/null || true ;; esac
+    done
+    find . -mindepth 1 -delete`;
+  try {
+    await shell(sandbox, line);
+    return true;
+  } catch (error) {
+    if (error instanceof SandboxLost) return false;
+    throw error;
+  }
+}
+
+async function discard(): Promise<void> {
+  await shared?.destroy();
+}

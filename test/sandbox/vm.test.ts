@@ -1,0 +1,97 @@
+import { mkdirSync, readdirSync, symlinkSync, writeFileSync } from 'node:fs';
+import { release } from 'node:os';
+import { join } from 'node:path';
+import { afterEach, describe, expect, it, vi } from 'vitest';
+import { checkVm } from '../../activities/host/sandbox/vm/check.ts';
+import { UsageError } from '../../shared/errors.ts';
+import { VmSettings } from '../../shared/schemas/settings.ts';
+import { deriveImage, useDocker } from '../support/docker.ts';
+import { TestRepository } from '../support/git.ts';
+import { COMMIT_AND_PUSH, hostCheck, statesOf, TestHome } from '../support/home.ts';
+import { hasVm } from '../support/vm.ts';
+import { run, shell, start, temporaryFolder, vm } from './harness.ts';
+
+afterEach(() => vi.unstubAllEnvs());
+
+async function refusalOf(settings: Partial<VmSettings>): Promise<string> {
+  const error = await checkVm(VmSettings.parse(settings)).catch((thrown: unknown) => thrown);
+  expect(error).toBeInstanceOf(UsageError);
+  return (error as UsageError).message;
+}
+
+describe.skipIf(!hasVm())('a microVM', () => {
+  it("gives steps the image's user, variables and owners, and holds them to its limits", async () => {
+    const changes = ['USER builder', 'ENV GREETING=a=b NODE_OPTIONS=--require=/no-such'];
+    const image = await deriveImage('for-vm', changes, 'echo old >/owned; chown 1234:50 /owned');
+    const sandbox = await start(await vm(image), {
+      folder: join(temporaryFolder(), 'a, b'),
+      limits: { memoryMb: 128, processes: 32, cpus: 0.9 },
+    });
+    const line =
+      'echo new >>/owned; stat -c %u:%g /owned; id; echo $GREETING; cat /sys/fs/cgroup/cpu.max; ls /sys/class/net';
+    expect(await shell(sandbox, line)).toBe(
+      '1234:50\nuid=1234(builder) gid=1234(builder) groups=1234(builder),50(staff)\na=b\n90000 100000\nlo\n',
+    );
+    expect(await run(sandbox, ['tail', '/dev/zero'])).toMatchObject({ kind: 'out_of_memory' });
+    const forks = await run(sandbox, ['sh', '-c', 'for n in $(seq 40); do sleep 1000 & done']);
+    expect(forks.output).toMatch(/fork/);
+  });
+
+  it('is refused with what to install or set', async () => {
+    const folder = temporaryFolder();
+    const kernel = join(folder, 'boot', 'vmlinuz-1.0');
+    expect(await refusalOf({ kernel })).toMatch(/cannot be read.*Install linux-image-cloud-amd64/);
+    mkdirSync(join(folder, 'boot'));
+    writeFileSync(kernel, '');
+    expect(await refusalOf({ kernel })).toContain('lib/modules/1.0/modules.dep');
+
+    symlinkSync('/bin/sh', join(folder, 'busybox'));
+    vi.stubEnv('PATH', `${folder}:${process.env.PATH}`);
+    expect(await refusalOf({})).toMatch(/is not\. Install: busybox-static$/);
+    vi.stubEnv('PATH', folder);
+    expect(await refusalOf({})).toMatch(/Install: qemu-system-x86 squashfs-tools/);
+  });
+
+  it('builds and checks a claim on a kernel of its own, while the runner is killed and started again', async () => {
+    const { host, image } = await useDocker();
+    // No folder is shared, so the command learns from the remote that it may go on.
+    const wait = 'until git ls-remote origin main | grep -qv $(git rev-parse HEAD); do sleep 0.5; done';
+    const command = `uname -r; touch /built; echo waiting; ${wait}; ${COMMIT_AND_PUSH}; echo ended`;
+    const runner = {
+      command,
+      image,
+      isolation: 'builtin:vm',
+      vm: { accelerator: 'emulation', diskGb: 1 },
+      limits: { memoryMb: 512, cpus: 1 },
+    };
+    const home = new TestHome({ runner }, { DOCKER_HOST: host });
+    await home.dev('--no-runner');
+    const first = await home.runner();
+    const repository = TestRepository.create(
+      hostCheck('fresh', 'uname -r && test -f built.txt -a ! -e /built'),
+    );
+    const item = await home.item(repository);
+    await home.build(item);
+
+    await home.printed('waiting');
+    await first.stop('SIGKILL');
+    await home.runner();
+    expect(home.jobFile('command.log')).not.toContain('ended');
+    repository.git(
+      'update-ref',
+      'refs/heads/main',
+      repository.git('commit-tree', '-p', 'main', '-m', 'Go', 'main^{tree}'),
+    );
+
+    const ended = await home.ended(item);
+    expect(ended).toMatchObject({ verdict: 'pass', claims: [{ status: 'succeeded' }] });
+    expect(statesOf(ended)).toEqual({ fresh: 'pass' });
+    const { logs } = await home.json('work', 'logs', '--item', item);
+    const kernel = logs['checks/fresh.log'].trim();
+    expect(kernel).toMatch(/^\d+\.\d+/);
+    expect(kernel).not.toBe(release());
+    expect(logs['command.log']).toBe(`${kernel}\nwaiting\nended\n`);
+    expect(readdirSync(join(home.path, 'runner', 'drives'))).toHaveLength(1);
+    await expect.poll(() => home.processes().filter((one) => one.command.includes('qemu'))).toEqual([]);
+  });
+});
