@@ -28,6 +28,9 @@ export async function loadSettings(): Promise<Settings> {
     github.privateKeyFile = settingPath(github.privateKeyFile);
     github.webhookSecretFile &&= settingPath(github.webhookSecretFile);
   }
+  for (const source of Object.values(settings.runner.secrets)) {
+    if ('file' in source) source.file = settingPath(source.file);
+  }
   return settings;
 }
 

@@ -1,5 +1,6 @@
 import type { Logger } from 'pino';
 import { failed } from '../../shared/claims/failed.ts';
+import { readSecrets, type SecretSources } from '../../shared/secrets/sources.ts';
 import type {
   ClaimRef,
   GroupOutcome,
@@ -20,6 +21,7 @@ export interface HostDependencies {
   slots: Slots;
   attachments: Attachments;
   jobDefaults: Omit<JobSpec, 'ref'>;
+  secrets: SecretSources;
   log: Logger;
 }
 
@@ -49,7 +51,7 @@ export function createHostActivities(host: HostDependencies): HostActivities {
   async function provision(ref: ClaimRef, signal: AbortSignal): Promise<StepOutcome> {
     await slots.occupy({ ...jobDefaults, ref }, signal);
     const job = folder.job(ref);
-    if (job.isLive()) await startSupervisor(job);
+    if (job.isLive()) await startSupervisor(job, readSecrets(host.secrets, process.env));
     return ask(ref, { step: 'provision' }, signal);
   }
 

@@ -1,5 +1,6 @@
-import { Option, type Command } from 'commander';
+import { InvalidArgumentError, Option, type Command } from 'commander';
 import { UsageError } from '../../shared/errors.ts';
+import { entryProblem } from '../../shared/network/allow-list.ts';
 import type { Isolation, Overrides } from '../../shared/schemas/settings.ts';
 import { connectToHomeStack } from '../connection/from-home.ts';
 import { followItem } from '../follow-claim.ts';
@@ -16,6 +17,7 @@ interface RunOptions extends Printing, DraftOptions {
   force?: boolean;
   isolation?: string;
   image?: string;
+  allowHost?: string[];
   amend?: boolean;
 }
 
@@ -38,9 +40,16 @@ export function addRun(program: Command): void {
       ]),
     )
     .option('--image <name>', 'the image of a container or microVM')
+    .option('--allow-host <host>', 'add a host to runner.allowHosts (repeatable)', addHost)
     .option('--amend', 'let automations amend the item, and wait for those that follow at once')
     .option('--force', 'build with Claude Code in spite of the warnings')
     .action(run);
+}
+
+function addHost(entry: string, earlier: string[] = []): string[] {
+  const problem = entryProblem(entry);
+  if (problem !== undefined) throw new InvalidArgumentError(`It ${problem}.`);
+  return [...earlier, entry];
 }
 
 async function run(repo: string, options: RunOptions): Promise<void> {
@@ -88,7 +97,7 @@ async function prepare(options: RunOptions): Promise<{ overrides: Overrides; pre
   }
   const { chooseEnvironment } = await import('../../activities/host/sandbox/index.ts');
   return {
-    overrides: { command, isolation, image },
+    overrides: { command, isolation, image, allowHosts: options.allowHost },
     preflight: new Preflight(settings, await chooseEnvironment(settings), options),
   };
 }

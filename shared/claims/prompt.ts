@@ -1,3 +1,4 @@
+import { entryFor, hostRules } from '../network/allow-list.ts';
 import type { Backlog } from '../schemas/amends.ts';
 import type { Order } from '../schemas/claims.ts';
 import type { Item } from '../schemas/items.ts';
@@ -35,7 +36,13 @@ the pull request, along with anything that you could not finish or test. Your wo
 wait for background commands first.`;
 
 /** What the agent is asked to do: the file that `OUTERLAYER_PROMPT_FILE` names. */
-export function buildPrompt(item: Item, order: Order, checks: OutlinedCheck[], backlog: Backlog): string {
+export function buildPrompt(
+  item: Item,
+  order: Order,
+  checks: OutlinedCheck[],
+  backlog: Backlog,
+  allowHosts: string[],
+): string {
   const sections = [
     `# Work item ${item.item}\n\nMake the change that this item asks for. ${QUOTING_NOTE}`,
     quoted(`${item.title}\n\n${item.body}`),
@@ -43,7 +50,7 @@ export function buildPrompt(item: Item, order: Order, checks: OutlinedCheck[], b
     backlogSection(backlog),
     checksSection(checks),
     item.criteria.some(({ proof }) => proof) ? PROOFS : '',
-    placeSection(order),
+    placeSection(order, allowHosts),
     STEPS,
   ];
   return `${sections.filter((section) => section !== '').join('\n\n')}\n`;
@@ -70,12 +77,21 @@ function checksSection(checks: OutlinedCheck[]): string {
   ].join('\n\n');
 }
 
-function placeSection(order: Order): string {
+function placeSection(order: Order, allowHosts: string[]): string {
   return [
     '## Where to work',
     '',
     ...order.repositories.map(({ name, branch }) => `- ${name} is checked out on the branch \`${branch}\`.`),
     '',
-    'No other branch can be pushed. This sandbox has no network: only `git` and `outerlayer` reach outside it, so use what is installed.',
+    `No other branch can be pushed. ${networkSentence(allowHosts)}`,
   ].join('\n');
+}
+
+function networkSentence(allowHosts: string[]): string {
+  const hosts = hostRules(allowHosts).flatMap(({ host, ports }) =>
+    ports.map((port) => `\`${entryFor({ host, port })}\``),
+  );
+  return hosts.length === 0
+    ? 'This sandbox has no network: only `git` and `outerlayer` reach outside it, so use what is installed.'
+    : `Besides \`git\` and \`outerlayer\`, this sandbox reaches only these hosts, through the proxy that \`HTTPS_PROXY\` names: ${[...new Set(hosts)].join(', ')}.`;
 }

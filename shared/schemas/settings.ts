@@ -1,4 +1,6 @@
 import { z } from 'zod';
+import { entryProblem } from '../network/allow-list.ts';
+import { SecretVariables, Variables } from './variables.ts';
 
 export const Isolation = z.enum(['builtin:container', 'builtin:bubblewrap', 'builtin:vm', 'hooks']);
 export type Isolation = z.infer<typeof Isolation>;
@@ -22,6 +24,12 @@ export const VmSettings = z.strictObject({
 });
 export type VmSettings = z.infer<typeof VmSettings>;
 
+const AllowHosts = z.array(
+  z.string().refine((entry) => entryProblem(entry) === undefined, {
+    error: ({ input }) => entryProblem(String(input)),
+  }),
+);
+
 export const RunnerSettings = z.strictObject({
   name: z
     .string()
@@ -36,6 +44,9 @@ export const RunnerSettings = z.strictObject({
     .strictObject({ provision: z.string().min(1).optional(), cleanup: z.string().min(1).optional() })
     .prefault({}),
   vm: VmSettings.prefault({}),
+  allowHosts: AllowHosts.default([]),
+  env: Variables.default({}),
+  secrets: SecretVariables.default({}),
   slots: z.int().min(1).default(1),
   /** At most 22 hours, so that the other stages fit into the item key's 24. */
   timeLimitMinutes: Minutes.max(1320).default(120),
@@ -97,5 +108,8 @@ export const Settings = z.strictObject({
 export type Settings = z.infer<typeof Settings>;
 
 /** The flags of `outerlayer run`. Only a runner in the same home as the stack honours them. */
-export const Overrides = RunnerSettings.pick({ command: true, isolation: true, image: true });
+export const Overrides = RunnerSettings.pick({ command: true, isolation: true, image: true }).extend({
+  /** Added to the setting. */
+  allowHosts: AllowHosts.optional(),
+});
 export type Overrides = z.infer<typeof Overrides>;

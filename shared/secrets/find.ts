@@ -1,5 +1,6 @@
 import { secretForms } from './forms.ts';
-import { scanForSecrets, type Span } from './scanner.ts';
+import { scanForSecrets } from './scanner.ts';
+import { merged, type Span } from './spans.ts';
 
 /** What the scanner has no rule for. */
 const PATTERNS = [
@@ -19,14 +20,4 @@ export async function findSecrets(text: string, known: readonly string[]): Promi
     for (let at = text.indexOf(form); at !== -1; at = text.indexOf(form, at + form.length))
       spans.push([at, at + form.length]);
   return merged(spans);
-}
-
-function merged(spans: Span[]): Span[] {
-  const result: [number, number][] = [];
-  for (const [start, end] of spans.sort((a, b) => a[0] - b[0])) {
-    const last = result.at(-1);
-    if (last && start <= last[1]) last[1] = Math.max(last[1], end);
-    else result.push([start, end]);
-  }
-  return result;
 }

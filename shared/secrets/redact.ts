@@ -1,7 +1,7 @@
 import { findSecrets } from './find.ts';
-import type { Span } from './scanner.ts';
+import { MASK } from './redactor.ts';
+import type { Span } from './spans.ts';
 
-export const MASK = '[REDACTED]';
 export const UNREADABLE_LINE = '{"type":"unreadable"}';
 
 /** Keeps a match from running on from one string into the next. */

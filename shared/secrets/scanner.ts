@@ -1,6 +1,5 @@
 import type { SecretLintRuleContext, SecretLintSourceCode } from '@secretlint/types';
-
-export type Span = readonly [start: number, end: number];
+import type { Span } from './spans.ts';
 
 /** It lets a comment in the text switch the other rules off. */
 const COMMENT_RULE = '@secretlint/secretlint-rule-filter-comments';

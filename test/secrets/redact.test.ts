@@ -1,7 +1,8 @@
 import { generateKeyPairSync } from 'node:crypto';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { MASK, redactLine, UNREADABLE_LINE } from '../../shared/secrets/redact.ts';
+import { redactLine, UNREADABLE_LINE } from '../../shared/secrets/redact.ts';
+import { MASK } from '../../shared/secrets/redactor.ts';
 
 const KNOWN = 'pa"ss\\ wörd/+1';
 const GITHUB_TOKEN = `ghp_${'aB3d'.repeat(9)}`;

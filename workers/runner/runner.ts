@@ -12,6 +12,7 @@ import { Client, type Endpoint } from '../../shared/client/client.ts';
 import { UsageError } from '../../shared/errors.ts';
 import type { RunnerSettings } from '../../shared/schemas/settings.ts';
 import { takeLock } from '../../shared/system/lock.ts';
+import { readSecrets } from '../../shared/secrets/sources.ts';
 import type { ClaimRef } from '../../shared/temporal/contracts.ts';
 import { RUNNER_PROTOCOL } from '../../shared/temporal/names.ts';
 import { repeat, type Chore } from '../repeat.ts';
@@ -57,6 +58,9 @@ export async function startRunner({
       'A runner needs Linux. Run it under WSL or in a Linux VM; the other commands work here.',
     );
   }
+  const { secrets } = settings;
+  const { problem } = readSecrets(secrets, process.env);
+  if (problem !== undefined) throw new UsageError(problem);
   const folder = new RunnerFolder(join(home, 'runner'));
   const lock = await takeLock(folder.lockFile);
   if (!lock)
@@ -79,11 +83,17 @@ export async function startRunner({
   const connection = await NativeConnection.connect({ address: temporal.address });
   await attachments.failLeftovers(new TemporalClient({ connection, namespace: temporal.namespace }).activity);
   const common = { connection, namespace: temporal.namespace, identity: name };
-  const jobDefaults = { runnerFolder: folder.path, owner, settings, honoursOverrides };
+  // These are written to each job's folder, where no secret belongs.
+  const jobDefaults = {
+    runnerFolder: folder.path,
+    owner,
+    settings: { ...settings, secrets: {} },
+    honoursOverrides,
+  };
   const worker = await Worker.create({
     ...common,
     taskQueue: hostQueue,
-    activities: createHostActivities({ folder, slots, attachments, jobDefaults, log }),
+    activities: createHostActivities({ folder, slots, attachments, jobDefaults, secrets, log }),
     maxConcurrentActivityTaskExecutions: MAX_STEPS_PER_CLAIM * settings.slots,
     maxHeartbeatThrottleInterval: '1 second',
   });

@@ -1,6 +1,7 @@
 /** One detached process per claim. It holds the sandboxes and their gateways, and outlives the runner. */
 import { once } from 'node:events';
 import { createServer, type Socket } from 'node:net';
+import { json } from 'node:stream/consumers';
 import { JobFolder } from '../../activities/host/job/job-folder.ts';
 import {
   SUPERVISOR_SOCKET,
@@ -12,6 +13,7 @@ import { Job } from '../../activities/host/steps/job.ts';
 import { Steps } from '../../activities/host/steps/steps.ts';
 import { SUCCEEDED } from '../../shared/claims/failed.ts';
 import { messageOf } from '../../shared/errors.ts';
+import type { Secrets } from '../../shared/secrets/sources.ts';
 import type { GroupOutcome } from '../../shared/temporal/contracts.ts';
 
 // What a sandbox is given to read must be readable by its user. The job folder's own mode keeps others out.
@@ -20,12 +22,13 @@ process.umask(0o022);
 const folder = new JobFolder(process.argv[2] ?? '.');
 const spec = folder.spec.read();
 if (!spec) throw new Error(`${folder.spec.path} is missing.`);
+const secrets = (await json(process.stdin)) as Secrets;
 
 // The path is relative to the job folder, where this process starts, since a socket's path must be short.
 const server = createServer({ allowHalfOpen: true }).listen(SUPERVISOR_SOCKET);
 await once(server, 'listening');
 
-const job = new Job(folder, spec);
+const job = new Job(folder, spec, secrets);
 const steps = new Steps(job);
 server.on('connection', (socket) => void serve(socket).catch(() => socket.destroy()));
 process.stdout.on('error', () => undefined).write('listening\n');
@@ -43,7 +46,7 @@ async function serve(socket: Socket): Promise<void> {
   const request = JSON.parse(text) as SupervisorRequest;
   const reply = await perform(request).then(
     (outcome): SupervisorReply => ({ outcome }),
-    (error: unknown): SupervisorReply => ({ error: messageOf(error) }),
+    (error: unknown): SupervisorReply => ({ error: job.redactor.text(messageOf(error)) }),
   );
   socket.end(JSON.stringify(reply), () => {
     if (request.step === 'tear-down' && 'outcome' in reply) process.exit(0);

@@ -1,7 +1,9 @@
 import { finished } from 'node:stream/promises';
 import { failed } from '../../../shared/claims/failed.ts';
+import type { Redactor } from '../../../shared/secrets/redactor.ts';
 import type { StepOutcome } from '../../../shared/temporal/contracts.ts';
 import { cut, oneLine, printable } from '../../../shared/text.ts';
+import { masked } from '../logs/masked-stream.ts';
 import type { Environment, Sandbox, Step } from '../sandbox/sandbox.ts';
 import { runLimited, type TimeLimit } from '../steps/run-limited.ts';
 import { noClaudeReason } from './access.ts';
@@ -18,6 +20,7 @@ export async function runBuilder(
   environment: Environment,
   limit: TimeLimit,
   step: Pick<Step, 'cwd' | 'env' | 'stdout'>,
+  redactor: Redactor,
 ): Promise<StepOutcome> {
   const probe = await runLimited(sandbox, 'Claude Code', limit, {
     ...step,
@@ -27,13 +30,15 @@ export async function runBuilder(
     return probe.code === 'exit_status' ? failed('no_claude', noClaudeReason(environment)) : probe;
   }
   const narrator = new Narrator(step.stdout);
+  // The narrator cuts long lines, and half a secret could no longer be found.
+  const events = masked(narrator, redactor);
   const outcome = await runLimited(sandbox, 'Claude Code', limit, {
     ...step,
     argv: ['sh', '-c', COMMAND],
-    stdout: narrator,
+    stdout: events,
     stderr: step.stdout,
   });
-  await finished(narrator.end());
+  await finished(events.end());
   if (narrator.failure === undefined || (outcome.status === 'failed' && outcome.code !== 'exit_status')) {
     return outcome;
   }

@@ -1,4 +1,4 @@
-import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
+import { createServer, STATUS_CODES, type IncomingMessage, type ServerResponse } from 'node:http';
 import type { Duplex } from 'node:stream';
 import { messageOf, Refusal } from '../../../shared/errors.ts';
 import { cut, oneLine, printable } from '../../../shared/text.ts';
@@ -7,6 +7,9 @@ import { apiService, type ApiOptions } from './api/service.ts';
 import type { Log, Service } from './exchange.ts';
 import { GitService, type GitOptions } from './git/service.ts';
 import { modelService, type ModelOptions } from './model.ts';
+import type { AllowedHosts } from './proxy/allowed-hosts.ts';
+import { relay } from './proxy/relay.ts';
+import { tunnel, TUNNEL_OPEN } from './proxy/tunnel.ts';
 
 export { gitRemotePath, PLACEHOLDER_KEY } from './addresses.ts';
 
@@ -15,8 +18,15 @@ export interface GatewayOptions {
   git?: GitOptions;
   api?: ApiOptions;
   model?: ModelOptions;
+  proxy?: ProxyOptions;
   /** Gets one line, with no newline, for each push and each refusal. */
   log: Log;
+}
+
+export interface ProxyOptions {
+  hosts: AllowedHosts;
+  /** The gateway's URL inside the sandbox. A client that `NO_PROXY` does not stop asks the proxy for it. */
+  ownUrl(): string;
 }
 
 /** The supervisor's side of a sandbox's only connection. It listens on nothing. */
@@ -34,7 +44,10 @@ const MAX_REQUESTS = 128;
 const MAX_LOG_LINE_LENGTH = 1000;
 
 export function createGateway(options: GatewayOptions): Gateway {
-  const log: Log = (line) => options.log(cut(oneLine(printable(line)), MAX_LOG_LINE_LENGTH));
+  // A secret that has been cut short can no longer be found.
+  const mask = (text: string): string => options.api?.redactor?.text(text) ?? text;
+  const log: Log = (line) => options.log(cut(oneLine(printable(mask(line))), MAX_LOG_LINE_LENGTH));
+  const { proxy } = options;
   const git = options.git && new GitService(options.git, log);
   const services = [
     git,
@@ -58,16 +71,33 @@ export function createGateway(options: GatewayOptions): Gateway {
           `${MAX_REQUESTS} requests are under way. Send fewer at once.`,
         );
       }
+      if (proxy && request.url?.startsWith(`${proxy.ownUrl()}/`))
+        request.url = request.url.slice(proxy.ownUrl().length);
+      if (proxy && isForProxy(request)) return await relay(proxy.hosts, { request, response, signal });
       const url = request.url?.startsWith('/') ? new URL(`http://gateway${request.url}`) : undefined;
       const service = url && services.find((candidate) => candidate.serves(url.pathname));
       if (!url || !service) throw notServed(services);
       await service.handle({ request, response, url, signal });
     } catch (error) {
       if (signal.aborted || response.destroyed) return;
-      const refusal = error instanceof Refusal ? error : new Refusal(500, 'gateway_failed', messageOf(error));
-      log(`Refused ${request.method} ${cut(request.url ?? '', 200)}: ${refusal.message}`);
-      sendRefusal(request, response, refusal);
+      sendRefusal(request, response, report(request, error));
     }
+  }
+
+  async function openTunnel(authority: string, connection: Duplex): Promise<void> {
+    if (!proxy) throw notServed(services);
+    if (`http://${authority}` !== proxy.ownUrl()) return tunnel(proxy.hosts, authority, connection);
+    connection.write(TUNNEL_OPEN);
+    server.emit('connection', connection);
+    connection.resume();
+  }
+
+  function report(request: IncomingMessage, error: unknown): Refusal {
+    const refusal = error instanceof Refusal ? error : new Refusal(500, 'gateway_failed', messageOf(error));
+    if (!proxy || !isForProxy(request)) {
+      log(`Refused ${request.method} ${cut(mask(request.url ?? ''), 200)}: ${refusal.message}`);
+    } else if (proxy.hosts.isNews(refusal.message)) log(`network: ${refusal.message}`);
+    return refusal;
   }
 
   // No time-outs: a request is held for as long as the control plane is away.
@@ -79,12 +109,11 @@ export function createGateway(options: GatewayOptions): Gateway {
       serve(request, response, ended.signal).finally(() => requests.delete(ended)),
     );
   });
-  server.on('connect', (request: IncomingMessage, connection: Duplex) => {
-    const { message } = notServed(services);
-    log(`Refused CONNECT ${cut(request.url ?? '', 200)}: ${message}`);
-    connection
-      .resume()
-      .end(`HTTP/1.1 403 Forbidden\r\ncontent-type: text/plain\r\nconnection: close\r\n\r\n${message}\n`);
+  server.on('connect', (request: IncomingMessage, connection: Duplex, head: Buffer) => {
+    if (head.length > 0) connection.unshift(head);
+    openTunnel(request.url ?? '', connection).catch((error: unknown) => {
+      if (!connection.destroyed) refuseTunnel(connection, report(request, error));
+    });
   });
 
   return {
@@ -106,6 +135,15 @@ export function createGateway(options: GatewayOptions): Gateway {
       await Promise.all(requests.values());
     },
   };
+}
+
+function isForProxy(request: IncomingMessage): boolean {
+  return request.method === 'CONNECT' || !request.url?.startsWith('/');
+}
+
+function refuseTunnel(connection: Duplex, { status, message }: Refusal): void {
+  const head = `HTTP/1.1 ${status} ${STATUS_CODES[status]}\r\ncontent-type: text/plain\r\nconnection: close`;
+  connection.resume().end(`${head}\r\n\r\n${message}\n`);
 }
 
 function notServed(services: Service[]): Refusal {

@@ -5,6 +5,7 @@ import { connect } from 'node:net';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { hasCode } from '../../../shared/errors.ts';
+import type { Secrets } from '../../../shared/secrets/sources.ts';
 import { packageFile } from '../../../shared/system/package-files.ts';
 import type { GroupOutcome } from '../../../shared/temporal/contracts.ts';
 import type { JobFolder } from './job-folder.ts';
@@ -14,7 +15,7 @@ import { SUPERVISOR_SOCKET, type SupervisorReply, type SupervisorRequest } from 
  * Starts the job's supervisor, detached, unless it has ever had one. The socket is the mark of that and
  * also the lock: of two that start at once, the second cannot bind it and exits.
  */
-export async function startSupervisor(job: JobFolder): Promise<void> {
+export async function startSupervisor(job: JobFolder, secrets: Secrets): Promise<void> {
   const socket = join(job.path, SUPERVISOR_SOCKET);
   if (existsSync(socket)) return;
   const logFile = join(job.path, 'supervisor.log');
@@ -22,9 +23,11 @@ export async function startSupervisor(job: JobFolder): Promise<void> {
   const child = spawn(process.execPath, [packageFile('dist', 'supervisor.js'), job.path], {
     cwd: job.path,
     detached: true,
-    stdio: ['ignore', 'pipe', log],
+    stdio: ['pipe', 'pipe', log],
   });
   closeSync(log);
+  // Through a pipe, so that they are in no file. A supervisor that dies early is noticed below.
+  child.stdin?.on('error', () => undefined).end(JSON.stringify(secrets));
   await Promise.race([once(child, 'exit'), child.stdout && once(child.stdout, 'data')]);
   child.stdout?.destroy();
   child.unref();

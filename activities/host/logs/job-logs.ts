@@ -4,7 +4,9 @@ import type { Writable } from 'node:stream';
 import { finished } from 'node:stream/promises';
 import type { Client } from '../../../shared/client/client.ts';
 import { messageOf } from '../../../shared/errors.ts';
+import type { Redactor } from '../../../shared/secrets/redactor.ts';
 import { BoundedLog } from './bounded-log.ts';
+import { masked } from './masked-stream.ts';
 
 const UPLOAD_DELAY_MS = 200;
 const CHUNK_BYTES = 512 * 1024;
@@ -14,16 +16,18 @@ export class JobLogs {
   readonly #folder: string;
   readonly #claim: string;
   readonly #api: Client;
-  readonly #logs = new Map<string, BoundedLog>();
+  readonly #redactor: Redactor;
+  readonly #logs = new Map<string, Writable>();
   readonly #uploaded = new Map<string, number>();
   readonly #grown = new Set<string>();
   #uploads: Promise<void> = Promise.resolve();
   #timer: NodeJS.Timeout | undefined;
 
-  constructor(folder: string, claim: string, api: Client) {
+  constructor(folder: string, claim: string, api: Client, redactor: Redactor) {
     this.#folder = folder;
     this.#claim = claim;
     this.#api = api;
+    this.#redactor = redactor;
   }
 
   /** Adds a line to `runner.log`, the runner's own account of the claim. */
@@ -32,11 +36,11 @@ export class JobLogs {
     if (log.writable) log.write(`${new Date().toISOString()} ${line}\n`);
   }
 
-  /** The log of that name, which stays open until `close`. */
+  /** The log of that name, which masks secrets and stays open until `close`. */
   open(name: string): Writable {
     const known = this.#logs.get(name);
     if (known) return known;
-    const log = new BoundedLog(join(this.#folder, name), () => this.#grew(name));
+    const log = masked(new BoundedLog(join(this.#folder, name), () => this.#grew(name)), this.#redactor);
     log.on('error', (error) => console.error(`${name}: ${error.message}`));
     this.#logs.set(name, log);
     return log;

@@ -49,7 +49,7 @@ export class Build {
         purpose: 'build',
         serves: {
           git: site.gitRemote('fetch and push'),
-          api: { client, spoolFolder: join(folder.transient, 'spool') },
+          api: { client, spoolFolder: join(folder.transient, 'spool'), redactor: site.job.redactor },
           model: modelRoute(site.settings),
         },
         inputs: [],
@@ -61,7 +61,7 @@ export class Build {
       api: client,
       item: site.order.item,
       folder: folder.sessions,
-      secrets: [secret, runnerFolder.endpoint().key],
+      secrets: [secret, runnerFolder.endpoint().key, ...site.job.hidden],
       note: (line) => site.job.logs.note(line),
     });
     return new Build(site, room, sessions, checkouts);
@@ -110,14 +110,17 @@ export class Build {
   }
 
   async #writePrompt(): Promise<void> {
-    const { job, order } = this.#site;
+    const { job, order, settings } = this.#site;
     const request = { params: job.params, signal: job.stopping };
     const [item, { checks }, backlog] = await Promise.all([
       job.api.call('GET /v1/claims/:claim/item', request),
       job.api.call('GET /v1/claims/:claim/policy', request),
       job.api.call('GET /v1/claims/:claim/backlog', request),
     ]);
-    await this.#room.sandbox.put(this.#promptFile(), buildPrompt(item, order, checks, backlog));
+    await this.#room.sandbox.put(
+      this.#promptFile(),
+      buildPrompt(item, order, checks, backlog, settings.allowHosts),
+    );
   }
 
   async #runAgent(limit: TimeLimit): Promise<StepOutcome> {
@@ -133,7 +136,7 @@ export class Build {
       return runLimited(sandbox, 'The command', limit, { ...step, argv: ['sh', '-c', settings.command] });
     }
     const { runBuilder } = await import('../claude/builder.ts');
-    return runBuilder(sandbox, environment, limit, step);
+    return runBuilder(sandbox, environment, limit, step, job.redactor);
   }
 
   #place(): Pick<Step, 'cwd' | 'env'> {

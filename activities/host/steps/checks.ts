@@ -41,7 +41,12 @@ export class Checks {
     job.logs.note(`check ${name}: ${failure ? `fail (${failure.code}) ${failure.reason}` : 'pass'}`);
     await job.api.call('PUT /v1/claims/:claim/results/:name', {
       params: { ...job.params, name },
-      body: { result: failure ? 'fail' : 'pass', code: failure?.code, reason: failure?.reason, items, log },
+      body: {
+        result: failure ? 'fail' : 'pass',
+        code: failure?.code,
+        ...job.redactor.data({ reason: failure?.reason, items }),
+        log,
+      },
       signal: job.stopping,
     });
     return SUCCEEDED;

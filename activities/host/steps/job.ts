@@ -4,6 +4,9 @@ import { messageOf } from '../../../shared/errors.ts';
 import type { Plan } from '../../../shared/schemas/claims.ts';
 import { freeDiskMb } from '../../../shared/system/free-disk.ts';
 import type { Failed } from '../../../shared/temporal/contracts.ts';
+import { Redactor } from '../../../shared/secrets/redactor.ts';
+import type { Secrets } from '../../../shared/secrets/sources.ts';
+import { readCredential } from '../claude/credential.ts';
 import type { JobFolder, JobSpec } from '../job/job-folder.ts';
 import { RunnerFolder } from '../job/runner-folder.ts';
 import { JobLogs } from '../logs/job-logs.ts';
@@ -19,17 +22,25 @@ export class Job {
   readonly api: Client;
   /** The parameters of a route under `/v1/claims/:claim`. */
   readonly params: { claim: string };
+  readonly secrets: Secrets;
+  /** What no log, transcript or comment may show: `runner.secrets` and the model credential. */
+  readonly hidden: string[];
+  readonly redactor: Redactor;
   readonly logs: JobLogs;
   readonly #stopping = new AbortController();
   #reports: Promise<unknown> = Promise.resolve();
 
-  constructor(folder: JobFolder, spec: JobSpec) {
+  constructor(folder: JobFolder, spec: JobSpec, secrets: Secrets) {
     this.folder = folder;
     this.spec = spec;
     this.runnerFolder = new RunnerFolder(spec.runnerFolder);
     this.api = new Client(() => this.runnerFolder.endpoint(), { patienceMs: Infinity });
     this.params = { claim: spec.ref.claim };
-    this.logs = new JobLogs(folder.path, spec.ref.claim, this.api);
+    this.secrets = secrets;
+    const credential = readCredential(spec.settings);
+    this.hidden = [...Object.values(secrets.values), ...('secret' in credential ? [credential.secret] : [])];
+    this.redactor = new Redactor(this.hidden);
+    this.logs = new JobLogs(folder.path, spec.ref.claim, this.api, this.redactor);
   }
 
   /** Aborts when tear-down begins. */

@@ -28,7 +28,10 @@ export async function recordProofs(site: Site, sandbox: Sandbox, place: Place): 
   if (outcome.status !== 'failed') return SUCCEEDED;
 
   const reported = report.cause();
-  const cause = excerpt(reported ?? outcome.reason.replace(/\.$/, ''), MAX_PROOFS_CAUSE_LENGTH);
+  const cause = excerpt(
+    job.redactor.text(reported ?? outcome.reason.replace(/\.$/, '')),
+    MAX_PROOFS_CAUSE_LENGTH,
+  );
   job.logs.note(`proofs: ${cause}`);
   await job.api.call('PUT /v1/claims/:claim/proofs-cause', {
     params: job.params,

@@ -1,12 +1,15 @@
 import { join } from 'node:path';
 import { UsageError } from '../../../shared/errors.ts';
 import { Mirror } from '../../../shared/git/mirror.ts';
+import { proxyVariables } from '../../../shared/network/proxy-variables.ts';
 import type { Access, AccessKind, ClaimRepository, Order } from '../../../shared/schemas/claims.ts';
 import type { RunnerSettings } from '../../../shared/schemas/settings.ts';
 import { createGateway, type Gateway, type GatewayOptions } from '../gateway/gateway.ts';
+import { AllowedHosts } from '../gateway/proxy/allowed-hosts.ts';
 import { chooseEnvironment, startSandbox } from '../sandbox/index.ts';
 import type { Environment, Sandbox, SandboxSpec } from '../sandbox/sandbox.ts';
 import type { Job } from './job.ts';
+import { secretVariables, withVariables } from './room-variables.ts';
 
 export interface Source {
   repository: ClaimRepository;
@@ -21,8 +24,9 @@ export interface Room {
 }
 
 export interface RoomSpec {
-  purpose: string;
-  serves: Omit<GatewayOptions, 'log'>;
+  /** The build and the checks get `allowHosts` and `env`. The build alone gets `secrets`. */
+  purpose: 'build' | 'checks' | 'judge';
+  serves: Omit<GatewayOptions, 'log' | 'proxy'>;
   inputs: SandboxSpec['inputs'];
 }
 
@@ -34,6 +38,7 @@ export class Site {
   readonly environment: Environment;
   /** The primary comes first. */
   readonly sources: Source[];
+  readonly #hosts: AllowedHosts;
   readonly #rooms: Promise<Room>[] = [];
 
   private constructor(
@@ -48,6 +53,7 @@ export class Site {
     this.settings = settings;
     this.environment = environment;
     this.sources = sources;
+    this.#hosts = new AllowedHosts(settings.allowHosts);
   }
 
   static async open(job: Job): Promise<Site> {
@@ -57,7 +63,8 @@ export class Site {
         'This runner takes no flags from `outerlayer run`, since it lives in another home.',
       );
     }
-    const settings = { ...job.spec.settings, ...order.overrides };
+    const allowHosts = [...job.spec.settings.allowHosts, ...(order.overrides.allowHosts ?? [])];
+    const settings = { ...job.spec.settings, ...order.overrides, allowHosts };
     const [environment, sources] = await Promise.all([
       chooseEnvironment(settings),
       Promise.all(
@@ -100,9 +107,12 @@ export class Site {
     await Promise.allSettled(this.#rooms.map(async (room) => (await room).close()));
   }
 
-  async #startRoom(name: string, { serves, inputs }: RoomSpec): Promise<Room> {
+  async #startRoom(name: string, { purpose, serves, inputs }: RoomSpec): Promise<Room> {
     const { spec, folder, logs } = this.job;
-    const gateway = createGateway({ ...serves, log: (line) => logs.note(line) });
+    const secrets = purpose === 'build' ? secretVariables(this.job) : {};
+    const proxy =
+      purpose === 'judge' ? undefined : { hosts: this.#hosts, ownUrl: (): string => sandbox.gatewayUrl };
+    const gateway = createGateway({ ...serves, proxy, log: (line) => logs.note(line) });
     const sandbox = await startSandbox(this.environment, {
       name: `${spec.ref.claim}-${name}`,
       owner: spec.owner,
@@ -113,8 +123,13 @@ export class Site {
       inputs,
       onConnection: (connection) => gateway.accept(connection),
     });
+    const variables = {
+      ...proxyVariables(sandbox.gatewayUrl, this.#hosts.rules),
+      ...this.settings.env,
+      ...secrets,
+    };
     return {
-      sandbox,
+      sandbox: proxy ? withVariables(sandbox, variables) : sandbox,
       gateway,
       close: async () => {
         await sandbox.destroy();

@@ -65,6 +65,7 @@ export class Steps {
       await this.#site?.closeRooms();
       outcome = fullDisk;
     }
+    if ('reason' in outcome) outcome = { ...outcome, reason: this.#job.redactor.text(outcome.reason) };
     folder.stepOutcome(name).write(outcome);
     return outcome;
   }

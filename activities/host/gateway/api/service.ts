@@ -3,15 +3,19 @@ import { unescape } from 'node:querystring';
 import { pipeline } from 'node:stream/promises';
 import type { Client } from '../../../../shared/client/client.ts';
 import { Refusal } from '../../../../shared/errors.ts';
+import { Redactor } from '../../../../shared/secrets/redactor.ts';
 import { API_PREFIX } from '../addresses.ts';
 import type { Exchange, Service } from '../exchange.ts';
-import { withSpooledBody } from './spool.ts';
+import { maskedBody, maskedQuery } from './masking.ts';
+import { refuseIfTooLarge, withSpooledBody } from './spool.ts';
 
 export interface ApiOptions {
   /** Holds the real item key, and sends a request again for as long as the control plane is away. */
   client: Client;
   /** Where large request bodies wait. No sandbox may be able to write there. */
   spoolFolder: string;
+  /** Masks each request's query and body. */
+  redactor?: Redactor;
 }
 
 const REQUEST_HEADERS = ['accept', 'content-type', 'idempotency-key'];
@@ -25,7 +29,8 @@ export function apiService(options: ApiOptions): Service {
   };
 }
 
-async function forward({ client, spoolFolder }: ApiOptions, exchange: Exchange): Promise<void> {
+async function forward(options: ApiOptions, exchange: Exchange): Promise<void> {
+  const { client, spoolFolder, redactor = new Redactor([]) } = options;
   const { request, response, url, signal } = exchange;
   // A proxy in front of the control plane may decode the path before it resolves it.
   if (/[/\\]\.\.([/\\;]|$)/.test(unescape(url.pathname))) {
@@ -35,10 +40,11 @@ async function forward({ client, spoolFolder }: ApiOptions, exchange: Exchange):
       `Expected a path under ${API_PREFIX}, got one with "..". Leave that out.`,
     );
   }
-  await withSpooledBody(request, spoolFolder, async (body, bytes) => {
+  refuseIfTooLarge(Number(request.headers['content-length'] ?? 0));
+  await withSpooledBody(maskedBody(request, redactor), spoolFolder, async (body, bytes) => {
     const reply = await client.exchange({
       method: request.method ?? 'GET',
-      path: url.pathname + url.search,
+      path: url.pathname + maskedQuery(url, redactor),
       headers: { ...only(REQUEST_HEADERS, request.headers), ...(bytes > 0 && { 'content-length': bytes }) },
       body,
       signal,

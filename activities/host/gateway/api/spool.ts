@@ -1,6 +1,5 @@
 import { createReadStream } from 'node:fs';
 import { appendFile, mkdir, rm } from 'node:fs/promises';
-import type { IncomingMessage } from 'node:http';
 import { join } from 'node:path';
 import type { Upload } from '../../../../shared/client/client.ts';
 import { Refusal } from '../../../../shared/errors.ts';
@@ -11,11 +10,10 @@ const MAX_MEMORY_BYTES = MIB;
 
 /** Reads a request's body to its end and lends it to `use`, in a form that can be sent many times. */
 export async function withSpooledBody(
-  request: IncomingMessage,
+  chunks: AsyncIterable<Buffer>,
   folder: string,
   use: (body: Upload, bytes: number) => Promise<void>,
 ): Promise<void> {
-  refuseIfTooLarge(Number(request.headers['content-length'] ?? 0));
   let file: string | undefined;
   let held: Buffer[] = [];
   let bytes = 0;
@@ -28,8 +26,7 @@ export async function withSpooledBody(
     writtenBytes = bytes;
   };
   try {
-    // The connection must outlive a refusal, to carry it.
-    for await (const chunk of request.iterator({ destroyOnReturn: false }) as AsyncIterable<Buffer>) {
+    for await (const chunk of chunks) {
       bytes += chunk.length;
       refuseIfTooLarge(bytes);
       held.push(chunk);
@@ -43,7 +40,7 @@ export async function withSpooledBody(
   }
 }
 
-function refuseIfTooLarge(bytes: number): void {
+export function refuseIfTooLarge(bytes: number): void {
   if (bytes <= MAX_ARTIFACT_BYTES) return;
   throw new Refusal(
     413,
