@@ -1,0 +1,51 @@
+import { expect } from 'vitest';
+
+/** Does one round, and resolves to the milliseconds of the part that counts. */
+export type Contestant = () => Promise<number>;
+
+export async function timed(work: () => unknown) {
+  const start = performance.now();
+  await work();
+  return performance.now() - start;
+}
+
+/** Until the first output, which for our commands is the verdict. The process must then succeed. */
+export async function untilPrinted(start) {
+  let child;
+  const ms = await timed(() => {
+    child = start();
+    return Promise.race([child, new Promise((resolve) => child.stdout.once('data', resolve))]);
+  });
+  const { exitCode, stdout, stderr } = await child;
+  if (exitCode !== 0) throw new Error(`${stderr}\n${stdout}`);
+  return ms;
+}
+
+export function median(values: number[]) {
+  const sorted = values.toSorted((a, b) => a - b);
+  return (sorted[(sorted.length - 1) >> 1]! + sorted[sorted.length >> 1]!) / 2;
+}
+
+/** Each contestant's median. They take turns, so that a busy moment of the machine hits all alike. */
+export async function inTurns<Name extends string>(rounds: number, contestants: Record<Name, Contestant>) {
+  const entries = Object.entries<Contestant>(contestants);
+  const samples = entries.map(() => [] as number[]);
+  // The first round fills caches, and does not count.
+  for (let round = 0; round <= rounds; round++) {
+    for (const [index, [, run]] of entries.entries()) samples[index]!.push(await run());
+  }
+  const medians = entries.map(([name], index) => [name, median(samples[index]!.slice(1))]);
+  return Object.fromEntries(medians) as Record<Name, number>;
+}
+
+export function show(what: string, value: number, unit: string, remark = '') {
+  process.stdout.write(
+    `${what.padEnd(64)}${value.toPrecision(value < 1000 ? 3 : 5).padStart(8)} ${unit.padEnd(7)}${remark}\n`,
+  );
+}
+
+/** Shows a figure against its target. A miss fails the run, once the other figures are shown. */
+export function atMost(target: number, what: string, value: number, unit: string) {
+  show(what, value, unit, `at most ${target}: ${value <= target ? 'holds' : 'MISSED'}`);
+  expect.soft(value, what).toBeLessThanOrEqual(target);
+}
