@@ -1,6 +1,7 @@
 import { join } from 'node:path';
 import { LRUCache } from 'lru-cache';
 import { Mirror } from '../../shared/git/mirror.ts';
+import { RECIPE_PATHS } from '../../shared/recipe/recipe.ts';
 import { sha256 } from '../store/values.ts';
 import type { Origin } from './forge.ts';
 import { readGovernance, type Governance } from './governance.ts';
@@ -14,6 +15,7 @@ export class Mirrors {
   readonly #merged = new LRUCache<string, boolean>({ max: 10_000 });
   readonly #conflicts = new LRUCache<string, string[] | false>({ max: 2000 });
   readonly #policies = new LRUCache<string, Governance>({ max: 200 });
+  readonly #recipes = new LRUCache<string, boolean>({ max: 2000 });
   readonly #paths = new LRUCache<string, string[]>({
     max: 2000,
     maxSize: MAX_CACHED_PATHS,
@@ -54,6 +56,15 @@ export class Mirrors {
 
   policy(origin: Origin, commit: string): Promise<Governance> {
     return this.#recall(this.#policies, origin, commit, (mirror) => readGovernance(mirror, commit));
+  }
+
+  hasRecipe(origin: Origin, commit: string): Promise<boolean> {
+    return this.#recall(
+      this.#recipes,
+      origin,
+      commit,
+      async (mirror) => (await mirror.readFiles(commit, RECIPE_PATHS, Infinity)).size > 0,
+    );
   }
 
   async #recall<Answer extends {}>(

@@ -65,6 +65,8 @@ export const Order = z.object({
   runsAgent: z.boolean(),
   /** The primary comes first. */
   repositories: z.array(ClaimRepository).min(1),
+  /** When false, the primary's base has none, and the sandbox can start before the runner has fetched it. */
+  mayHaveRecipe: z.boolean(),
   overrides: Overrides,
   keyExpiresAt: z.iso.datetime(),
 });

@@ -54,7 +54,14 @@ export const RunnerSettings = z.strictObject({
   minFreeDiskMb: z.number().min(0).default(1024),
   /** How long job folders, and mirrors and images that are not used, stay on the host. */
   keepDays: Days.default(7),
-  build: z.strictObject({ setupMinutes: Minutes.max(1320).default(10) }).prefault({}),
+  build: z
+    .strictObject({
+      setupMinutes: Minutes.max(1320).default(10),
+      /** What a `RUN` in a recipe's Dockerfile can reach. `default` is the engine's, which no allowHosts limits. */
+      dockerfileNetwork: z.enum(['none', 'default']).default('none'),
+      universalBase: z.string().min(1).default('node:22-bookworm'),
+    })
+    .prefault({}),
   proofs: z.strictObject({ timeLimitMinutes: Minutes.max(1320).default(30) }).prefault({}),
   judge: z.strictObject({ concurrency: z.int().min(1).max(64).default(4) }).prefault({}),
   claude: z

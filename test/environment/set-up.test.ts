@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { TestRepository } from '../support/git.ts';
+import { TestRepository, type Files } from '../support/git.ts';
 import { COMMIT_AND_PUSH, hostCheck, statesOf, TestHome } from '../support/home.ts';
 
 const SCRIPT = '.outerlayer/setup.sh';
@@ -17,4 +17,51 @@ test('a setup script runs for the build and the checks, and its server lives on'
   expect(statesOf(item)).toEqual({ served: 'pass' });
   expect(home.jobFile('setup.log')).toMatch(/set up \S+/);
   expect(home.jobFile('checks/environment.log')).toMatch(/set up \S+/);
+});
+
+test('a set-up that fails or hangs gives its reason, for the claim and for each check', async () => {
+  const home = new TestHome({
+    runner: { slots: 4, command: COMMIT_AND_PUSH, build: { setupMinutes: 0.08 } },
+  });
+  await home.dev();
+  const build = async (files: Files) => {
+    const item = await home.item(TestRepository.create(files));
+    await home.build(item);
+    return home.ended(item);
+  };
+
+  const [hangs, crlf, refused, checked] = await Promise.all([
+    build({ [SCRIPT]: '#!/usr/bin/env bash\n[[ a ]] && sleep 600\n' }),
+    build({ [SCRIPT]: '#!/bin/sh\r\ntrue\r\n' }),
+    build({ '.devcontainer.json': '{ "privileged": true }' }),
+    build({
+      ...hostCheck('one', 'true'),
+      ...hostCheck('two', 'true'),
+      '.devcontainer.json': '{ "image": "unused" }',
+      [SCRIPT]: 'test ! -e built.txt || exit 3',
+    }),
+  ]);
+
+  const failure = (text: string) => ({ code: 'environment_failed', reason: expect.stringContaining(text) });
+  expect(hangs.claims).toMatchObject([failure('stopped after 0.08 minutes (runner.build.setupMinutes)')]);
+  expect(crlf.claims).toMatchObject([failure('CRLF line endings')]);
+  expect(refused.claims).toMatchObject([failure('sets privileged')]);
+  expect(checked.rows).toMatchObject([failure('exited with status 3'), failure('exited with status 3')]);
+  expect(home.jobFile('setup.log')).toContain('not used, since the isolation is builtin:bubblewrap');
+});
+
+test("the checks' limit covers their set-up as a whole", async () => {
+  const wait = 'test ! -e built.txt || sleep 2';
+  const repository = TestRepository.create({
+    ...hostCheck('one', 'true'),
+    '.devcontainer.json': JSON.stringify({ onCreateCommand: wait }),
+    [SCRIPT]: wait,
+  });
+  const home = new TestHome({ runner: { checks: { timeLimitMinutes: 0.05 } } });
+
+  const { rows } = await home.json('run', repository.folder, '--command', COMMIT_AND_PUSH);
+
+  expect(rows).toMatchObject([
+    { code: 'environment_failed', reason: expect.stringContaining('runner.checks.timeLimitMinutes') },
+  ]);
 });

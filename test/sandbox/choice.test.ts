@@ -27,7 +27,7 @@ describe.skipIf(!hasSystemProgram('bwrap', 'bubblewrap'))('without Docker', () =
     expect(await chooseEnvironment({})).toMatchObject(bubblewrap);
     expect(await chooseEnvironment({ image: 'some' })).toMatchObject(bubblewrap);
     expect(await refusalOf({ isolation, image: 'some' })).toMatch(/^No Docker engine answers.*none\.sock/);
-    expect(await refusalOf({ isolation })).toMatch(/needs an image/);
+    expect(await refusalOf({ isolation })).toMatch(/^No Docker engine answers/);
   });
 
   it("bubblewrap's own complaint comes with the mend", async () => {

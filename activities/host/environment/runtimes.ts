@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { SetUpFailed, type SetUpSteps } from './set-up-steps.ts';
+import { SetUpFailed, type Place, type SetUpSteps } from './set-up-steps.ts';
 import type { Survey } from './survey.ts';
 
 const Variables = z.record(z.string().regex(/^[^=\0]+$/), z.string().regex(/^[^\0]*$/));
@@ -9,7 +9,7 @@ export async function installRuntimes(
   steps: SetUpSteps,
   name: string,
   { versionFiles, hasMise }: Survey,
-  place: { cwd: string; env: Record<string, string> },
+  place: Place,
 ): Promise<Record<string, string>> {
   if (versionFiles.length === 0) return place.env;
   if (!hasMise) {

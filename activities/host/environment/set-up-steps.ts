@@ -7,6 +7,11 @@ const MAX_OUTPUT_BYTES = 1024 * 1024;
 export type Allowance = Omit<TimeLimit, 'signal'>;
 type Command = Pick<Step, 'argv' | 'cwd' | 'env'>;
 
+export interface Place {
+  cwd: string;
+  env: Record<string, string>;
+}
+
 /** Ends a set-up. Its message is the reason. */
 export class SetUpFailed extends Error {}
 

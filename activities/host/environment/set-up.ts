@@ -1,8 +1,11 @@
 import { failed } from '../../../shared/claims/failed.ts';
+import { RecipeFailure, type Recipe } from '../../../shared/recipe/recipe.ts';
 import type { Failed } from '../../../shared/temporal/contracts.ts';
 import type { Sandbox } from '../sandbox/sandbox.ts';
 import { checkOut, checkoutPath, workplace, type Checkout } from '../steps/checkout.ts';
 import type { Site } from '../steps/site.ts';
+import { followRecipe, reportUnused } from './follow-recipe.ts';
+import { readRecipe } from './read-recipe.ts';
 import { installRuntimes } from './runtimes.ts';
 import { SetUpFailed, SetUpSteps, type Allowance } from './set-up-steps.ts';
 import { runSetupScript } from './setup-script.ts';
@@ -29,16 +32,26 @@ export async function setUp(site: Site, sandbox: Sandbox, plan: SetUpPlan): Prom
   try {
     const outcome = await checkOut(sandbox, plan.checkouts, steps.limit(), log);
     if (outcome.status === 'failed') return outcome;
-    return { status: 'succeeded', variables: await equip(site, sandbox, steps) };
+    const [primary] = site.sources;
+    const recipe = primary && site.order.mayHaveRecipe ? await readRecipe(primary) : undefined;
+    if (recipe) reportUnused(steps, recipe, site);
+    return { status: 'succeeded', variables: await equip(site, sandbox, steps, recipe) };
   } catch (error) {
-    if (!(error instanceof SetUpFailed)) throw error;
+    if (!(error instanceof SetUpFailed || error instanceof RecipeFailure)) throw error;
     steps.note(error.message);
     return failed('environment_failed', error.message);
   }
 }
 
-async function equip({ order }: Site, sandbox: Sandbox, steps: SetUpSteps): Promise<Record<string, string>> {
-  const { env } = workplace(sandbox, order.repositories);
+async function equip(
+  { order }: Site,
+  sandbox: Sandbox,
+  steps: SetUpSteps,
+  recipe: Recipe | undefined,
+): Promise<Record<string, string>> {
+  const { cwd: folder = sandbox.paths.work, env: facts } = workplace(sandbox, order.repositories);
+  const followed = recipe && (await followRecipe(steps, recipe, folder));
+  const env = { ...followed?.variables, ...facts };
   const projects = [];
   for (const { name } of order.repositories) {
     const cwd = checkoutPath(sandbox, { name });
@@ -48,6 +61,7 @@ async function equip({ order }: Site, sandbox: Sandbox, steps: SetUpSteps): Prom
   }
   const variables = projects[0]?.place.env ?? {};
   if (variables.PATH !== undefined) await keepPath(steps, variables.PATH);
+  await followed?.runCommands({ cwd: folder, env: variables });
   for (const { name, place, firstLine } of projects) {
     if (firstLine !== undefined) await runSetupScript(steps, name, firstLine, place);
   }

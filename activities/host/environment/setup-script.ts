@@ -1,4 +1,4 @@
-import { SetUpFailed, type SetUpSteps } from './set-up-steps.ts';
+import { SetUpFailed, type Place, type SetUpSteps } from './set-up-steps.ts';
 import { SETUP_SCRIPT } from './survey.ts';
 
 /** Reads the `#!` line as the kernel does, so that the script needs no executable bit. */
@@ -6,7 +6,7 @@ export function runSetupScript(
   steps: SetUpSteps,
   name: string,
   firstLine: string,
-  place: { cwd: string; env: Record<string, string> },
+  place: Place,
 ): Promise<void> {
   const subject = `${SETUP_SCRIPT} of ${name}`;
   if (/^[\ufeff\ufffd]/.test(firstLine)) {

@@ -1,4 +1,4 @@
-import type { SetUpSteps } from './set-up-steps.ts';
+import type { Place, SetUpSteps } from './set-up-steps.ts';
 
 export const SETUP_SCRIPT = '.outerlayer/setup.sh';
 
@@ -23,11 +23,7 @@ export interface Survey {
 }
 
 /** What a checkout asks of set-up. */
-export async function survey(
-  steps: SetUpSteps,
-  name: string,
-  place: { cwd: string; env: Record<string, string> },
-): Promise<Survey> {
+export async function survey(steps: SetUpSteps, name: string, place: Place): Promise<Survey> {
   const argv = ['sh', '-c', SURVEY, 'survey', ...VERSION_FILES];
   const output = await steps.read(`Looking at ${name}`, { ...place, argv });
   const [files = '', mise = '', scriptFirstLine] = output.split('\n').slice(0, -1);

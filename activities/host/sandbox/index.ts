@@ -1,5 +1,6 @@
 import { mkdir } from 'node:fs/promises';
 import { Failure, messageOf, UsageError } from '../../../shared/errors.ts';
+import { RecipeFailure } from '../../../shared/recipe/recipe.ts';
 import type { RunnerSettings } from '../../../shared/schemas/settings.ts';
 import type { Launched } from './back-end.ts';
 import { findClaude } from './bubblewrap/claude.ts';
@@ -7,7 +8,8 @@ import { launchBubblewrap } from './bubblewrap/launch.ts';
 import { checkBubblewrap } from './bubblewrap/program.ts';
 import { connect } from './connection/connect.ts';
 import { Link, quotable } from './connection/link.ts';
-import { checkEngine, obtainImage } from './container/engine.ts';
+import { checkEngine, mayHaveEngine } from './container/engine.ts';
+import { hostImage, type ImageSource } from './container/image-source.ts';
 import { launchContainer } from './container/launch.ts';
 import { removeContainers } from './container/remove.ts';
 import { cleanUp } from './hooks/clean-up.ts';
@@ -22,13 +24,11 @@ import { launchVm } from './vm/launch.ts';
  * Picks a back end that works on this host, or throws a `UsageError`. By default that is a container when
  * Docker answers and the image can be had, and else bubblewrap.
  */
-export async function chooseEnvironment({
-  isolation,
-  image,
-  claude,
-  vm,
-  hooks,
-}: Partial<Pick<RunnerSettings, 'isolation' | 'image' | 'claude' | 'vm' | 'hooks'>>): Promise<Environment> {
+export async function chooseEnvironment(
+  settings: Partial<RunnerSettings>,
+  images: ImageSource = hostImage(settings),
+): Promise<Environment> {
+  const { isolation, image, claude, vm, hooks } = settings;
   if (process.platform !== 'linux') {
     throw new UsageError(
       `A runner needs Linux, and this is ${process.platform}. Run it on a Linux host or in a Linux VM.`,
@@ -36,16 +36,17 @@ export async function chooseEnvironment({
   }
   if (isolation === 'hooks')
     return { isolation, claude: findClaude(claude?.executable), cleanup: hooks?.cleanup };
-  if (isolation === 'builtin:container') return checkContainer(image);
+  if (isolation === 'builtin:container') return checkContainer(images);
   if (isolation === 'builtin:vm') {
     const machine = await checkVm(vm);
-    return { ...(await checkContainer(image)), isolation, machine };
+    return { ...(await checkContainer(images)), isolation, machine };
   }
-  if (isolation === undefined && image !== undefined) {
+  if (isolation === undefined && (image !== undefined || mayHaveEngine())) {
     try {
-      return await checkContainer(image);
+      return await checkContainer(images);
     } catch (error) {
-      if (!(error instanceof UsageError)) throw error;
+      if (!(error instanceof UsageError) || error instanceof RecipeFailure) throw error;
+      images.passedOver?.(error.message);
     }
   }
   await checkBubblewrap();
@@ -87,15 +88,10 @@ export async function removeSandboxes({
 }
 
 async function checkContainer(
-  image: string | undefined,
+  images: ImageSource,
 ): Promise<Extract<Environment, { isolation: 'builtin:container' }>> {
-  if (image === undefined) {
-    throw new UsageError(
-      'A container or microVM needs an image, and none is set. Give --image, or set runner.image.',
-    );
-  }
   await checkEngine();
-  await obtainImage(image);
+  const image = await images.obtain();
   return { isolation: 'builtin:container', image };
 }
 

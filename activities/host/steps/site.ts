@@ -4,6 +4,7 @@ import { Mirror } from '../../../shared/git/mirror.ts';
 import { proxyVariables } from '../../../shared/network/proxy-variables.ts';
 import type { Access, AccessKind, ClaimRepository, Order } from '../../../shared/schemas/claims.ts';
 import type { RunnerSettings } from '../../../shared/schemas/settings.ts';
+import { claimImage } from '../environment/image-source.ts';
 import { createGateway, type Gateway, type GatewayOptions } from '../gateway/gateway.ts';
 import { AllowedHosts } from '../gateway/proxy/allowed-hosts.ts';
 import { chooseEnvironment, startSandbox } from '../sandbox/index.ts';
@@ -65,14 +66,15 @@ export class Site {
     }
     const allowHosts = [...job.spec.settings.allowHosts, ...(order.overrides.allowHosts ?? [])];
     const settings = { ...job.spec.settings, ...order.overrides, allowHosts };
+    const opening = Promise.all(
+      order.repositories.map(async (repository) => ({
+        repository,
+        mirror: await Mirror.open(job.runnerFolder.mirror(order.factory, repository.name)),
+      })),
+    );
     const [environment, sources] = await Promise.all([
-      chooseEnvironment(settings),
-      Promise.all(
-        order.repositories.map(async (repository) => ({
-          repository,
-          mirror: await Mirror.open(job.runnerFolder.mirror(order.factory, repository.name)),
-        })),
-      ),
+      chooseEnvironment(settings, claimImage(job, order, settings, opening)),
+      opening,
     ]);
     job.folder.environment.write(environment);
     return new Site(job, order, settings, environment, sources);

@@ -23,16 +23,26 @@ import { boundedBody } from '../bounded-body.ts';
 import type { Handlers } from '../handler.ts';
 
 export const runnerHandlers: Handlers<keyof typeof runnerRoutes> = {
-  'GET /v1/claims/:claim': async ({ services, factory, item, claim }) => ({
-    claim: claim.id,
-    factory,
-    item: item.number,
-    queue: claim.queue,
-    runsAgent: claim.runsAgent === 1,
-    repositories: await repositoriesOfClaim(services.db, claim.id),
-    overrides: services.embedded ? (JSON.parse(item.overrides) as Overrides) : {},
-    keyExpiresAt: claim.keyExpiresAt ?? now(),
-  }),
+  'GET /v1/claims/:claim': async ({ services, factory, item, claim }) => {
+    const repositories = await repositoriesOfClaim(services.db, claim.id);
+    const [primary] = repositories;
+    return {
+      claim: claim.id,
+      factory,
+      item: item.number,
+      queue: claim.queue,
+      runsAgent: claim.runsAgent === 1,
+      repositories,
+      // When this mirror cannot tell, the runner looks in its own.
+      mayHaveRecipe:
+        primary !== undefined &&
+        (await readRepository(services.db, factory, primary.name)
+          .then((origin) => services.mirrors.hasRecipe(origin, primary.base))
+          .catch(() => true)),
+      overrides: services.embedded ? (JSON.parse(item.overrides) as Overrides) : {},
+      keyExpiresAt: claim.keyExpiresAt ?? now(),
+    };
+  },
 
   'GET /v1/claims/:claim/item': async ({ services, item }) =>
     itemView(services.db, await assess(services, item.id)),

@@ -1,4 +1,6 @@
+import { existsSync } from 'node:fs';
 import { createRequire } from 'node:module';
+import { homedir } from 'node:os';
 import type Docker from 'dockerode';
 import { messageOf, UsageError } from '../../../../shared/errors.ts';
 import { packageFile } from '../../../../shared/system/package-files.ts';
@@ -10,6 +12,13 @@ const pingLimitMs = 5000;
 export function openEngine(options?: Docker.DockerOptions): Docker {
   const Client = createRequire(import.meta.url)(packageFile('dist', 'dockerode.cjs')) as typeof Docker;
   return new Client(options);
+}
+
+/** False when there is no socket, which spares a host without Docker the time to load the client. */
+export function mayHaveEngine(): boolean {
+  const host = process.env.DOCKER_HOST;
+  if (host) return !host.startsWith('unix:///') || existsSync(host.slice('unix://'.length));
+  return ['/var/run/docker.sock', `${homedir()}/.docker/run/docker.sock`].some((path) => existsSync(path));
 }
 
 export async function checkEngine(): Promise<void> {
@@ -28,12 +37,9 @@ export async function obtainImage(image: string): Promise<Docker.ImageInspectInf
   if (!/^\w[\w.:@/-]*$/.test(image) || image.includes('..')) {
     throw new UsageError(`${JSON.stringify(image)} is no image name. Give one such as "node:22".`);
   }
+  const present = await findImage(image);
+  if (present) return present;
   const engine = openEngine();
-  try {
-    return await engine.getImage(image).inspect();
-  } catch (error) {
-    if (!hasStatus(error, 400, 404)) throw error;
-  }
   try {
     await pull(engine, image);
     return await engine.getImage(image).inspect();
@@ -41,6 +47,15 @@ export async function obtainImage(image: string): Promise<Docker.ImageInspectInf
     throw new UsageError(
       `The image ${image} is not on this host and cannot be pulled (${oneLine(messageOf(error))}). Check its name, or build or pull it yourself.`,
     );
+  }
+}
+
+export async function findImage(image: string): Promise<Docker.ImageInspectInfo | undefined> {
+  try {
+    return await openEngine().getImage(image).inspect();
+  } catch (error) {
+    if (!hasStatus(error, 400, 404)) throw error;
+    return undefined;
   }
 }
 

@@ -1,0 +1,36 @@
+import type { Order } from '../../../shared/schemas/claims.ts';
+import type { RunnerSettings } from '../../../shared/schemas/settings.ts';
+import { hostImage, type ImageSource } from '../sandbox/container/image-source.ts';
+import type { Job } from '../steps/job.ts';
+import type { Source } from '../steps/site.ts';
+import { readRecipe } from './read-recipe.ts';
+
+/** `--image` comes before all else. A claim with no container, or with `runner.image` and no recipe, waits for nothing. */
+export function claimImage(
+  job: Job,
+  order: Order,
+  settings: RunnerSettings,
+  sources: Promise<Source[]>,
+): ImageSource {
+  const isSettled =
+    order.overrides.image !== undefined || (settings.image !== undefined && !order.mayHaveRecipe);
+  return {
+    obtain: async () => {
+      const [primary] = isSettled ? [] : await sources;
+      if (!primary) return hostImage(settings).obtain();
+      const [{ obtainClaimImage }, recipe] = await Promise.all([
+        import('./claim-image.ts'),
+        order.mayHaveRecipe ? fetchBase(job, primary).then(() => readRecipe(primary)) : undefined,
+      ]);
+      return obtainClaimImage(job, settings, primary, recipe);
+    },
+    passedOver: (reason) => job.logs.note(`Bubblewrap is used in place of a container. ${reason}`),
+  };
+}
+
+async function fetchBase({ api, params, stopping }: Job, { repository, mirror }: Source): Promise<void> {
+  if (await mirror.hasCommits([repository.base])) return;
+  const body = { repository: repository.name, kind: 'read' } as const;
+  const access = await api.call('POST /v1/claims/:claim/access', { params, body, signal: stopping });
+  await mirror.fetch(access, stopping);
+}

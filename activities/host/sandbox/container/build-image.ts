@@ -1,0 +1,102 @@
+import { createHash } from 'node:crypto';
+import { createInterface } from 'node:readline';
+import { addAbortSignal, type Readable } from 'node:stream';
+import { pack, type Headers, type Pack } from 'tar-stream';
+import { messageOf, UsageError } from '../../../../shared/errors.ts';
+import type { RunnerSettings } from '../../../../shared/schemas/settings.ts';
+import { oneLine, printable } from '../../../../shared/text.ts';
+import { outOfTime, timeLimit } from '../../steps/run-limited.ts';
+import { findImage, openEngine } from './engine.ts';
+
+/** The names under which the engine gets the Dockerfile, and is told to keep it out of `COPY .`. */
+export const OWN_FILES = ['.outerlayer.Dockerfile', '.dockerignore'] as const;
+
+export interface ImagePlan {
+  kind: 'recipe' | 'universal';
+  dockerfile: string;
+  args?: Record<string, string>;
+  target?: string | undefined;
+  network: 'none' | 'default';
+  /** The runner home, for an image that homes do not share. */
+  owner?: string;
+  context?: BuildContext;
+}
+
+export interface BuildContext {
+  /** Differs whenever a file does. */
+  digest: string;
+  files(): AsyncIterable<{ header: Headers; content?: Buffer }>;
+}
+
+export interface Workshop {
+  settings: Pick<RunnerSettings, 'build' | 'limits'>;
+  print?(text: string): void;
+  stopping?: AbortSignal;
+}
+
+/** The same plan always gives the same name. */
+export function imageNameOf({ kind, dockerfile, args, target, network, owner, context }: ImagePlan): string {
+  const content = JSON.stringify([dockerfile, args, target, network, owner, context?.digest]);
+  return `outerlayer-${kind}:${createHash('sha256').update(content).digest('hex').slice(0, 32)}`;
+}
+
+/** Builds the image unless the engine has it, and returns its name. Throws a `UsageError` when it cannot. */
+export async function buildImage(plan: ImagePlan, workshop: Workshop): Promise<string> {
+  const name = imageNameOf(plan);
+  if (await findImage(name)) return name;
+  const subject = `Building the ${plan.kind} image`;
+  const limit = timeLimit(workshop.settings.build.setupMinutes, 'build.setupMinutes');
+  const signal = workshop.stopping ? AbortSignal.any([limit.signal, workshop.stopping]) : limit.signal;
+  workshop.print?.(`--- ${subject}\n`);
+  try {
+    await runBuild(name, plan, workshop, signal);
+    return name;
+  } catch (error) {
+    workshop.stopping?.throwIfAborted();
+    if (limit.signal.aborted) throw new UsageError(outOfTime(subject, limit).reason);
+    throw new UsageError(`${subject} failed (${oneLine(printable(messageOf(error)))}).`);
+  }
+}
+
+async function runBuild(
+  name: string,
+  plan: ImagePlan,
+  workshop: Workshop,
+  signal: AbortSignal,
+): Promise<void> {
+  const archive = pack();
+  fill(archive, plan).catch((error: unknown) => archive.destroy(new Error(messageOf(error))));
+  const memory = workshop.settings.limits.memoryMb * 1024 * 1024;
+  const progress = (await openEngine().buildImage(archive, {
+    t: name,
+    dockerfile: OWN_FILES[0],
+    buildargs: plan.args ?? {},
+    target: plan.target ?? '',
+    networkmode: plan.network,
+    labels: { 'outerlayer.image': plan.kind, ...(plan.owner && { 'outerlayer.owner': plan.owner }) },
+    memory,
+    memswap: memory,
+    forcerm: true,
+    abortSignal: signal,
+  })) as Readable;
+  // The engine gives up a build whose connection closes.
+  for await (const line of createInterface({ input: addAbortSignal(signal, progress) })) {
+    const event = JSON.parse(line) as { stream?: string; error?: string };
+    if (event.error !== undefined) throw new Error(event.error);
+    if (event.stream !== undefined) workshop.print?.(event.stream);
+  }
+  signal.throwIfAborted();
+}
+
+async function fill(archive: Pack, { dockerfile, context }: ImagePlan): Promise<void> {
+  const add = (header: Headers, content: string | Buffer = ''): Promise<void> =>
+    new Promise((resolve, reject) => {
+      archive.entry({ mtime: new Date(0), ...header }, content, (error) =>
+        error ? reject(error) : resolve(),
+      );
+    });
+  for await (const { header, content } of context?.files() ?? []) await add(header, content);
+  await add({ name: OWN_FILES[0] }, dockerfile);
+  await add({ name: OWN_FILES[1] }, OWN_FILES.join('\n'));
+  archive.finalize();
+}

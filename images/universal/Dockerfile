@@ -1,0 +1,25 @@
+# The image of a repository that names none. It adds only what its base lacks.
+# The base needs Node and npm, and apt-get unless it has git and mise.
+ARG BASE=node:22-bookworm
+FROM ${BASE}
+
+ARG CLAUDE_CODE_VERSION
+ARG MISE_VERSION=2026.4.3
+USER root
+
+RUN if ! command -v git || { ! command -v mise && ! command -v curl; }; then \
+      apt-get update \
+      && apt-get install --yes --no-install-recommends ca-certificates curl git \
+      && rm -rf /var/lib/apt/lists/*; \
+    fi
+
+RUN if ! command -v mise; then \
+      curl --fail --silent --show-error --location --output /tmp/install-mise https://mise.run \
+      && MISE_VERSION="v${MISE_VERSION}" MISE_INSTALL_PATH=/usr/local/bin/mise sh /tmp/install-mise \
+      && rm /tmp/install-mise; \
+    fi
+
+RUN has_claude() { [ "$(claude --version 2>/dev/null)" = "${CLAUDE_CODE_VERSION:?} (Claude Code)" ]; }; \
+    has_claude || { npm install --global "@anthropic-ai/claude-code@${CLAUDE_CODE_VERSION}" && has_claude; }
+
+RUN git --version && node --version && mise --help >/dev/null
