@@ -1,24 +1,34 @@
-import Fastify, { type FastifyError, type FastifyInstance, type FastifyReply } from 'fastify';
+import Fastify, {
+  type FastifyError,
+  type FastifyInstance,
+  type FastifyReply,
+  type FastifyRequest,
+} from 'fastify';
 import { serializerCompiler, validatorCompiler } from 'fastify-type-provider-zod';
 import { BYTES, type Route } from '../../shared/api/route.ts';
 import { routes, type RouteName } from '../../shared/api/routes.ts';
 import { hasCode, messageOf, Refusal, UsageError } from '../../shared/errors.ts';
+import { MAX_JSON_BYTES } from '../../shared/limits.ts';
 import { cut, oneLine, printable } from '../../shared/text.ts';
 import { addWebhook } from '../github/webhook.ts';
 import type { Services } from '../services.ts';
 import { authorize } from './authorize.ts';
 import { dispatch, noteRefusal, secretOf } from './dispatch.ts';
+import { addOperatorRoutes } from './operator-routes.ts';
 
-/** Room for an item's 1,000 criteria of 4,000 characters. */
-const MAX_JSON_MIB = 16;
 const MAX_MESSAGE_LENGTH = 1000;
 
 export function createServer(services: Services): FastifyInstance {
-  const refuse = (error: FastifyError | Refusal, _request: unknown, reply: FastifyReply): void => {
-    sendRefusal(reply, refusalOf(services, error));
+  const refuse = (error: FastifyError | Refusal, request: FastifyRequest, reply: FastifyReply): void => {
+    const refusal = refusalOf(services, error);
+    const { status, code } = refusal;
+    // The route's pattern, since a path or a query can hold a user's text.
+    const route = `${request.method} ${request.routeOptions.url ?? ''}`;
+    if (status < 500) services.log.info({ route, status, code, from: request.ip }, 'A request was refused');
+    sendRefusal(reply, refusal);
   };
   const server = Fastify({
-    bodyLimit: MAX_JSON_MIB * 2 ** 20,
+    bodyLimit: MAX_JSON_BYTES,
     forceCloseConnections: true,
     routerOptions: { maxParamLength: 2000 },
     frameworkErrors: refuse,
@@ -32,10 +42,7 @@ export function createServer(services: Services): FastifyInstance {
       new Refusal(404, 'no_such_route', `This server has no ${method} ${url}. Check its version.`),
     );
   });
-  server.get('/healthz', async () => {
-    await services.db.selectFrom('factories').select('slug').limit(1).execute();
-    return {};
-  });
+  addOperatorRoutes(server, services);
   for (const name of Object.keys(routes) as RouteName[]) {
     void server.register(async (scope) => addRoute(scope, services, name));
   }
@@ -98,7 +105,11 @@ function addRoute(scope: FastifyInstance, services: Services, name: RouteName): 
 function refusalOf({ log }: Services, error: FastifyError | Refusal): Refusal {
   if (error instanceof Refusal) return error;
   if (error.statusCode === 413) {
-    return new Refusal(413, 'too_large', `A JSON body may have at most ${MAX_JSON_MIB} MiB. Send less.`);
+    return new Refusal(
+      413,
+      'too_large',
+      `A JSON body may have at most ${MAX_JSON_BYTES / 2 ** 20} MiB. Send less.`,
+    );
   }
   if (error.statusCode !== undefined && error.statusCode < 500) {
     return new Refusal(error.statusCode, 'bad_request', error.message);

@@ -24,9 +24,9 @@ export async function release(services: Services, id: string, outcome: Outcome):
   if (claim.status === 'running') await revokeAndRead(services, claim);
   const sources = await readSources(services, await readSnapshot(services.db, claim.item));
 
-  await changeItem(services, claim.item, async (tx, item) => {
+  const ending = await changeItem(services, claim.item, async (tx, item) => {
     const stored = await readClaim(tx, id);
-    if (hasEnded(stored)) return;
+    if (hasEnded(stored)) return undefined;
     // A cancel closes pushes at once, so a failure that follows it is its doing.
     const final: Outcome = stored.cancelledAt === null ? outcome : { status: 'cancelled' };
     const code = final.status === 'failed' ? final.code : null;
@@ -46,7 +46,16 @@ export async function release(services: Services, id: string, outcome: Outcome):
     // In the same transaction, so that whoever sees this claim end also sees the one that follows it.
     await actOnItem(tx, item, sources);
     await queueSignal(tx, item, { name: 'claimEnded', workflowId: stored.workflowId });
+    return {
+      factory: item.factory,
+      item: item.number,
+      status: final.status,
+      code,
+      verdict: evidence.verdict,
+    };
   });
+  if (ending)
+    services.log.info({ ...ending, claim: id, queue: claim.queue, host: claim.host }, 'A claim ended');
 }
 
 /** The claim loses its rights first, since the forge may be slow to answer. */

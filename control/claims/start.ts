@@ -28,9 +28,9 @@ export async function startClaim(services: Services, ref: ClaimRef, assignment: 
   const start =
     (await decidedByRecords(services.db, item, ref, assignment)) ??
     (await begin(services, item, ref, assignment).catch(refuseIfSuspended));
-  if (start.status !== 'succeeded') {
-    services.log.info({ factory: ref.factory, host: assignment.host }, `#${ref.item} skipped: ${start.code}`);
-  }
+  const fields = { ...ref, host: assignment.host };
+  if (start.status === 'succeeded') services.log.info(fields, 'A claim started');
+  else services.log.info(fields, `#${ref.item} skipped: ${start.code}`);
   return start;
 }
 

@@ -12,7 +12,8 @@ import { cloneUrl } from './address.ts';
 import type { GitHub } from './open.ts';
 
 /** GitHub sends nothing larger. */
-const MAX_DELIVERY_BYTES = 25 * 2 ** 20;
+export const MAX_DELIVERY_BYTES = 25 * 2 ** 20;
+export const WEBHOOK_PATH = '/v1/github/webhook';
 /** GitHub waits ten seconds for the answer. */
 const START_MS = 5000;
 
@@ -30,7 +31,7 @@ const Hint = z.object({
 export function addWebhook(scope: FastifyInstance, services: Services): void {
   scope.removeAllContentTypeParsers();
   scope.addContentTypeParser('*', (_request, _stream, done) => done(null));
-  scope.post('/v1/github/webhook', async (request, reply) => {
+  scope.post(WEBHOOK_PATH, async (request, reply) => {
     const { github } = services;
     if (!github?.webhookSecret) {
       throw new Refusal(

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { MAX_ARTIFACT_BYTES } from '../limits.ts';
 import { Name, RepositoryName } from '../schemas/accounts.ts';
 import { Claim, Commit } from '../schemas/claims.ts';
 import {
@@ -151,6 +152,7 @@ export const itemRoutes = {
       commit: Commit.optional(),
     }),
     body: BYTES,
+    maxBytes: MAX_ARTIFACT_BYTES,
     reply: Artifact,
   },
   'GET /v1/items/:item/artifacts/:id': {

@@ -12,6 +12,8 @@ export interface Route {
   params?: z.ZodObject;
   query?: z.ZodObject;
   body?: z.ZodType | typeof BYTES;
+  /** The limit that the handler holds a body of bytes to. Every JSON body has the same one. */
+  maxBytes?: number;
   reply: z.ZodType | typeof BYTES;
 }
 

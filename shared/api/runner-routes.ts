@@ -60,6 +60,7 @@ export const runnerRoutes = {
     params: ClaimParams.extend({ name: z.string().regex(/^(checks\/)?[a-z][a-z0-9._-]{0,80}\.log$/) }),
     query: z.object({ offset: z.coerce.number<number>().int().min(0) }),
     body: BYTES,
+    maxBytes: MAX_LOG_CHUNK_BYTES,
     reply: Done,
   },
   'GET /v1/claims/:claim/plan': {

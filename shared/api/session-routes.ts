@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { MAX_TRANSCRIPT_PIECE_BYTES } from '../limits.ts';
 import { Name } from '../schemas/accounts.ts';
 import { SessionDigest, TraceId } from '../schemas/sessions.ts';
 import { ItemParams } from './item-routes.ts';
@@ -30,6 +31,7 @@ export const sessionRoutes = {
       offset: z.coerce.number<number>().int().min(0),
     }),
     body: BYTES,
+    maxBytes: MAX_TRANSCRIPT_PIECE_BYTES,
     reply: Done,
   },
   'GET /v1/items/:item/sessions/:id/transcript': {

@@ -1,25 +1,29 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, describe, expect, test } from 'vitest';
-import { routes, type RouteName } from '../../../shared/api/routes.ts';
-import type { Client } from '../../../shared/client/client.ts';
 import { checkInWith, startTestPlane } from '../../support/control-plane.ts';
+import { operationsAt, type Operation } from '../../support/openapi.ts';
 
-const { admin, member, runner, as, keys, folder, plane, newItem, newKey, stop } = await startTestPlane();
+const { url, admin, member, runner, as, keys, folder, plane, newItem, newKey, stop } = await startTestPlane();
 afterAll(stop);
 
 const work = await newItem();
 const claim = await work.start();
-const ci = await newKey('ci');
-const other = as((await admin.call('POST /v1/factories', { body: { name: 'Other', admin: 'root' } })).secret);
-const otherRunner = as((await other.call('POST /v1/keys', { body: { kind: 'runner', name: 'r' } })).secret);
+const secretOf = async (by: typeof member, body: { kind: 'ci' | 'runner' | 'member'; member?: string }) =>
+  (await by.call('POST /v1/keys', { body: { ...body, name: crypto.randomUUID() } })).secret;
+await member.call('POST /v1/members', { body: { name: 'plain' } });
+const { secret: otherKey } = await admin.call('POST /v1/factories', {
+  body: { name: 'Other', admin: 'root' },
+});
+const other = as(otherKey);
 
-const ALL = Object.keys(routes) as RouteName[];
-const OF_ITEM = ALL.filter((name) => name.includes('/:item'));
-const OF_CLAIM = ALL.filter((name) => name.includes(' /v1/claims/'));
+const OPERATIONS = await operationsAt(url);
+const ALL = OPERATIONS.filter(({ security }) => security[0]?.key);
+const OF_ITEM = ALL.filter(({ path }) => path.includes('{item}'));
+const OF_CLAIM = ALL.filter(({ path }) => path.startsWith('/v1/claims/'));
 
 /** Sound enough to pass the route's schemas, so that only the key decides. */
-const BODIES: Partial<Record<RouteName, unknown>> = {
+const BODIES: Record<string, unknown> = {
   'PUT /v1/items/:item/pull-request': {},
   'POST /v1/items/:item/comments': { body: 'x' },
   'POST /v1/items/:item/results': { name: 'x', result: 'pass' },
@@ -50,68 +54,121 @@ const BODIES: Partial<Record<RouteName, unknown>> = {
   'PUT /v1/claims/:claim/results/:name': { result: 'pass' },
 };
 
-/** The distinct refusal codes that the routes give this client. */
-async function codesOf(client: Client, names: RouteName[], target = { ...work.params, ...claim.params }) {
-  const params = { ...target, name: 'x.log', id: 'x' };
-  const codes = names.map((name) =>
-    client
-      .call(name, { params, query: { name: 'x', offset: 0, copy: 'x' }, body: BODIES[name] } as never)
-      .then(
-        () => 'allowed',
-        (error: { code: string }) => error.code,
-      ),
-  );
-  return [...new Set(await Promise.all(codes))];
+/** The distinct refusal codes that the routes give this key. */
+async function codesOf(key: string | undefined, operations: Operation[], target: object = claim.ref) {
+  const values = { ...target, name: 'x.log', id: 'x', offset: 0, copy: 'x' };
+  const codes = operations.map(async ({ name, method, urlWith }) => {
+    const body = BODIES[name];
+    const reply = await fetch(urlWith(values), {
+      method,
+      headers: {
+        ...(key && { authorization: `Bearer ${key}` }),
+        ...(body !== undefined && { 'content-type': 'application/json' }),
+      },
+      body: Buffer.isBuffer(body) ? body : JSON.stringify(body),
+    });
+    return reply.ok ? 'allowed' : (await reply.json()).code;
+  });
+  return [...new Set<string>(await Promise.all(codes))].sort();
 }
 
 const needing = (...permissions: string[]) =>
-  ALL.filter((name) => permissions.includes(routes[name].permission));
+  ALL.filter(({ permission }) => permissions.includes(permission));
 const beyond = (...permissions: string[]) =>
-  ALL.filter((name) => !needing('any', ...permissions).includes(name));
+  ALL.filter((one) => !needing('any', ...permissions).includes(one));
 
-test('every route refuses an unknown key', async () => {
-  expect(await codesOf(as('olmem_unknown'), ALL)).toEqual(['bad_key']);
-});
+describe('each route of the OpenAPI document', () => {
+  test('needs a key, but for these three', () => {
+    expect(OPERATIONS.filter((one) => !ALL.includes(one)).map(({ name }) => name)).toEqual([
+      'POST /v1/github/webhook',
+      'GET /healthz',
+      'GET /openapi.json',
+    ]);
+  });
 
-test.each<[string, Client, RouteName[]]>([
-  ["the server's", admin, beyond('server.admin')],
-  ["a member's", await newKey('member', 'plain'), needing('server.admin', 'factory.admin', 'claims.run')],
-  ['a CI', ci, beyond('items.read', 'evidence.write', 'amends.request')],
-  ['a runner', runner, beyond('claims.run', 'items.read', 'builds.request', 'amends.request', 'hosts.read')],
-  [
-    'an item',
-    claim.build,
-    beyond('items.read', 'comments.write', 'evidence.write', 'pulls.write', 'sessions.write'),
-  ],
-])('%s key is refused whatever its kind may not do', async (_kind, client, names) => {
-  expect(await codesOf(client, names)).toEqual(['forbidden']);
-});
+  test('refuses a missing key and an unknown one', async () => {
+    expect(await codesOf(undefined, ALL)).toEqual(['bad_key']);
+    expect(await codesOf('olmem_unknown', ALL)).toEqual(['bad_key']);
+  });
 
-test("another factory's items and claims are not found", async () => {
-  expect(await codesOf(other, OF_ITEM)).toEqual(['not_found']);
-  expect(await codesOf(otherRunner, OF_CLAIM)).toEqual(['not_found']);
-  const { id } = await ci.call('GET /v1/me', {});
-  await expect(other.call('DELETE /v1/keys/:id', { params: { id } })).rejects.toMatchObject({ status: 404 });
-});
+  test.for<[string, () => string | Promise<string>, Operation[]]>([
+    ["the server's", () => keys.admin, beyond('server.admin').filter(({ path }) => path !== '/metrics')],
+    [
+      "a member's",
+      () => secretOf(member, { kind: 'member', member: 'plain' }),
+      needing('server.admin', 'factory.admin', 'claims.run'),
+    ],
+    [
+      'a CI',
+      () => secretOf(member, { kind: 'ci' }),
+      beyond('items.read', 'evidence.write', 'amends.request'),
+    ],
+    [
+      'a runner',
+      () => keys.runner,
+      beyond('claims.run', 'items.read', 'builds.request', 'amends.request', 'hosts.read'),
+    ],
+    [
+      'an item',
+      () => claim.secret,
+      beyond('items.read', 'comments.write', 'evidence.write', 'pulls.write', 'sessions.write'),
+    ],
+  ])('refuses %s key what its kind may not do', async ([_kind, key, operations]) => {
+    expect(await codesOf(await key(), operations)).toEqual(['forbidden']);
+  });
 
-test('an item key acts on its own item alone', async () => {
-  const stranger = await (await newItem()).start();
-  expect((await codesOf(stranger.build, OF_ITEM)).sort()).toEqual(['forbidden', 'wrong_item']);
-  const own = { item: stranger.ref.item, ...claim.params };
-  await expect(
-    stranger.build.call('GET /v1/items/:item/claims/:claim', { params: own }),
-  ).rejects.toMatchObject({ status: 404 });
-});
+  test("refuses another item's key", async () => {
+    const stranger = await (await newItem()).start();
+    expect(await codesOf(stranger.secret, OF_ITEM)).toEqual(['forbidden', 'wrong_item']);
+    const ofBoth = OF_ITEM.filter(({ path }) => path.includes('{claim}'));
+    expect(await codesOf(stranger.secret, ofBoth, { ...stranger.ref, ...claim.params })).toEqual([
+      'not_found',
+    ]);
+  });
 
-test("a claim's routes answer its holder alone", async () => {
-  expect(await codesOf(await newKey('runner'), OF_CLAIM)).toEqual(['not_claim_holder']);
+  test("refuses another factory's key", async () => {
+    expect(await codesOf(otherKey, OF_ITEM)).toEqual(['not_found']);
+    expect(await codesOf(await secretOf(other, { kind: 'runner' }), OF_CLAIM)).toEqual(['not_found']);
+
+    const names: Record<string, object> = {
+      keys: { id: (await runner.call('GET /v1/me', {})).id },
+      members: { name: 'plain' },
+      hosts: { name: 'host-1' },
+      repositories: { name: work.repository },
+    };
+    const ofName = ALL.filter((one) => one.path.includes('{') && ![...OF_ITEM, ...OF_CLAIM].includes(one));
+    for (const { name, method, path, urlWith } of ofName) {
+      const target = urlWith(names[path.split('/')[2]!]!);
+      const reply = await fetch(target, { method, headers: { authorization: `Bearer ${otherKey}` } });
+      expect(reply.status, name).toBe(404);
+    }
+  });
+
+  test("that lists, shows another factory's key nothing of this one", async () => {
+    await claim.access('read');
+    const lists = ALL.filter(
+      (one) => one.isPaged && !OF_ITEM.includes(one) && one.permission !== 'server.admin',
+    );
+    expect(lists.length).toBeGreaterThan(0);
+    for (const { name, urlWith } of lists) {
+      const read = async (key: string) =>
+        (await (await fetch(urlWith({}), { headers: { authorization: `Bearer ${key}` } })).json()).entries;
+      const [ours, theirs] = [await read(keys.member), await read(otherKey)];
+      expect(ours, name).not.toEqual([]);
+      for (const entry of ours) expect(theirs, name).not.toContainEqual(entry);
+    }
+  });
+
+  test('of a claim, refuses a runner that does not hold it', async () => {
+    expect(await codesOf(await secretOf(member, { kind: 'runner' }), OF_CLAIM)).toEqual(['not_claim_holder']);
+  });
 });
 
 test('an ended claim can do nothing', async () => {
   const ended = await (await newItem()).start();
   await ended.succeed();
-  expect(await codesOf(runner, OF_CLAIM, ended.ref)).toEqual(['claim_ended']);
-  expect(await codesOf(ended.build, ALL, ended.ref)).toEqual(['claim_ended']);
+  expect(await codesOf(keys.runner, OF_CLAIM, ended.ref)).toEqual(['claim_ended']);
+  expect(await codesOf(ended.secret, ALL, ended.ref)).toEqual(['claim_ended']);
 });
 
 test('a new item key stops the earlier one', async () => {
@@ -142,7 +199,7 @@ describe('accounts', () => {
   test('a key can be narrowed, and never widened', async () => {
     const body = { kind: 'ci' as const, name: 'narrow' };
     const { secret } = await member.call('POST /v1/keys', { body: { ...body, permissions: ['items.read'] } });
-    expect(await codesOf(as(secret), needing('evidence.write'))).toEqual(['forbidden']);
+    expect(await codesOf(secret, needing('evidence.write'))).toEqual(['forbidden']);
     await expect(
       member.call('POST /v1/keys', { body: { ...body, permissions: ['claims.run'] } }),
     ).rejects.toThrow('cannot have claims.run');

@@ -1,0 +1,52 @@
+import { hostOf } from '../../shared/claims/host-status.ts';
+import type { Host, HostReport } from '../../shared/schemas/hosts.ts';
+import type { Db } from './database.ts';
+import type { ClaimRow, ItemRow, Time } from './tables.ts';
+
+type Counted<Labels> = Labels & { factory: string; count: number | string | bigint };
+
+/** How many records there are of each kind. PostgreSQL gives a count as text. */
+export interface Census {
+  factories: string[];
+  claims: Counted<Pick<ClaimRow, 'queue' | 'status' | 'code'> & { oldest: Time }>[];
+  items: Counted<Pick<ItemRow, 'state' | 'verdict'>>[];
+  unsentSignals: Counted<unknown>[];
+  hosts: (Host & { factory: string })[];
+}
+
+/** Of one factory, or of all. */
+export async function takeCensus(db: Db, only: string | undefined): Promise<Census> {
+  const slugs = db.selectFrom('factories').select('slug');
+  const chosen = only === undefined ? slugs : slugs.where('slug', '=', only);
+  const items = db.selectFrom('items').where('factory', 'in', chosen);
+  const count = db.fn.countAll().as('count');
+  const hosts = await db.selectFrom('hosts').selectAll().where('factory', 'in', chosen).execute();
+  return {
+    factories: (await chosen.execute()).map(({ slug }) => slug),
+    claims: await items
+      .innerJoin('claims', 'claims.item', 'items.id')
+      .select(({ fn }) => [
+        'factory',
+        'queue',
+        'status',
+        'code',
+        count,
+        fn.min('claims.createdAt').as('oldest'),
+      ])
+      .groupBy(['factory', 'queue', 'status', 'code'])
+      .execute(),
+    items: await items
+      .select(['factory', 'state', 'verdict', count])
+      .groupBy(['factory', 'state', 'verdict'])
+      .execute(),
+    unsentSignals: await items
+      .innerJoin('outbox', 'outbox.item', 'items.id')
+      .select(['factory', count])
+      .groupBy('factory')
+      .execute(),
+    hosts: hosts.map(({ factory, report, seenAt }) => ({
+      ...hostOf(JSON.parse(report) as HostReport, seenAt, Date.now()),
+      factory,
+    })),
+  };
+}
