@@ -18,8 +18,9 @@ import { now } from './store/values.ts';
 export type { LocalKeys };
 
 export interface ControlPlaneOptions extends Pick<Services, 'embedded' | 'settings' | 'temporal' | 'log'> {
-  /** Holds the records and the mirrors. */
+  /** Holds the mirrors, and the records unless they are in PostgreSQL. */
   folder: string;
+  databaseUrl?: string | undefined;
 }
 
 export interface ControlPlane {
@@ -35,12 +36,19 @@ const HOUR_MS = 3_600_000;
 /** A gateway can repeat a request for as long as an item key lives. */
 const KEEP_MS = 25 * HOUR_MS;
 
-export async function openControlPlane({ folder, ...options }: ControlPlaneOptions): Promise<ControlPlane> {
+export async function openControlPlane({
+  folder,
+  databaseUrl,
+  ...options
+}: ControlPlaneOptions): Promise<ControlPlane> {
   await mkdir(folder, { recursive: true, mode: 0o700 });
   const mirrors = new Mirrors(join(folder, 'mirrors'));
   const github = options.settings.github && (await openGitHub(options.settings.github, mirrors));
   const forge = forgeByRepository(new PlainGit(mirrors), github);
-  const db = await openSqlite(join(folder, 'records.db'));
+  const db =
+    databaseUrl === undefined
+      ? await openSqlite(join(folder, 'records.db'))
+      : await (await import('./store/postgres.ts')).openPostgres(databaseUrl, options.log);
   const signals = new SignalSender(db, options.temporal.client, options.log);
   const publicUrl = options.settings.publicUrl?.replace(/\/+$/, '') ?? '';
   const services: Services = { ...options, publicUrl, db, mirrors, signals, forge, github };

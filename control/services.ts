@@ -7,6 +7,7 @@ import type { GitHub } from './github/open.ts';
 import type { SignalSender } from './signal-sender.ts';
 import type { Db, Tx } from './store/database.ts';
 import { lockItem } from './store/items.ts';
+import { isDeadlock } from './store/outages.ts';
 import type { ItemRow } from './store/tables.ts';
 
 /** What the routes and the activities work with. */
@@ -26,14 +27,25 @@ export interface Services {
   log: Logger;
 }
 
-/** Commits `write`, and then starts sending the signals that it queued. */
+const MAX_DEADLOCKS = 5;
+
+/**
+ * Commits `write`, and then starts sending the signals that it queued. Two items can lock the same
+ * repositories in opposite orders, so `write` may be undone and run again.
+ */
 export async function transact<Result>(
   services: Services,
   write: (tx: Tx) => Promise<Result>,
 ): Promise<Result> {
-  const result = await services.db.transaction().execute(write);
-  services.signals.wake();
-  return result;
+  for (let deadlocks = 0; ; deadlocks++) {
+    try {
+      const result = await services.db.transaction().execute(write);
+      services.signals.wake();
+      return result;
+    } catch (error) {
+      if (!isDeadlock(error) || deadlocks === MAX_DEADLOCKS) throw error;
+    }
+  }
 }
 
 export function changeItem<Result>(

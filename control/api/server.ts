@@ -12,6 +12,7 @@ import { MAX_JSON_BYTES } from '../../shared/limits.ts';
 import { cut, oneLine, printable } from '../../shared/text.ts';
 import { addWebhook } from '../github/webhook.ts';
 import type { Services } from '../services.ts';
+import { isOutage } from '../store/outages.ts';
 import { authorize } from './authorize.ts';
 import { dispatch, noteRefusal, secretOf } from './dispatch.ts';
 import { addOperatorRoutes } from './operator-routes.ts';
@@ -115,6 +116,7 @@ function refusalOf({ log }: Services, error: FastifyError | Refusal): Refusal {
     return new Refusal(error.statusCode, 'bad_request', error.message);
   }
   if (!hasCode(error, 'ECONNRESET')) log.error({ err: error }, 'A request failed');
+  if (isOutage(error)) return new Refusal(503, 'store_away', 'The database does not answer. Try again.');
   return new Refusal(500, 'internal', 'The control plane failed. Its log has the cause.');
 }
 

@@ -17,7 +17,7 @@ import { insertClaimRepositories, mandateOf, readClaim, runningClaim, updateClai
 import type { Db } from '../store/database.ts';
 import { forgetHead } from '../store/heads.ts';
 import { itemId, readItem } from '../store/items.ts';
-import { findRepository } from '../store/repositories.ts';
+import { findRepository, lockRepository } from '../store/repositories.ts';
 import { takeRequests } from '../store/requests.ts';
 import type { ItemRow } from '../store/tables.ts';
 import { now } from '../store/values.ts';
@@ -47,6 +47,8 @@ async function begin(
   if (wasDecided) await changeItem(services, known.id, (tx, item) => saveObservation(tx, item, observation));
   const sources = wasDecided && (await readSources(services, await readSnapshot(services.db, known.id)));
   return changeItem(services, known.id, async (tx, item) => {
+    for (const id of observation.sightings.map(({ repository }) => repository.id).sort())
+      await lockRepository(tx, id);
     const decided = await decidedByRecords(tx, item, ref, assignment);
     if (decided) return decided;
     await saveObservation(tx, item, observation);

@@ -1,3 +1,4 @@
+import { messageOf } from '../../shared/errors.ts';
 import type { Access } from '../../shared/schemas/claims.ts';
 import type { OpenedPullRequest } from '../store/pull-requests.ts';
 import type {
@@ -53,11 +54,16 @@ export class PlainGit implements Forge {
     const head = reading.heads.get(known.branch);
     const isMerged = (commit: string): Promise<boolean> =>
       this.#mirrors.isMerged(reading.origin, base, commit);
-    if (head !== undefined) {
-      if (!(await isMerged(head))) return { head, state: 'open' };
-      const mirror = await this.#mirrors.of(reading.origin);
-      if (await mirror.isAncestor(known.head, head)) return { head, state: 'merged' };
+    if (head !== undefined && !(await isMerged(head))) return { head, state: 'open' };
+    const mirror = await this.#mirrors.of(reading.origin);
+    if (!(await mirror.hasCommits([known.head]))) {
+      // Only another control plane saw it on a branch. An origin that has dropped it cannot show a merge.
+      await mirror.fetchRef(await this.access(reading.origin), known.head).catch((error: unknown) => {
+        if (!/not our ref|unadvertised object/.test(messageOf(error))) throw error;
+      });
+      if (!(await mirror.hasCommits([known.head]))) return { head: known.head, state: 'closed' };
     }
+    if (head !== undefined && (await mirror.isAncestor(known.head, head))) return { head, state: 'merged' };
     // The branch is gone, or was reset to something with no work of its own. Its last known work decides.
     return { head: known.head, state: (await isMerged(known.head)) ? 'merged' : 'closed' };
   }

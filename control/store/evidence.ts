@@ -4,7 +4,7 @@ import type { ResultFact } from '../../shared/schemas/facts.ts';
 import type { Item } from '../../shared/schemas/items.ts';
 import type { Db, Tx } from './database.ts';
 import type { ArtifactRow, ItemRow, ResultRow } from './tables.ts';
-import { now } from './values.ts';
+import { now, sha256 } from './values.ts';
 
 /** Of each kind. An item is read whole, so what a key can add to it is bounded. */
 export const MAX_RECORDS_PER_ITEM = 5000;
@@ -19,6 +19,7 @@ export async function saveResult(tx: Tx, item: ItemRow, result: NewResult): Prom
   const row = {
     ...result,
     item: item.id,
+    subjectHash: sha256(result.subject),
     report: JSON.stringify(result.report),
     revision: item.revision,
     createdAt: now(),
@@ -26,7 +27,7 @@ export async function saveResult(tx: Tx, item: ItemRow, result: NewResult): Prom
   await tx
     .insertInto('results')
     .values(row)
-    .onConflict((conflict) => conflict.columns(['item', 'name', 'recorder', 'subject']).doUpdateSet(row))
+    .onConflict((conflict) => conflict.columns(['item', 'name', 'recorder', 'subjectHash']).doUpdateSet(row))
     .execute();
 }
 

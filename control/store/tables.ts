@@ -174,6 +174,8 @@ export interface ResultRow {
   recorder: Recorder;
   /** A runner's result belongs to all the heads, and any other to one commit or, when empty, to none. */
   subject: string;
+  /** Stands for the subject in the index, since PostgreSQL bounds the size of an entry. */
+  subjectHash: string;
   /** The hash of the check that a runner ran. */
   definition: string | null;
   report: Json;

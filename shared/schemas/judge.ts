@@ -39,10 +39,10 @@ export type JudgeAnswer = z.infer<typeof JudgeAnswer>;
 
 export const GroupReport = z.object({
   /** The slice of the planned criteria that it was asked about. */
-  from: z.int().min(0),
-  to: z.int().min(0),
+  from: z.int32().min(0),
+  to: z.int32().min(0),
   /** Counts from 1. A later attempt follows a wait for model quota. */
-  attempt: z.int().min(1),
+  attempt: z.int32().min(1),
   tokens: TokensByModel,
   outcome: z.discriminatedUnion('status', [
     z.object({ status: z.literal('answered'), answer: JudgeAnswer }),

@@ -1,4 +1,6 @@
 import { generateKeyPairSync } from 'node:crypto';
+import { readFileSync } from 'node:fs';
+import { basename, join } from 'node:path';
 import { Client as TemporalClient, Connection } from '@temporalio/client';
 import { pino } from 'pino';
 import { createControlActivities } from '../../activities/control/index.ts';
@@ -9,6 +11,7 @@ import { signCheckIn } from '../../shared/system/check-in-signature.ts';
 import { freePort } from '../../shared/system/ports.ts';
 import { RUNNER_PROTOCOL } from '../../shared/temporal/names.ts';
 import { temporaryFolder, TestRepository, type Files } from './git.ts';
+import type { TestPostgres } from './postgres.ts';
 
 export type TestPlane = Awaited<ReturnType<typeof startTestPlane>>;
 export type TestItem = Awaited<ReturnType<TestPlane['newItem']>>;
@@ -43,6 +46,13 @@ export function hostCheck(id: string, command = 'true', more = ''): Files {
   };
 }
 
+let postgres: TestPostgres | undefined;
+
+/** From now on, each plane of this test file keeps its records there, in a database named for its folder. */
+export function keepRecordsIn(server: TestPostgres) {
+  postgres = server;
+}
+
 /**
  * A real control plane with its HTTP server. The test calls the activities itself, in place of the workflows.
  * Unless it is given a Temporal, it has one that is away, and its signals stay in the outbox.
@@ -54,6 +64,7 @@ export async function startTestPlane({
   const address = `127.0.0.1:${await freePort()}`;
   const connection = Connection.lazy({ address });
   const folder = options.folder ?? temporaryFolder();
+  const databaseUrl = options.databaseUrl ?? (await postgres?.database(basename(folder)));
   const plane = await openControlPlane({
     embedded: true,
     settings: ControlSettings.parse({}),
@@ -61,6 +72,7 @@ export async function startTestPlane({
     log: pino({ level: 'error' }),
     ...options,
     folder,
+    databaseUrl,
   });
   const url = await plane.listen('127.0.0.1', 0);
   const keys = await plane.bootstrapLocal(known);
@@ -129,10 +141,18 @@ export async function startTestPlane({
     return { origin, repository, item, params, branch, request, start, push, read };
   }
 
+  /** Everything that the store holds. */
+  async function dump() {
+    if (postgres && databaseUrl) return postgres.dump(databaseUrl);
+    return ['records.db', 'records.db-wal']
+      .map((file) => readFileSync(join(folder, file), 'latin1'))
+      .join('');
+  }
+
   async function stop() {
     await plane.close();
     await connection.close();
   }
 
-  return { plane, folder, url, keys, as, admin, member, runner, activities, newKey, newItem, stop };
+  return { plane, folder, url, keys, as, admin, member, runner, activities, newKey, newItem, dump, stop };
 }

@@ -7,7 +7,7 @@ import type { Tx } from '../../store/database.ts';
 import { findGoverning, saveGoverning } from '../../store/governing.ts';
 import { lockItem } from '../../store/items.ts';
 import { itemsUnderWay } from '../../store/pull-requests.ts';
-import { readRepository } from '../../store/repositories.ts';
+import { lockRepository, readRepository } from '../../store/repositories.ts';
 import { deleteRepository, itemBuildingIn } from '../../store/unlinking.ts';
 import type { Handlers } from '../handler.ts';
 
@@ -31,6 +31,8 @@ export const repositoryHandlers: Handlers<keyof typeof repositoryRoutes> = {
     ({ factory, params }) =>
     async (tx) => {
       const repository = await readRepository(tx, factory, params.name);
+      // A claim that is starting in it holds this lock, and is seen once it has started.
+      await lockRepository(tx, repository.id);
       if ((await findGoverning(tx, factory))?.id === repository.id) {
         throw new Refusal(
           409,

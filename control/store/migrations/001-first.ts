@@ -46,6 +46,7 @@ create table if not exists claims (
   governing_commit text, pushes_closed_at text, plan text, key_expires_at text, cancelled_at text, created_at text not null,
   governing_repository text, waiting_for text, proofs_cause text, ended_at text, unique (item, ordinal));
 create index if not exists unended_claims on claims (id) where ended_at is null;
+create unique index if not exists one_running_claim on claims (item) where status = 'running';
 
 create table if not exists claim_repositories (
   claim text not null references claims, ordinal integer not null, name text not null, branch text not null,
@@ -83,7 +84,7 @@ create table if not exists acceptances (
 create table if not exists results (
   item text not null references items, name text not null, recorder text not null, subject text not null,
   definition text, report text not null, revision integer not null, created_at text not null,
-  primary key (item, name, recorder, subject));
+  subject_hash text not null, primary key (item, name, recorder, subject_hash));
 
 create table if not exists artifacts (
   id text primary key, item text not null references items, name text not null, kind text not null,

@@ -1,10 +1,8 @@
-import { readFileSync } from 'node:fs';
-import { join } from 'node:path';
 import { afterAll, describe, expect, test } from 'vitest';
 import { checkInWith, startTestPlane } from '../../support/control-plane.ts';
 import { operationsAt, type Operation } from '../../support/openapi.ts';
 
-const { url, admin, member, runner, as, keys, folder, plane, newItem, newKey, stop } = await startTestPlane();
+const { url, admin, member, runner, as, keys, dump, plane, newItem, newKey, stop } = await startTestPlane();
 afterAll(stop);
 
 const work = await newItem();
@@ -189,9 +187,7 @@ describe('accounts', () => {
       'olrun',
       'olitem',
     ]);
-    const stored = ['records.db', 'records.db-wal']
-      .map((file) => readFileSync(join(folder, file), 'latin1'))
-      .join('');
+    const stored = await dump();
     expect(stored).toContain(made.id);
     expect(secrets.filter((secret) => stored.includes(secret))).toEqual([]);
   });

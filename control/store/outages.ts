@@ -1,0 +1,26 @@
+import { hasCode, messageOf } from '../../shared/errors.ts';
+
+/** Shutting down, crashed, starting, out of connections, and a transaction that idled for too long. */
+const SERVER_CODES = ['57P01', '57P02', '57P03', '53300', '25P03'];
+const SOCKET_CODES = [
+  'ECONNREFUSED',
+  'ECONNRESET',
+  'EPIPE',
+  'ETIMEDOUT',
+  'EHOSTUNREACH',
+  'ENOTFOUND',
+  'EAI_AGAIN',
+];
+/** The driver gives these no code. */
+const DRIVER_MESSAGES =
+  /^(Connection terminated|Client has encountered a connection error|timeout exceeded when)/;
+
+/** Whether PostgreSQL is away, so that the same request may succeed later. */
+export function isOutage(error: unknown): boolean {
+  return hasCode(error, ...SERVER_CODES, ...SOCKET_CODES) || DRIVER_MESSAGES.test(messageOf(error));
+}
+
+/** Whether PostgreSQL undid a transaction that waited in a circle with another. */
+export function isDeadlock(error: unknown): boolean {
+  return hasCode(error, '40P01');
+}

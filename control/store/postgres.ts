@@ -1,0 +1,61 @@
+import { Kysely, CamelCasePlugin, OperationNodeTransformer, PostgresDialect } from 'kysely';
+import type { KyselyPlugin, PrimitiveValueListNode, ValueNode } from 'kysely';
+import pg from 'pg';
+import type { Logger } from 'pino';
+import { Failure, messageOf, UsageError } from '../../shared/errors.ts';
+import { migrate, type Db } from './database.ts';
+import type { Tables } from './tables.ts';
+
+const MAX_CONNECTIONS = 10;
+
+/** Several control planes can open one database at once: the migration takes a lock. */
+export async function openPostgres(url: string, log: Logger): Promise<Db> {
+  // No message repeats the URL, which may hold a password.
+  if (!/^postgres(ql)?:\/\//.test(url))
+    throw new UsageError("Expected the database's URL to start with postgres://.");
+  const pool = new pg.Pool({
+    connectionString: url,
+    application_name: 'outerlayer',
+    max: MAX_CONNECTIONS,
+    keepAlive: true,
+    connectionTimeoutMillis: 30_000,
+    // Frees the locks of a control plane that froze, or lost its network, in a transaction.
+    idle_in_transaction_session_timeout: 60_000,
+  });
+  // Unheard, the end of a connection between two queries would end the process.
+  pool.on('error', (error) => log.warn({ error: error.message }, 'A connection to PostgreSQL ended'));
+  pool.on('connect', (client) => client.on('error', () => {}));
+  const db = new Kysely<Tables>({
+    dialect: new PostgresDialect({ pool }),
+    plugins: [new CamelCasePlugin(), withoutNul],
+  });
+  try {
+    await migrate(db);
+    return db;
+  } catch (error) {
+    await db.destroy();
+    throw new Failure(
+      `The records in PostgreSQL cannot be opened (${messageOf(error)}). Check the database's URL, and that no newer version wrote them.`,
+    );
+  }
+}
+
+/** PostgreSQL refuses text that holds U+0000, so that character is stored as U+FFFD. */
+class NulReplacer extends OperationNodeTransformer {
+  protected override transformValue(node: ValueNode): ValueNode {
+    return { ...node, value: storable(node.value) };
+  }
+
+  protected override transformPrimitiveValueList(node: PrimitiveValueListNode): PrimitiveValueListNode {
+    return { ...node, values: node.values.map(storable) };
+  }
+}
+
+const withoutNul: KyselyPlugin = {
+  transformQuery: ({ node }) => new NulReplacer().transformNode(node),
+  transformResult: ({ result }) => Promise.resolve(result),
+};
+
+function storable(value: unknown): unknown {
+  return typeof value === 'string' ? value.replaceAll('\0', '\uFFFD') : value;
+}
