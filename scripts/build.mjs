@@ -4,11 +4,24 @@ import { mkdir, rm, writeFile } from 'node:fs/promises';
 import { fileURLToPath } from 'node:url';
 import { promisify } from 'node:util';
 import { build } from 'esbuild';
+import manifest from '../package.json' with { type: 'json' };
 
 process.chdir(fileURLToPath(new URL('..', import.meta.url)));
 
+/** What every start loads. In a bundle, each loads several times faster than from its hundreds of files. */
+const BUNDLED = ['commander', 'fastify', 'fastify-type-provider-zod', 'ipaddr.js', 'kysely', 'yaml', 'zod'];
+
 /** @type {import('esbuild').BuildOptions} */
-const common = { bundle: true, platform: 'node', target: 'node20', logLevel: 'warning' };
+const common = {
+  bundle: true,
+  platform: 'node',
+  target: 'node20',
+  logLevel: 'warning',
+  minifyWhitespace: true,
+  lineLimit: 200,
+  // Zod's translations are most of its size, and it loads English apart from them.
+  plugins: [without(/\/locales\/index\.js$/)],
+};
 
 await rm('dist', { recursive: true, force: true });
 await mkdir('dist');
@@ -26,24 +39,16 @@ function buildHostPrograms() {
     outdir: 'dist',
     format: 'esm',
     splitting: true,
-    packages: 'external',
+    external: Object.keys(manifest.dependencies).filter((name) => !BUNDLED.includes(name)),
+    // The bundled CommonJS packages require Node's own modules.
+    banner: {
+      js: "import { createRequire as requireFrom } from 'node:module'; const require = requireFrom(import.meta.url);",
+    },
   });
 }
 
 /** Each is one file that needs nothing but a Node. */
 function buildSandboxPrograms() {
-  // Most of dockerode's load time goes to what only BuildKit and engines behind SSH need.
-  /** @type {import('esbuild').Plugin} */
-  const withoutGrpcAndSsh = {
-    name: 'without-grpc-and-ssh',
-    setup(bundler) {
-      bundler.onResolve({ filter: /^(@grpc\/.*|protobufjs|ssh2)$/ }, ({ path }) => ({
-        path,
-        namespace: 'empty',
-      }));
-      bundler.onLoad({ filter: /./, namespace: 'empty' }, () => ({ contents: '' }));
-    },
-  };
   return build({
     ...common,
     entryPoints: {
@@ -54,8 +59,24 @@ function buildSandboxPrograms() {
     outdir: 'dist',
     outExtension: { '.js': '.cjs' },
     format: 'cjs',
-    plugins: [withoutGrpcAndSsh],
+    // Most of dockerode's load time goes to what only BuildKit and engines behind SSH need.
+    plugins: [...(common.plugins ?? []), without(/^(@grpc\/.*|protobufjs|ssh2)$/)],
   });
+}
+
+/**
+ * Leaves the modules empty whose import path matches.
+ * @param {RegExp} filter
+ * @returns {import('esbuild').Plugin}
+ */
+function without(filter) {
+  return {
+    name: 'without',
+    setup(bundler) {
+      bundler.onResolve({ filter }, ({ path }) => ({ path, namespace: 'empty' }));
+      bundler.onLoad({ filter: /./, namespace: 'empty' }, () => ({ contents: '' }));
+    },
+  };
 }
 
 /** Bundling takes seconds, which a control plane would otherwise spend at each start. */

@@ -1,17 +1,12 @@
 import { rmSync } from 'node:fs';
-import { Client } from '@temporalio/client';
-import { NativeConnection } from '@temporalio/worker';
 import { destination, pino, type Logger } from 'pino';
-import { openControlPlane } from '../../control/control-plane.ts';
 import type { Settings } from '../../shared/schemas/settings.ts';
 import type { Lock } from '../../shared/system/lock.ts';
 import { freePort } from '../../shared/system/ports.ts';
-import { createControlWorker, keepSchedules } from '../control/control-worker.ts';
-import { startRunner, type Runner } from '../runner/runner.ts';
-import { installTemporalRuntime } from '../temporal-runtime.ts';
+import type { Runner } from '../runner/runner.ts';
 import { keepTemporalRunning } from './kept-temporal.ts';
+import type { Defer } from './services.ts';
 import { StackFolder, type StackKeys, type StackNotice } from './stack-folder.ts';
-import { EMBEDDED_NAMESPACE as namespace } from './temporal-server.ts';
 
 export interface StackOptions {
   home: string;
@@ -35,8 +30,6 @@ export interface Stack {
 }
 
 const USUAL_PORTS = { api: 7420, ui: 7421 };
-
-type Defer = (undo: () => unknown) => void;
 
 /** Temporal, the control plane on SQLite and a runner, all on loopback. A failed start leaves nothing running. */
 export async function startStack(options: StackOptions): Promise<Stack> {
@@ -64,7 +57,7 @@ async function startParts(
   log: Logger,
   defer: Defer,
 ): Promise<Omit<Stack, 'stop'>> {
-  const { home, settings, lifetime } = options;
+  const { lifetime } = options;
   rmSync(folder.notice.path, { force: true });
   const last = folder.ports.read();
   const ports = {
@@ -78,55 +71,21 @@ async function startParts(
       ? undefined
       : await freePort(ports.api === USUAL_PORTS.api ? USUAL_PORTS.ui : undefined);
 
-  const temporal = await keepTemporalRunning({ folder: folder.path, port: ports.temporal, uiPort }, log);
+  const starting = keepTemporalRunning({ folder: folder.path, port: ports.temporal, uiPort }, log);
+  // Loading takes as long as Temporal's start, so they run side by side. A failure shows where it is awaited.
+  const loading = import('./services.ts');
+  loading.catch(() => undefined);
+  const temporal = await starting;
   defer(() => temporal.stop());
   const { address } = temporal;
-  installTemporalRuntime(log);
-  const connection = await NativeConnection.connect({ address });
-  defer(() => connection.close());
-  const client = new Client({ connection, namespace });
-
-  const plane = await openControlPlane({
-    folder: folder.path,
-    embedded: true,
-    settings: settings.control,
-    temporal: { client, address, namespace },
-    log,
-  });
-  defer(() => plane.close());
-  const keys = await plane.bootstrapLocal(folder.keys.read());
-  folder.keys.write(keys);
-  const url = await plane.listen('127.0.0.1', ports.api);
+  const { url, ...services } = await (
+    await loading
+  ).startServices({ ...options, folder, address, port: ports.api, log }, defer);
   folder.ports.write({ ...ports, api: Number(new URL(url).port) });
-
-  const worker = await createControlWorker(plane, connection, namespace);
-  const working = worker.run();
-  defer(() => {
-    worker.shutdown();
-    return working;
-  });
-  const stopping = new AbortController();
-  const scheduling = keepSchedules(plane, stopping.signal);
-  defer(() => {
-    stopping.abort();
-    return scheduling;
-  });
-  const endpoint = { url, key: keys.runner };
-  const runner = options.withRunner
-    ? await startRunner({
-        home,
-        endpoint,
-        settings: settings.runner,
-        honoursOverrides: true,
-        holdsOff: lifetime !== 'temporary',
-        log,
-      })
-    : undefined;
-  defer(() => runner?.stop());
 
   const temporalUi = uiPort === undefined ? undefined : `http://127.0.0.1:${uiPort}`;
   const notice = { url, pid: process.pid, temporalAddress: address, temporalUi, lifetime };
   folder.notice.write(notice);
   defer(() => rmSync(folder.notice.path, { force: true }));
-  return { notice, keys, runner, running: Promise.all([working, runner?.running]) };
+  return { notice, ...services };
 }

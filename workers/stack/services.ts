@@ -1,0 +1,80 @@
+import { Client } from '@temporalio/client';
+import { NativeConnection } from '@temporalio/worker';
+import type { Logger } from 'pino';
+import { openControlPlane } from '../../control/control-plane.ts';
+import type { Settings } from '../../shared/schemas/settings.ts';
+import { createControlWorker, keepSchedules } from '../control/control-worker.ts';
+import { startRunner, type Runner } from '../runner/runner.ts';
+import { installTemporalRuntime } from '../temporal-runtime.ts';
+import type { StackFolder, StackKeys, StackNotice } from './stack-folder.ts';
+import { EMBEDDED_NAMESPACE as namespace } from './temporal-server.ts';
+
+/** Notes what to undo when the stack stops. The last noted is undone first. */
+export type Defer = (undo: () => unknown) => void;
+
+interface ServicesOptions {
+  home: string;
+  folder: StackFolder;
+  settings: Settings;
+  lifetime: StackNotice['lifetime'];
+  withRunner: boolean;
+  /** Temporal's. */
+  address: string;
+  port: number;
+  log: Logger;
+}
+
+interface Services {
+  url: string;
+  keys: StackKeys;
+  runner: Runner | undefined;
+  running: Promise<unknown>;
+}
+
+/** The parts of the stack that run in this process: the control plane, its worker and the runner. */
+export async function startServices(options: ServicesOptions, defer: Defer): Promise<Services> {
+  const { home, folder, settings, lifetime, address, log } = options;
+  installTemporalRuntime(log);
+  const connection = await NativeConnection.connect({ address });
+  defer(() => connection.close());
+  const client = new Client({ connection, namespace });
+
+  const plane = await openControlPlane({
+    folder: folder.path,
+    embedded: true,
+    settings: settings.control,
+    temporal: { client, address, namespace },
+    log,
+  });
+  defer(() => plane.close());
+  const keys = await plane.bootstrapLocal(folder.keys.read());
+  folder.keys.write(keys);
+  const url = await plane.listen('127.0.0.1', options.port);
+
+  const worker = await createControlWorker(plane, connection, namespace);
+  const working = worker.run();
+  defer(() => {
+    worker.shutdown();
+    return working;
+  });
+  const stopping = new AbortController();
+  const scheduling = keepSchedules(plane, stopping.signal);
+  defer(() => {
+    stopping.abort();
+    return scheduling;
+  });
+  const endpoint = { url, key: keys.runner };
+  const runner = options.withRunner
+    ? await startRunner({
+        home,
+        endpoint,
+        settings: settings.runner,
+        honoursOverrides: true,
+        holdsOff: lifetime !== 'temporary',
+        log,
+      })
+    : undefined;
+  defer(() => runner?.stop());
+
+  return { url, keys, runner, running: Promise.all([working, runner?.running]) };
+}
