@@ -13,12 +13,14 @@ import type { Attachments } from './attachments.ts';
 import type { JobSpec } from './job/job-folder.ts';
 import { stepName, type StepRequest, type SupervisorRequest } from './job/protocol.ts';
 import type { RunnerFolder } from './job/runner-folder.ts';
-import { askSupervisor, startSupervisor } from './job/supervisor-link.ts';
+import { askSupervisor } from './job/supervisor-link.ts';
+import type { Supervisors } from './job/supervisors.ts';
 import type { Slots } from './slots.ts';
 
 export interface HostDependencies {
   folder: RunnerFolder;
   slots: Slots;
+  supervisors: Supervisors;
   attachments: Attachments;
   jobDefaults: Omit<JobSpec, 'ref'>;
   secrets: SecretSources;
@@ -27,7 +29,7 @@ export interface HostDependencies {
 
 /** The work happens in each claim's supervisor. These only start a step there, or attach to it. */
 export function createHostActivities(host: HostDependencies): HostActivities {
-  const { folder, slots, attachments, jobDefaults, log } = host;
+  const { folder, slots, supervisors, attachments, jobDefaults, log } = host;
 
   function attached<Result>(work: (signal: AbortSignal) => Promise<Result>): Promise<Result> {
     return attempt(({ info, cancellationSignal }) =>
@@ -51,13 +53,14 @@ export function createHostActivities(host: HostDependencies): HostActivities {
   async function provision(ref: ClaimRef, signal: AbortSignal): Promise<StepOutcome> {
     await slots.occupy({ ...jobDefaults, ref }, signal);
     const job = folder.job(ref);
-    if (job.isLive()) await startSupervisor(job, readSecrets(host.secrets, process.env));
+    if (job.isLive()) await supervisors.start(job, readSecrets(host.secrets, process.env));
     return ask(ref, { step: 'provision' }, signal);
   }
 
   async function tearDown(ref: ClaimRef, outcome: Outcome, signal: AbortSignal): Promise<void> {
     slots.unreserve(ref);
     const job = folder.job(ref);
+    supervisors.dismiss(job);
     if (job.isLive() && !(await askSupervisor(job, { step: 'tear-down', outcome }, signal))) {
       await job.finish(outcome);
     }

@@ -6,7 +6,7 @@ import type { JobFolder, JobSpec } from './job/job-folder.ts';
 import type { RunnerFolder } from './job/runner-folder.ts';
 
 /** An assignment can be lost on its way to the workflow, so a reservation lapses unless provision follows. */
-const RESERVATION_MS = 60_000;
+export const RESERVATION_MS = 60_000;
 
 /** Counts claims, not activities. All of it is on disk, so a restarted runner finds it again. */
 export class Slots {

@@ -30,6 +30,7 @@ export async function outlinePolicy(
         row,
         conditional: Object.values(when).some((condition) => condition !== undefined),
         asks: asks(validator),
+        command: run?.command,
         judge: run?.judge && {
           ...run.judge,
           briefFound: briefs?.has(posix.normalize(run.judge.brief)) ?? false,

@@ -9,6 +9,8 @@ export const OutlinedCheck = z.object({
   conditional: z.boolean(),
   /** What satisfies it, in words. */
   asks: z.string(),
+  /** The shell line of a host check. */
+  command: z.string().optional(),
   judge: z
     .object({ brief: z.string(), briefFound: z.boolean(), subjects: z.enum(['criteria', 'none']) })
     .optional(),

@@ -23,7 +23,9 @@ export async function removeOldFiles(folder: RunnerFolder, keepDays: number): Pr
   const now = Date.now();
   for (const job of folder.jobs()) {
     const endedAt = job.result.read()?.endedAt;
-    if (endedAt && now - Date.parse(endedAt) > keepDays * DAY_MS)
+    // A runner that is killed between an assignment and its provision leaves a folder with no job.
+    const isEmpty = !job.spec.read() && now - (await stat(job.path)).mtimeMs > DAY_MS;
+    if (isEmpty || (endedAt && now - Date.parse(endedAt) > keepDays * DAY_MS))
       await rm(job.path, { recursive: true, force: true });
   }
   const mirrors = folder.subfolder('mirrors');

@@ -7,7 +7,8 @@ import type { Logger } from 'pino';
 import { Attachments } from '../../activities/host/attachments.ts';
 import { createHostActivities } from '../../activities/host/index.ts';
 import { RunnerFolder } from '../../activities/host/job/runner-folder.ts';
-import { Slots } from '../../activities/host/slots.ts';
+import { Supervisors } from '../../activities/host/job/supervisors.ts';
+import { RESERVATION_MS, Slots } from '../../activities/host/slots.ts';
 import { Client, type Endpoint } from '../../shared/client/client.ts';
 import { UsageError } from '../../shared/errors.ts';
 import type { RunnerSettings } from '../../shared/schemas/settings.ts';
@@ -71,6 +72,7 @@ export async function startRunner({
   const { key: hostKey, fingerprint: owner } = loadHostKey(folder.path);
   const name = settings.name ?? `${hostname()}-${owner.slice(0, 6)}`;
   const slots = new Slots(folder, settings.slots);
+  const supervisors = new Supervisors();
   const attachments = new Attachments(folder.subfolder('attachments'));
   const api = new Client(endpoint);
   const stopping = new AbortController();
@@ -93,7 +95,7 @@ export async function startRunner({
   const worker = await Worker.create({
     ...common,
     taskQueue: hostQueue,
-    activities: createHostActivities({ folder, slots, attachments, jobDefaults, secrets, log }),
+    activities: createHostActivities({ folder, slots, supervisors, attachments, jobDefaults, secrets, log }),
     maxConcurrentActivityTaskExecutions: MAX_STEPS_PER_CLAIM * settings.slots,
     maxHeartbeatThrottleInterval: '1 second',
   });
@@ -107,7 +109,10 @@ export async function startRunner({
   const draining = new AbortController();
   const taking = takeClaims({
     worker: { ...common, taskQueue: factoryQueue },
-    slots,
+    reserve: (claim) => {
+      slots.reserve(claim);
+      supervisors.loadEarly(folder.job(claim), RESERVATION_MS);
+    },
     takesWork: () => (holdsOff ? presence.takesWork() : slots.free() > 0),
     assignment,
     signal: draining.signal,

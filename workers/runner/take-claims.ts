@@ -1,14 +1,13 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Worker, type WorkerOptions } from '@temporalio/worker';
-import type { Slots } from '../../activities/host/slots.ts';
-import type { Assignment, FactoryActivities } from '../../shared/temporal/contracts.ts';
+import type { Assignment, ClaimRef, FactoryActivities } from '../../shared/temporal/contracts.ts';
 
 const SLOT_POLL_MS = 100;
 
 export interface ClaimTaking {
   /** With the factory's task queue. */
   worker: WorkerOptions;
-  slots: Slots;
+  reserve(claim: ClaimRef): void;
   takesWork(): boolean;
   assignment: Assignment;
   signal: AbortSignal;
@@ -26,10 +25,10 @@ export async function takeClaims(taking: ClaimTaking): Promise<void> {
 }
 
 async function takeOne(taking: ClaimTaking): Promise<void> {
-  const { worker: options, slots, assignment, signal } = taking;
+  const { worker: options, assignment, signal } = taking;
   const activities: FactoryActivities = {
     assign: async (claim) => {
-      slots.reserve(claim);
+      taking.reserve(claim);
       withdraw();
       return assignment;
     },

@@ -1,7 +1,7 @@
 /** One detached process per claim. It holds the sandboxes and their gateways, and outlives the runner. */
 import { once } from 'node:events';
 import { createServer, type Socket } from 'node:net';
-import { json } from 'node:stream/consumers';
+import { text as readText } from 'node:stream/consumers';
 import { JobFolder } from '../../activities/host/job/job-folder.ts';
 import {
   SUPERVISOR_SOCKET,
@@ -19,10 +19,14 @@ import type { GroupOutcome } from '../../shared/temporal/contracts.ts';
 // What a sandbox is given to read must be readable by its user. The job folder's own mode keeps others out.
 process.umask(0o022);
 
+const input = await readText(process.stdin);
+// The runner went away before it had a job for this process.
+if (input === '') process.exit(0);
+const secrets = JSON.parse(input) as Secrets;
+
 const folder = new JobFolder(process.argv[2] ?? '.');
 const spec = folder.spec.read();
 if (!spec) throw new Error(`${folder.spec.path} is missing.`);
-const secrets = (await json(process.stdin)) as Secrets;
 
 // The path is relative to the job folder, where this process starts, since a socket's path must be short.
 const server = createServer({ allowHalfOpen: true }).listen(SUPERVISOR_SOCKET);

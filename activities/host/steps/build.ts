@@ -19,6 +19,8 @@ import type { Room, Site } from './site.ts';
 /** The sandbox that the agent works in. */
 export class Build {
   readonly sessions: BuildSessions;
+  /** Whether the policy has a host check with a command. Known once the sandbox is set up. */
+  expectsChecks = false;
   readonly #site: Site;
   readonly #room: Room;
   readonly #checkouts: Checkout[];
@@ -117,6 +119,7 @@ export class Build {
       job.api.call('GET /v1/claims/:claim/policy', request),
       job.api.call('GET /v1/claims/:claim/backlog', request),
     ]);
+    this.expectsChecks = checks.some(({ command }) => command !== undefined);
     await this.#room.sandbox.put(
       this.#promptFile(),
       buildPrompt(item, order, checks, backlog, settings.allowHosts),

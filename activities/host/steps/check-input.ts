@@ -1,4 +1,4 @@
-import { mkdir, rm, writeFile } from 'node:fs/promises';
+import { mkdir, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { Failure } from '../../../shared/errors.ts';
 import type { Heads } from '../../../shared/schemas/claims.ts';
@@ -13,16 +13,13 @@ type Written = { status: 'written' } | { status: 'unavailable'; reason: string }
 type Diff = Written & { base?: string; head?: string; baseSource?: 'claim' };
 
 /** Writes the folder that `OUTERLAYER_EVAL_INPUT` names. What cannot be read is noted in `activity.json`. */
-export async function writeCheckInput(site: Site, heads: Heads, gaps: Gaps): Promise<string> {
-  const input = join(site.job.folder.transient, 'check-input');
-  await rm(input, { recursive: true, force: true });
-  await mkdir(join(input, 'sessions'), { recursive: true });
+export async function writeCheckInput(site: Site, heads: Heads, gaps: Gaps, input: string): Promise<void> {
+  await mkdir(join(input, 'sessions'));
   const [records, diff] = await Promise.all([
     writeRecords(site, gaps, input),
     writeDiff(site, heads, join(input, 'diff.patch')),
   ]);
   await writeFile(join(input, 'activity.json'), JSON.stringify({ schemaVersion: 1, ...records, diff }));
-  return input;
 }
 
 async function writeRecords(

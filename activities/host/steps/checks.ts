@@ -1,3 +1,5 @@
+import { mkdirSync } from 'node:fs';
+import { join } from 'node:path';
 import { failed, SUCCEEDED } from '../../../shared/claims/failed.ts';
 import { Failure, Refusal } from '../../../shared/errors.ts';
 import type { Heads, Plan, PlannedCheck } from '../../../shared/schemas/claims.ts';
@@ -10,7 +12,7 @@ import { writeCheckInput } from './check-input.ts';
 import { readCheckItems, type ReportedItems } from './check-items.ts';
 import { workplace } from './checkout.ts';
 import { runLimited, timeLimit, type TimeLimit } from './run-limited.ts';
-import type { Site } from './site.ts';
+import type { Room, Site } from './site.ts';
 
 const ENVIRONMENT_LOG = 'checks/environment.log';
 
@@ -20,22 +22,31 @@ type Prepared = Ready & { sandbox: Sandbox };
 /** The team's checks, one at a time, in a new sandbox that holds no key and can push nothing. */
 export class Checks {
   readonly #site: Site;
-  readonly #plan: Plan;
-  readonly #gaps: Gaps;
+  #plan: Plan | undefined;
+  #early: { input: string; room: Promise<Room> } | undefined;
   #environment: Prepared | Failed | undefined;
 
-  constructor(site: Site, plan: Plan, gaps: Gaps) {
+  constructor(site: Site) {
     this.#site = site;
-    this.#plan = plan;
-    this.#gaps = gaps;
   }
 
-  async record(name: string): Promise<StepOutcome> {
+  /** Starts the sandbox while the control plane makes the plan. A microVM cannot: it copies its input at boot. */
+  startEarly(): void {
+    const { environment, job } = this.#site;
+    if (job.stopping.aborted || ['builtin:vm', 'hooks'].includes(environment.isolation)) return;
+    const input = this.#newInput();
+    this.#early = { input, room: this.#openRoom(input) };
+    // The first check reports a failure.
+    this.#early.room.catch(() => undefined);
+  }
+
+  async record(name: string, gaps: Gaps): Promise<StepOutcome> {
     const { job } = this.#site;
+    this.#plan ??= await job.plan();
     const check = this.#plan.checks.find((planned) => planned.name === name);
     if (!check) throw new Error(`The claim's plan has no check named ${name}.`);
     job.beginStage(`check ${name}`);
-    const { failure, items, log } = await this.#run(check);
+    const { failure, items, log } = await this.#run(check, this.#plan.heads, gaps);
     const fullDisk = job.fullDisk();
     if (fullDisk) return fullDisk;
     job.logs.note(`check ${name}: ${failure ? `fail (${failure.code}) ${failure.reason}` : 'pass'}`);
@@ -52,8 +63,7 @@ export class Checks {
     return SUCCEEDED;
   }
 
-  async #run(check: PlannedCheck): Promise<CheckReport> {
-    const { heads } = this.#plan;
+  async #run(check: PlannedCheck, heads: Heads, gaps: Gaps): Promise<CheckReport> {
     if (Object.keys(heads).length === 0) {
       return {
         failure: failed('branch_missing', 'The build pushed no commit, so there was nothing to check.'),
@@ -70,7 +80,7 @@ export class Checks {
     // The set-up's log has this check's natural name.
     const log = check.name === 'environment' ? 'checks/environment.check.log' : `checks/${check.name}.log`;
     try {
-      this.#environment ??= await this.#prepare(heads);
+      this.#environment ??= await this.#prepare(heads, gaps);
       if (this.#environment.status === 'failed') return { failure: this.#environment, log: ENVIRONMENT_LOG };
       return { ...(await this.#runIn(this.#environment, check, log)), log };
     } catch (error) {
@@ -82,7 +92,7 @@ export class Checks {
     }
   }
 
-  async #prepare(heads: Heads): Promise<Prepared | Failed> {
+  async #prepare(heads: Heads, gaps: Gaps): Promise<Prepared | Failed> {
     const site = this.#site;
     const checkouts = site.sources.map((source) => ({
       ...source,
@@ -91,13 +101,27 @@ export class Checks {
     await Promise.all(
       checkouts.map((checkout) => site.fetch(checkout, [checkout.repository.base, checkout.commit])),
     );
-    const { sandbox } = await site.openRoom({
-      purpose: 'checks',
-      serves: { git: site.gitRemote('fetch') },
-      inputs: [{ source: await writeCheckInput(site, heads, this.#gaps), name: 'input' }],
-    });
+    const { input, room } = this.#early ?? { input: this.#newInput() };
+    this.#early = undefined;
+    await writeCheckInput(site, heads, gaps, input);
+    const { sandbox } = await (room ?? this.#openRoom(input));
     const outcome = await setUp(site, sandbox, { checkouts, log: ENVIRONMENT_LOG, whole: this.#limit() });
     return outcome.status === 'failed' ? outcome : { ...outcome, sandbox };
+  }
+
+  #newInput(): string {
+    const input = join(this.#site.job.folder.transient, `check-input-${crypto.randomUUID()}`);
+    mkdirSync(input, { recursive: true });
+    return input;
+  }
+
+  #openRoom(input: string): Promise<Room> {
+    const site = this.#site;
+    return site.openRoom({
+      purpose: 'checks',
+      serves: { git: site.gitRemote('fetch') },
+      inputs: [{ source: input, name: 'input' }],
+    });
   }
 
   async #runIn({ sandbox, variables }: Prepared, check: PlannedCheck, log: string): Promise<ReportedItems> {

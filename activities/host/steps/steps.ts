@@ -76,20 +76,28 @@ export class Steps {
     if (!site) throw new Error(`The step ${request.step} came before provision.`);
     switch (request.step) {
       case 'command':
-        if (!this.#build) throw new Error('This claim runs no agent.');
-        return this.#build.runCommand();
+        return this.#runCommand(site);
       case 'proofs':
         return this.#recordProofs(site);
       case 'judge':
         return (await this.#openJudges(site)).ask(request);
       case 'check':
-        this.#checks ??= new Checks(
-          site,
-          await this.#job.plan(),
+        this.#checks ??= new Checks(site);
+        return this.#checks.record(
+          request.name,
           this.#build?.sessions.gaps() ?? { unavailable: undefined, sessions: [] },
         );
-        return this.#checks.record(request.name);
     }
+  }
+
+  async #runCommand(site: Site): Promise<StepOutcome> {
+    if (!this.#build) throw new Error('This claim runs no agent.');
+    const outcome = await this.#build.runCommand();
+    if (outcome.status === 'succeeded' && this.#build.expectsChecks && !this.#job.fullDisk()) {
+      this.#checks = new Checks(site);
+      this.#checks.startEarly();
+    }
+    return outcome;
   }
 
   /** A claim with no agent gets a build sandbox only now, at the heads as they were fixed. */
