@@ -49,7 +49,7 @@ export async function openControlPlane({
     databaseUrl === undefined
       ? await openSqlite(join(folder, 'records.db'))
       : await (await import('./store/postgres.ts')).openPostgres(databaseUrl, options.log);
-  const signals = new SignalSender(db, options.temporal.client, options.log);
+  const signals = new SignalSender(db, options.temporal, options.log);
   const publicUrl = options.settings.publicUrl?.replace(/\/+$/, '') ?? '';
   const services: Services = { ...options, publicUrl, db, mirrors, signals, forge, github };
   const server = createServer(services);

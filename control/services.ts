@@ -1,9 +1,9 @@
-import type { Client } from '@temporalio/client';
 import type { Logger } from 'pino';
 import type { ControlSettings } from '../shared/schemas/settings.ts';
 import type { Forge } from './forges/forge.ts';
 import type { Mirrors } from './forges/mirrors.ts';
 import type { GitHub } from './github/open.ts';
+import type { TemporalLink } from './namespaces.ts';
 import type { SignalSender } from './signal-sender.ts';
 import type { Db, Tx } from './store/database.ts';
 import { lockItem } from './store/items.ts';
@@ -21,7 +21,7 @@ export interface Services {
   /** The runner shares this machine and its account, so a local path and `overrides` make sense. */
   embedded: boolean;
   settings: ControlSettings;
-  temporal: { client: Client; address: string; namespace: string };
+  temporal: TemporalLink;
   /** Where people reach the pages: the setting, or else the address that it listens on. */
   publicUrl: string;
   log: Logger;

@@ -1,8 +1,8 @@
 import { setMaxListeners } from 'node:events';
-import type { Client } from '@temporalio/client';
 import type { Logger } from 'pino';
 import { messageOf } from '../shared/errors.ts';
 import { CONTROL_QUEUE, ITEM_WORKFLOW, itemWorkflowId } from '../shared/temporal/names.ts';
+import { clientOf, type TemporalLink } from './namespaces.ts';
 import type { Db } from './store/database.ts';
 import { pendingSignals, removeSignal, type PendingSignal } from './store/outbox.ts';
 
@@ -13,7 +13,7 @@ const CALL_MS = 5000;
 /** Sends the outbox to the item workflows: each signal at least once, and none before its item's earlier ones. */
 export class SignalSender {
   readonly #db: Db;
-  readonly #client: Client;
+  readonly #temporal: TemporalLink;
   readonly #log: Logger;
   readonly #closed = new AbortController();
   /** Also picks up what an earlier process, or another control plane, left unsent. */
@@ -22,9 +22,9 @@ export class SignalSender {
   #hasNews = false;
   #isFailing = false;
 
-  constructor(db: Db, client: Client, log: Logger) {
+  constructor(db: Db, temporal: TemporalLink, log: Logger) {
     this.#db = db;
-    this.#client = client;
+    this.#temporal = temporal;
     this.#log = log;
     setMaxListeners(0, this.#closed.signal);
     this.wake();
@@ -78,7 +78,7 @@ export class SignalSender {
   }
 
   async #send({ id, ref, signal }: PendingSignal): Promise<void> {
-    const client = this.#client;
+    const client = clientOf(this.#temporal, ref.factory);
     await client.withAbortSignal(this.#closed.signal, () =>
       client.withDeadline(Date.now() + CALL_MS, () =>
         client.workflow.signalWithStart(ITEM_WORKFLOW, {

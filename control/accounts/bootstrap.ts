@@ -28,6 +28,12 @@ export async function bootstrapLocal(tx: Tx, known: LocalKeys | undefined): Prom
   };
 }
 
+/** Returns the secret of the server's one administrator key. */
+export async function replaceAdminKey(tx: Tx): Promise<string> {
+  await revokeKeys(tx, { kind: 'admin' });
+  return (await insertKey(tx, { kind: 'admin', name: 'server', permissions: permissionsOf('admin') })).secret;
+}
+
 /** A key whose secret was lost is revoked, which also frees its runner's name for the new one. */
 async function keepOrReplace(
   tx: Tx,

@@ -8,6 +8,7 @@ import { noteNewFacts } from '../evidence/recording.ts';
 import type { Reading } from '../forges/forge.ts';
 import { observe, saveObservation, type Observation } from '../items/observe.ts';
 import { itemView } from '../items/views.ts';
+import { allClients, clientOf } from '../namespaces.ts';
 import { deleteSchedule, putSchedule } from '../schedules.ts';
 import { changeItem, type Services } from '../services.ts';
 import { findGoverning } from '../store/governing.ts';
@@ -22,7 +23,7 @@ import { decisionFor } from './act.ts';
 /** Leaves one Schedule for each linked repository, which watches it. Whoever calls this next mends a failure. */
 export async function scheduleWatches({ db, temporal, settings }: Services): Promise<void> {
   for (const { id } of await retiredSchedules(db)) {
-    await deleteSchedule(temporal.client, id);
+    for (const client of allClients(temporal)) await deleteSchedule(client, id);
     await forgetSchedule(db, id);
   }
   const intervals = {
@@ -32,7 +33,7 @@ export async function scheduleWatches({ db, temporal, settings }: Services): Pro
   for (const { id, factory, name, forge } of await unwatchedRepositories(db, intervals)) {
     const everyMs = intervals[forge];
     const ref: RepositoryRef = { factory, repository: name };
-    await putSchedule(temporal.client, {
+    await putSchedule(clientOf(temporal, factory), {
       id: watchScheduleId(ref),
       everyMs,
       workflowType: WATCH_WORKFLOW,

@@ -1,8 +1,10 @@
 import { WorkflowNotFoundError, type Client } from '@temporalio/client';
 import { hasEnded } from '../../shared/claims/status.ts';
 import type { Outcome } from '../../shared/temporal/contracts.ts';
+import { clientOf } from '../namespaces.ts';
 import { changeItem, type Services } from '../services.ts';
 import { readClaim, runningClaim, unendedClaims } from '../store/claims.ts';
+import { readItem } from '../store/items.ts';
 import { queueSignal } from '../store/outbox.ts';
 import type { ClaimRow } from '../store/tables.ts';
 import { release } from './release.ts';
@@ -16,7 +18,8 @@ const TERMINATED: Outcome = {
 export async function releaseAbandoned(services: Services): Promise<number> {
   let released = 0;
   for (const claim of await unendedClaims(services.db)) {
-    const workflow = await stateOf(services.temporal.client, claim.workflowId);
+    const { factory } = await readItem(services.db, claim.item);
+    const workflow = await stateOf(clientOf(services.temporal, factory), claim.workflowId);
     if (workflow === 'open') continue;
     if (workflow === 'absent' && claim.status === 'waiting') {
       await remindItem(services, claim);

@@ -4,6 +4,7 @@ import { messageOf, Refusal } from '../../shared/errors.ts';
 import type { WatchOrder } from '../../shared/temporal/contracts.ts';
 import { CONTROL_QUEUE, WATCH_WORKFLOW, watchScheduleId } from '../../shared/temporal/names.ts';
 import { boundedBody } from '../api/bounded-body.ts';
+import { clientOf } from '../namespaces.ts';
 import type { Services } from '../services.ts';
 import { openPullRequestsOf } from '../store/pull-requests.ts';
 import { gitHubRepositoriesAt } from '../store/repositories.ts';
@@ -99,7 +100,8 @@ async function ordersFor(
   return orders;
 }
 
-async function startWatch({ temporal: { client }, log }: Services, order: WatchOrder): Promise<void> {
+async function startWatch({ temporal, log }: Services, order: WatchOrder): Promise<void> {
+  const client = clientOf(temporal, order.factory);
   const workflowId = `${watchScheduleId(order)}/${newId()}`;
   try {
     await client.withDeadline(Date.now() + START_MS, () =>

@@ -2,7 +2,7 @@ import { Kysely, CamelCasePlugin, OperationNodeTransformer, PostgresDialect } fr
 import type { KyselyPlugin, PrimitiveValueListNode, ValueNode } from 'kysely';
 import pg from 'pg';
 import type { Logger } from 'pino';
-import { Failure, messageOf, UsageError } from '../../shared/errors.ts';
+import { Failure, messageOf } from '../../shared/errors.ts';
 import { migrate, type Db } from './database.ts';
 import type { Tables } from './tables.ts';
 
@@ -10,9 +10,6 @@ const MAX_CONNECTIONS = 10;
 
 /** Several control planes can open one database at once: the migration takes a lock. */
 export async function openPostgres(url: string, log: Logger): Promise<Db> {
-  // No message repeats the URL, which may hold a password.
-  if (!/^postgres(ql)?:\/\//.test(url))
-    throw new UsageError("Expected the database's URL to start with postgres://.");
   const pool = new pg.Pool({
     connectionString: url,
     application_name: 'outerlayer',
@@ -34,8 +31,9 @@ export async function openPostgres(url: string, log: Logger): Promise<Db> {
     return db;
   } catch (error) {
     await db.destroy();
+    // The URL is left out, since it may hold a password.
     throw new Failure(
-      `The records in PostgreSQL cannot be opened (${messageOf(error)}). Check the database's URL, and that no newer version wrote them.`,
+      `The records in PostgreSQL cannot be opened (${messageOf(error)}). Check OUTERLAYER_DATABASE_URL, and that no newer version wrote them.`,
     );
   }
 }

@@ -125,6 +125,12 @@ export async function markWatched(db: Db, id: string, watchedMs: number): Promis
   await db.updateTable('repositories').set({ watchedMs }).where('id', '=', id).execute();
 }
 
+export async function markAllUnwatched(db: Db): Promise<void> {
+  // One by one, since a statement that held several rows could deadlock with a claim that is starting.
+  for (const { id } of await db.selectFrom('repositories').select('id').execute())
+    await db.updateTable('repositories').set({ watchedMs: null }).where('id', '=', id).execute();
+}
+
 export function allRepositories(db: Db, factory: string): Promise<RepositoryRow[]> {
   return db.selectFrom('repositories').selectAll().where('factory', '=', factory).orderBy('id').execute();
 }

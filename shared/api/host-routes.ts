@@ -11,7 +11,12 @@ export const hostRoutes = {
     reply: z.object({
       factoryQueue: z.string(),
       hostQueue: z.string(),
-      temporal: z.object({ address: z.string(), namespace: z.string() }),
+      temporal: z.object({
+        address: z.string(),
+        namespace: z.string(),
+        /** Absent for the embedded stack's server, which no setting of a host applies to. */
+        outside: z.object({ tls: z.boolean() }).optional(),
+      }),
       /** The least protocol number that gets work. */
       protocol: z.int(),
     }),

@@ -104,6 +104,8 @@ export const ControlSettings = z.strictObject({
   /** How often each repository is read for pushes, conflicts and merges. */
   watchMinutes: Minutes.max(1440).default(0.25),
   github: GitHubSettings.optional(),
+  /** For `serve`: the Temporal namespace of each factory that has its own, by the factory's slug. */
+  namespaces: z.record(z.string(), z.string().min(1).max(255)).default({}),
 });
 export type ControlSettings = z.infer<typeof ControlSettings>;
 

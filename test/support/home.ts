@@ -72,6 +72,10 @@ export class TestHome {
     return this.#serve(['runner', 'start'], 'The runner is ready');
   }
 
+  serve(...flags: string[]) {
+    return this.#serve(['serve', ...flags], 'The control plane is ready');
+  }
+
   /** Another home, logged in to this one's stack with a runner key of its own. */
   async otherHost(settings: object = {}) {
     const other = new TestHome(settings, { DOCKER_HOST: this.env.DOCKER_HOST! });

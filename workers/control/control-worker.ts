@@ -1,10 +1,13 @@
+import { ApplicationFailure } from '@temporalio/common';
 import { Worker, type NativeConnection } from '@temporalio/worker';
 import { attempt } from '../../activities/attempt.ts';
 import { createControlActivities } from '../../activities/control/index.ts';
 import { scheduleWatches } from '../../control/automations/watch.ts';
 import type { ControlPlane } from '../../control/control-plane.ts';
+import { namespaceOf } from '../../control/namespaces.ts';
 import { putSchedule } from '../../control/schedules.ts';
 import { packageFile } from '../../shared/system/package-files.ts';
+import type { ItemRef } from '../../shared/temporal/contracts.ts';
 import { CONTROL_QUEUE, SWEEP_WORKFLOW } from '../../shared/temporal/names.ts';
 import { repeat } from '../repeat.ts';
 
@@ -20,13 +23,25 @@ export function createControlWorker(
     string,
     (...args: unknown[]) => Promise<unknown>,
   ][];
+  /** Whoever reaches a namespace can start any workflow in it, and must get no further than its factories. */
+  const checkFactory = (ref: unknown): void => {
+    const factory = (ref as Partial<ItemRef> | undefined)?.factory;
+    if (factory === undefined || namespaceOf(plane.services.temporal, factory) === namespace) return;
+    throw ApplicationFailure.nonRetryable('That factory belongs to another namespace.');
+  };
   return Worker.create({
     connection,
     namespace,
     taskQueue: CONTROL_QUEUE,
     workflowBundle: { codePath: packageFile('dist', 'workflows.js') },
     activities: Object.fromEntries(
-      activities.map(([name, activity]) => [name, (...args: unknown[]) => attempt(() => activity(...args))]),
+      activities.map(([name, activity]) => [
+        name,
+        (...args: unknown[]) => {
+          checkFactory(args[0]);
+          return attempt(() => activity(...args));
+        },
+      ]),
     ),
     // After a crash, this is how long a workflow waits for the dead worker before another takes it.
     stickyQueueScheduleToStartTimeout: '2 seconds',

@@ -2,7 +2,7 @@ import { chmodSync } from 'node:fs';
 import { hostname } from 'node:os';
 import { join } from 'node:path';
 import { Client as TemporalClient } from '@temporalio/client';
-import { NativeConnection, Worker } from '@temporalio/worker';
+import { Worker } from '@temporalio/worker';
 import type { Logger } from 'pino';
 import { Attachments } from '../../activities/host/attachments.ts';
 import { createHostActivities } from '../../activities/host/index.ts';
@@ -17,6 +17,7 @@ import { readSecrets } from '../../shared/secrets/sources.ts';
 import type { ClaimRef } from '../../shared/temporal/contracts.ts';
 import { RUNNER_PROTOCOL } from '../../shared/temporal/names.ts';
 import { repeat, type Chore } from '../repeat.ts';
+import { connectRunner } from '../temporal-connection.ts';
 import { installTemporalRuntime } from '../temporal-runtime.ts';
 import { loadHostKey } from './host-key.ts';
 import { finishOrphans, removeOldFiles } from './housekeeping.ts';
@@ -82,7 +83,7 @@ export async function startRunner({
 
   const { factoryQueue, hostQueue, temporal } = await presence.checkIn();
   installTemporalRuntime(log);
-  const connection = await NativeConnection.connect({ address: temporal.address });
+  const connection = await connectRunner(temporal);
   await attachments.failLeftovers(new TemporalClient({ connection, namespace: temporal.namespace }).activity);
   const common = { connection, namespace: temporal.namespace, identity: name };
   // These are written to each job's folder, where no secret belongs.

@@ -3,6 +3,7 @@ import { Refusal } from '../../../shared/errors.ts';
 import { HostReport } from '../../../shared/schemas/hosts.ts';
 import { isSigned } from '../../../shared/system/check-in-signature.ts';
 import { factoryQueue, hostQueue, RUNNER_PROTOCOL } from '../../../shared/temporal/names.ts';
+import { namespaceOf } from '../../namespaces.ts';
 import { listHosts, removeHost, saveCheckIn } from '../../store/hosts.ts';
 import { now } from '../../store/values.ts';
 import { notFound } from '../authorize.ts';
@@ -28,11 +29,16 @@ export const hostHandlers: Handlers<keyof typeof hostRoutes> = {
     }
     const { name, publicKey } = body;
     const report = JSON.stringify(HostReport.parse(body));
-    const { address, namespace } = services.temporal;
+    const { address, outside } = services.temporal;
+    const temporal = {
+      address,
+      namespace: namespaceOf(services.temporal, factory),
+      outside: outside && { tls: outside.tls },
+    };
     return async (tx) => {
       await saveCheckIn(tx, { factory, name, publicKey, apiKey: key.id, report, seenAt: now() });
       const queues = { factoryQueue: factoryQueue(factory), hostQueue: hostQueue(factory, name) };
-      return { ...queues, temporal: { address, namespace }, protocol: RUNNER_PROTOCOL };
+      return { ...queues, temporal, protocol: RUNNER_PROTOCOL };
     };
   },
 

@@ -1,0 +1,70 @@
+import { join } from 'node:path';
+import type { Command } from 'commander';
+import type { Logger } from 'pino';
+import { UsageError } from '../../shared/errors.ts';
+import { home, loadSettings } from '../home.ts';
+import { catchInterrupts } from '../interrupts.ts';
+import { subcommand, wholeNumber } from '../options.ts';
+import { print, tell, type Printing } from '../output.ts';
+
+interface ServeFlags {
+  host: string;
+  port: number;
+  advertiseTemporal?: string;
+}
+
+export function addServe(program: Command): void {
+  const serve = program
+    .command('serve')
+    .description('run a control plane on OUTERLAYER_DATABASE_URL and TEMPORAL_ADDRESS, until stopped')
+    .option('--host <address>', 'the address to listen on', '127.0.0.1')
+    .option('--port <n>', 'the port to listen on', wholeNumber(0, 65_535), 7420)
+    .option('--advertise-temporal <host:port>', 'where runners reach Temporal (default: TEMPORAL_ADDRESS)')
+    .action(start);
+  subcommand(
+    serve,
+    'admin-key',
+    "print a new key for the server's administrator, and revoke the last",
+  ).action(makeAdminKey);
+}
+
+async function start(flags: ServeFlags): Promise<void> {
+  const databaseUrl = readDatabaseUrl();
+  const signal = catchInterrupts();
+  const { control: settings } = await loadSettings();
+  const { serve } = await import('../../workers/control/serve.ts');
+  await serve({
+    ...flags,
+    folder: join(home(), 'serve'),
+    databaseUrl,
+    settings,
+    signal,
+    log: await openLog(),
+  });
+}
+
+/** Whoever can write to the database owns the server, so this needs no key. */
+async function makeAdminKey(options: Printing): Promise<void> {
+  const url = readDatabaseUrl();
+  const { openPostgres } = await import('../../control/store/postgres.ts');
+  const { replaceAdminKey } = await import('../../control/accounts/bootstrap.ts');
+  const db = await openPostgres(url, await openLog());
+  const secret = await db
+    .transaction()
+    .execute(replaceAdminKey)
+    .finally(() => db.destroy());
+  tell('Keep this key. It cannot be shown again.');
+  print(options, { secret }, () => secret);
+}
+
+/** No flag takes it, since every account on a machine can read a command line. */
+function readDatabaseUrl(): string {
+  const url = process.env.OUTERLAYER_DATABASE_URL ?? '';
+  if (/^postgres(ql)?:\/\//.test(url)) return url;
+  throw new UsageError('Set OUTERLAYER_DATABASE_URL to the postgres:// URL of a database.');
+}
+
+async function openLog(): Promise<Logger> {
+  const { destination, pino } = await import('pino');
+  return pino(destination({ dest: 2, sync: true }));
+}

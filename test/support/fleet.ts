@@ -1,0 +1,159 @@
+import { join } from 'node:path';
+import { Client as TemporalClient, Connection } from '@temporalio/client';
+import { execa } from 'execa';
+import { expect, onTestFinished } from 'vitest';
+import { Client } from '../../shared/client/client.ts';
+import { freePort } from '../../shared/system/ports.ts';
+import { startTemporalServer } from '../../workers/stack/temporal-server.ts';
+import { startBalancer } from './balancer.ts';
+import { temporaryFolder, TestRepository, type Files } from './git.ts';
+import { TestHome } from './home.ts';
+import { startTestPostgres } from './postgres.ts';
+
+export type Fleet = Awaited<ReturnType<typeof startFleet>>;
+
+export interface FleetOptions {
+  planes?: number;
+  runners?: number;
+  /** The `control` and `runner` settings. */
+  control?: object;
+  runner?: object;
+  /** The first commit of the one repository. */
+  files?: Files;
+  /** Makes the variables by which planes and runners reach the Temporal at that address. */
+  temporalEnv?: (
+    address: string,
+  ) => Promise<{ plane: Record<string, string>; runner: Record<string, string> }>;
+}
+
+export const FLEET_FACTORY = 'acme';
+
+/**
+ * PostgreSQL, Temporal, a git server, control planes behind a load balancer, and runners, set up with an
+ * operator's commands. `postgres`, `temporal`, each plane and each runner have `kill()` and `start()`.
+ * Call it in a test, whose end stops everything.
+ */
+export async function startFleet({
+  planes: planeCount = 2,
+  runners: runnerCount = 3,
+  ...options
+}: FleetOptions = {}) {
+  const [postgres, temporal, { origin, url: originUrl }] = await Promise.all([
+    startPostgres(),
+    startTemporal(),
+    startOrigin(options.files),
+  ]);
+  const env = (await options.temporalEnv?.(temporal.address)) ?? {
+    plane: { TEMPORAL_ADDRESS: temporal.address },
+    runner: {},
+  };
+  const databaseUrl = await postgres.database();
+  const planes = await times(planeCount, async () => {
+    const home = new TestHome(
+      { control: options.control },
+      { ...env.plane, OUTERLAYER_DATABASE_URL: databaseUrl },
+    );
+    const port = await freePort();
+    return { port, ...(await restartable(home, () => home.serve('--port', String(port)))) };
+  });
+  const balancer = await startBalancer(planes.map(({ port }) => port));
+  onTestFinished(() => balancer.stop());
+  const { url } = balancer;
+
+  const { secret: adminKey } = await planes[0]!.home.json('serve', 'admin-key');
+  const operator = new TestHome();
+  await operator.json('login', '--url', url, '--key', adminKey);
+  const { secret: memberKey } = await operator.json('factory', 'create', FLEET_FACTORY);
+  await operator.json('login', '--url', url, '--key', memberKey);
+  const api = new Client({ url, key: memberKey }, { patienceMs: 120_000 });
+  const { name: repository } = await api.call('POST /v1/repositories', { body: { url: originUrl } });
+
+  const runners = await times(runnerCount, async (index) => {
+    const name = `runner-${index + 1}`;
+    const home = new TestHome(
+      { runner: { name, isolation: 'builtin:bubblewrap', ...options.runner } },
+      env.runner,
+    );
+    const { secret } = await api.call('POST /v1/keys', { body: { kind: 'runner', name } });
+    await home.json('login', '--url', url, '--key', secret);
+    return { name, ...(await restartable(home, () => home.runner())) };
+  });
+
+  /** Makes an item, asks for its build, and returns its number. */
+  async function build(fields: object = {}) {
+    const body = { repository, title: 'A change', automations: false, ...fields };
+    const { item } = await api.call('POST /v1/items', { body });
+    await api.call('POST /v1/items/:item/builds', { params: { item } });
+    return item;
+  }
+
+  const show = (item: number) => api.call('GET /v1/items/:item', { params: { item } });
+
+  /** The item, once it has a claim and all its claims have ended. */
+  async function ended(item: number, timeout?: number) {
+    const hasEnded = async () => (await show(item)).claims.at(-1)?.endedAt !== undefined;
+    await expect.poll(hasEnded, { interval: 500, ...(timeout && { timeout }) }).toBe(true);
+    return show(item);
+  }
+
+  const parts = { postgres, temporal, planes, runners, operator, origin };
+  return { ...parts, url, databaseUrl, adminKey, api, repository, build, show, ended };
+}
+
+function times<Part>(count: number, make: (index: number) => Promise<Part>) {
+  return Promise.all(Array.from({ length: count }, (_, index) => make(index)));
+}
+
+async function restartable(home: TestHome, start: () => ReturnType<TestHome['runner']>) {
+  let running = await start();
+  return {
+    home,
+    /** What it has logged since its last start. */
+    output: () => running.output(),
+    kill: (signal: NodeJS.Signals = 'SIGKILL') => running.stop(signal),
+    start: async () => void (running = await start()),
+  };
+}
+
+async function startPostgres() {
+  const postgres = await startTestPostgres();
+  onTestFinished(() => postgres.stop());
+  return postgres;
+}
+
+async function startTemporal() {
+  const place = { folder: temporaryFolder(), port: await freePort() };
+  let server = await startTemporalServer(place);
+  const connection = Connection.lazy({ address: server.address });
+  onTestFinished(async () => {
+    await connection.close();
+    await server.stop();
+  });
+  return {
+    address: server.address,
+    client: (namespace?: string) => new TemporalClient({ connection, ...(namespace && { namespace }) }),
+    kill: () => server.stop(),
+    start: async () => void (server = await startTemporalServer(place)),
+  };
+}
+
+/** A bare repository behind `git daemon`, since a served control plane takes no local path. */
+async function startOrigin(files: Files | undefined) {
+  const origin = TestRepository.bare(files);
+  const base = temporaryFolder();
+  await execa('ln', ['-s', origin.folder, join(base, 'app')]);
+  const port = await freePort();
+  const program = join(origin.git('--exec-path'), 'git-daemon');
+  const flags = ['--listen=127.0.0.1', `--port=${port}`, '--export-all', '--enable=receive-pack'];
+  const daemon = execa(program, [...flags, '--max-connections=0', `--base-path=${base}`], {
+    reject: false,
+    stdio: 'ignore',
+  });
+  onTestFinished(async () => {
+    daemon.kill();
+    await daemon;
+  });
+  const url = `git://127.0.0.1:${port}/app`;
+  await expect.poll(async () => (await origin.tryGit('ls-remote', url)).ok).toBe(true);
+  return { origin, url };
+}

@@ -1,0 +1,68 @@
+import { once } from 'node:events';
+import { Client } from '@temporalio/client';
+import type { NativeConnection } from '@temporalio/worker';
+import type { Logger } from 'pino';
+import { openControlPlane, type ControlPlane } from '../../control/control-plane.ts';
+import { allClients, type TemporalLink } from '../../control/namespaces.ts';
+import { markAllUnwatched } from '../../control/store/repositories.ts';
+import { UsageError } from '../../shared/errors.ts';
+import type { ControlSettings } from '../../shared/schemas/settings.ts';
+import { connectToTemporal, readTemporalSettings } from '../temporal-connection.ts';
+import { installTemporalRuntime } from '../temporal-runtime.ts';
+import { createControlWorker, keepSchedules } from './control-worker.ts';
+import { prepareNamespace } from './prepare-namespace.ts';
+
+export interface ServeOptions {
+  /** Holds the mirrors. */
+  folder: string;
+  databaseUrl: string;
+  host: string;
+  port: number;
+  /** Where runners reach Temporal, when that is not where this process does. */
+  advertiseTemporal?: string | undefined;
+  settings: ControlSettings;
+  signal: AbortSignal;
+  log: Logger;
+}
+
+/** Runs a control plane on PostgreSQL and an outside Temporal, until aborted. Any number can run at once. */
+export async function serve(options: ServeOptions): Promise<void> {
+  const { folder, databaseUrl, settings, log } = options;
+  const { namespace = 'default', options: connecting } = await readTemporalSettings();
+  if (!connecting.address) throw new UsageError("Set TEMPORAL_ADDRESS to Temporal's host and port.");
+  installTemporalRuntime(log);
+  const connection = await connectToTemporal(connecting);
+  const clients = Object.entries(settings.namespaces).map(
+    ([factory, own]) => [factory, new Client({ connection, namespace: own })] as const,
+  );
+  const temporal: TemporalLink = {
+    client: new Client({ connection, namespace }),
+    namespace,
+    address: options.advertiseTemporal ?? connecting.address,
+    outside: { tls: Boolean(connecting.tls), clients: new Map(clients) },
+  };
+  const namespaces = allClients(temporal).map((client) => client.options.namespace);
+  await Promise.all(namespaces.map((name) => prepareNamespace(connection, name, log)));
+  const plane = await openControlPlane({ folder, databaseUrl, embedded: false, settings, temporal, log });
+  try {
+    await work(plane, connection, namespaces, options);
+  } finally {
+    await plane.close();
+  }
+  await connection.close();
+}
+
+async function work(
+  plane: ControlPlane,
+  connection: NativeConnection,
+  namespaces: string[],
+  { host, port, signal, log }: ServeOptions,
+): Promise<void> {
+  // Temporal may have been restored without the Schedules, or a factory moved to another namespace.
+  await markAllUnwatched(plane.services.db);
+  const workers = await Promise.all(namespaces.map((name) => createControlWorker(plane, connection, name)));
+  const url = await plane.listen(host, port);
+  log.info({ url, namespaces }, 'The control plane is ready');
+  const stopped: Promise<unknown> = signal.aborted ? Promise.resolve() : once(signal, 'abort');
+  await Promise.all([keepSchedules(plane, signal), ...workers.map((worker) => worker.runUntil(stopped))]);
+}
