@@ -8,11 +8,19 @@ export async function uploadTranscript(
   { copy, offset }: { copy: string; offset: number },
   bytes: Buffer,
 ): Promise<void> {
-  for (let at = 0; at < bytes.length; at += MAX_TRANSCRIPT_PIECE_BYTES) {
+  for (let at = 0; at < bytes.length;) {
+    const body = firstPiece(bytes.subarray(at));
     await api.call('PUT /v1/items/:item/sessions/:id/transcript', {
       params,
       query: { copy, offset: offset + at },
-      body: bytes.subarray(at, at + MAX_TRANSCRIPT_PIECE_BYTES),
+      body,
     });
+    at += body.length;
   }
+}
+
+/** It ends with a line where it can, since a gateway masks each piece by itself. */
+function firstPiece(bytes: Buffer): Buffer {
+  const most = bytes.subarray(0, MAX_TRANSCRIPT_PIECE_BYTES);
+  return most.length === bytes.length ? most : most.subarray(0, most.lastIndexOf('\n') + 1 || most.length);
 }

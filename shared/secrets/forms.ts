@@ -10,15 +10,15 @@ export function secretForms(secret: string): string[] {
   if (secret.length < MIN_SECRET_LENGTH) return [];
   const bytes = Buffer.from(secret);
   const lines = secret.split('\n').map((line) => line.trim());
-  return [
-    ...new Set([
-      secret,
-      ...lines.filter((line) => line.length >= MIN_LINE_LENGTH),
-      ...jsonForms(secret),
-      ...urlForms(bytes.toString()),
-      ...[0, 1, 2].flatMap((offset) => base64Forms(bytes, offset)),
-    ]),
+  const printed = [
+    secret,
+    ...lines.filter((line) => line.length >= MIN_LINE_LENGTH),
+    ...jsonForms(secret),
+    ...urlForms(bytes.toString()),
+    ...[0, 1, 2].flatMap((offset) => base64Forms(bytes, offset)),
   ];
+  // A transcript holds what a program printed as a JSON string, which escapes it once more.
+  return [...new Set(printed.flatMap((form) => [form, JSON.stringify(form).slice(1, -1)]))];
 }
 
 /** As JavaScript, Python and Go write it. */

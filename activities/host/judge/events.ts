@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import type { TokensByModel } from '../../../shared/schemas/sessions.ts';
+import type { Redactor } from '../../../shared/secrets/redactor.ts';
 import { TranscriptReader } from '../../../shared/sessions/reader.ts';
 import { fit } from './answer.ts';
 
@@ -34,6 +35,8 @@ const Event = z.discriminatedUnion('type', [
 
 const MAX_TRAIL_LINES = 500;
 const MAX_LINE_LENGTH = 300;
+/** Where the judge can quote a secret that the build committed. Ids and paths must stay as they are. */
+const PROSE = new Set(['result', 'reason', 'title', 'detail']);
 
 /**
  * Follows what Claude Code prints as `stream-json`. Tokens are counted reply by reply, since a run that is
@@ -43,13 +46,20 @@ export class RunEvents {
   /** What the judge said and did, and whatever else the program printed, a line each. */
   readonly trail: string[] = [];
   result: Result | undefined;
+  readonly #redactor: Redactor;
   readonly #replies = new Map<string, z.infer<typeof Reply>>();
   #latest: z.infer<typeof Reply> | undefined;
+
+  constructor(redactor: Redactor) {
+    this.#redactor = redactor;
+  }
 
   add(line: string): void {
     let json: unknown;
     try {
-      json = JSON.parse(line);
+      json = JSON.parse(line, (key, value: unknown) =>
+        typeof value === 'string' && PROSE.has(key) ? this.#redactor.text(value) : value,
+      );
     } catch {
       return this.#note(line);
     }
@@ -84,7 +94,7 @@ export class RunEvents {
   }
 
   #note(text: string): void {
-    const line = fit(text, MAX_LINE_LENGTH).replaceAll('\n', ' ').trim();
+    const line = fit(this.#redactor.text(text), MAX_LINE_LENGTH).replaceAll('\n', ' ').trim();
     if (line !== '' && this.trail.length < MAX_TRAIL_LINES) this.trail.push(line);
   }
 }

@@ -50,7 +50,7 @@ export async function runClaude(site: Site, question: Question, inputs: SandboxS
   const serves = { model: route && { ...route, onStatus } };
   const room = await site.openRoom({ purpose: 'judge', serves, inputs });
   try {
-    const events = new RunEvents();
+    const events = new RunEvents(site.job.redactor);
     const outcome = await converse(site, room.sandbox, question, events, busy.signal);
     return { outcome, tokens: events.tokens(), trail: events.trail, ...waiting };
   } finally {

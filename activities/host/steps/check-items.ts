@@ -3,6 +3,7 @@ import { failed } from '../../../shared/claims/failed.ts';
 import { messageOf } from '../../../shared/errors.ts';
 import { MAX_CHECK_ITEMS_BYTES } from '../../../shared/limits.ts';
 import type { CheckItem } from '../../../shared/schemas/evidence.ts';
+import type { Redactor } from '../../../shared/secrets/redactor.ts';
 import type { Failed } from '../../../shared/temporal/contracts.ts';
 import { counted, cut } from '../../../shared/text.ts';
 import type { Sandbox } from '../sandbox/sandbox.ts';
@@ -14,14 +15,19 @@ export interface ReportedItems {
 }
 
 /** Reads what a check wrote to `OUTERLAYER_CHECK_ITEMS`. No file means no items. */
-export async function readCheckItems(sandbox: Sandbox, path: string): Promise<ReportedItems> {
+export async function readCheckItems(
+  sandbox: Sandbox,
+  path: string,
+  redactor: Redactor,
+): Promise<ReportedItems> {
   const file = await sandbox.get(path, { maxBytes: MAX_CHECK_ITEMS_BYTES });
   if (file.kind === 'missing') return {};
   if (file.kind === 'refused') return invalid(`cannot be read: ${file.reason}`);
   const text = new TextDecoder().decode(await buffer(file.content));
   let json: unknown;
   try {
-    json = JSON.parse(text);
+    // A mask can be longer than its secret, so the limits are checked after it.
+    json = redactor.data<unknown>(JSON.parse(text));
   } catch (error) {
     return invalid(`is not JSON: ${messageOf(error)}`);
   }

@@ -1,6 +1,6 @@
 import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
-import { failed, SUCCEEDED } from '../../../shared/claims/failed.ts';
+import { failed, MAX_ERROR_LENGTH, SUCCEEDED } from '../../../shared/claims/failed.ts';
 import { Failure, Refusal } from '../../../shared/errors.ts';
 import type { Heads, Plan, PlannedCheck } from '../../../shared/schemas/claims.ts';
 import type { Failed, StepOutcome } from '../../../shared/temporal/contracts.ts';
@@ -55,7 +55,8 @@ export class Checks {
       body: {
         result: failure ? 'fail' : 'pass',
         code: failure?.code,
-        ...job.redactor.data({ reason: failure?.reason, items }),
+        reason: failure && cut(job.redactor.text(failure.reason), MAX_ERROR_LENGTH),
+        items,
         log,
       },
       signal: job.stopping,
@@ -139,7 +140,7 @@ export class Checks {
       },
       stdout: job.logs.open(log),
     });
-    const reported = await readCheckItems(sandbox, itemsFile);
+    const reported = await readCheckItems(sandbox, itemsFile, job.redactor);
     return outcome.status === 'failed' ? { ...reported, failure: outcome } : reported;
   }
 
