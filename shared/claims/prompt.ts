@@ -35,13 +35,16 @@ Nobody can answer a question while you work. Where the item is unclear, take the
 the pull request, along with anything that you could not finish or test. Your work ends with your last message, so
 wait for background commands first.`;
 
+/** The entries of `runner.allowHosts`, where they apply. */
+type Reach = string[] | 'any host';
+
 /** What the agent is asked to do: the file that `OUTERLAYER_PROMPT_FILE` names. */
 export function buildPrompt(
   item: Item,
   order: Order,
   checks: OutlinedCheck[],
   backlog: Backlog,
-  allowHosts: string[],
+  reach: Reach,
 ): string {
   const sections = [
     `# Work item ${item.item}\n\nMake the change that this item asks for. ${QUOTING_NOTE}`,
@@ -50,7 +53,7 @@ export function buildPrompt(
     backlogSection(backlog),
     checksSection(checks),
     item.criteria.some(({ proof }) => proof) ? PROOFS : '',
-    placeSection(order, allowHosts),
+    placeSection(order, reach),
     STEPS,
   ];
   return `${sections.filter((section) => section !== '').join('\n\n')}\n`;
@@ -77,18 +80,19 @@ function checksSection(checks: OutlinedCheck[]): string {
   ].join('\n\n');
 }
 
-function placeSection(order: Order, allowHosts: string[]): string {
+function placeSection(order: Order, reach: Reach): string {
   return [
     '## Where to work',
     '',
     ...order.repositories.map(({ name, branch }) => `- ${name} is checked out on the branch \`${branch}\`.`),
     '',
-    `No other branch can be pushed. ${networkSentence(allowHosts)}`,
+    `No other branch can be pushed. ${networkSentence(reach)}`,
   ].join('\n');
 }
 
-function networkSentence(allowHosts: string[]): string {
-  const hosts = hostRules(allowHosts).flatMap(({ host, ports }) =>
+function networkSentence(reach: Reach): string {
+  if (reach === 'any host') return "You have the host's network.";
+  const hosts = hostRules(reach).flatMap(({ host, ports }) =>
     ports.map((port) => `\`${entryFor({ host, port })}\``),
   );
   return hosts.length === 0

@@ -112,7 +112,7 @@ export class Build {
   }
 
   async #writePrompt(): Promise<void> {
-    const { job, order, settings } = this.#site;
+    const { job, order, settings, environment } = this.#site;
     const request = { params: job.params, signal: job.stopping };
     const [item, { checks }, backlog] = await Promise.all([
       job.api.call('GET /v1/claims/:claim/item', request),
@@ -120,10 +120,8 @@ export class Build {
       job.api.call('GET /v1/claims/:claim/backlog', request),
     ]);
     this.expectsChecks = checks.some(({ command }) => command !== undefined);
-    await this.#room.sandbox.put(
-      this.#promptFile(),
-      buildPrompt(item, order, checks, backlog, settings.allowHosts),
-    );
+    const reach = environment.isolation === 'hooks' ? 'any host' : settings.allowHosts;
+    await this.#room.sandbox.put(this.#promptFile(), buildPrompt(item, order, checks, backlog, reach));
   }
 
   async #runAgent(limit: TimeLimit): Promise<StepOutcome> {

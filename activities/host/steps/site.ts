@@ -126,7 +126,8 @@ export class Site {
       onConnection: (connection) => gateway.accept(connection),
     });
     const variables = {
-      ...proxyVariables(sandbox.gatewayUrl, this.#hosts.rules),
+      // Under hooks a build has the host's own network, which the proxy would take away.
+      ...(this.environment.isolation !== 'hooks' && proxyVariables(sandbox.gatewayUrl, this.#hosts.rules)),
       ...this.settings.env,
       ...secrets,
     };
