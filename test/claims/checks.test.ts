@@ -1,6 +1,7 @@
+import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { TestRepository } from '../support/git.ts';
-import { COMMIT_AND_PUSH, hostCheck, statesOf, TestHome } from '../support/home.ts';
+import { COMMIT_AND_PUSH, gate, hostCheck, statesOf, TestHome } from '../support/home.ts';
 
 const items = (json: string) => `echo '${json}' > "$OUTERLAYER_CHECK_ITEMS"`;
 
@@ -92,14 +93,30 @@ test('a second build continues the branch, and starts afresh once that is squash
   expect(pullRequests.map(({ state }) => state).sort()).toEqual(['merged', 'open']);
 });
 
-test('a gigabyte of output with no newline keeps its start, its end and its exit status', async () => {
-  const home = new TestHome();
-  const command = 'printf START; head -c 1000000000 /dev/zero; printf END; exit 9';
+test.each([
+  ['no secret', {}],
+  ['a secret to look for', { TOKEN: { value: 'almost-a-secret' } }],
+])(
+  'with %s, a gigabyte with no newline takes flat memory, and keeps its start, its end and its exit status',
+  async (_, secrets) => {
+    const command = `printf START; head -c 1000000000 /dev/zero; printf END; git push -q; ${gate('go')}; exit 9`;
+    const home = new TestHome({ runner: { command, secrets } });
+    await home.dev();
+    await home.build(await home.item(TestRepository.create()));
 
-  const { claims } = await home.json('run', TestRepository.create().folder, '--command', command);
+    // The log's end arrives at tear-down, so a push tells that all was printed.
+    await home.printed('Pushed', 'runner.log');
+    const supervisor = home.processes().find(({ command: line }) => line.includes('supervisor.js'))!;
+    const [, peakKb] = /VmHWM:\s*(\d+)/.exec(readFileSync(`/proc/${supervisor.pid}/status`, 'utf8'))!;
+    home.openGate('go');
 
-  expect(claims).toMatchObject([{ code: 'exit_status', reason: expect.stringContaining('status 9') }]);
-  expect(home.jobFile('command.log').replaceAll('\0', '')).toMatch(
-    /^START\n\[\d+ bytes of output were left out here\]\nEND$/,
-  );
-});
+    expect((await home.ended(1)).claims).toMatchObject([
+      { code: 'exit_status', reason: expect.stringContaining('status 9') },
+    ]);
+    expect(Number(peakKb)).toBeLessThan(300_000);
+    const { logs } = await home.json('work', 'logs', '--item', 1, '--name', 'command.log');
+    expect(logs['command.log'].replaceAll('\0', '')).toMatch(
+      /^START\n\[\d+ bytes of output were left out here\]\nENDat go\n$/,
+    );
+  },
+);

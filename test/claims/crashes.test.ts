@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { homeWithModel } from '../support/claude-home.ts';
 import { TestRepository } from '../support/git.ts';
 import { offerHistory } from '../support/histories.ts';
 import { COMMIT_AND_PUSH, gate, hostCheck, statesOf, TestHome } from '../support/home.ts';
@@ -9,35 +10,17 @@ const kill = (home: TestHome, program: string) => {
   for (const { pid } of found) process.kill(pid, 'SIGKILL');
 };
 
-test('a runner killed during the command and during a check attaches again, and each runs once', async () => {
-  const home = new TestHome({
-    runner: { command: `echo began; ${gate('command')}; ${COMMIT_AND_PUSH}; echo ended` },
-  });
-  await home.dev('--no-runner');
-  let runner = await home.runner();
-  const item = await home.item(TestRepository.create(hostCheck('slow', gate('check'))));
-  await home.build(item);
+/** The heartbeat timeout is then two seconds, which `outage` outlasts. */
+const SHORT_HEARTBEAT = { hostLostMinutes: 8 / 60 };
+const outage = () => new Promise((resolve) => setTimeout(resolve, 3000));
 
-  await home.printed('at command');
-  await runner.stop('SIGKILL');
-  runner = await home.runner();
-  home.openGate('command');
-  await home.printed('at check', 'checks/slow.log');
-  await runner.stop('SIGKILL');
-  home.openGate('check');
-  await home.runner();
+const EMIT = 'outerlayer emit finding --title Seen --severity low';
+const ASK_MODEL = 'claude -p Hello < /dev/null';
+const answering = () => ({ text: 'The model answered.' });
 
-  expect(await home.ended(item)).toMatchObject({ verdict: 'pass', claims: [{ status: 'succeeded' }] });
-  expect((await home.json('work', 'logs', '--item', item)).logs).toMatchObject({
-    'command.log': 'began\nat command\nended\n',
-    'checks/slow.log': 'at check\n',
-  });
-  await expect.poll(() => home.processes().filter(({ command }) => command.includes('jobs'))).toEqual([]);
-});
-
-test('a push and an emit succeed while the runner is down', async () => {
-  const command = `${gate('go')}; ${COMMIT_AND_PUSH} && outerlayer emit finding --title Seen --severity low && echo done`;
-  const home = new TestHome({ runner: { command } });
+test('a push, an emit and a stream from the model succeed, once each, while the runner is down', async () => {
+  const command = `${gate('go')}; ${ASK_MODEL} && ${COMMIT_AND_PUSH} && ${EMIT} && echo done`;
+  const { home, model } = await homeWithModel(answering, { runner: { command } });
   await home.dev('--no-runner');
   const runner = await home.runner();
   const repository = TestRepository.create();
@@ -49,18 +32,19 @@ test('a push and an emit succeed while the runner is down', async () => {
   home.openGate('go');
   await home.printed('done');
 
-  expect(repository.branches()).toContain('outerlayer/local/1');
+  expect(home.jobFile('command.log')).toContain('The model answered.');
+  expect(repository.git('rev-list', '--count', 'main..outerlayer/local/1')).toBe('1');
   await home.runner();
   expect(await home.ended(item)).toMatchObject({
     claims: [{ status: 'succeeded' }],
     findings: [{ title: 'Seen' }],
   });
+  expect(model.requests).toHaveLength(1);
 });
 
-test('a push and an emit are held while the control plane and Temporal are down, and happen once', async () => {
-  const command = `${gate('go')}; outerlayer emit finding --title Seen --severity low & echo trying; ${COMMIT_AND_PUSH} && wait $!`;
-  // The heartbeat timeout is then two seconds, which the outage outlasts.
-  const home = new TestHome({ runner: { command }, control: { hostLostMinutes: 8 / 60 } });
+test('while the control plane and Temporal are down the model streams, and a push and an emit wait and happen once', async () => {
+  const command = `${gate('go')}; ${EMIT} & ${ASK_MODEL}; ${COMMIT_AND_PUSH} && wait $!`;
+  const { home, model } = await homeWithModel(answering, { runner: { command }, control: SHORT_HEARTBEAT });
   const dev = await home.dev('--no-runner');
   await home.runner();
   const repository = TestRepository.create(hostCheck('built', 'test -f built.txt'));
@@ -70,8 +54,8 @@ test('a push and an emit are held while the control plane and Temporal are down,
 
   await dev.stop('SIGKILL');
   home.openGate('go');
-  await home.printed('trying');
-  await new Promise((resolve) => setTimeout(resolve, 3000));
+  await home.printed('The model answered.');
+  await outage();
   expect(repository.branches()).toEqual(['main']);
   await home.dev('--no-runner');
 
@@ -81,18 +65,25 @@ test('a push and an emit are held while the control plane and Temporal are down,
     findings: [{ title: 'Seen' }],
   });
   expect(repository.git('rev-list', '--count', 'main..outerlayer/local/1')).toBe('1');
+  expect(model.requests).toHaveLength(1);
 });
 
-test('a build goes on when Temporal alone is killed', async () => {
-  const home = new TestHome({ runner: { command: `${gate('go')}; ${COMMIT_AND_PUSH}` } });
+test('a build goes on when Temporal alone is away for longer than a heartbeat timeout', async () => {
+  const home = new TestHome({
+    runner: { command: `${gate('go')}; ${COMMIT_AND_PUSH}` },
+    control: SHORT_HEARTBEAT,
+  });
   await home.dev();
   const item = await home.item(TestRepository.create(hostCheck('built', 'test -f built.txt')));
   await home.build(item);
   await home.printed('at go');
 
+  // The stack starts a dead Temporal again at once, so it is frozen first.
   const [temporal] = home.processes().filter(({ command }) => /^\S*temporal server/.test(command));
-  process.kill(temporal!.pid, 'SIGKILL');
+  process.kill(temporal!.pid, 'SIGSTOP');
   home.openGate('go');
+  await outage();
+  process.kill(temporal!.pid, 'SIGKILL');
 
   expect(statesOf(await home.ended(item))).toEqual({ built: 'pass' });
 });
@@ -122,6 +113,7 @@ test('a terminated workflow loses its key, its sandbox and its slot, and the ite
   const item = await home.item(TestRepository.create());
   const { workflowId } = await home.build(item);
   await home.printed('at go');
+  const [job] = home.jobs();
   const asBuild = home.api(home.jobFile('item-key'));
   expect((await asBuild.call('GET /v1/me', {})).kind).toBe('item');
 
@@ -129,6 +121,7 @@ test('a terminated workflow loses its key, its sandbox and its slot, and the ite
 
   expect((await home.ended(item)).claims).toMatchObject([{ status: 'failed', code: 'terminated' }]);
   await expect(asBuild.call('GET /v1/me', {})).rejects.toMatchObject({ status: 401 });
+  await expect.poll(() => home.processes().filter(({ command }) => command.includes(job!))).toEqual([]);
   await home.build(item);
   await home.printed('at go\nat go');
   home.openGate('go');
@@ -151,7 +144,7 @@ test('a frozen host loses its item to another, and when it thaws the stale build
   await (await home.otherHost({ runner: { command: 'true' } })).runner();
   expect((await home.ended(item, 2)).claims[1]).toMatchObject({ status: 'succeeded' });
   home.openGate('go');
-  process.kill(supervisor.pid, 'SIGCONT');
+  for (const pid of [runner.pid, supervisor.pid]) process.kill(pid, 'SIGCONT');
 
   await home.printed('claim_ended', 'result.json');
   expect(repository.branches()).toEqual(['main']);

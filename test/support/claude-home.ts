@@ -11,13 +11,14 @@ export async function homeWithModel(
   {
     runner = {},
     claude = {},
+    control = {},
     env = {},
-  }: { runner?: object; claude?: object; env?: Record<string, string> } = {},
+  }: { runner?: object; claude?: object; control?: object; env?: Record<string, string> } = {},
 ) {
   const model = await startModel(script);
   onTestFinished(() => model.close());
   const settings = { ...runner, claude: { credentialFile: 'credential', baseUrl: model.url, ...claude } };
-  const home = new TestHome({ runner: settings }, env);
+  const home = new TestHome({ runner: settings, control }, env);
   home.write('credential', API_KEY);
   return { home, model };
 }
