@@ -40,9 +40,12 @@ async function dev(options: DevOptions): Promise<void> {
   });
   try {
     const { url, temporalUi, temporalAddress } = stack.notice;
+    const api = new Client({ url, key: stack.keys.member });
+    const login = options.json ? undefined : await api.call('POST /v1/login-links', { body: {} });
     print(options, { url, temporalUi, temporalAddress }, () =>
       table([
         ['Control plane', url],
+        ['Pages', login?.url],
         ['Temporal UI', temporalUi],
         ['Log', folder.logFile],
       ]),

@@ -4,7 +4,7 @@ import { findClaim, isLive, readClaim } from '../store/claims.ts';
 import type { Db } from '../store/database.ts';
 import { keyOfHost } from '../store/hosts.ts';
 import { findItem, itemId, readItem } from '../store/items.ts';
-import { findKey, keyView, type StoredKey } from '../store/keys.ts';
+import { findKey, keyView, type Credential, type StoredKey } from '../store/keys.ts';
 import type { ClaimRow, ItemRow } from '../store/tables.ts';
 
 /** The calling key, and the records that the path names and the key may act on. */
@@ -21,8 +21,13 @@ export interface Target {
 }
 
 /** Every decision on who may call what is made here. What belongs to another factory is not found. */
-export async function authorize(db: Db, secret: string, route: Route, target: Target): Promise<Grant> {
-  const key = await findKey(db, secret);
+export async function authorize(
+  db: Db,
+  credential: Credential,
+  route: Route,
+  target: Target,
+): Promise<Grant> {
+  const key = await findKey(db, credential);
   if (!key) {
     throw new Refusal(
       401,

@@ -7,7 +7,7 @@ import { transact, type Services } from '../services.ts';
 import type { Tx } from '../store/database.ts';
 import { lockFactory } from '../store/factories.ts';
 import { lockItem } from '../store/items.ts';
-import { findKey } from '../store/keys.ts';
+import { findKey, type Credential } from '../store/keys.ts';
 import { KeptReply } from '../store/replies.ts';
 import { authorize, type Grant, type Target } from './authorize.ts';
 import type { Call, Handlers } from './handler.ts';
@@ -19,6 +19,7 @@ import { hostHandlers } from './handlers/hosts.ts';
 import { itemHandlers } from './handlers/items.ts';
 import { judgeHandlers } from './handlers/judge.ts';
 import { linkHandlers } from './handlers/links.ts';
+import { loginHandlers } from './handlers/logins.ts';
 import { policyHandlers } from './handlers/policy.ts';
 import { pullLookupHandlers } from './handlers/pull-lookup.ts';
 import { pullRequestHandlers } from './handlers/pull-requests.ts';
@@ -34,6 +35,7 @@ const handlers: Handlers<RouteName> = {
   ...judgeHandlers,
   ...claimHandlers,
   ...linkHandlers,
+  ...loginHandlers,
   ...policyHandlers,
   ...pullLookupHandlers,
   ...pullRequestHandlers,
@@ -46,22 +48,39 @@ const handlers: Handlers<RouteName> = {
 type AnyHandler = (call: Grant & Record<'services' | 'params' | 'query' | 'body', unknown>) => unknown;
 type AnyWrite = (tx: Tx, grant: Grant) => Promise<unknown>;
 
-/** Answers a request that has passed its route's schemas. */
-export async function dispatch(
+/** What has passed a route's schemas, and who sent it. */
+export interface Asking {
+  credential: Credential;
+  params: unknown;
+  query: unknown;
+  body: unknown;
+  kept: KeptReply | undefined;
+}
+
+export function dispatch(
   services: Services,
   name: RouteName,
   route: Route,
   request: FastifyRequest,
 ): Promise<unknown> {
   const { params, query } = request;
-  const secret = secretOf(request);
-  const grant = await authorize(services.db, secret, route, params as Target);
   const body = route.body === BYTES ? request.raw : request.body;
+  // A repository token is never stored, and a repeat needs one that is still good.
+  const kept = name === 'POST /v1/claims/:claim/access' ? undefined : keptReplyOf(request);
+  return answer(services, name, route, { credential: secretOf(request), params, query, body, kept });
+}
+
+/** The one way to a handler, for the API and for the pages. */
+export async function answer(
+  services: Services,
+  name: RouteName,
+  route: Route,
+  { credential, params, query, body, kept }: Asking,
+): Promise<unknown> {
+  const grant = await authorize(services.db, credential, route, params as Target);
   const handle = (): unknown => (handlers[name] as AnyHandler)({ ...grant, services, params, query, body });
   if (name.startsWith('GET ')) return handle();
 
-  // A repository token is never stored, and a repeat needs one that is still good.
-  const kept = name === 'POST /v1/claims/:claim/access' ? undefined : keptReplyOf(request);
   const earlier = await kept?.find(services.db);
   if (earlier !== undefined) return earlier;
   const write = (await handle()) as AnyWrite;
@@ -69,7 +88,7 @@ export async function dispatch(
     const run = async (): Promise<unknown> => {
       if (grant.item) await lockItem(tx, grant.item.id);
       else if (grant.factory) await lockFactory(tx, grant.factory);
-      return write(tx, await authorize(tx, secret, route, params as Target));
+      return write(tx, await authorize(tx, credential, route, params as Target));
     };
     return kept ? kept.once(tx, run) : run();
   });

@@ -11,6 +11,7 @@ import { hasCode, messageOf, Refusal, UsageError } from '../../shared/errors.ts'
 import { MAX_JSON_BYTES } from '../../shared/limits.ts';
 import { cut, oneLine, printable } from '../../shared/text.ts';
 import { addWebhook } from '../github/webhook.ts';
+import { mountPages } from '../pages/mount.ts';
 import type { Services } from '../services.ts';
 import { isOutage } from '../store/outages.ts';
 import { authorize } from './authorize.ts';
@@ -44,6 +45,7 @@ export function createServer(services: Services): FastifyInstance {
     );
   });
   addOperatorRoutes(server, services);
+  mountPages(server, services);
   for (const name of Object.keys(routes) as RouteName[]) {
     void server.register(async (scope) => addRoute(scope, services, name));
   }

@@ -2,6 +2,7 @@ import { Failure } from '../../shared/errors.ts';
 import { evaluate } from '../../shared/policy/evaluate.ts';
 import type { Evidence } from '../../shared/schemas/evidence.ts';
 import type { Governance } from '../forges/governance.ts';
+import { itemUrl } from '../items/url.ts';
 import type { Services } from '../services.ts';
 import { saveVerdict } from '../store/items.ts';
 import { factsOf } from './facts.ts';
@@ -12,6 +13,7 @@ export interface Assessment {
   snapshot: Snapshot;
   sources: Sources;
   evidence: Evidence;
+  url?: string | undefined;
 }
 
 /** What git adds to the records. Each is null while it cannot be read. */
@@ -27,7 +29,7 @@ export async function assess(services: Services, id: string): Promise<Assessment
   const evidence = evidenceOf(snapshot, sources);
   if (evidence.verdict !== snapshot.item.verdict)
     await saveVerdict(services.db, snapshot.item, evidence.verdict);
-  return { snapshot, sources, evidence };
+  return { snapshot, sources, evidence, url: itemUrl(services, snapshot.item) };
 }
 
 export async function readSources(services: Services, snapshot: Snapshot): Promise<Sources> {

@@ -11,12 +11,16 @@ import { pullRequestView } from '../store/pull-requests.ts';
 import { stagesOfClaim } from '../store/stages.ts';
 import type { ArtifactRow, ClaimRow, HeadRow, ItemRow } from '../store/tables.ts';
 
-export async function itemView(db: Db, { snapshot, evidence }: Omit<Assessment, 'sources'>): Promise<Item> {
+export async function itemView(
+  db: Db,
+  { snapshot, evidence, url }: Omit<Assessment, 'sources'>,
+): Promise<Item> {
   const { item, claims, heads, pulls, artifacts } = snapshot;
   return {
     ...itemSummary(item),
     ...evidence,
     factory: (await readFactory(db, item.factory)).name,
+    url,
     body: item.body,
     issue: issueOf(item),
     criteria: criteriaOf(item),

@@ -8,6 +8,9 @@ import { newId, now, sha256 } from './values.ts';
 
 export type StoredKey = KeyRow & { memberName: string | null };
 
+/** A key's secret, or the id of the key that a browser has logged in with. */
+export type Credential = string | { id: string };
+
 export interface NewKey {
   kind: KeyKind;
   name: string;
@@ -45,8 +48,11 @@ export async function insertKey(tx: Tx, key: NewKey): Promise<Key & { secret: st
 }
 
 /** Also finds a revoked key. */
-export function findKey(db: Db, secret: string): Promise<StoredKey | undefined> {
-  return selectKeys(db).where('hash', '=', sha256(secret)).executeTakeFirst();
+export function findKey(db: Db, credential: Credential): Promise<StoredKey | undefined> {
+  const match = typeof credential === 'string' ? { hash: sha256(credential) } : { id: credential.id };
+  return selectKeys(db)
+    .where((row) => row.and(match))
+    .executeTakeFirst();
 }
 
 /** Returns how many keys match, whether or not they were revoked before. */

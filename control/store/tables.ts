@@ -260,6 +260,7 @@ export interface Tables {
   factories: FactoryRow;
   members: MemberRow;
   apiKeys: KeyRow;
+  logins: { hash: string; kind: 'link' | 'browser'; apiKey: string; expiresAt: Time };
   hosts: HostRow;
   repositories: RepositoryRow;
   /** The Schedules of unlinked repositories, until Temporal has deleted them. */

@@ -1,5 +1,14 @@
 import type { ItemRef } from '../temporal/contracts.ts';
 
+export function factoryPagePath(factory: string): string {
+  return `/factories/${factory}`;
+}
+
 export function itemPagePath({ factory, item }: ItemRef): string {
-  return `/factories/${factory}/items/${item}`;
+  return `${factoryPagePath(factory)}/items/${item}`;
+}
+
+/** `next` is the page to show afterwards, and `code` that of a login link. */
+export function loginPagePath(query: { next?: string; code?: string }): string {
+  return `/login?${new URLSearchParams(query).toString()}`;
 }

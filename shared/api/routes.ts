@@ -4,6 +4,7 @@ import { hostRoutes } from './host-routes.ts';
 import { itemRoutes } from './item-routes.ts';
 import { judgeRoutes } from './judge-routes.ts';
 import { linkRoutes } from './link-routes.ts';
+import { loginRoutes } from './login-routes.ts';
 import { policyRoutes } from './policy-routes.ts';
 import { pullLookupRoutes } from './pull-lookup-routes.ts';
 import { repositoryRoutes } from './repository-routes.ts';
@@ -18,6 +19,7 @@ export const routes = {
   ...itemRoutes,
   ...judgeRoutes,
   ...linkRoutes,
+  ...loginRoutes,
   ...policyRoutes,
   ...pullLookupRoutes,
   ...repositoryRoutes,

@@ -28,7 +28,7 @@ const KEPT_FIRST: Entry['subject'][] = [
 export function renderComment(item: Item): string {
   const sections = outline(item);
   const entries = sections.flatMap((section) => section.entries);
-  const shown = fitting(entries);
+  const shown = fitting(entries, MAX_COMMENT_LENGTH - FRAME_LENGTH - (item.url?.length ?? 0));
   const lists = sections.flatMap((section) => {
     const list = section.entries.flatMap((entry) => shown.get(entry) ?? []);
     return list.length > 0 ? [`#### ${section.title}`, list.join('\n')] : [];
@@ -38,13 +38,14 @@ export function renderComment(item: Item): string {
   const footer = leftOut
     ? `Left out for length: ${leftOut}. See them with ${command}.`
     : `In a terminal: ${command}`;
+  const link = item.url === undefined ? '' : `[Open item ${item.item}](<${item.url}>) · `;
   const heading = `### ${VERDICT_ICONS[item.verdict]} ${headline(item)}`;
-  return `${[COMMENT_MARKER, heading, ...lists, footer].join('\n\n')}\n`;
+  return `${[COMMENT_MARKER, heading, ...lists, link + footer].join('\n\n')}\n`;
 }
 
-function fitting(entries: Entry[]): Map<Entry, string> {
+function fitting(entries: Entry[], length: number): Map<Entry, string> {
   const shown = new Map<Entry, string>();
-  let room = MAX_COMMENT_LENGTH - FRAME_LENGTH;
+  let room = length;
   for (const entry of KEPT_FIRST.flatMap((wanted) => entries.filter(({ subject }) => subject === wanted))) {
     const text = listItem(entry);
     room -= text.length + 1;

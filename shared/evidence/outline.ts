@@ -4,9 +4,9 @@ import { counted, cut, oneLine, printable } from '../text.ts';
 
 const MAX_TEXT_LENGTH = 2000;
 const MAX_TESTS_SHOWN = 5;
-const NO_ISOLATION =
+export const NO_ISOLATION =
   "A build of this item ran with no isolation. It could read its runner's key, and so record any result.";
-const WORST_FIRST: Row['state'][] = ['fail', 'waiting', 'not_checkable', 'pass'];
+export const WORST_FIRST: Row['state'][] = ['fail', 'waiting', 'not_checkable', 'pass'];
 
 /** Words of one style, which a renderer joins with spaces. Any of them may be a user's. */
 export type Span = string | { code: string };
@@ -118,7 +118,7 @@ function findingEntry({ severity, title, file, line, detail, recorder }: Item['f
   };
 }
 
-function sizeOf(bytes: number): string {
+export function sizeOf(bytes: number): string {
   if (bytes < 1024) return counted(bytes, 'byte');
   return bytes < 1024 ** 2 ? `${Math.round(bytes / 1024)} KiB` : `${(bytes / 1024 ** 2).toFixed(1)} MiB`;
 }

@@ -22,7 +22,7 @@ function spendingText({ tokens, cost }: Pick<Session, 'tokens' | 'cost'>): strin
   return `${counted(count, 'token')}, ${costText(cost)}`;
 }
 
-function costText({ usd, complete }: Cost): string {
+export function costText({ usd, complete }: Cost): string {
   const amount = usd > 0 && usd < 0.005 ? `$${usd.toFixed(4)}` : `$${usd.toFixed(2)}`;
   if (complete) return amount;
   return usd === 0 ? 'no known price' : `at least ${amount}`;

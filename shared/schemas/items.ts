@@ -88,6 +88,8 @@ export const Item = z.object({
   ...ItemSummary.shape,
   ...Evidence.shape,
   factory: z.string(),
+  /** Its page. Absent on a server that does not know its public address. */
+  url: z.string().optional(),
   body: z.string(),
   issue: Issue.optional(),
   criteria: z.array(Criterion),

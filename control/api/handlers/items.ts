@@ -5,6 +5,7 @@ import { assess, evidenceOf, ifReadable } from '../../evidence/assess.ts';
 import { readSnapshot } from '../../evidence/snapshot.ts';
 import { readPolicy } from '../../evidence/sources.ts';
 import { draftItem } from '../../items/draft.ts';
+import { itemUrl } from '../../items/url.ts';
 import { itemView } from '../../items/views.ts';
 import { insertComment, listComments } from '../../store/comments.ts';
 import { insertItem, listItems, saveVerdict } from '../../store/items.ts';
@@ -30,7 +31,7 @@ export const itemHandlers: Handlers<
       const snapshot = await readSnapshot(tx, item.id);
       const evidence = evidenceOf(snapshot, { policy, changedPaths: [] });
       await saveVerdict(tx, item, evidence.verdict);
-      return itemView(tx, { snapshot, evidence });
+      return itemView(tx, { snapshot, evidence, url: itemUrl(services, item) });
     };
   },
 

@@ -64,6 +64,10 @@ create table if not exists api_keys (
 create index if not exists api_keys_by_factory on api_keys (factory, id) where claim is null;
 create index if not exists api_keys_by_claim on api_keys (claim);
 
+create table if not exists logins (
+  hash text primary key, kind text not null, api_key text not null references api_keys,
+  expires_at text not null);
+
 create table if not exists hosts (
   factory text not null references factories, name text not null, api_key text not null references api_keys,
   public_key text not null, report text not null, seen_at text not null,

@@ -1,0 +1,34 @@
+/** Two guards against a form that another site makes a member's browser send. */
+import { createHmac, timingSafeEqual } from 'node:crypto';
+import type { FastifyRequest } from 'fastify';
+import { z } from 'zod';
+import { Refusal } from '../../shared/errors.ts';
+
+const Signed = z.object({ csrf: z.string() });
+
+/** This one also covers the login form. A cookie's SameSite would let other ports of the same host through. */
+export function refuseOtherOrigins({ headers }: FastifyRequest, publicUrl: string): void {
+  const { origin, host, 'sec-fetch-site': site } = headers;
+  const ours = [`http://${host}`, `https://${host}`, new URL(publicUrl).origin];
+  if (site === undefined ? origin !== undefined && !ours.includes(origin) : site !== 'same-origin')
+    throw forged();
+}
+
+/** It follows from the cookie, so any control plane can check it. */
+export function csrfTokenOf(cookie: string): string {
+  return createHmac('sha256', cookie).update('csrf').digest('hex');
+}
+
+export function needCsrfToken(form: unknown, cookie: string): void {
+  const given = Buffer.from(Signed.safeParse(form).data?.csrf ?? '');
+  const wanted = Buffer.from(csrfTokenOf(cookie));
+  if (given.length !== wanted.length || !timingSafeEqual(given, wanted)) throw forged();
+}
+
+function forged(): Refusal {
+  return new Refusal(
+    403,
+    'forged_form',
+    'The form is from another site or an earlier login. Load the page again, and send it from there.',
+  );
+}

@@ -1,0 +1,14 @@
+import type { Item } from '../../../shared/schemas/items.ts';
+import type { Visitor } from '../visitor.ts';
+
+export const ITEM_ROUTE = '/factories/:factory/items/:item';
+
+/** What each tab of an item's page is made from. */
+export interface ItemView {
+  visitor: Visitor;
+  item: Item;
+  /** Of the item's page. */
+  path: string;
+  /** Where a tab's list goes on. */
+  after: string | undefined;
+}

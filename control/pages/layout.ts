@@ -1,0 +1,41 @@
+import type { FastifyReply } from 'fastify';
+import { factoryPagePath } from '../../shared/api/page-paths.ts';
+import { html, type Content, type Html } from './html.ts';
+import { form } from './parts.ts';
+import type { Visitor } from './visitor.ts';
+
+const SECTIONS = { Work: '', Runners: '/runners', Automations: '/automations' };
+
+export interface Page {
+  title: string;
+  visitor: Visitor | undefined;
+  section?: keyof typeof SECTIONS;
+  main: Content;
+}
+
+export function sendPage(reply: FastifyReply, { title, visitor, section, main }: Page): FastifyReply {
+  const { markup } = html`<!doctype html>
+    <html lang="en">
+      <head>
+        <meta charset="utf-8" />
+        <meta name="viewport" content="width=device-width, initial-scale=1" />
+        <title>${title} · outerlayer</title>
+        <link rel="stylesheet" href="/style.css" />
+      </head>
+      <body>
+        <header><a class="brand" href="/">outerlayer</a>${visitor && menu(visitor, section)}</header>
+        <main>${main}</main>
+      </body>
+    </html>`;
+  return reply.type('text/html; charset=utf-8').send(markup);
+}
+
+function menu(visitor: Visitor, current: Page['section']): Html {
+  const base = factoryPagePath(visitor.factory.slug);
+  const links = Object.entries(SECTIONS).map(
+    ([name, path]) => html`<a href="${base + path}" aria-current="${String(name === current)}">${name}</a>`,
+  );
+  return html`<nav aria-label="Sections">${links}</nav>
+    <span class="notes">${visitor.name} in ${visitor.factory.name}</span>
+    ${form(visitor, '/logout', html`<button>Log out</button>`)}`;
+}

@@ -1,0 +1,81 @@
+/** The small pieces that the pages share. */
+import { randomUUID } from 'node:crypto';
+import { html, type Content, type Html } from './html.ts';
+import type { Visitor } from './visitor.ts';
+
+const TONES = {
+  good: ['pass', 'succeeded', 'ready', 'merged'],
+  bad: ['fail', 'flag', 'failed', 'offline', 'outdated'],
+  pending: ['waiting', 'draining'],
+  active: ['running', 'busy'],
+};
+
+/** A verdict, a state or a status. */
+export function badge(word: string): Html {
+  const [tone] = Object.entries(TONES).find(([, words]) => words.includes(word)) ?? [];
+  return html`<span class="badge ${tone}">${word.replace('_', ' ')}</span>`;
+}
+
+/** A user's text, with its line breaks. */
+export function prose(text: string | undefined): Content {
+  return text && html`<div><span class="prose">${text}</span></div>`;
+}
+
+/** A line of side remarks. */
+export function notes(...remarks: Content[]): Html {
+  return html`<div class="notes">
+    ${remarks.filter(Boolean).map((remark, at) => [at > 0 && ' · ', remark])}
+  </div>`;
+}
+
+export function time(iso: string): Html {
+  return html`<time datetime="${iso}">${iso.slice(0, 16).replace('T', ' ')} UTC</time>`;
+}
+
+/** The address is a forge's word, so only one on the web becomes a link. */
+export function outsideLink(url: string | undefined, text: string): Content {
+  return url !== undefined && /^https?:\/\//.test(url) ? html`<a href="${url}">${text}</a>` : text;
+}
+
+export function table(headings: string[], rows: Content[][]): Html {
+  const cells = (row: Content[]): Html[] => row.map((cell) => html`<td>${cell}</td>`);
+  return html`<div class="card flush">
+    <table>
+      <thead>
+        <tr>
+          ${headings.map((heading) => html`<th>${heading}</th>`)}
+        </tr>
+      </thead>
+      <tbody>
+        ${rows.map(
+          (row) =>
+            html`<tr>
+              ${cells(row)}
+            </tr>`,
+        )}
+      </tbody>
+    </table>
+  </div>`;
+}
+
+export function nothing(message: Content): Html {
+  return html`<p class="card empty">${message}</p>`;
+}
+
+export function nextPage(
+  next: string | undefined,
+  text: string,
+  query: Record<string, string> = {},
+): Content {
+  return (
+    next && html`<p><a href="?${new URLSearchParams({ ...query, after: next }).toString()}">${text}</a></p>`
+  );
+}
+
+export function form({ csrfToken }: Visitor, action: string, content: Content): Html {
+  return html`<form method="post" action="${action}">
+    <input type="hidden" name="csrf" value="${csrfToken}" />
+    <input type="hidden" name="once" value="${randomUUID()}" />
+    ${content}
+  </form>`;
+}

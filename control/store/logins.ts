@@ -1,0 +1,48 @@
+import { randomBytes } from 'node:crypto';
+import type { Db } from './database.ts';
+import { findKey, type StoredKey } from './keys.ts';
+import type { Tables, Time } from './tables.ts';
+import { now, sha256 } from './values.ts';
+
+/** A link's code is traded, once, for a browser's cookie. Both act with a member's key and stop with it. */
+type LoginKind = Tables['logins']['kind'];
+
+const LIFE_MS: Record<LoginKind, number> = { link: 15 * 60_000, browser: 14 * 24 * 3_600_000 };
+
+/** Only a hash is kept. Logins that have expired are removed on the way. */
+export async function insertLogin(
+  db: Db,
+  kind: LoginKind,
+  apiKey: string,
+): Promise<{ secret: string; expiresAt: Time }> {
+  const secret = randomBytes(24).toString('base64url');
+  const expiresAt = now(LIFE_MS[kind]);
+  await db.deleteFrom('logins').where('expiresAt', '<', now()).execute();
+  await db
+    .insertInto('logins')
+    .values({ hash: sha256(secret), kind, apiKey, expiresAt })
+    .execute();
+  return { secret, expiresAt };
+}
+
+/** Finds nothing once the login has expired or its key is revoked. */
+export async function keyOfLogin(db: Db, kind: LoginKind, secret: string): Promise<StoredKey | undefined> {
+  const login = await db
+    .selectFrom('logins')
+    .select('apiKey')
+    .where((row) => row.and({ hash: sha256(secret), kind }))
+    .where('expiresAt', '>', now())
+    .executeTakeFirst();
+  const key = login && (await findKey(db, { id: login.apiKey }));
+  return key?.revokedAt === null ? key : undefined;
+}
+
+/** Returns whether it was this call that removed it. */
+export async function removeLogin(db: Db, secret: string): Promise<boolean> {
+  const removed = await db
+    .deleteFrom('logins')
+    .where('hash', '=', sha256(secret))
+    .returning('hash')
+    .execute();
+  return removed.length > 0;
+}
