@@ -11,6 +11,7 @@ import { factoryPagePath, loginPagePath } from '../../shared/api/page-paths.ts';
 import { Refusal } from '../../shared/errors.ts';
 import { cut } from '../../shared/text.ts';
 import type { Services } from '../services.ts';
+import { isOutage } from '../store/outages.ts';
 import { addAutomationsPage } from './automations.ts';
 import { refuseOtherOrigins } from './forgery.ts';
 import { html } from './html.ts';
@@ -86,5 +87,6 @@ function refusalOf(error: FastifyError): Refusal {
   const { statusCode = 500, message } = error;
   if (statusCode === 413) return new Refusal(413, 'too_large', 'A form may have at most 1 MiB. Send less.');
   if (statusCode < 500) return new Refusal(statusCode, 'bad_request', message);
+  if (isOutage(error)) return new Refusal(503, 'store_away', 'The database does not answer. Try again.');
   return new Refusal(500, 'internal', 'The control plane failed. Its log has the cause.');
 }

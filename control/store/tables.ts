@@ -1,56 +1,12 @@
 import type { RequestKind } from '../../shared/automations/situation.ts';
-import type { KeyKind, Role } from '../../shared/schemas/accounts.ts';
 import type { Claim, Queue } from '../../shared/schemas/claims.ts';
 import type { ArtifactKind, Recorder, Verdict } from '../../shared/schemas/evidence.ts';
 import type { Comment, Item, PullRequest } from '../../shared/schemas/items.ts';
+import type { AccountTables } from './account-tables.ts';
+import type { Flag, Json, Time } from './columns.ts';
 
-/** SQLite has no booleans. */
-export type Flag = 0 | 1;
-/** ISO 8601 in UTC, which sorts as text. */
-export type Time = string;
-type Json = string;
-
-export interface FactoryRow {
-  slug: string;
-  name: string;
-  lastItem: number;
-  /** Null until an administrator changes them. */
-  automations: Json | null;
-  /** The id of its governing repository. */
-  governing: string | null;
-  createdAt: Time;
-}
-
-export interface MemberRow {
-  id: string;
-  factory: string;
-  name: string;
-  role: Role;
-  github: string | null;
-}
-
-export interface KeyRow {
-  id: string;
-  hash: string;
-  kind: KeyKind;
-  name: string;
-  factory: string | null;
-  member: string | null;
-  claim: string | null;
-  permissions: Json;
-  createdAt: Time;
-  revokedAt: Time | null;
-}
-
-export interface HostRow {
-  factory: string;
-  name: string;
-  apiKey: string;
-  publicKey: string;
-  /** Its last `HostReport`. */
-  report: Json;
-  seenAt: Time;
-}
+export type * from './account-tables.ts';
+export type { Flag, Time };
 
 export interface RepositoryRow {
   id: string;
@@ -256,12 +212,7 @@ export interface SessionRow {
   revision: number;
 }
 
-export interface Tables {
-  factories: FactoryRow;
-  members: MemberRow;
-  apiKeys: KeyRow;
-  logins: { hash: string; kind: 'link' | 'browser'; apiKey: string; expiresAt: Time };
-  hosts: HostRow;
+export interface Tables extends AccountTables {
   repositories: RepositoryRow;
   /** The Schedules of unlinked repositories, until Temporal has deleted them. */
   retiredSchedules: { id: string };

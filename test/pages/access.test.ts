@@ -1,10 +1,8 @@
-import { readFileSync } from 'node:fs';
-import { join } from 'node:path';
 import { afterAll, describe, expect, onTestFinished, test, vi } from 'vitest';
 import { ControlSettings } from '../../shared/schemas/settings.ts';
 import { startTestPlane } from '../support/control-plane.ts';
 
-const { url, keys, folder, admin, member, newItem, newKey, stop } = await startTestPlane();
+const { url, keys, dump, admin, member, newItem, newKey, stop } = await startTestPlane();
 afterAll(stop);
 const work = await newItem();
 const claim = await work.start();
@@ -115,8 +113,7 @@ describe('a login', () => {
     expect(
       (await fetch(`${url}/v1/me`, { headers: { cookie, authorization: `Bearer ${secret}` } })).status,
     ).toBe(401);
-    for (const file of ['records.db', 'records.db-wal'])
-      expect(readFileSync(join(folder, file)).includes(secret)).toBe(false);
+    expect((await dump()).includes(secret)).toBe(false);
   });
 
   test('behind HTTPS has a cookie that no script, plain HTTP or other host gets', async () => {

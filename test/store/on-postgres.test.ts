@@ -12,6 +12,8 @@ const SUITES = {
   repositories: () => import('../control/claims/repositories.test.ts'),
   automations: () => import('../automations/records.test.ts'),
   judges: () => import('../judge/rules.test.ts'),
+  logins: () => import('../pages/access.test.ts'),
+  metrics: () => import('../control/api/monitoring.test.ts'),
   hosts: () => import('../fleet/hosts.test.ts'),
   sessions: () => import('../activities/host/sessions/sessions.test.ts'),
 };
