@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import type { Command } from 'commander';
+import { Option, type Command } from 'commander';
 import type { Logger } from 'pino';
 import { UsageError } from '../../shared/errors.ts';
 import { home, loadSettings } from '../home.ts';
@@ -18,7 +18,12 @@ export function addServe(program: Command): void {
     .command('serve')
     .description('run a control plane on OUTERLAYER_DATABASE_URL and TEMPORAL_ADDRESS, until stopped')
     .option('--host <address>', 'the address to listen on', '127.0.0.1')
-    .option('--port <n>', 'the port to listen on', wholeNumber(0, 65_535), 7420)
+    .addOption(
+      new Option('--port <n>', 'the port to listen on')
+        .env('OUTERLAYER_PORT')
+        .argParser(wholeNumber(0, 65_535))
+        .default(7420),
+    )
     .option('--advertise-temporal <host:port>', 'where runners reach Temporal (default: TEMPORAL_ADDRESS)')
     .action(start);
   subcommand(

@@ -1,8 +1,10 @@
 import { chmodSync, copyFileSync, existsSync, mkdirSync, symlinkSync, writeFileSync } from 'node:fs';
+import { machine } from 'node:os';
 import { dirname, join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import type Docker from 'dockerode';
 import { execa } from 'execa';
+import { packageFile } from '../../shared/system/package-files.ts';
 
 export const testImage = 'outerlayer-test:local';
 
@@ -29,7 +31,10 @@ export async function importTestImage(engine: Docker, root: string): Promise<voi
     [`${gitCore}/git-remote-http`, `${gitCore}/git-remote-http`],
     ['/usr/bin/node', process.execPath],
   ]);
-  const { stdout } = await execa('ldd', [...executables.values()], { reject: false });
+  // A control plane in this image needs the libraries of Temporal's addon.
+  const platform = `${machine()}-unknown-linux-gnu`;
+  const addon = packageFile('node_modules', '@temporalio', 'core-bridge', 'releases', platform, 'index.node');
+  const { stdout } = await execa('ldd', [...executables.values(), addon], { reject: false });
   const libraries = Array.from(stdout.matchAll(/(\/\S+) \(0x/g), ([, path]) => [path!, path!] as const);
 
   for (const [target, source] of new Map([...executables, ...libraries])) {

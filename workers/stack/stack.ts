@@ -5,6 +5,7 @@ import type { Lock } from '../../shared/system/lock.ts';
 import { freePort } from '../../shared/system/ports.ts';
 import type { Runner } from '../runner/runner.ts';
 import { keepTemporalRunning } from './kept-temporal.ts';
+import { installMissingPrograms } from './missing-programs.ts';
 import type { Defer } from './services.ts';
 import { StackFolder, type StackKeys, type StackNotice } from './stack-folder.ts';
 
@@ -71,6 +72,7 @@ async function startParts(
       ? undefined
       : await freePort(ports.api === USUAL_PORTS.api ? USUAL_PORTS.ui : undefined);
 
+  installMissingPrograms();
   const starting = keepTemporalRunning({ folder: folder.path, port: ports.temporal, uiPort }, log);
   // Loading takes as long as Temporal's start, so they run side by side. A failure shows where it is awaited.
   const loading = import('./services.ts');

@@ -1,0 +1,4 @@
+// An installed package runs this when it first needs Temporal.
+import { installPrograms } from './programs.mjs';
+
+await installPrograms();

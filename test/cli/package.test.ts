@@ -1,0 +1,38 @@
+import { mkdirSync, readFileSync, realpathSync, symlinkSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { execa } from 'execa';
+import { expect, test } from 'vitest';
+import { findProgram, packageFile } from '../../shared/system/package-files.ts';
+import { temporaryFolder, TestRepository } from '../support/git.ts';
+import { COMMIT_AND_PUSH, TestHome } from '../support/home.ts';
+
+// A real install compiles SQLite for minutes, so this links the declared dependencies, and no others.
+test('what npm packs runs a build outside the checkout', async () => {
+  const folder = temporaryFolder();
+  const pack = ['pack', '--ignore-scripts', '--offline', '--json', '--pack-destination', folder];
+  const [{ filename }] = JSON.parse((await execa('npm', pack, { cwd: packageFile() })).stdout);
+  await execa('tar', ['-xf', filename], { cwd: folder });
+  const installed = join(folder, 'package');
+  const { bin, dependencies } = JSON.parse(readFileSync(join(installed, 'package.json'), 'utf8'));
+  for (const name of Object.keys(dependencies)) {
+    const link = join(installed, 'node_modules', name);
+    mkdirSync(dirname(link), { recursive: true });
+    symlinkSync(realpathSync(packageFile('node_modules', name)), link);
+  }
+  const programs = ['temporal', 'bwrap'].map((name) => dirname(findProgram(name)!));
+  const { env } = new TestHome(
+    {},
+    { PATH: [dirname(process.execPath), process.env.PATH, ...programs].join(':') },
+  );
+  const options = { cwd: folder, env, extendEnv: false };
+
+  const args = ['run', TestRepository.create().folder, '--command', COMMIT_AND_PUSH, '--json'];
+  const { stdout } = await execa(join(installed, bin.outerlayer), args, options);
+  expect(JSON.parse(stdout)).toMatchObject({ verdict: 'pass', claims: [{ status: 'succeeded' }] });
+  const installer = await execa(
+    process.execPath,
+    [join(installed, 'scripts', 'install-programs.mjs')],
+    options,
+  );
+  expect(installer.stderr).toBe('');
+});
