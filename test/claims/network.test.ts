@@ -1,15 +1,25 @@
 import { execFileSync } from 'node:child_process';
 import { createHash } from 'node:crypto';
-import { createServer } from 'node:http';
+import { createServer, type RequestListener } from 'node:http';
+import { createServer as createHttpsServer } from 'node:https';
 import { expect, test } from 'vitest';
 import { useNpmImage } from '../support/docker-npm.ts';
 import { hasDocker } from '../support/docker.ts';
 import { listen } from '../support/gateway.ts';
 import { TestRepository } from '../support/git.ts';
 import { COMMIT_AND_PUSH, hostCheck, statesOf, TestHome } from '../support/home.ts';
+import { hasSystemProgram } from '../support/system-programs.ts';
+
+/** A key and a certificate for localhost. */
+function selfSigned() {
+  const flags = `req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -keyout - -subj /CN=registry
+    -addext subjectAltName=DNS:localhost`;
+  const pem = execFileSync('openssl', flags.split(/\s+/), { encoding: 'utf8', stdio: 'pipe' });
+  return { key: pem, cert: pem.slice(pem.indexOf('-----BEGIN CERTIFICATE')) };
+}
 
 /** A registry of one package, and a project whose lock file and test depend on it. */
-async function startProject() {
+async function startProject(scheme: 'http' | 'https' = 'http') {
   const source = TestRepository.create({
     'package.json': JSON.stringify({ name: 'greet', version: '1.0.0' }),
     'index.js': "module.exports = () => 'hello';",
@@ -19,12 +29,13 @@ async function startProject() {
   });
   const path = '/greet/-/greet-1.0.0.tgz';
   const requested: string[] = [];
-  const url = await listen(
-    createServer((request, response) => {
-      requested.push(request.url!);
-      response.writeHead(request.url === path ? 200 : 404).end(tarball);
-    }),
-  );
+  const serve: RequestListener = (request, response) => {
+    requested.push(request.url!);
+    response.writeHead(request.url === path ? 200 : 404).end(tarball);
+  };
+  const tls = scheme === 'https' ? selfSigned() : undefined;
+  const { port } = new URL(await listen(tls ? createHttpsServer(tls, serve) : createServer(serve)));
+  const url = tls ? `https://localhost:${port}` : `http://127.0.0.1:${port}`;
   const own = { name: 'app', dependencies: { greet: '1.0.0' } };
   const integrity = `sha512-${createHash('sha512').update(tarball).digest('base64')}`;
   const packages = { '': own, 'node_modules/greet': { version: '1.0.0', resolved: url + path, integrity } };
@@ -34,7 +45,7 @@ async function startProject() {
     'test.js':
       "assert = require('assert'); assert.equal(require('greet')(), 'hello'); console.log('1 passed');",
     '.gitignore': 'node_modules',
-    '.npmrc': 'audit=false\nupdate-notifier=false\n',
+    '.npmrc': `audit=false\nfetch-retries=0\nupdate-notifier=false\n${tls ? `ca=${JSON.stringify(tls.cert)}` : ''}`,
     '.outerlayer/setup.sh': 'npm ci\n',
     ...hostCheck('tests', 'npm test'),
   });
@@ -42,10 +53,12 @@ async function startProject() {
   return { repository, runner, entry: new URL(url).host, requested, path };
 }
 
-test.each(['builtin:bubblewrap', ...(hasDocker() ? ['builtin:container'] : [])])(
+test
+  .skipIf(!hasSystemProgram('openssl', 'openssl'))
+  .each(['builtin:bubblewrap', ...(hasDocker() ? ['builtin:container'] : [])])(
   'in %s, a project installs from an allowed registry and passes its tests as a host check',
   async (isolation) => {
-    const { repository, runner, entry, requested, path } = await startProject();
+    const { repository, runner, entry, requested, path } = await startProject('https');
     const docker = isolation === 'builtin:container' ? await useNpmImage() : undefined;
     const home = new TestHome(
       { runner: { ...runner, isolation, image: docker?.image, allowHosts: [entry] } },
