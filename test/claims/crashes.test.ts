@@ -1,8 +1,10 @@
 import { expect, test } from 'vitest';
 import { homeWithModel } from '../support/claude-home.ts';
+import { startFleet } from '../support/fleet.ts';
 import { TestRepository } from '../support/git.ts';
 import { offerHistory } from '../support/histories.ts';
 import { COMMIT_AND_PUSH, gate, hostCheck, statesOf, TestHome } from '../support/home.ts';
+import { hasPostgres } from '../support/postgres.ts';
 
 const kill = (home: TestHome, program: string) => {
   const found = home.processes().filter(({ command }) => command.includes(program));
@@ -87,6 +89,32 @@ test('a build goes on when Temporal alone is away for longer than a heartbeat ti
 
   expect(statesOf(await home.ended(item))).toEqual({ built: 'pass' });
 });
+
+test.skipIf(!hasPostgres())(
+  'a build goes on when the control plane alone is killed for that long',
+  async () => {
+    const fleet = await startFleet({
+      planes: 1,
+      runners: 1,
+      control: SHORT_HEARTBEAT,
+      runner: { command: `${COMMIT_AND_PUSH}; ${gate('go')}; echo ended` },
+      files: hostCheck('built', 'test -f built.txt'),
+    });
+    const [plane, { home }] = [fleet.planes[0]!, fleet.runners[0]!];
+    const item = await fleet.build();
+    await home.printed('at go');
+
+    await plane.kill();
+    home.openGate('go');
+    await home.printed('ended');
+    await outage();
+    await plane.start();
+
+    const ended = await fleet.ended(item);
+    expect(ended.claims).toMatchObject([{ status: 'succeeded' }]);
+    expect(statesOf(ended)).toEqual({ built: 'pass' });
+  },
+);
 
 test('when its supervisor dies, the claim ends as host_lost, and a new claim takes over in the freed slot', async () => {
   const home = new TestHome({ runner: { name: 'host-1', command: gate('go') } });
