@@ -135,6 +135,35 @@ describe.skipIf(!hasChromium())('in Chromium', async () => {
     );
   });
 
+  test('a video plays in the page', async () => {
+    const { params, item } = await newItem();
+    const page = await newPage();
+    const recorded = await page.evaluate(async () => {
+      const canvas = document.createElement('canvas');
+      const recorder = new MediaRecorder(canvas.captureStream(), { mimeType: 'video/webm' });
+      const pieces: Blob[] = [];
+      recorder.addEventListener('dataavailable', ({ data }) => pieces.push(data));
+      recorder.start(50);
+      for (let frame = 0; new Blob(pieces).size < 2000; frame++) {
+        canvas.getContext('2d')!.fillRect(frame % 300, frame % 150, 5, 5);
+        await new Promise(requestAnimationFrame);
+      }
+      return [...new Uint8Array(await new Blob(pieces).arrayBuffer())];
+    });
+    await member.call('POST /v1/items/:item/artifacts', {
+      params,
+      query: { name: 'run.webm' },
+      body: Buffer.from(recorded),
+    });
+    await logIn(page, member, item);
+    await follow(page, 'Artifacts');
+    const played = page.locator('video').evaluate(async (video: HTMLVideoElement) => {
+      await video.play();
+      return video.videoWidth;
+    });
+    expect(await played).toBe(300);
+  });
+
   test("the evidence comment's link leads through the login to the item, where a member comments, builds and cancels", async () => {
     const work = await builtItem((field) => field);
     const { params } = work;

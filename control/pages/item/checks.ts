@@ -52,7 +52,7 @@ function rowEntry(
       html`<code>${id}</code>`,
       level === 'info' && 'info',
       reportedByBuild && 'reported by the build',
-      log && html`<a href="${path}/logs/${encodeURIComponent(log)}">${log}</a>`,
+      state === 'fail' && log && html`<a href="${path}/logs/${encodeURIComponent(log)}">${log}</a>`,
     ),
     failing.map(itemEntry),
     passing.length > 0 &&

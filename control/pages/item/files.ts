@@ -2,6 +2,7 @@ import type { Readable } from 'node:stream';
 import type { FastifyInstance, FastifyReply } from 'fastify';
 import { z } from 'zod';
 import { ItemParams } from '../../../shared/api/item-routes.ts';
+import { Refusal } from '../../../shared/errors.ts';
 import { notFound } from '../../api/authorize.ts';
 import type { Services } from '../../services.ts';
 import { findArtifact } from '../../store/evidence.ts';
@@ -12,7 +13,7 @@ import { ITEM_ROUTE } from './view.ts';
 
 /** An upload is shown in an origin of its own, where it can run no script, send no form and load nothing. */
 const UPLOAD_POLICY =
-  "sandbox; default-src 'none'; style-src 'unsafe-inline'; img-src data:; media-src 'self' data:; font-src data:; frame-ancestors 'none'";
+  "sandbox; default-src 'none'; style-src 'unsafe-inline'; img-src data:; media-src data:; font-src data:; frame-ancestors 'none'";
 const PLAIN_TEXT = 'text/plain; charset=utf-8';
 
 const IdParams = ItemParams.extend({ id: z.string() });
@@ -44,7 +45,7 @@ export function addFiles(pages: FastifyInstance, services: Services): void {
     const visitor = await visitorOf(services, request);
     const { item, name } = NameParams.parse(request.params);
     const log = await newestLog(services.db, itemId({ factory: visitor.factory.slug, item }), name);
-    if (!log) throw notFound(`log ${name} of item ${item}`);
+    if (!log) throw new Refusal(404, 'not_found', `${name} was empty, or was removed for its age.`);
     const params = { item, name, claim: log.claim };
     return sendUpload(
       reply,
@@ -78,9 +79,11 @@ function sendUpload(
   type: string | undefined,
 ): FastifyReply {
   const encoded = Buffer.from(name).toString('hex').replace(/../g, '%$&');
+  // A browser's own player cannot load a video from the sandbox. The player in our page still can.
+  const isInline = type !== undefined && !type.startsWith('video/');
   return reply
     .header('content-security-policy', UPLOAD_POLICY)
-    .header('content-disposition', `${type ? 'inline' : 'attachment'}; filename*=UTF-8''${encoded}`)
+    .header('content-disposition', `${isInline ? 'inline' : 'attachment'}; filename*=UTF-8''${encoded}`)
     .type(type ?? 'application/octet-stream')
     .send(bytes);
 }
