@@ -36,7 +36,7 @@ export function showClaim(
   const code = (text: string): string => `\`${text.replaceAll('`', "'")}\``;
   setCurrentDetails(
     [
-      `- A ${queue} of [item ${item}](${itemUrl}) in ${repositories.map(code).join(', ')}, for ${code(requestedBy)}`,
+      `- This ${queue} is of [item ${item}](${itemUrl}) in ${repositories.map(code).join(', ')}, for ${code(requestedBy)}`,
       `- Stage: ${code(stage)}`,
       `- Host: ${host === undefined ? 'none yet' : code(host)}`,
     ].join('\n'),

@@ -69,7 +69,7 @@ async function startClaim(input: ClaimInput): Promise<void> {
     await startChild(claim, {
       args: [input],
       workflowId: input.workflowId,
-      staticSummary: `A ${input.queue} of item ${input.item}`,
+      staticSummary: `Item ${input.item}: ${input.queue}`,
       typedSearchAttributes: claimAttributes(input),
       workflowIdReusePolicy: 'REJECT_DUPLICATE',
       parentClosePolicy: 'ABANDON',

@@ -11,11 +11,10 @@ export async function timed(work: () => unknown) {
 
 /** Until the first output, which for our commands is the verdict. The process must then succeed. */
 export async function untilPrinted(start) {
-  let child;
-  const ms = await timed(() => {
-    child = start();
-    return Promise.race([child, new Promise((resolve) => child.stdout.once('data', resolve))]);
-  });
+  const startedAt = performance.now();
+  const child = start();
+  await Promise.race([child, new Promise((resolve) => child.stdout.once('data', resolve))]);
+  const ms = performance.now() - startedAt;
   const { exitCode, stdout, stderr } = await child;
   if (exitCode !== 0) throw new Error(`${stderr}\n${stdout}`);
   return ms;
