@@ -1,4 +1,4 @@
-// An installed package runs this when it first needs Temporal.
+// An installed package runs this when it first needs Temporal or bubblewrap.
 import { installPrograms } from './programs.mjs';
 
 await installPrograms();

@@ -95,6 +95,7 @@ async function prepare(options: RunOptions): Promise<{ overrides: Overrides; pre
   if (settings.command === undefined && !options.title?.trim()) {
     throw new UsageError('Claude Code needs a task. Give --title, or your own build with --command.');
   }
+  (await import('../../workers/stack/missing-programs.ts')).installMissingPrograms();
   const { chooseEnvironment } = await import('../../activities/host/sandbox/index.ts');
   const { foreseenImage } = await import('../../activities/host/sandbox/container/image-source.ts');
   return {
