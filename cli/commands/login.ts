@@ -1,4 +1,5 @@
 import { rmSync } from 'node:fs';
+import { isatty } from 'node:tty';
 import { Option, type Command } from 'commander';
 import { Client } from '../../shared/client/client.ts';
 import { checkedEndpoint } from '../connection/connect.ts';
@@ -16,8 +17,8 @@ export function addLogin(program: Command): void {
       new Option('--key <key>', 'the key (default: read from standard input)').env('OUTERLAYER_API_KEY'),
     )
     .action(async (options: Printing & { url: string; key?: string }) => {
-      if (options.key === undefined && process.stdin.isTTY)
-        tell('Paste the key, then press Enter and Ctrl-D.');
+      // Touching process.stdin would make a pipe non-blocking, and the read below fail.
+      if (options.key === undefined && isatty(0)) tell('Paste the key, then press Enter and Ctrl-D.');
       const endpoint = checkedEndpoint(options.url, options.key ?? (await readUserText('-')));
       const me = await new Client(endpoint, { patienceMs: 0 }).call('GET /v1/me', {});
       loginFile().write(endpoint);
