@@ -9,24 +9,39 @@ import {
   SandboxLost,
   type SandboxSpec,
 } from '../../activities/host/sandbox/sandbox.ts';
+import { Limits } from '../../shared/schemas/settings.ts';
 import { shell, specOf, start } from './harness.ts';
 
-type Changes = Partial<Pick<SandboxSpec, 'onConnection'>>;
+type Changes = Partial<Pick<SandboxSpec, 'onConnection' | 'inputs'>>;
+type Borrowed = Sandbox & { folder: string };
 
-let shared: Sandbox | undefined;
+let shared: Borrowed | undefined;
 let current: Changes = {};
 
 afterAll(discard);
 
-/** Like `start`, but the cases of one file share a microVM while it lives, since emulation starts slowly. */
-export async function borrow(environment: Environment, changes: Changes = {}): Promise<Sandbox> {
-  if (environment.isolation !== 'builtin:vm') return start(environment, changes);
+/**
+ * Like `start`, but the cases of one file share a microVM while it lives, since emulation starts slowly.
+ * They must all give the same inputs.
+ */
+export async function borrow(environment: Environment, changes: Changes = {}): Promise<Borrowed> {
+  if (environment.isolation !== 'builtin:vm') {
+    const { folder } = specOf();
+    return { ...(await start(environment, { ...changes, folder })), folder };
+  }
   current = changes;
   if (shared && (await tidy(shared))) return shared;
   await discard();
   const folder = mkdtempSync(join(tmpdir(), 'outerlayer-sandbox-'));
-  const spec = specOf({ folder, onConnection: (connection) => current.onConnection?.(connection) });
-  shared = await startSandbox(environment, spec);
+  // An emulated guest starts soonest with one core and little memory.
+  const limits = Limits.parse({ memoryMb: 512, cpus: 1 });
+  const spec = specOf({
+    ...changes,
+    folder,
+    limits,
+    onConnection: (connection) => current.onConnection?.(connection),
+  });
+  shared = { ...(await startSandbox(environment, spec)), folder };
   return shared;
 }
 

@@ -12,11 +12,11 @@ function contentOf(fetched: Fetched): Readable {
   return fetched.content;
 }
 
-for (const { name, environment, available } of backEnds()) {
+for (const { name, environment, available, isEmulated } of backEnds()) {
   describe.skipIf(!available)(`files in ${name}`, () => {
     it('go in and come out unchanged, whole or from an offset', async () => {
       const sandbox = await borrow(await environment());
-      const data = randomBytes(5_000_000);
+      const data = randomBytes(isEmulated ? 1_500_000 : 5_000_000);
       const path = `${sandbox.paths.work}/new folder/é\n.bin`;
       const read = async (maxBytes: number, offset?: number) =>
         buffer(contentOf(await sandbox.get(path, { maxBytes, offset })));

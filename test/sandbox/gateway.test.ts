@@ -4,7 +4,7 @@ import { describe, expect, it } from 'vitest';
 import { borrow } from './borrow.ts';
 import { backEnds, script } from './harness.ts';
 
-for (const { name, environment, available } of backEnds()) {
+for (const { name, environment, available, isEmulated } of backEnds()) {
   describe.skipIf(!available)(`the gateway of ${name}`, () => {
     async function startServed(listener?: RequestListener) {
       const server = createServer(listener);
@@ -22,7 +22,7 @@ for (const { name, environment, available } of backEnds()) {
       const { sandbox, open } = await startServed((request, response) => request.pipe(response));
       const source = `
         const echoes = await Promise.all(Array.from({ length: 20 }, async (_, n) => {
-          const body = String(n % 10).repeat(1_000_000);
+          const body = String(n % 10).repeat(${isEmulated ? 50_000 : 1_000_000});
           return (await (await fetch(process.env.GATEWAY, { method: 'POST', body })).text()) === body;
         }));
         console.log(echoes.filter(Boolean).length);`;
@@ -30,20 +30,21 @@ for (const { name, environment, available } of backEnds()) {
       await expect.poll(() => open.size).toBe(0);
     });
 
-    it('delivers each reply whole when the server closes thousands of connections', async () => {
+    it('delivers each reply whole when the server closes many connections', async () => {
       const { sandbox, open } = await startServed((request, response) => {
         response.setHeader('connection', 'close').end(Buffer.alloc(Number(request.url?.slice(1))));
       });
+      const [bytes, rounds] = isEmulated ? [1_500_000, 1] : [5_000_000, 40];
       const source = `
         import { get } from 'node:http';
         import { buffer } from 'node:stream/consumers';
         const ask = (bytes) => new Promise((resolve) => get(process.env.GATEWAY + '/' + bytes, resolve)).then(buffer);
-        let total = (await ask(5_000_000)).length;
-        for (let round = 0; round < 40; round++) {
+        let total = (await ask(${bytes})).length;
+        for (let round = 0; round < ${rounds}; round++) {
           for (const reply of await Promise.all(Array(50).fill(1).map(ask))) total += reply.length;
         }
         console.log(total);`;
-      expect(await script(sandbox, source)).toBe('5002000\n');
+      expect(await script(sandbox, source)).toBe(`${bytes + rounds * 50}\n`);
       await expect.poll(() => open.size).toBe(0);
     });
 
@@ -69,12 +70,13 @@ for (const { name, environment, available } of backEnds()) {
         response.on('drain', flood);
         flood();
       });
-      await script(sandbox, `await fetch(process.env.GATEWAY); process.exit();`);
+      await script(sandbox, `(await import('node:http')).get(process.env.GATEWAY, () => process.exit());`);
       await expect.poll(() => open.size).toBe(0);
 
-      const staying = script(sandbox, `await fetch(process.env.GATEWAY); setInterval(() => {}, 1000);`).catch(
-        () => {},
-      );
+      const staying = script(
+        sandbox,
+        `(await import('node:http')).get(process.env.GATEWAY, () => setInterval(() => {}, 1000));`,
+      ).catch(() => {});
       await expect.poll(() => open.size).toBe(1);
       await sandbox.destroy();
       await staying;

@@ -26,8 +26,16 @@ export async function vm(derived?: string): Promise<Environment> {
   });
 }
 
+interface BackEnd {
+  name: string;
+  environment: () => Promise<Environment>;
+  available: boolean;
+  /** It moves about 2 MB a second, so it gets smaller loads. */
+  isEmulated?: boolean;
+}
+
 /** The contract suites run against each of these. */
-export function backEnds(): { name: string; environment: () => Promise<Environment>; available: boolean }[] {
+export function backEnds(): BackEnd[] {
   return [
     {
       name: 'bubblewrap',
@@ -35,7 +43,7 @@ export function backEnds(): { name: string; environment: () => Promise<Environme
       available: hasSystemProgram('bwrap', 'bubblewrap'),
     },
     { name: 'container', environment: container, available: hasDocker() },
-    { name: 'microVM', environment: vm, available: hasVm() },
+    { name: 'microVM', environment: vm, available: hasVm(), isEmulated: true },
   ];
 }
 

@@ -4,7 +4,7 @@ import { SandboxLost } from '../../activities/host/sandbox/sandbox.ts';
 import { borrow } from './borrow.ts';
 import { backEnds, Collector, run, shell } from './harness.ts';
 
-for (const { name, environment, available } of backEnds()) {
+for (const { name, environment, available, isEmulated } of backEnds()) {
   describe.skipIf(!available)(`steps in ${name}`, () => {
     it('get their arguments, folder, variables and input, and report how they ended', async () => {
       const sandbox = await borrow(await environment());
@@ -47,6 +47,7 @@ for (const { name, environment, available } of backEnds()) {
       const sandbox = await borrow(await environment());
       let release = () => {};
       const released = new Promise<void>((resolve) => (release = resolve));
+      const [heldBytes, otherBytes] = isEmulated ? [1_500_000, 1_000_000] : [8_000_000, 100_000_000];
       let bytes = 0;
       const stdout = new Writable({
         write(data: Buffer, _encoding, done) {
@@ -54,20 +55,20 @@ for (const { name, environment, available } of backEnds()) {
           void released.then(() => done());
         },
       });
-      const held = sandbox.run({ argv: ['sh', '-c', 'head -c 8000000 /dev/zero; touch done'], stdout });
+      const held = sandbox.run({ argv: ['sh', '-c', `head -c ${heldBytes} /dev/zero; touch done`], stdout });
       await expect.poll(() => bytes).toBeGreaterThan(0);
 
       let others = 0;
       const counter = new Writable({
         write: (data: Buffer, _encoding, done) => ((others += data.length), done()),
       });
-      await shell(sandbox, 'head -c 100000000 /dev/zero', { stdout: counter });
-      expect(others).toBe(100_000_000);
+      await shell(sandbox, `head -c ${otherBytes} /dev/zero`, { stdout: counter });
+      expect(others).toBe(otherBytes);
       expect(await shell(sandbox, 'ls')).toBe('');
 
       release();
       expect(await held).toEqual({ kind: 'exited', status: 0 });
-      expect(bytes).toBe(8_000_000);
+      expect(bytes).toBe(heldBytes);
     });
 
     it('end with their main process, while a background child lives on and may print', async () => {
@@ -139,6 +140,15 @@ for (const { name, environment, available } of backEnds()) {
       expect(await shell(sandbox, 'echo here')).toBe('here\n');
     });
 
+    it('find outerlayer, also from a login shell, and a node that is not ours', async () => {
+      const sandbox = await borrow(await environment());
+      expect(await shell(sandbox, 'outerlayer --help')).toContain('Usage: outerlayer');
+      expect(await shell(sandbox, 'bash -lc "command -v outerlayer"')).toBe(
+        await shell(sandbox, 'command -v outerlayer'),
+      );
+      expect(await shell(sandbox, 'node -p process.execPath')).toMatch(/\/bin\/node\n$/);
+    });
+
     it('reject with SandboxLost once the launcher is dead', async () => {
       const sandbox = await borrow(await environment());
       await expect(shell(sandbox, 'kill -9 $PPID; sleep 1000')).rejects.toThrow(SandboxLost);
@@ -146,14 +156,6 @@ for (const { name, environment, available } of backEnds()) {
       await expect(sandbox.put('/tmp/a', 'a')).rejects.toThrow(SandboxLost);
       await expect(sandbox.get('/tmp/a', { maxBytes: 1 })).rejects.toThrow(SandboxLost);
       await expect(sandbox.list('/tmp', 1)).rejects.toThrow(SandboxLost);
-    });
-
-    it('find outerlayer, also from a login shell, and a node that is not ours', async () => {
-      const sandbox = await borrow(await environment());
-      const help = await shell(sandbox, 'outerlayer --help');
-      expect(help).not.toBe('');
-      expect(await shell(sandbox, 'bash -lc "outerlayer --help"')).toBe(help);
-      expect(await shell(sandbox, 'node -p process.execPath')).toMatch(/\/bin\/node\n$/);
     });
   });
 }

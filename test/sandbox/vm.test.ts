@@ -1,7 +1,8 @@
-import { mkdirSync, readdirSync, symlinkSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readdirSync, symlinkSync, writeFileSync } from 'node:fs';
 import { release } from 'node:os';
 import { join } from 'node:path';
 import { afterEach, describe, expect, it, vi } from 'vitest';
+import { checkHost } from '../../activities/host/sandbox/check-host.ts';
 import { checkVm } from '../../activities/host/sandbox/vm/check.ts';
 import { UsageError } from '../../shared/errors.ts';
 import { VmSettings } from '../../shared/schemas/settings.ts';
@@ -11,11 +12,20 @@ import { COMMIT_AND_PUSH, hostCheck, statesOf, TestHome } from '../support/home.
 import { hasVm } from '../support/vm.ts';
 import { run, shell, start, temporaryFolder, vm } from './harness.ts';
 
+const emulated = {
+  isolation: 'builtin:vm',
+  vm: { accelerator: 'emulation', diskGb: 1 },
+  limits: { memoryMb: 512, cpus: 1 },
+};
+
 afterEach(() => vi.unstubAllEnvs());
 
+/** A claim and the runner's probe give the same one. */
 async function refusalOf(settings: Partial<VmSettings>): Promise<string> {
-  const error = await checkVm(VmSettings.parse(settings)).catch((thrown: unknown) => thrown);
+  const parsed = VmSettings.parse(settings);
+  const error = await checkVm(parsed).catch((thrown: unknown) => thrown);
   expect(error).toBeInstanceOf(UsageError);
+  await expect(checkHost({ isolation: 'builtin:vm', vm: parsed })).rejects.toEqual(error);
   return (error as UsageError).message;
 }
 
@@ -52,19 +62,29 @@ describe.skipIf(!hasVm())('a microVM', () => {
     expect(await refusalOf({})).toMatch(/Install: qemu-system-x86 squashfs-tools/);
   });
 
+  it.skipIf(existsSync('/dev/kvm'))('is emulated on a host without KVM, unless KVM is required', async () => {
+    expect(await checkVm()).toMatchObject({ accelerator: 'emulation' });
+    expect(await refusalOf({ accelerator: 'kvm' })).toMatch(
+      /^KVM does not work here.*runner\.vm\.accelerator/,
+    );
+  });
+
+  it('is tried by doctor', async () => {
+    const { host, image } = await useDocker();
+    const home = new TestHome({ runner: { ...emulated, image } }, { DOCKER_HOST: host });
+    const { ready, checks } = await home.json('doctor');
+    const detail = `a microVM of ${image} (emulated, which is slow)`;
+    expect(checks).toContainEqual({ name: 'builtin:vm', ok: true, detail });
+    expect(ready).toBe(true);
+    expect(home.processes()).toEqual([]);
+  });
+
   it('builds and checks a claim on a kernel of its own, while the runner is killed and started again', async () => {
     const { host, image } = await useDocker();
     // No folder is shared, so the command learns from the remote that it may go on.
     const wait = 'until git ls-remote origin main | grep -qv $(git rev-parse HEAD); do sleep 0.5; done';
     const command = `uname -r; touch /built; echo waiting; ${wait}; ${COMMIT_AND_PUSH}; echo ended`;
-    const runner = {
-      command,
-      image,
-      isolation: 'builtin:vm',
-      vm: { accelerator: 'emulation', diskGb: 1 },
-      limits: { memoryMb: 512, cpus: 1 },
-    };
-    const home = new TestHome({ runner }, { DOCKER_HOST: host });
+    const home = new TestHome({ runner: { ...emulated, command, image } }, { DOCKER_HOST: host });
     await home.dev('--no-runner');
     const first = await home.runner();
     const repository = TestRepository.create(

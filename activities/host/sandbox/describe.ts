@@ -4,5 +4,7 @@ export function describeEnvironment(environment: Environment): string {
   if (environment.isolation === 'hooks')
     return 'none (hooks): the build runs on this host, with no judge and no host checks';
   if (environment.isolation === 'builtin:bubblewrap') return 'bubblewrap';
-  return `a ${environment.isolation === 'builtin:container' ? 'container' : 'microVM'} of ${environment.image}`;
+  if (environment.isolation === 'builtin:container') return `a container of ${environment.image}`;
+  const speed = environment.machine.accelerator === 'kvm' ? 'with KVM' : 'emulated, which is slow';
+  return `a microVM of ${environment.image} (${speed})`;
 }

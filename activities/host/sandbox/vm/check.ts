@@ -1,9 +1,10 @@
 import { execFile } from 'node:child_process';
+import { accessSync, constants } from 'node:fs';
 import { mkdtemp } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
-import { UsageError } from '../../../../shared/errors.ts';
+import { messageOf, UsageError } from '../../../../shared/errors.ts';
 import { VmSettings } from '../../../../shared/schemas/settings.ts';
 import { quotable } from '../connection/link.ts';
 import { findHostNode } from '../host-node.ts';
@@ -16,22 +17,41 @@ import { type Machine, startQemu } from './qemu.ts';
 const kvmLimitSeconds = 10;
 
 /** Says how this host runs microVMs, or throws a `UsageError` with what to install. Docker is checked apart. */
-export async function checkVm(
-  { kernel, accelerator, diskGb }: VmSettings = VmSettings.parse({}),
-): Promise<Machine> {
-  if (process.arch !== 'x64') {
-    throw new UsageError(`A microVM needs an x64 host, and this is ${process.arch}. Use a container.`);
-  }
-  checkPrograms();
-  await checkBusybox();
-  const emulated: Machine = { kernel: findKernel(kernel), accelerator: 'emulation', diskGb };
-  if (accelerator === 'emulation') return emulated;
+export async function checkVm(settings: VmSettings = VmSettings.parse({})): Promise<Machine> {
+  const { accelerator } = settings;
+  const emulated = await checkVmParts(settings);
+  if (accelerator === 'emulation' || kvmProblem() !== undefined) return emulated;
 
   const accelerated: Machine = { ...emulated, accelerator: 'kvm' };
   const problem = await tryBoot(accelerated);
   if (problem === undefined) return accelerated;
   if (accelerator === 'auto') return emulated;
-  throw new UsageError(
+  throw withoutKvm(problem);
+}
+
+/** What can be told with no guest started. Returns the machine that emulation would use. */
+export async function checkVmParts({ kernel, accelerator, diskGb }: VmSettings): Promise<Machine> {
+  if (process.arch !== 'x64') {
+    throw new UsageError(`A microVM needs an x64 host, and this is ${process.arch}. Use a container.`);
+  }
+  checkPrograms();
+  await checkBusybox();
+  const problem = accelerator === 'kvm' ? kvmProblem() : undefined;
+  if (problem !== undefined) throw withoutKvm(problem);
+  return { kernel: findKernel(kernel), accelerator: 'emulation', diskGb };
+}
+
+function kvmProblem(): string | undefined {
+  try {
+    accessSync('/dev/kvm', constants.R_OK | constants.W_OK);
+    return undefined;
+  } catch (error) {
+    return messageOf(error);
+  }
+}
+
+function withoutKvm(problem: string): UsageError {
+  return new UsageError(
     `KVM does not work here (${problem}). Give this account /dev/kvm, or set runner.vm.accelerator to "emulation".`,
   );
 }
