@@ -1,4 +1,4 @@
-import { existsSync, mkdirSync, readdirSync, symlinkSync, writeFileSync } from 'node:fs';
+import { mkdirSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
 import { release } from 'node:os';
 import { join } from 'node:path';
 import { afterEach, describe, expect, it, vi } from 'vitest';
@@ -29,7 +29,7 @@ async function refusalOf(settings: Partial<VmSettings>): Promise<string> {
   return (error as UsageError).message;
 }
 
-describe.skipIf(!hasVm())('a microVM', () => {
+describe.skipIf(!hasVm())('a microVM', { timeout: 400_000 }, () => {
   it("gives steps the image's user, variables and owners, and holds them to its limits", async () => {
     const changes = ['USER builder', 'ENV GREETING=a=b NODE_OPTIONS=--require=/no-such'];
     const image = await deriveImage('for-vm', changes, 'echo old >/owned; chown 1234:50 /owned');
@@ -42,7 +42,9 @@ describe.skipIf(!hasVm())('a microVM', () => {
     expect(await shell(sandbox, line)).toBe(
       '1234:50\nuid=1234(builder) gid=1234(builder) groups=1234(builder),50(staff)\na=b\n90000 100000\nlo\n',
     );
-    expect(await run(sandbox, ['tail', '/dev/zero'])).toMatchObject({ kind: 'out_of_memory' });
+    expect(await run(sandbox, ['dd', 'if=/dev/zero', 'of=/dev/null', 'bs=200M', 'count=1'])).toMatchObject({
+      kind: 'out_of_memory',
+    });
     const forks = await run(sandbox, ['sh', '-c', 'for n in $(seq 40); do sleep 1000 & done']);
     expect(forks.output).toMatch(/fork/);
   });
@@ -62,12 +64,15 @@ describe.skipIf(!hasVm())('a microVM', () => {
     expect(await refusalOf({})).toMatch(/Install: qemu-system-x86 squashfs-tools/);
   });
 
-  it.skipIf(existsSync('/dev/kvm'))('is emulated on a host without KVM, unless KVM is required', async () => {
-    expect(await checkVm()).toMatchObject({ accelerator: 'emulation' });
-    expect(await refusalOf({ accelerator: 'kvm' })).toMatch(
-      /^KVM does not work here.*runner\.vm\.accelerator/,
-    );
-  });
+  it.skipIf(/\b(vmx|svm)\b/.test(readFileSync('/proc/cpuinfo', 'utf8')))(
+    'is emulated on a host without KVM, unless KVM is required',
+    async () => {
+      expect(await checkVm()).toMatchObject({ accelerator: 'emulation' });
+      expect(await refusalOf({ accelerator: 'kvm' })).toMatch(
+        /^KVM does not work here.*runner\.vm\.accelerator/,
+      );
+    },
+  );
 
   it('is tried by doctor', async () => {
     const { host, image } = await useDocker();

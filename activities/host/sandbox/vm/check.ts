@@ -1,5 +1,5 @@
 import { execFile } from 'node:child_process';
-import { accessSync, constants } from 'node:fs';
+import { closeSync, openSync } from 'node:fs';
 import { mkdtemp } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
@@ -43,7 +43,8 @@ export async function checkVmParts({ kernel, accelerator, diskGb }: VmSettings):
 
 function kvmProblem(): string | undefined {
   try {
-    accessSync('/dev/kvm', constants.R_OK | constants.W_OK);
+    // The file can be there on a host that has no such device.
+    closeSync(openSync('/dev/kvm', 'r+'));
     return undefined;
   } catch (error) {
     return messageOf(error);

@@ -36,7 +36,8 @@ export interface Qemu {
 const boards = {
   kvm: { args: ['-machine', 'microvm,rtc=on', '-accel', 'kvm', '-cpu', 'host'], bus: 'device' },
   emulation: {
-    args: ['-machine', 'q35,sata=off,smbus=off,vmport=off', '-accel', 'tcg', '-cpu', 'max'],
+    // Told of fast string copies or a fifth level of page tables, the guest uses them, and is slower for it.
+    args: ['-machine', 'q35,sata=off,smbus=off,vmport=off', '-accel', 'tcg', '-cpu', 'max,erms=off,la57=off'],
     bus: 'pci',
   },
 };
