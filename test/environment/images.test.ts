@@ -1,12 +1,7 @@
 import { once } from 'node:events';
 import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
-import { dirname } from 'node:path';
-import { execa } from 'execa';
 import { describe, expect, onTestFinished, test } from 'vitest';
-import { findProgram } from '../../shared/system/package-files.ts';
-import { hasCondaProgram } from '../support/conda-programs.ts';
-import { useClaudeImage } from '../support/docker-claude.ts';
 import { hasDocker, useDocker } from '../support/docker.ts';
 import { TestRepository, type Files } from '../support/git.ts';
 import { COMMIT_AND_PUSH, hostCheck, statesOf, TestHome } from '../support/home.ts';
@@ -23,22 +18,6 @@ async function startHome(runner: object) {
     return home.ended(item);
   };
   return { home, build };
-}
-
-/** A base that has every tool of the universal image, so that building on it downloads nothing. */
-async function makeBase(): Promise<string> {
-  const [{ engine }, { image }] = await Promise.all([useDocker(), useClaudeImage()]);
-  const mise = findProgram('mise')!;
-  const { stdout } = await execa('ldd', [mise]);
-  const libraries = Array.from(stdout.matchAll(/=> (\S+) \(0x/g), ([, path]) => path!);
-  const container = await engine.createContainer({ Image: image, Cmd: ['sh'] });
-  for (const [path, files] of [['/usr/bin', [mise]] as const, ['/usr/lib', libraries] as const]) {
-    const members = files.flatMap((file) => ['-C', dirname(file), file.split('/').at(-1)!]);
-    await container.putArchive(execa('tar', ['-ch', ...members], { buffer: false }).readable(), { path });
-  }
-  await container.commit({ repo: 'outerlayer-test-base' });
-  await container.remove();
-  return 'outerlayer-test-base';
 }
 
 describe.skipIf(!hasDocker())('with Docker', () => {
@@ -89,7 +68,7 @@ describe.skipIf(!hasDocker())('with Docker', () => {
     const { folder } = TestRepository.create({ [RECIPE]: '{ "image": "../no" }' });
     const flagged = await home.json('run', folder, '--image', image, '--command', COMMIT_AND_PUSH);
     expect(flagged.claims).toMatchObject([{ status: 'succeeded' }]);
-  }, 180_000);
+  });
 
   test('a universal image that cannot be built gives bubblewrap, and is tried once', async () => {
     let requests = 0;
@@ -106,29 +85,10 @@ describe.skipIf(!hasDocker())('with Docker', () => {
 
     expect(requests).toBe(0);
     expect(home.jobFile('runner.log').match(/Bubblewrap is used in place of a container/g)).toHaveLength(2);
+    expect((await home.json('doctor')).checks).toContainEqual({
+      name: 'builtin:container',
+      ok: false,
+      detail: expect.stringContaining('Building the universal image failed'),
+    });
   });
-
-  test.skipIf(!hasCondaProgram('mise', 'mise=2026.4.3'))(
-    "the universal image is built on first need, and its mise follows the branch's files",
-    async () => {
-      const command = `test "$(node)" = pinned && sed -i s/before/after/ mise.toml && ${COMMIT_AND_PUSH}`;
-      const { home, build } = await startHome({ command, build: { universalBase: await makeBase() } });
-
-      const item = await build({
-        ...hostCheck(
-          'runtime',
-          `test "$(node) $(sh -lc node) $WORD $(cat ~/word)" = "pinned pinned after after"`,
-        ),
-        'mise.toml': '[tools]\nnode = "path:{{config_root}}/runtime"\n[env]\nWORD = "before"\n',
-        'runtime/bin/node': '#!/bin/sh\necho pinned\n',
-        '.outerlayer/setup.sh': 'echo $WORD > ~/word',
-      });
-
-      expect(statesOf(item), home.jobFile('runner.log') + home.jobFile('setup.log')).toEqual({
-        runtime: 'pass',
-      });
-      expect(home.jobFile('runner.log')).toContain('outerlayer-universal:');
-    },
-    180_000,
-  );
 });

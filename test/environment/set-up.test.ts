@@ -21,7 +21,7 @@ test('a setup script runs for the build and the checks, and its server lives on'
 
 test('a set-up that fails or hangs gives its reason, for the claim and for each check', async () => {
   const home = new TestHome({
-    runner: { slots: 4, command: COMMIT_AND_PUSH, build: { setupMinutes: 0.08 } },
+    runner: { slots: 5, command: COMMIT_AND_PUSH, build: { setupMinutes: 0.08 } },
   });
   await home.dev();
   const build = async (files: Files) => {
@@ -30,7 +30,8 @@ test('a set-up that fails or hangs gives its reason, for the claim and for each 
     return home.ended(item);
   };
 
-  const [hangs, crlf, refused, checked] = await Promise.all([
+  const [fails, hangs, crlf, refused, checked] = await Promise.all([
+    build({ [SCRIPT]: 'echo no database >&2; exit 7' }),
     build({ [SCRIPT]: '#!/usr/bin/env bash\n[[ a ]] && sleep 600\n' }),
     build({ [SCRIPT]: '#!/bin/sh\r\ntrue\r\n' }),
     build({ '.devcontainer.json': '{ "privileged": true }' }),
@@ -43,6 +44,9 @@ test('a set-up that fails or hangs gives its reason, for the claim and for each 
   ]);
 
   const failure = (text: string) => ({ code: 'environment_failed', reason: expect.stringContaining(text) });
+  expect(fails.claims).toMatchObject([{ ...failure('exited with status 7'), ranAgent: false }]);
+  expect(fails.claims[0]!.reason).toMatch(/^\.outerlayer\/setup\.sh of /);
+  expect(home.jobFile('setup.log')).toContain('no database');
   expect(hangs.claims).toMatchObject([failure('stopped after 0.08 minutes (runner.build.setupMinutes)')]);
   expect(crlf.claims).toMatchObject([failure('CRLF line endings')]);
   expect(refused.claims).toMatchObject([failure('sets privileged')]);
