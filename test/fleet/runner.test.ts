@@ -76,7 +76,7 @@ describe.skipIf(!(isRoot() || skip('a small file system needs root. Run the test
   },
 );
 
-test('housekeeping removes old job folders and unused mirrors, and keeps live and recent ones', async () => {
+test('housekeeping removes old job folders and unused mirrors and drives, and keeps live and recent ones', async () => {
   const folder = new RunnerFolder(temporaryFolder());
   const daysAgo = (days: number) => new Date(Date.now() - days * 86_400_000);
   const jobs = [8, 6, undefined].map((days, item) => {
@@ -91,8 +91,15 @@ test('housekeeping removes old job folders and unused mirrors, and keeps live an
     utimesSync(mirror, daysAgo(days), daysAgo(days));
     return mirror;
   });
+  const drives = [9, 7].map((days) => {
+    const drive = join(folder.subfolder('drives'), `${days}.squashfs`);
+    writeFileSync(drive, '');
+    utimesSync(drive, daysAgo(days), daysAgo(days));
+    return drive;
+  });
 
   await removeOldFiles(folder, 7);
 
+  expect(drives.map((path) => existsSync(path))).toEqual([false, true]);
   expect([...jobs, ...mirrors].map((path) => existsSync(path))).toEqual([false, true, true, false, true]);
 });

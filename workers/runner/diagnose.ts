@@ -1,16 +1,19 @@
-import { mkdir, mkdtemp, rm } from 'node:fs/promises';
+import { mkdtemp, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { PassThrough } from 'node:stream';
 import { text } from 'node:stream/consumers';
 import { execa } from 'execa';
 import { credentialProblem } from '../../activities/host/claude/access.ts';
 import { RunnerFolder } from '../../activities/host/job/runner-folder.ts';
+import { namedImage, type ImageSource } from '../../activities/host/sandbox/container/image-source.ts';
+import { buildUniversalImage } from '../../activities/host/sandbox/container/universal.ts';
 import { describeEnvironment } from '../../activities/host/sandbox/describe.ts';
 import { chooseEnvironment, startSandbox } from '../../activities/host/sandbox/index.ts';
 import { Failure, messageOf } from '../../shared/errors.ts';
 import { Isolation, type RunnerSettings } from '../../shared/schemas/settings.ts';
 import { findProgram } from '../../shared/system/package-files.ts';
 import { oneLine } from '../../shared/text.ts';
+import { loadHostKey } from './host-key.ts';
 
 export interface Diagnosis {
   name: string;
@@ -32,8 +35,10 @@ export async function* diagnose(home: string, settings: RunnerSettings): AsyncGe
     const problem = credentialProblem(settings);
     return problem === undefined ? `in ${settings.claude.credentialFile}` : fail(problem);
   });
+  const folder = new RunnerFolder(join(home, 'runner'));
+  const images = imagesOf(folder, settings);
   for (const isolation of Isolation.options.filter((one) => one !== 'hooks' || one === settings.isolation)) {
-    yield await attempt(isolation, () => trySandbox(home, { ...settings, isolation }));
+    yield await attempt(isolation, () => trySandbox(folder, { ...settings, isolation }, images));
   }
 }
 
@@ -53,10 +58,25 @@ async function checkGit(): Promise<string> {
     : fail(`Found ${stdout || 'no git'}. Install git 2.39 or later.`);
 }
 
-async function trySandbox(home: string, settings: RunnerSettings): Promise<string> {
-  const environment = await chooseEnvironment(settings);
-  await mkdir(join(home, 'runner'), { recursive: true, mode: 0o700 });
-  const folder = await mkdtemp(join(home, 'runner', 'doctor-'));
+/** The image of a repository with no recipe. The universal one is built once, and claims then find it. */
+function imagesOf(folder: RunnerFolder, settings: RunnerSettings): ImageSource {
+  if (settings.image !== undefined) return namedImage(settings.image);
+  const marks = folder.subfolder('images');
+  let built: Promise<string> | undefined;
+  return {
+    obtain: () =>
+      (built ??= buildUniversalImage({ settings, marks, owner: loadHostKey(folder.path).fingerprint })),
+  };
+}
+
+async function trySandbox(
+  runner: RunnerFolder,
+  settings: RunnerSettings,
+  images: ImageSource,
+): Promise<string> {
+  const environment = await chooseEnvironment(settings, images);
+  const cache = runner.subfolder('drives');
+  const folder = await mkdtemp(join(runner.path, 'doctor-'));
   const name = `doctor-${crypto.randomUUID()}`;
   try {
     const spec = {
@@ -64,7 +84,7 @@ async function trySandbox(home: string, settings: RunnerSettings): Promise<strin
       owner: 'doctor',
       claim: name,
       folder: join(folder, 'sandbox'),
-      cache: new RunnerFolder(join(home, 'runner')).subfolder('drives'),
+      cache,
       limits: settings.limits,
       inputs: [],
     };

@@ -1,8 +1,10 @@
 import { readdir, rm, stat } from 'node:fs/promises';
-import { join } from 'node:path';
+import { basename, join } from 'node:path';
 import type { JobFolder } from '../../activities/host/job/job-folder.ts';
 import type { RunnerFolder } from '../../activities/host/job/runner-folder.ts';
 import { askSupervisor } from '../../activities/host/job/supervisor-link.ts';
+import { checkEngine, mayHaveEngine } from '../../activities/host/sandbox/container/engine.ts';
+import { removeImage, removeStrayContainers } from '../../activities/host/sandbox/container/remove.ts';
 import { claimStanding } from '../../activities/host/steps/claim-watch.ts';
 import type { Client } from '../../shared/client/client.ts';
 
@@ -18,7 +20,24 @@ export async function finishOrphans(jobs: JobFolder[], api: Client): Promise<voi
   }
 }
 
-/** Removes the folders of claims that ended, and the mirrors that no claim has used, for `keepDays`. */
+export async function keepHouse(folder: RunnerFolder, owner: string, keepDays: number): Promise<void> {
+  await removeOldFiles(folder, keepDays);
+  const hasEngine =
+    mayHaveEngine() &&
+    (await checkEngine().then(
+      () => true,
+      () => false,
+    ));
+  if (!hasEngine) return;
+  await removeStrayContainers(owner, () =>
+    folder.jobs().flatMap((job) => (job.isLive() ? (job.spec.read()?.ref.claim ?? []) : [])),
+  );
+  for await (const mark of unused(folder.subfolder('images'), keepDays)) {
+    if (await removeImage(basename(mark))) await rm(mark, { force: true });
+  }
+}
+
+/** Removes the folders of claims that ended, and the mirrors and drives that no claim has used, for `keepDays`. */
 export async function removeOldFiles(folder: RunnerFolder, keepDays: number): Promise<void> {
   const now = Date.now();
   for (const job of folder.jobs()) {
@@ -28,10 +47,15 @@ export async function removeOldFiles(folder: RunnerFolder, keepDays: number): Pr
     if (isEmpty || (endedAt && now - Date.parse(endedAt) > keepDays * DAY_MS))
       await rm(job.path, { recursive: true, force: true });
   }
-  const mirrors = folder.subfolder('mirrors');
-  for (const path of (await readdir(mirrors)).map((name) => join(mirrors, name))) {
-    // A live claim marked its mirrors as used less than a day ago.
-    if (now - (await stat(path)).mtimeMs > (keepDays + 1) * DAY_MS)
+  for (const name of ['mirrors', 'drives'] as const) {
+    for await (const path of unused(folder.subfolder(name), keepDays))
       await rm(path, { recursive: true, force: true });
+  }
+}
+
+async function* unused(folder: string, keepDays: number): AsyncGenerator<string> {
+  for (const path of (await readdir(folder)).map((name) => join(folder, name))) {
+    // A live claim marked what it uses less than a day ago.
+    if (Date.now() - (await stat(path)).mtimeMs > (keepDays + 1) * DAY_MS) yield path;
   }
 }

@@ -20,7 +20,7 @@ import { repeat, type Chore } from '../repeat.ts';
 import { connectRunner } from '../temporal-connection.ts';
 import { installTemporalRuntime } from '../temporal-runtime.ts';
 import { loadHostKey } from './host-key.ts';
-import { finishOrphans, removeOldFiles } from './housekeeping.ts';
+import { finishOrphans, keepHouse } from './housekeeping.ts';
 import { Presence } from './presence.ts';
 import { takeClaims } from './take-claims.ts';
 
@@ -122,7 +122,13 @@ export async function startRunner({
     { name: 'Check-in', everyMs: 1000, run: () => presence.checkInIfDue() },
     { name: 'Probing the sandbox', everyMs: 30_000, run: () => presence.probe() },
     { name: 'Clearing orphans', everyMs: 5000, run: () => finishOrphans(slots.liveJobs(), api) },
-    { name: 'Housekeeping', everyMs: 10 * 60_000, run: () => removeOldFiles(folder, settings.keepDays) },
+    {
+      name: 'Housekeeping',
+      everyMs: 10 * 60_000,
+      // Soon, since the runner of one `outerlayer run` may never see ten minutes.
+      firstAfterMs: 5000,
+      run: () => keepHouse(folder, owner, settings.keepDays),
+    },
   ];
   const running = Promise.all([worker.run(), taking, ...chores.map((chore) => repeat(chore, signal, log))]);
 

@@ -1,6 +1,6 @@
 import type { Order } from '../../../shared/schemas/claims.ts';
 import type { RunnerSettings } from '../../../shared/schemas/settings.ts';
-import { hostImage, type ImageSource } from '../sandbox/container/image-source.ts';
+import { namedImage, type ImageSource } from '../sandbox/container/image-source.ts';
 import type { Job } from '../steps/job.ts';
 import type { Source } from '../steps/site.ts';
 import { readRecipe } from './read-recipe.ts';
@@ -17,7 +17,7 @@ export function claimImage(
   return {
     obtain: async () => {
       const [primary] = isSettled ? [] : await sources;
-      if (!primary) return hostImage(settings).obtain();
+      if (!primary) return namedImage(settings.image).obtain();
       const [{ obtainClaimImage }, recipe] = await Promise.all([
         import('./claim-image.ts'),
         order.mayHaveRecipe ? fetchBase(job, primary).then(() => readRecipe(primary)) : undefined,

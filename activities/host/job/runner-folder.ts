@@ -37,7 +37,7 @@ export class RunnerFolder {
   }
 
   /** Makes the folder if it is missing. */
-  subfolder(name: 'jobs' | 'mirrors' | 'reservations' | 'attachments' | 'drives'): string {
+  subfolder(name: 'jobs' | 'mirrors' | 'reservations' | 'attachments' | 'drives' | 'images'): string {
     const path = join(this.path, name);
     mkdirSync(path, { recursive: true, mode: 0o700 });
     return path;

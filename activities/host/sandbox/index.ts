@@ -9,7 +9,7 @@ import { checkBubblewrap } from './bubblewrap/program.ts';
 import { connect } from './connection/connect.ts';
 import { Link, quotable } from './connection/link.ts';
 import { checkEngine, mayHaveEngine } from './container/engine.ts';
-import { hostImage, type ImageSource } from './container/image-source.ts';
+import { namedImage, type ImageSource } from './container/image-source.ts';
 import { launchContainer } from './container/launch.ts';
 import { removeContainers } from './container/remove.ts';
 import { cleanUp } from './hooks/clean-up.ts';
@@ -26,7 +26,7 @@ import { launchVm } from './vm/launch.ts';
  */
 export async function chooseEnvironment(
   settings: Partial<RunnerSettings>,
-  images: ImageSource = hostImage(settings),
+  images: ImageSource = namedImage(settings.image),
 ): Promise<Environment> {
   const { isolation, image, claude, vm, hooks } = settings;
   if (process.platform !== 'linux') {

@@ -6,10 +6,14 @@ import { gitRemotePath } from '../gateway/gateway.ts';
 import type { Sandbox } from '../sandbox/sandbox.ts';
 import { runLimited, type TimeLimit } from './run-limited.ts';
 
-/** Git runs inside the sandbox, since the host never runs anything in a folder that a sandbox can write. */
+/**
+ * Git runs inside the sandbox, since the host never runs anything in a folder that a sandbox can write.
+ * There it trusts every owner, since a step that runs as root may give a checkout away.
+ */
 const CHECK_OUT = `
 set -e
 url=$1 path=$2 branch=$3 commit=$4
+printf '[safe]\\ndirectory = *\\n' >> "$HOME/.gitconfig"
 git clone --quiet --no-checkout \\
   -c user.name='OuterLayer build' -c user.email=build@outerlayer.invalid \\
   -c push.default=current -c branch."$branch".remote=origin -c branch."$branch".merge=refs/heads/"$branch" \\

@@ -1,4 +1,6 @@
 import { createHash } from 'node:crypto';
+import { writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { addAbortSignal, type Readable } from 'node:stream';
 import { pack, type Headers, type Pack } from 'tar-stream';
@@ -17,8 +19,6 @@ export interface ImagePlan {
   args?: Record<string, string>;
   target?: string | undefined;
   network: 'none' | 'default';
-  /** The runner home, for an image that homes do not share. */
-  owner?: string;
   context?: BuildContext;
 }
 
@@ -30,19 +30,27 @@ export interface BuildContext {
 
 export interface Workshop {
   settings: Pick<RunnerSettings, 'build' | 'limits'>;
+  /** The runner home. Each has names of its own, so that it removes no image of another. */
+  owner: string;
+  /** Holds a file for each image, which is as old as its last use. */
+  marks: string;
   print?(text: string): void;
   stopping?: AbortSignal;
 }
 
 /** The same plan always gives the same name. */
-export function imageNameOf({ kind, dockerfile, args, target, network, owner, context }: ImagePlan): string {
+export function imageNameOf(
+  { kind, dockerfile, args, target, network, context }: ImagePlan,
+  owner: string,
+): string {
   const content = JSON.stringify([dockerfile, args, target, network, owner, context?.digest]);
   return `outerlayer-${kind}:${createHash('sha256').update(content).digest('hex').slice(0, 32)}`;
 }
 
 /** Builds the image unless the engine has it, and returns its name. Throws a `UsageError` when it cannot. */
 export async function buildImage(plan: ImagePlan, workshop: Workshop): Promise<string> {
-  const name = imageNameOf(plan);
+  const name = imageNameOf(plan, workshop.owner);
+  await writeFile(join(workshop.marks, name), '');
   if (await findImage(name)) return name;
   const subject = `Building the ${plan.kind} image`;
   const limit = timeLimit(workshop.settings.build.setupMinutes, 'build.setupMinutes');
@@ -73,7 +81,7 @@ async function runBuild(
     buildargs: plan.args ?? {},
     target: plan.target ?? '',
     networkmode: plan.network,
-    labels: { 'outerlayer.image': plan.kind, ...(plan.owner && { 'outerlayer.owner': plan.owner }) },
+    labels: { 'outerlayer.image': plan.kind, 'outerlayer.owner': workshop.owner },
     memory,
     memswap: memory,
     forcerm: true,

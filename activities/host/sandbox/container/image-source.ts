@@ -1,4 +1,5 @@
-import { RunnerSettings } from '../../../../shared/schemas/settings.ts';
+import { UsageError } from '../../../../shared/errors.ts';
+import type { RunnerSettings } from '../../../../shared/schemas/settings.ts';
 import { obtainImage } from './engine.ts';
 
 /** Where a sandbox's image comes from. It is asked only once Docker has answered. */
@@ -9,19 +10,19 @@ export interface ImageSource {
   passedOver?(reason: string): void;
 }
 
-/** The image of a repository that has no recipe. */
-export function hostImage({ image, build, limits }: Partial<RunnerSettings>): ImageSource {
+/** The image of `runner.image` or `--image`. */
+export function namedImage(image: string | undefined): ImageSource {
   return {
     obtain: async () => {
-      if (image !== undefined) return obtainImage(image).then(() => image);
-      const { buildUniversalImage } = await import('./universal.ts');
-      return buildUniversalImage({ settings: RunnerSettings.parse({ build, limits }) });
+      if (image === undefined) throw new UsageError('No image is set. Give --image, or set runner.image.');
+      await obtainImage(image);
+      return image;
     },
   };
 }
 
 /** For a forecast that starts no sandbox. It builds nothing, since a recipe may name another image. */
 export function foreseenImage(settings: RunnerSettings): ImageSource {
-  if (settings.image !== undefined) return hostImage(settings);
+  if (settings.image !== undefined) return namedImage(settings.image);
   return { obtain: () => Promise.resolve("the recipe's image, or else the universal image") };
 }

@@ -15,6 +15,30 @@ export async function removeContainers(ownership: Ownership): Promise<void> {
   await Promise.all(found.map(({ Id }) => removeContainer(engine.getContainer(Id))));
 }
 
+/** Removes the owner's containers, except those of the claims that `liveClaims` gives. */
+export async function removeStrayContainers(owner: string, liveClaims: () => string[]): Promise<void> {
+  const engine = openEngine();
+  const found = await engine.listContainers({ all: true, filters: { label: [`outerlayer.owner=${owner}`] } });
+  // Asked after the listing, since a claim is live before it has a container.
+  const live = new Set(liveClaims());
+  for (const { Id, Labels } of found) {
+    // A container that a person starts from one of our images inherits the owner, and has no claim.
+    const claim = Labels['outerlayer.claim'];
+    if (claim !== undefined && !live.has(claim)) await removeContainer(engine.getContainer(Id));
+  }
+}
+
+/** False when a container still needs the image. Layers that another image shares stay. */
+export async function removeImage(name: string): Promise<boolean> {
+  try {
+    await openEngine().getImage(name).remove();
+    return true;
+  } catch (error) {
+    if (!hasStatus(error, 404, 409)) throw error;
+    return hasStatus(error, 404);
+  }
+}
+
 export async function removeContainer(container: Docker.Container): Promise<void> {
   try {
     await container.remove({ force: true, v: true });

@@ -1,6 +1,6 @@
 import { execFile } from 'node:child_process';
 import { existsSync } from 'node:fs';
-import { mkdir, readdir, rename, rm, stat, utimes } from 'node:fs/promises';
+import { mkdir, rename, utimes } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Writable } from 'node:stream';
 import { promisify } from 'node:util';
@@ -11,9 +11,7 @@ import { labelsOf, removeContainer } from '../container/remove.ts';
 import type { SandboxSpec } from '../sandbox.ts';
 import { pathOf } from './programs.ts';
 
-const keptMs = 14 * 24 * 60 * 60 * 1000;
-
-/** The file that holds an image's files as a read-only drive. It is made on first need. */
+/** The file that holds an image's files as a read-only drive. It is made on first need, and is as old as its last use. */
 export async function obtainImageDrive(imageId: string, spec: SandboxSpec): Promise<string> {
   const file = join(spec.cache, `${imageId.replace(':', '-')}.squashfs`);
   if (existsSync(file)) {
@@ -21,7 +19,6 @@ export async function obtainImageDrive(imageId: string, spec: SandboxSpec): Prom
     return file;
   }
   await mkdir(spec.cache, { recursive: true, mode: 0o700 });
-  await removeUnused(spec.cache);
   // The cache gets only a whole drive, and what a dead supervisor left goes with its sandbox's folder.
   const draft = join(spec.folder, 'image');
   await exportImage(imageId, draft, spec);
@@ -49,12 +46,5 @@ async function exportImage(imageId: string, file: string, spec: SandboxSpec): Pr
     throw new Failure(`The image could not be made into a microVM's drive. ${oneLine(messageOf(error))}`);
   } finally {
     await removeContainer(container);
-  }
-}
-
-async function removeUnused(cache: string): Promise<void> {
-  for (const name of await readdir(cache)) {
-    const used = await stat(join(cache, name)).catch(() => undefined);
-    if (used && used.mtimeMs < Date.now() - keptMs) await rm(join(cache, name), { force: true });
   }
 }
