@@ -83,7 +83,7 @@ describe('the checkout', () => {
 
 describe('the reason', () => {
   const row = (id: string, state: Row['state']): Row => ({ id, state, level: 'warn', text: id });
-  const succeeded = (rows: Row[]) => claimReason({ status: 'succeeded' }, { verdict: 'flag', rows });
+  const succeeded = (rows: Row[]) => claimReason({ status: 'succeeded' }, { verdict: 'flag', rows }, null);
 
   test('names the checks that do not pass', () => {
     expect(succeeded([row('a', 'pass'), row('b', 'fail'), row('c', 'not_checkable')])).toBe(
@@ -100,6 +100,6 @@ describe('the reason', () => {
 
   test("a failure's text becomes one printable line", () => {
     const outcome = { status: 'failed', code: 'exit_status', reason: 'one\n\x1b[2Jtwo' } as const;
-    expect(claimReason(outcome, { verdict: 'pass', rows: [] })).toBe('one \ufffd[2Jtwo');
+    expect(claimReason(outcome, { verdict: 'pass', rows: [] }, null)).toBe('one \ufffd[2Jtwo');
   });
 });

@@ -1,10 +1,10 @@
 import { pino } from 'pino';
 import { afterAll, expect, test } from 'vitest';
-import { startTestPlane } from '../../support/control-plane.ts';
+import { checkInWith, startTestPlane } from '../../support/control-plane.ts';
 
 const logged: object[] = [];
 const log = pino({}, { write: (line) => void logged.push(JSON.parse(line)) });
-const { url, keys, admin, as, activities, newItem, stop } = await startTestPlane({ log });
+const { url, keys, admin, runner, as, activities, newItem, stop } = await startTestPlane({ log });
 afterAll(stop);
 
 async function scrape(key: string) {
@@ -25,6 +25,7 @@ test('the metrics follow claims, runners and requests', async () => {
   await activities.release((await work.start()).ref, { status: 'failed', code: 'time_limit', reason: 'x' });
   await work.start();
   await work.request();
+  await runner.call('POST /v1/hosts/check-in', { body: checkInWith(keys.runner) });
   const metrics = await scrape(keys.member);
   expect(metrics).toMatchObject({
     'outerlayer_claims{factory="local",queue="build",status="waiting"}': 1,

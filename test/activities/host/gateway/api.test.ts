@@ -26,8 +26,9 @@ const json = (response: ServerResponse, status: number, body: object) =>
 async function startApi(answer: Answer = (response) => json(response, 200, {})) {
   const received: { url?: string; headers: IncomingMessage['headers']; body: Buffer }[] = [];
   const server = createServer((incoming, response) => {
-    void buffer(incoming).then((body) =>
-      answer(response, received.push({ url: incoming.url, headers: incoming.headers, body })),
+    void buffer(incoming).then(
+      (body) => answer(response, received.push({ url: incoming.url, headers: incoming.headers, body })),
+      () => response.destroy(),
     );
   });
   const client = new Client({ url: await listen(server), key: 'olitem_real' }, { patienceMs: Infinity });
