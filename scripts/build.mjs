@@ -3,7 +3,7 @@ import { execFile } from 'node:child_process';
 import { mkdir, rm, writeFile } from 'node:fs/promises';
 import { fileURLToPath } from 'node:url';
 import { promisify } from 'node:util';
-import { build } from 'esbuild';
+import { build, transform } from 'esbuild';
 import manifest from '../package.json' with { type: 'json' };
 
 process.chdir(fileURLToPath(new URL('..', import.meta.url)));
@@ -24,8 +24,8 @@ const common = {
 };
 
 await rm('dist', { recursive: true, force: true });
-await mkdir('dist');
-await Promise.all([buildHostPrograms(), buildSandboxPrograms(), buildWorkflows(), buildTypes()]);
+await mkdir('dist/sandbox', { recursive: true });
+await Promise.all([buildHostPrograms(), buildSingleFiles(), buildSandboxCommand(), buildWorkflows(), buildTypes()]);
 
 /** Split, so that each command loads only what it uses. */
 function buildHostPrograms() {
@@ -48,11 +48,10 @@ function buildHostPrograms() {
 }
 
 /** Each is one file that needs nothing but a Node. */
-function buildSandboxPrograms() {
+function buildSingleFiles() {
   return build({
     ...common,
     entryPoints: {
-      'sandbox/outerlayer': 'cli/in-build.ts',
       'sandbox/launcher': 'activities/host/sandbox/launcher/main.ts',
       dockerode: 'dockerode',
     },
@@ -62,6 +61,29 @@ function buildSandboxPrograms() {
     // Most of dockerode's load time goes to what only BuildKit and engines behind SSH need.
     plugins: [...(common.plugins ?? []), without(/^(@grpc\/.*|protobufjs|ssh2)$/)],
   });
+}
+
+/** The command inside a sandbox. CommonJS starts faster, but esbuild splits only ES modules, hence two passes. */
+async function buildSandboxCommand() {
+  const { outputFiles } = await build({
+    ...common,
+    entryPoints: { outerlayer: 'cli/in-build.ts' },
+    outdir: 'dist/sandbox',
+    outExtension: { '.js': '.cjs' },
+    format: 'esm',
+    splitting: true,
+    write: false,
+  });
+  for (const { path, text } of outputFiles) {
+    const { code } = await transform(text, {
+      format: 'cjs',
+      platform: 'node',
+      supported: { 'dynamic-import': false },
+      minifyWhitespace: true,
+      lineLimit: 200,
+    });
+    await writeFile(path, code);
+  }
 }
 
 /**

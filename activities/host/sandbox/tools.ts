@@ -1,4 +1,4 @@
-import { chmod, copyFile, mkdir, writeFile } from 'node:fs/promises';
+import { chmod, copyFile, mkdir, readdir, writeFile } from 'node:fs/promises';
 import { join, relative } from 'node:path';
 import { packageFile } from '../../../shared/system/package-files.ts';
 import { findHostNode } from './host-node.ts';
@@ -51,9 +51,10 @@ export async function prepareTools(
     await chmod(onHost(target), 0o755);
   }
   const script = onHost(toolsPath('bin', 'outerlayer'));
+  const programs = await readdir(packageFile('dist', 'sandbox'));
   await Promise.all([
     ...files.map(({ target }) => writeFile(onHost(target), '')),
-    ...['launcher.cjs', 'outerlayer.cjs'].map(async (name) => {
+    ...programs.map(async (name) => {
       await copyFile(packageFile('dist', 'sandbox', name), onHost(toolsPath(name)));
       await chmod(onHost(toolsPath(name)), 0o644);
     }),
