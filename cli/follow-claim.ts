@@ -31,7 +31,7 @@ export async function followClaim(api: Client, { id, item }: Claim, cancelOn?: A
       hinted = true;
       tell('  waiting for a runner with a free slot (`outerlayer runner list` shows them)');
     }
-    await sleep(Math.min(40 + waitedMs / 100, 1000));
+    await sleep(Math.min(80 + waitedMs / 100, 1000));
   }
 }
 

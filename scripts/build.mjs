@@ -25,7 +25,13 @@ const common = {
 
 await rm('dist', { recursive: true, force: true });
 await mkdir('dist/sandbox', { recursive: true });
-await Promise.all([buildHostPrograms(), buildSingleFiles(), buildSandboxCommand(), buildWorkflows(), buildTypes()]);
+await Promise.all([
+  buildHostPrograms(),
+  buildSingleFiles(),
+  buildSandboxCommand(),
+  buildWorkflows(),
+  buildTypes(),
+]);
 
 /** Split, so that each command loads only what it uses. */
 function buildHostPrograms() {

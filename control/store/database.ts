@@ -1,5 +1,13 @@
 import Database from 'better-sqlite3';
-import { CamelCasePlugin, Kysely, Migrator, SqliteDialect, type Transaction } from 'kysely';
+import {
+  CamelCasePlugin,
+  Kysely,
+  Migrator,
+  SqliteDialect,
+  type SqliteDatabase,
+  type Transaction,
+} from 'kysely';
+import { LRUCache } from 'lru-cache';
 import { Failure, messageOf } from '../../shared/errors.ts';
 import * as first from './migrations/001-first.ts';
 import type { Tables } from './tables.ts';
@@ -21,7 +29,7 @@ export async function openSqlite(file: string): Promise<Db> {
     // An acknowledged request must also outlive a power cut.
     database.pragma('synchronous = FULL');
     const db = new Kysely<Tables>({
-      dialect: new SqliteDialect({ database }),
+      dialect: new SqliteDialect({ database: keepingStatements(database) }),
       plugins: [new CamelCasePlugin()],
     });
     await migrate(db);
@@ -32,6 +40,15 @@ export async function openSqlite(file: string): Promise<Db> {
       `The records in ${file} cannot be opened (${messageOf(error)}). Restore a backup, or use the version that wrote them.`,
     );
   }
+}
+
+/** Preparing a statement costs more than running most of ours. */
+function keepingStatements(database: Database.Database): SqliteDatabase {
+  const statements = new LRUCache<string, Database.Statement>({
+    max: 500,
+    memoMethod: (sql) => database.prepare(sql),
+  });
+  return { prepare: (sql) => statements.memo(sql), close: () => database.close() };
 }
 
 export async function migrate(db: Db): Promise<void> {

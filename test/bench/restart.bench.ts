@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test } from 'vitest';
 import { TestRepository } from '../support/git.ts';
 import { gate, TestHome } from '../support/home.ts';
@@ -19,6 +20,8 @@ test("from a killed runner's restart to the attached step", async () => {
 
   const { restart } = await inTurns(7, {
     restart: async () => {
+      // Temporal counts an attempt as started a moment before the runner has stored its token.
+      await sleep(1000);
       const before = await runningAttempt();
       await runner.stop('SIGKILL');
       return timed(async () => {

@@ -40,6 +40,7 @@ test('a second claim on 50,000 files', async () => {
     const item = await home.item(repository);
     const ms = await untilPrinted(() => home.cli('work', 'build', '--item', item, '--wait'));
     await expect.poll(() => home.processes().filter(({ command }) => command.includes('jobs'))).toEqual([]);
+    await expect.poll(() => home.trash()).toEqual([]);
     return ms;
   };
   const twoClones = async () => {

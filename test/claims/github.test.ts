@@ -1,5 +1,3 @@
-import { readdirSync, readFileSync } from 'node:fs';
-import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { settingsFor } from '../control/github/harness.ts';
 import { MEMBER, startGitHub } from '../support/github/index.ts';
@@ -31,13 +29,7 @@ test('a token that expires during a build is renewed, the push works, and no tok
   expect(claims).toMatchObject([{ status: 'succeeded' }]);
   expect(remote.bare.git('show', `outerlayer/local/${item}:built.txt`)).toBe('change\nchange');
 
-  const files = readdirSync(home.path, { recursive: true, withFileTypes: true }).filter((one) =>
-    one.isFile(),
-  );
-  const written = [
-    stack.output(),
-    ...files.map((one) => readFileSync(join(one.parentPath, one.name), 'latin1')),
-  ];
+  const written = [stack.output(), ...(await home.everyFile())];
   const secrets = github.app.tokens.flatMap(({ token }) => [token, btoa(`x-access-token:${token}`)]);
   expect(secrets.filter((secret) => written.some((text) => text.includes(secret)))).toEqual([]);
 });

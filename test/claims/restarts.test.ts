@@ -97,4 +97,5 @@ test('a runner killed in every stage attaches again, each step runs once, and no
   expect(model.requests).toHaveLength(1);
   await expect.poll(() => host.processes()).toEqual([]);
   expect(readdirSync(join(host.jobs()[0]!), { recursive: true }).join()).not.toContain('sandboxes/');
+  await expect.poll(() => host.trash()).toEqual([]);
 });

@@ -1,5 +1,4 @@
-import { readdirSync, readFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { readFileSync } from 'node:fs';
 import { text } from 'node:stream/consumers';
 import { expect, test } from 'vitest';
 import { homeWithModel } from '../support/claude-home.ts';
@@ -78,11 +77,7 @@ test('a secret is masked in logs, transcripts and comments however it is printed
   expect(logs['command.log']).toContain('mode plain');
   expect((await home.json('work', 'threads', '--item', 1))[0].body).toMatch(MASKED);
   expect((await transcriptOf(home, 'synced')).split('\n')[1]).toMatch(MASKED);
-  const files = readdirSync(home.path, { recursive: true, withFileTypes: true }).filter((one) =>
-    one.isFile(),
-  );
-  const written = files.map((one) => readFileSync(join(one.parentPath, one.name), 'latin1'));
-  expect(leaksIn([stack.output(), ...written].join())).toEqual([]);
+  expect(leaksIn([stack.output(), ...(await home.everyFile())].join())).toEqual([]);
 });
 
 test("a secret stays out of Claude Code's transcript, and out of what the judge and a check quote of it", async () => {

@@ -37,6 +37,7 @@ describe.skipIf(!hasDocker())('on one Docker engine', () => {
     expect(statesOf(item)).toEqual({ history: 'pass' });
     expect(await containersOf(home)).toEqual([]);
     expect(home.jobs().map((job) => existsSync(join(job, 'sandboxes')))).toEqual([false]);
+    expect(home.trash()).toEqual([]);
   });
 
   test('each of two runners removes only its own containers, also one whose job folder is gone', async () => {

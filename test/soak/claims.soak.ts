@@ -105,6 +105,7 @@ async function expectNothingLeft({ api, temporal, runners, databaseUrl }: Fleet)
   await expect.poll(freeSlots, soon).toEqual([1, 1, 1]);
   for (const { home } of runners) {
     await expect.poll(() => home.processes(), soon).toEqual([]);
+    await expect.poll(() => home.trash(), soon).toEqual([]);
     const files = home.jobs().flatMap((job) => [join(job, 'sandboxes'), join(job, 'item-key')]);
     expect(files.filter(existsSync)).toEqual([]);
   }

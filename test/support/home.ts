@@ -130,6 +130,19 @@ export class TestHome {
     return existsSync(jobs) ? readdirSync(jobs).map((name) => join(jobs, name)) : [];
   }
 
+  /** The ended sandboxes' folders that the runner has yet to remove. */
+  trash() {
+    return readdirSync(join(this.path, 'runner', 'trash'));
+  }
+
+  /** The content of each file that stays in this home. */
+  async everyFile() {
+    await expect.poll(() => this.trash()).toEqual([]);
+    return readdirSync(this.path, { recursive: true, withFileTypes: true })
+      .filter((entry) => entry.isFile() && !entry.parentPath.endsWith('/attachments'))
+      .map((file) => readFileSync(join(file.parentPath, file.name), 'latin1'));
+  }
+
   /** That file of every job folder, joined. */
   jobFile(name: string) {
     const files = this.jobs().map((job) => join(job, name));

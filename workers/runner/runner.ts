@@ -8,6 +8,7 @@ import { Attachments } from '../../activities/host/attachments.ts';
 import { createHostActivities } from '../../activities/host/index.ts';
 import { RunnerFolder } from '../../activities/host/job/runner-folder.ts';
 import { Supervisors } from '../../activities/host/job/supervisors.ts';
+import { emptyTrash } from '../../activities/host/sandbox/remove-folder.ts';
 import { RESERVATION_MS, Slots } from '../../activities/host/slots.ts';
 import { Client, type Endpoint } from '../../shared/client/client.ts';
 import { UsageError } from '../../shared/errors.ts';
@@ -118,7 +119,9 @@ export async function startRunner({
     assignment,
     signal: draining.signal,
   });
+  const trash = folder.subfolder('trash');
   const chores: Chore[] = [
+    { name: 'Emptying the trash', everyMs: 1000, run: () => emptyTrash(trash) },
     { name: 'Check-in', everyMs: 1000, run: () => presence.checkInIfDue() },
     { name: 'Probing the sandbox', everyMs: 30_000, run: () => presence.probe() },
     { name: 'Clearing orphans', everyMs: 5000, run: () => finishOrphans(slots.liveJobs(), api) },
@@ -146,7 +149,7 @@ export async function startRunner({
       if (worker.getState() === 'RUNNING') worker.shutdown();
       await running;
       await connection.close();
-      lock.release();
+      await emptyTrash(trash).finally(() => lock.release());
     },
   };
 }

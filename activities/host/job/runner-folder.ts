@@ -37,7 +37,9 @@ export class RunnerFolder {
   }
 
   /** Makes the folder if it is missing. */
-  subfolder(name: 'jobs' | 'mirrors' | 'reservations' | 'attachments' | 'drives' | 'images'): string {
+  subfolder(
+    name: 'jobs' | 'mirrors' | 'reservations' | 'attachments' | 'drives' | 'images' | 'trash',
+  ): string {
     const path = join(this.path, name);
     mkdirSync(path, { recursive: true, mode: 0o700 });
     return path;

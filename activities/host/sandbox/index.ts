@@ -14,7 +14,7 @@ import { launchContainer } from './container/launch.ts';
 import { removeContainers } from './container/remove.ts';
 import { cleanUp } from './hooks/clean-up.ts';
 import { launchOnHost } from './hooks/launch.ts';
-import { removeFolder } from './remove-folder.ts';
+import { discardFolder, removeFolder } from './remove-folder.ts';
 import type { Environment, Sandbox, SandboxSpec } from './sandbox.ts';
 import { prepareTools } from './tools.ts';
 import { checkVm } from './vm/check.ts';
@@ -65,7 +65,7 @@ export async function startSandbox(environment: Environment, spec: SandboxSpec):
     (destroying ??= (async () => {
       link.lose('it was destroyed');
       await launched.destroy();
-      await removeFolder(spec.folder);
+      await (spec.trash === undefined ? removeFolder(spec.folder) : discardFolder(spec.folder, spec.trash));
     })());
 
   try {

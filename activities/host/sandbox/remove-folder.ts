@@ -1,4 +1,6 @@
 import { execFile } from 'node:child_process';
+import { readdir, rename } from 'node:fs/promises';
+import { join } from 'node:path';
 import { promisify } from 'node:util';
 
 const execute = promisify(execFile);
@@ -15,4 +17,14 @@ export async function removeFolder(folder: string): Promise<void> {
     await execute('chmod', ['-R', 'u+rwX', '--', folder], options);
     await execute('rm', ['-rf', '--', folder], options);
   }
+}
+
+/** Removing a large checkout takes many seconds, for which a verdict should not wait. */
+export async function discardFolder(folder: string, trash: string): Promise<void> {
+  // A full disk can refuse even this.
+  await rename(folder, join(trash, crypto.randomUUID())).catch(() => removeFolder(folder));
+}
+
+export async function emptyTrash(trash: string): Promise<void> {
+  for (const name of await readdir(trash)) await removeFolder(join(trash, name));
 }

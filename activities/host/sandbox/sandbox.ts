@@ -26,6 +26,8 @@ export interface SandboxSpec {
   folder: string;
   /** A private host folder on the same file system, for what a back end keeps between sandboxes. */
   cache: string;
+  /** A private host folder to which `destroy` moves `folder`, for someone else to remove. */
+  trash?: string;
   limits: Limits;
   /**
    * Host folders, complete before the start, seen read-only at `<paths.inputs>/<name>`. They lie outside

@@ -8,6 +8,7 @@ import { claimImage } from '../environment/image-source.ts';
 import { createGateway, type Gateway, type GatewayOptions } from '../gateway/gateway.ts';
 import { AllowedHosts } from '../gateway/proxy/allowed-hosts.ts';
 import { chooseEnvironment, startSandbox } from '../sandbox/index.ts';
+import { emptyTrash } from '../sandbox/remove-folder.ts';
 import type { Environment, Sandbox, SandboxSpec } from '../sandbox/sandbox.ts';
 import type { Job } from './job.ts';
 import { secretVariables, withVariables } from './room-variables.ts';
@@ -107,6 +108,7 @@ export class Site {
 
   async closeRooms(): Promise<void> {
     await Promise.allSettled(this.#rooms.map(async (room) => (await room).close()));
+    if (this.job.fullDisk()) await emptyTrash(this.job.runnerFolder.subfolder('trash'));
   }
 
   async #startRoom(name: string, { purpose, serves, inputs }: RoomSpec): Promise<Room> {
@@ -121,6 +123,7 @@ export class Site {
       claim: spec.ref.claim,
       folder: join(folder.sandboxes, name),
       cache: this.job.runnerFolder.subfolder('drives'),
+      trash: this.job.runnerFolder.subfolder('trash'),
       limits: this.settings.limits,
       inputs,
       onConnection: (connection) => gateway.accept(connection),
