@@ -18,11 +18,13 @@ async function homeWithItems(count: number) {
 
 async function msPerQueuedClaim(count: number) {
   const { home, dev, items } = await homeWithItems(count);
-  for (const item of items) await home.build(item);
   const runner = await home.runner();
   const ms = await timed(async () => {
-    for (const item of items) expect(await home.ended(item)).toMatchObject({ verdict: 'pass' });
+    for (const item of items) await home.build(item);
+    const tornDown = () => runner.output().match(/ ended: /g)?.length;
+    await expect.poll(tornDown, { timeout: count * 10_000 }).toBe(count);
   });
+  for (const item of items) expect(await home.ended(item)).toMatchObject({ verdict: 'pass' });
   await runner.stop();
   await dev.stop();
   return ms / count;
