@@ -12,11 +12,7 @@ async function startHome(runner: object) {
   const { host } = await useDocker();
   const home = new TestHome({ runner }, { DOCKER_HOST: host });
   await home.dev();
-  const build = async (files: Files) => {
-    const item = await home.item(TestRepository.create(files));
-    await home.build(item);
-    return home.ended(item);
-  };
+  const build = (files: Files) => home.built(files);
   return { home, build };
 }
 

@@ -48,11 +48,7 @@ describe.skipIf(!hasMise())('the real mise', () => {
     };
     const home = new TestHome({ runner }, { DOCKER_HOST: host });
     await home.dev();
-    const build = async (files: Files) => {
-      const item = await home.item(TestRepository.create(files));
-      await home.build(item);
-      return home.ended(item);
-    };
+    const build = (files: Files) => home.built(files);
 
     const [installed, missing] = await Promise.all([
       build({

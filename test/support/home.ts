@@ -6,7 +6,7 @@ import { expect, onTestFinished } from 'vitest';
 import { paths } from '../../activities/host/sandbox/protocol.ts';
 import { Client } from '../../shared/client/client.ts';
 import { packageFile } from '../../shared/system/package-files.ts';
-import { temporaryFolder, type TestRepository } from './git.ts';
+import { temporaryFolder, TestRepository, type Files } from './git.ts';
 
 /** The built `outerlayer` command in a home of the test's own. What it starts is ended with the test. */
 export class TestHome {
@@ -122,6 +122,13 @@ export class TestHome {
     const count = async () => (await this.show(item)).claims.filter((claim) => claim.endedAt).length;
     await expect.poll(count).toBeGreaterThanOrEqual(claims);
     return this.show(item);
+  }
+
+  /** Builds an item on a new repository of these files, and returns it once the claim has ended. */
+  async built(files: Files) {
+    const item = await this.item(TestRepository.create(files));
+    await this.build(item);
+    return this.ended(item);
   }
 
   /** The job folders of this home's runner, which are named for queue, item and claim. */
