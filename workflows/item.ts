@@ -31,6 +31,8 @@ export async function item(ref: ItemRef, carried?: Unread): Promise<void> {
   if (!carried) upsertSearchAttributes(itemAttributes(ref));
   const { unread } = inbox;
   const publisher = new Publisher(ref);
+  // The last run may have handed over in the middle of a write.
+  if (carried) publisher.refresh();
   const isLong = (): boolean => workflowInfo().historyLength > MAX_HISTORY_EVENTS;
   let hasAdvanced = false;
   let started: string | undefined;
