@@ -4,7 +4,13 @@ const LONG_RUN = { maxWorkers: 1, testTimeout: 60 * 60_000 };
 
 /** `--mode bench` and `--mode soak` use the tests' support, and have the machine to themselves. */
 const MODES = {
-  test: { include: ['test/**/*.test.ts'], maxWorkers: 2 },
+  test: {
+    include: ['test/**/*.test.ts'],
+    // One more than two cores, since many tests wait for a timer.
+    maxWorkers: 3,
+    isolate: false,
+    setupFiles: ['test/support/after-each-file.ts'],
+  },
   bench: { include: ['test/bench/*.bench.ts'], ...LONG_RUN },
   soak: { include: ['test/soak/*.soak.ts'], ...LONG_RUN },
 };

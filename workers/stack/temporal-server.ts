@@ -1,11 +1,12 @@
-import { spawn, type ChildProcess } from 'node:child_process';
+import { spawn, spawnSync, type ChildProcess } from 'node:child_process';
 import { once } from 'node:events';
 import { closeSync, openSync } from 'node:fs';
 import { connect } from 'node:net';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Failure, UsageError } from '../../shared/errors.ts';
-import { findProgram } from '../../shared/system/package-files.ts';
+import { findHostNode } from '../../shared/system/host-node.ts';
+import { findProgram, packageFile } from '../../shared/system/package-files.ts';
 import { SEARCH_ATTRIBUTES } from '../../shared/temporal/search-attributes.ts';
 
 export interface TemporalServerOptions {
@@ -48,8 +49,9 @@ export async function startTemporalServer(options: TemporalServerOptions): Promi
     );
   }
   const logFile = join(options.folder, 'temporal.log');
+  const command = [...(await commandFor(program)), ...serverArguments(options)];
   const log = openSync(logFile, 'w');
-  const child = spawn('/bin/sh', ['-c', LIFELINE, 'temporal', program, ...serverArguments(options)], {
+  const child = spawn('/bin/sh', ['-c', LIFELINE, 'temporal', ...command], {
     detached: true,
     stdio: ['pipe', log, log],
     env: { HOME: options.folder },
@@ -70,6 +72,16 @@ export async function startTemporalServer(options: TemporalServerOptions): Promi
       await exited;
     },
   };
+}
+
+/**
+ * As it starts, Temporal hashes the program that the kernel ran. Its own is 600 MB, which makes that three
+ * quarters of the start, so the copy that set-up installed is run through the system's small loader.
+ */
+async function commandFor(program: string): Promise<string[]> {
+  if (!program.startsWith(packageFile('.tools'))) return [program];
+  const loader = (await findHostNode().catch(() => undefined))?.loader;
+  return loader && spawnSync(loader, ['--verify', program]).status === 0 ? [loader, program] : [program];
 }
 
 function serverArguments({ folder, port, uiPort }: TemporalServerOptions): string[] {

@@ -1,7 +1,7 @@
 import { chmod, copyFile, mkdir, readdir, writeFile } from 'node:fs/promises';
 import { join, relative } from 'node:path';
 import { packageFile } from '../../../shared/system/package-files.ts';
-import { findHostNode } from './host-node.ts';
+import { findHostNode } from '../../../shared/system/host-node.ts';
 import { paths } from './protocol.ts';
 import type { Environment, SandboxSpec } from './sandbox.ts';
 

@@ -7,7 +7,7 @@ import { promisify } from 'node:util';
 import { messageOf, UsageError } from '../../../../shared/errors.ts';
 import { VmSettings } from '../../../../shared/schemas/settings.ts';
 import { quotable } from '../connection/link.ts';
-import { findHostNode } from '../host-node.ts';
+import { findHostNode } from '../../../../shared/system/host-node.ts';
 import { removeFolder } from '../remove-folder.ts';
 import { makeInitramfs } from './initramfs.ts';
 import { findKernel } from './kernel.ts';

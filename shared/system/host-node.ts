@@ -1,7 +1,7 @@
 import { execFile } from 'node:child_process';
 import { basename } from 'node:path';
 import { promisify } from 'node:util';
-import { UsageError } from '../../../shared/errors.ts';
+import { UsageError } from '../errors.ts';
 
 /** What the Node that runs this process needs in order to start. */
 export interface HostNode {
