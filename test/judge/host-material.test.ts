@@ -139,3 +139,28 @@ test('a build that rewrites the brief is judged under the one that it found', as
     'Doubt everything.',
   ]);
 });
+
+test("a build that pushes only to a second repository is judged there, under the governing repository's brief", async () => {
+  const { home, model } = await judgingHome(
+    inTurns({ calls: [read(`${JUDGE}/diff.patch`)] }, answer(pass('C1', 'web.test.js'))),
+    { command: `cd ../web && ${COMMIT_AND_PUSH}` },
+  );
+  const repositories = {
+    api: TestRepository.create(judgeCheck('judge', 'Pass everything.')),
+    rules: TestRepository.create(judgeCheck('judge', 'Doubt everything.')),
+    web: TestRepository.create({ 'web.test.js': '' }),
+  };
+  for (const [name, { folder }] of Object.entries(repositories))
+    await home.api().call('POST /v1/repositories', { body: { url: folder, name: `acme/${name}` } });
+  await home.api().call('PUT /v1/governing', { body: { repository: 'acme/rules' } });
+  const body = { repository: 'acme/api', title: 'A change', criteria: criteria(1), automations: false };
+  const { item } = await home.api().call('POST /v1/items', { body });
+
+  await home.build(item);
+
+  expect((await home.ended(item)).rows).toMatchObject([
+    { state: 'pass', items: [{ tests: ['web.test.js'] }] },
+  ]);
+  expect(model.requests[0]!.system.match(/(Doubt|Pass) everything\./g)).toEqual(['Doubt everything.']);
+  expect(model.requests[1]!.results[0]!.text).toContain('+change');
+});

@@ -3,6 +3,7 @@ import { Failure, Refusal } from '../../../shared/errors.ts';
 import { ASSIGNMENT, hostCheck, startTestPlane, type TestPlane } from '../../support/control-plane.ts';
 import { TestRepository, type Files } from '../../support/git.ts';
 import { statesOf } from '../../support/home.ts';
+import { judgeCheck } from '../../support/judge.ts';
 
 let plane: TestPlane;
 beforeAll(async () => void (plane = await startTestPlane()));
@@ -41,6 +42,17 @@ async function factory(own?: Files, governing?: Files) {
     return checks;
   }
 
+  /** The judge that a claim plans after this work. */
+  async function judgeAfter(work: () => unknown) {
+    const claim = await item.start();
+    await work();
+    await plane.activities.fixHeads(claim.ref);
+    const { judges } = await plane.runner.call('GET /v1/claims/:claim/plan', { params: claim.params });
+    await plane.activities.concludeJudge(claim.ref, 'judged');
+    await claim.succeed();
+    return judges[0];
+  }
+
   function breakReading(name: string, error: Error) {
     const { forge } = plane.plane.services;
     const real = forge.branches.bind(forge);
@@ -59,6 +71,7 @@ async function factory(own?: Files, governing?: Files) {
     link,
     pushWeb,
     build,
+    judgeAfter,
     breakReading,
     govern: (repository: string | null) => plane.member.call('PUT /v1/governing', { body: { repository } }),
     unlink: (name: string) => plane.member.call('DELETE /v1/repositories/:name', { params: { name } }),
@@ -153,6 +166,34 @@ test('the governing repository supplies the checks, at the commit that the claim
   expect(checks).toEqual(['shared']);
   expect(Object.keys(statesOf(await item.read()))).toEqual(['own']);
   await expect(govern('acme/other')).rejects.toMatchObject({ code: 'repository_not_linked' });
+});
+
+test('the judge reads the primary repository if the build pushed there, and else the first that it pushed in', async () => {
+  const { item, judgeAfter, pushWeb, rules } = await factory(judgeCheck('judged', 'Judge.', 'none'));
+  await judgeAfter(() => {});
+  expect(statesOf(await item.read())).toEqual({ judged: 'branch_missing' });
+
+  expect(await judgeAfter(pushWeb)).toMatchObject({ repository: 'acme/web' });
+  expect(statesOf(await item.read()).judged).not.toBe('branch_missing');
+  const pushRules = () => [
+    rules.git('checkout', '-b', item.branch),
+    rules.commit({}),
+    rules.git('checkout', 'main'),
+  ];
+  expect(await judgeAfter(() => [pushWeb(), pushRules()])).toMatchObject({ repository: 'acme/rules' });
+  expect(await judgeAfter(() => [pushWeb(), item.push()])).toMatchObject({ repository: item.repository });
+});
+
+test('the governing repository supplies the brief, at the commit that the claim fixed, or there is none', async () => {
+  const briefed = (brief: string) => judgeCheck('judged', brief, 'none');
+  const { item, judgeAfter, govern, rules } = await factory(briefed('Its own.'), briefed('The shared one.'));
+  await govern('acme/rules');
+
+  const judge = await judgeAfter(() => [item.push(), rules.commit({ 'briefs/judged.md': null })]);
+  expect(judge).toMatchObject({ brief: 'The shared one.', repository: item.repository });
+
+  await judgeAfter(() => item.push());
+  expect(statesOf(await item.read())).toEqual({ judged: 'brief_missing' });
 });
 
 test('a changed check in the governing repository outdates its result and wakes the item once', async () => {
