@@ -3,11 +3,14 @@ import { createServer, request, type IncomingMessage, type ServerResponse } from
 import { join } from 'node:path';
 import { buffer } from 'node:stream/consumers';
 import { expect, onTestFinished, test } from 'vitest';
+import { factoryQueue } from '../../shared/temporal/names.ts';
 import { listen } from '../support/gateway.ts';
 import { TestRepository } from '../support/git.ts';
 import { COMMIT_AND_PUSH, gate, hostCheck, statesOf, TestHome } from '../support/home.ts';
 import { answer, judgeCheck, pass } from '../support/judge.ts';
 import { startModel } from '../support/model.ts';
+
+const ACTIVITY_QUEUE = 2;
 
 /** Keeps whoever calls `wait` until `open`. */
 function latch() {
@@ -65,7 +68,21 @@ test('a runner killed in every stage attaches again, each step runs once, and no
     'test/a.sh': `echo AC-1; ${gate('proofs')}`,
   });
   const item = await home.item(repository, { criteria: [{ id: 'AC-1', text: 'It works', proof: 'test' }] });
-  await home.build(item);
+
+  // Temporal hands the assignment to a poll that is open, and this runner never answers it.
+  const { workflow, workflowService } = await home.temporal();
+  const queue = {
+    namespace: 'default',
+    taskQueue: { name: factoryQueue('local') },
+    taskQueueType: ACTIVITY_QUEUE,
+  };
+  await expect.poll(async () => (await workflowService.describeTaskQueue(queue)).pollers).toHaveLength(1);
+  runner.signal('SIGSTOP');
+  const claim = workflow.getHandle((await home.build(item)).workflowId);
+  await expect
+    .poll(async () => (await claim.describe()).raw.pendingActivities?.[0]?.lastStartedTime)
+    .toBeTruthy();
+  await restart();
 
   for (const stage of ['setup', 'command', 'proofs']) {
     await host.printed(`at ${stage}`, `${stage}.log`);
