@@ -45,6 +45,14 @@ export class Mirror {
     return hasCommits(this.folder, commits);
   }
 
+  async countObjects(): Promise<number> {
+    const report = (await git(this.folder, ['count-objects', '-v'])).toString();
+    return [...report.matchAll(/^(?:count|in-pack): (\d+)$/gm)].reduce(
+      (sum, [, count]) => sum + Number(count),
+      0,
+    );
+  }
+
   /** A commit is its own ancestor. */
   isAncestor(ancestor: string, descendant: string): Promise<boolean> {
     return isAncestor(this.folder, ancestor, descendant);

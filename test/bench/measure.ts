@@ -1,4 +1,6 @@
 import { expect } from 'vitest';
+import { useDocker } from '../support/docker.ts';
+import type { TestHome } from '../support/home.ts';
 
 /** Does one round, and resolves to the milliseconds of the part that counts. */
 export type Contestant = () => Promise<number>;
@@ -18,6 +20,14 @@ export async function untilPrinted(start) {
   const { exitCode, stdout, stderr } = await child;
   if (exitCode !== 0) throw new Error(`${stderr}\n${stdout}`);
   return ms;
+}
+
+/** What a claim deletes after its verdict must not slow the next contestant. */
+export async function cleanedUp(home: TestHome) {
+  const { engine } = await useDocker();
+  await expect.poll(() => home.processes().filter(({ command }) => command.includes('jobs'))).toEqual([]);
+  await expect.poll(() => home.trash()).toEqual([]);
+  await expect.poll(() => engine.listContainers({ all: true })).toEqual([]);
 }
 
 export function median(values: number[]) {

@@ -2,9 +2,10 @@ import { readdirSync, readFileSync, rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { execa } from 'execa';
 import { expect, test } from 'vitest';
+import { useDocker } from '../support/docker.ts';
 import { temporaryFolder, TestRepository } from '../support/git.ts';
 import { COMMIT_AND_PUSH, gate, TestHome } from '../support/home.ts';
-import { atMost, inTurns, show, timed, untilPrinted } from './measure.ts';
+import { atMost, cleanedUp, inTurns, show, timed, untilPrinted } from './measure.ts';
 import { THREE_CHECKS } from './peers.ts';
 
 /** A packed repository of 500 folders with 100 different files of 1 kB each. */
@@ -32,15 +33,20 @@ function fetchedSince(home: TestHome, time: number) {
     .reduce((sum, { size }) => sum + size, 0);
 }
 
-test('a second claim on 50,000 files', async () => {
+test.each(['bubblewrap', 'container'])('a second claim on 50,000 files, %s', async (backEnd) => {
+  const { host, image } = await useDocker();
   const [small, large] = [TestRepository.bare(THREE_CHECKS), await largeRepository()];
-  const home = new TestHome({ runner: { command: COMMIT_AND_PUSH } });
+  const runner = {
+    command: COMMIT_AND_PUSH,
+    isolation: `builtin:${backEnd}`,
+    ...(backEnd === 'container' && { image }),
+  };
+  const home = new TestHome({ runner }, { DOCKER_HOST: host });
   await home.dev();
   const claimOn = (repository: TestRepository) => async () => {
     const item = await home.item(repository);
     const ms = await untilPrinted(() => home.cli('work', 'build', '--item', item, '--wait'));
-    await expect.poll(() => home.processes().filter(({ command }) => command.includes('jobs'))).toEqual([]);
-    await expect.poll(() => home.trash()).toEqual([]);
+    await cleanedUp(home);
     return ms;
   };
   const twoClones = async () => {
@@ -56,7 +62,7 @@ test('a second claim on 50,000 files', async () => {
   const [first, firstEndedAt] = [fetchedSince(home, 0), Date.now()];
   const ms = await inTurns(3, { small: claimOn(small), large: claimOn(large), twoClones });
 
-  show('a claim on 3 files', ms.small / 1000, 's');
+  show(`${backEnd}: a claim on 3 files`, ms.small / 1000, 's');
   show('a later claim on 50,000 files', ms.large / 1000, 's');
   show('two git clone --no-hardlinks', ms.twoClones / 1000, 's');
   atMost(1.5, 'what 50,000 files add / two clones', (ms.large - ms.small) / ms.twoClones, 'times');

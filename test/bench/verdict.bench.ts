@@ -3,7 +3,7 @@ import { hasCondaProgram } from '../support/conda-programs.ts';
 import { hasDocker, useDocker } from '../support/docker.ts';
 import { TestRepository } from '../support/git.ts';
 import { COMMIT_AND_PUSH, TestHome } from '../support/home.ts';
-import { atMost, inTurns, median, show, untilPrinted } from './measure.ts';
+import { atMost, cleanedUp, inTurns, median, show, untilPrinted } from './measure.ts';
 import { act, THREE_CHECKS, twoDockerRuns } from './peers.ts';
 
 const ROUNDS = Number(process.env.BENCH_ROUNDS ?? 9);
@@ -13,13 +13,15 @@ async function workBuild(home: TestHome) {
   const repository = TestRepository.bare(THREE_CHECKS);
   return async () => {
     const item = await home.item(repository);
-    return untilPrinted(() => home.cli('work', 'build', '--item', item, '--wait'));
+    return untilPrinted(() => home.cli('work', 'build', '--item', item, '--wait')).finally(() =>
+      cleanedUp(home),
+    );
   };
 }
 
 function coldRun(home: TestHome) {
   const { folder } = TestRepository.bare(THREE_CHECKS);
-  return () => untilPrinted(() => home.cli('run', folder));
+  return () => untilPrinted(() => home.cli('run', folder)).finally(() => cleanedUp(home));
 }
 
 test('to the verdict, against act', async () => {

@@ -81,7 +81,9 @@ test('a build goes on when Temporal alone is away for longer than a heartbeat ti
   await home.printed('at go');
 
   // The stack starts a dead Temporal again at once, so it is frozen first.
-  const [temporal] = home.processes().filter(({ command }) => /^(\S+ld-\S+ )?\S*temporal server/.test(command));
+  const [temporal] = home
+    .processes()
+    .filter(({ command }) => /^(\S+ld-\S+ )?\S*temporal server/.test(command));
   process.kill(temporal!.pid, 'SIGSTOP');
   home.openGate('go');
   await outage();

@@ -35,7 +35,7 @@ describe.skipIf(!hasDocker())('on one Docker engine', () => {
       { status: 'succeeded', isolation: 'builtin:container' },
     ]);
     expect(statesOf(item)).toEqual({ history: 'pass' });
-    expect(await containersOf(home)).toEqual([]);
+    await expect.poll(() => containersOf(home)).toEqual([]);
     expect(home.jobs().map((job) => existsSync(join(job, 'sandboxes')))).toEqual([false]);
     expect(home.trash()).toEqual([]);
   });
@@ -56,12 +56,12 @@ describe.skipIf(!hasDocker())('on one Docker engine', () => {
     await other.json('runner', 'drain');
     await first.stop('SIGKILL');
     const supervisor = other.processes().find(({ command }) => command.includes('supervisor.js'))!;
-    process.kill(supervisor.pid, 'SIGKILL');
-    await expect.poll(() => containersOf(other)).toEqual(['exited']);
+    // Its container would go with a supervisor that dies.
+    process.kill(supervisor.pid, 'SIGSTOP');
     rmSync(other.jobs()[0]!, { recursive: true });
 
     await keepHouse(folderOf(home), ownerOf(home), 0);
-    expect(await containersOf(other)).toEqual(['exited']);
+    expect(await containersOf(other)).toEqual(['running']);
     await other.runner();
     await expect.poll(() => containersOf(other)).toEqual([]);
     expect(await containersOf(home)).toEqual(['running']);

@@ -112,7 +112,7 @@ describe.skipIf(!hasSystemProgram('bwrap', 'bubblewrap'))('bubblewrap', () => {
 });
 
 describe.skipIf(!hasDocker())('a container', () => {
-  it('stops with its holder, and can then be removed', async () => {
+  it('goes with its holder, and its folder can then be removed', async () => {
     const { engine } = await useDocker();
     const [environment, hold, spec] = [await container(), await installHolder(), specOf()];
     const states = async () =>
@@ -121,10 +121,9 @@ describe.skipIf(!hasDocker())('a container', () => {
     expect(
       await killWhenReady(hold({ environment, spec, line: `${leaveProcess(spec.claim)} && echo left` })),
     ).toEqual(['left']);
-    await expect.poll(states).toEqual(['exited']);
+    await expect.poll(states).toEqual([]);
 
     await hold({ environment, spec });
-    expect(await states()).toEqual([]);
     expect(existsSync(dirname(spec.folder))).toBe(false);
   });
 

@@ -165,7 +165,8 @@ export class TestHome {
   openGate(name: string) {
     for (const sandboxes of this.jobs().map((job) => join(job, 'sandboxes'))) {
       for (const sandbox of existsSync(sandboxes) ? readdirSync(sandboxes) : []) {
-        writeFileSync(join(sandboxes, sandbox, paths.work, name), '');
+        const work = join(sandboxes, sandbox, paths.work);
+        if (existsSync(work)) writeFileSync(join(work, name), '');
       }
     }
   }

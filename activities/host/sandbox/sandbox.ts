@@ -26,7 +26,7 @@ export interface SandboxSpec {
   folder: string;
   /** A private host folder on the same file system, for what a back end keeps between sandboxes. */
   cache: string;
-  /** A private host folder to which `destroy` moves `folder`, for someone else to remove. */
+  /** With it, `destroy` waits for no deletion: `folder` moves to this private folder, for someone else to remove. */
   trash?: string;
   limits: Limits;
   /**

@@ -4,6 +4,7 @@ import { failed, SUCCEEDED } from '../../../shared/claims/failed.ts';
 import { buildPrompt } from '../../../shared/claims/prompt.ts';
 import { Client } from '../../../shared/client/client.ts';
 import type { Heads } from '../../../shared/schemas/claims.ts';
+import type { OutlinedCheck } from '../../../shared/schemas/policy-outline.ts';
 import type { StepOutcome } from '../../../shared/temporal/contracts.ts';
 import { claudeVariables, credentialProblem, modelRoute } from '../claude/access.ts';
 import { setUp } from '../environment/set-up.ts';
@@ -19,8 +20,6 @@ import type { Room, Site } from './site.ts';
 /** The sandbox that the agent works in. */
 export class Build {
   readonly sessions: BuildSessions;
-  /** Whether the policy has a host check with a command. Known once the sandbox is set up. */
-  expectsChecks = false;
   readonly #site: Site;
   readonly #room: Room;
   readonly #checkouts: Checkout[];
@@ -72,10 +71,10 @@ export class Build {
   async setUp(): Promise<StepOutcome> {
     const hook = await runProvisionHook(this.#site, this.#room.sandbox, this.#place().env);
     if (hook.status === 'failed') return hook;
-    const [outcome] = await Promise.all([
-      setUp(this.#site, this.#room.sandbox, { checkouts: this.#checkouts, log: 'setup.log' }),
-      this.#site.order.runsAgent ? this.#writePrompt() : undefined,
-    ]);
+    const outcome = await setUp(this.#site, this.#room.sandbox, {
+      checkouts: this.#checkouts,
+      log: 'setup.log',
+    });
     if (outcome.status === 'failed') return outcome;
     this.#variables = outcome.variables;
     return SUCCEEDED;
@@ -111,15 +110,13 @@ export class Build {
     await this.sessions.finishReading();
   }
 
-  async #writePrompt(): Promise<void> {
+  async writePrompt(checks: OutlinedCheck[]): Promise<void> {
     const { job, order, settings, environment } = this.#site;
     const request = { params: job.params, signal: job.stopping };
-    const [item, { checks }, backlog] = await Promise.all([
+    const [item, backlog] = await Promise.all([
       job.api.call('GET /v1/claims/:claim/item', request),
-      job.api.call('GET /v1/claims/:claim/policy', request),
       job.api.call('GET /v1/claims/:claim/backlog', request),
     ]);
-    this.expectsChecks = checks.some(({ command }) => command !== undefined);
     const reach = environment.isolation === 'hooks' ? 'any host' : settings.allowHosts;
     await this.#room.sandbox.put(this.#promptFile(), buildPrompt(item, order, checks, backlog, reach));
   }

@@ -12,14 +12,29 @@ import { runLimited, type TimeLimit } from './run-limited.ts';
  */
 const CHECK_OUT = `
 set -e
-url=$1 path=$2 branch=$3 commit=$4
-printf '[safe]\\ndirectory = *\\n' >> "$HOME/.gitconfig"
-git clone --quiet --no-checkout \\
-  -c user.name='OuterLayer build' -c user.email=build@outerlayer.invalid \\
-  -c push.default=current -c branch."$branch".remote=origin -c branch."$branch".merge=refs/heads/"$branch" \\
-  "$url" "$path"
-cd "$path"
-git cat-file -e "$commit" 2>/dev/null || git fetch --quiet origin "$commit"
+url=$1 path=$2 branch=$3 commit=$4 is_cloned=$5
+clone() {
+  printf '[safe]\\ndirectory = *\\n' >> "$HOME/.gitconfig"
+  git clone --quiet --no-checkout \\
+    -c user.name='OuterLayer build' -c user.email=build@outerlayer.invalid \\
+    -c push.default=current -c branch."$branch".remote=origin -c branch."$branch".merge=refs/heads/"$branch" \\
+    "$url" "$path"
+  cd "$path"
+  obtain
+}
+obtain() {
+  git cat-file -e "$commit" 2>/dev/null || git fetch --quiet origin "$commit"
+}
+# Gives what a new clone would. Attributes can change how any file is written, so new ones need a new clone.
+catch_up() {
+  cd "$path" && git fetch --quiet --force --prune --prune-tags && obtain &&
+    git diff --quiet HEAD "$commit" -- ':(glob)**/.gitattributes' &&
+    default=$(git symbolic-ref --short refs/remotes/origin/HEAD) &&
+    git update-ref "refs/heads/\${default#origin/}" "refs/remotes/$default"
+}
+if [ "$is_cloned" = false ]; then clone
+elif ! catch_up; then cd /; rm -rf "$path"; clone
+fi
 git checkout --quiet -B "$branch" "$commit"
 echo "Checked out $branch at $commit in $path"
 `;
@@ -27,6 +42,8 @@ echo "Checked out $branch at $commit in $path"
 export interface Checkout {
   repository: ClaimRepository;
   commit: string;
+  /** The sandbox has an untouched checkout of an earlier commit. */
+  isCloned?: boolean;
 }
 
 export async function checkOut(
@@ -35,11 +52,12 @@ export async function checkOut(
   limit: TimeLimit,
   log: Writable,
 ): Promise<StepOutcome> {
-  for (const { repository, commit } of checkouts) {
+  for (const { repository, commit, isCloned = false } of checkouts) {
     const { name, branch } = repository;
     const url = sandbox.gatewayUrl + gitRemotePath(name);
+    const path = checkoutPath(sandbox, repository);
     const outcome = await runLimited(sandbox, `Checking out ${name}`, limit, {
-      argv: ['sh', '-c', CHECK_OUT, 'checkout', url, checkoutPath(sandbox, repository), branch, commit],
+      argv: ['sh', '-c', CHECK_OUT, 'checkout', url, path, branch, commit, String(isCloned)],
       stdout: log,
     });
     if (outcome.status === 'failed') return failed('environment_failed', outcome.reason);

@@ -1,5 +1,3 @@
-import { mkdirSync } from 'node:fs';
-import { join } from 'node:path';
 import { failed, MAX_ERROR_LENGTH, SUCCEEDED } from '../../../shared/claims/failed.ts';
 import { Failure, Refusal } from '../../../shared/errors.ts';
 import type { Heads, Plan, PlannedCheck } from '../../../shared/schemas/claims.ts';
@@ -11,10 +9,15 @@ import type { Gaps } from '../sessions/contracts.ts';
 import { writeCheckInput } from './check-input.ts';
 import { readCheckItems, type ReportedItems } from './check-items.ts';
 import { workplace } from './checkout.ts';
+import {
+  ENVIRONMENT_LOG,
+  newInput,
+  openChecksRoom,
+  openChecksRoomEarly,
+  type ChecksRoom,
+} from './checks-room.ts';
 import { runLimited, timeLimit, type TimeLimit } from './run-limited.ts';
-import type { Room, Site } from './site.ts';
-
-const ENVIRONMENT_LOG = 'checks/environment.log';
+import type { Site } from './site.ts';
 
 type CheckReport = ReportedItems & { log?: string };
 type Prepared = Ready & { sandbox: Sandbox };
@@ -23,21 +26,15 @@ type Prepared = Ready & { sandbox: Sandbox };
 export class Checks {
   readonly #site: Site;
   #plan: Plan | undefined;
-  #early: { input: string; room: Promise<Room> } | undefined;
+  #early: Promise<ChecksRoom | undefined> | undefined;
   #environment: Prepared | Failed | undefined;
 
   constructor(site: Site) {
     this.#site = site;
   }
 
-  /** Starts the sandbox while the control plane makes the plan. A microVM cannot: it copies its input at boot. */
   startEarly(): void {
-    const { environment, job } = this.#site;
-    if (job.stopping.aborted || ['builtin:vm', 'hooks'].includes(environment.isolation)) return;
-    const input = this.#newInput();
-    this.#early = { input, room: this.#openRoom(input) };
-    // The first check reports a failure.
-    this.#early.room.catch(() => undefined);
+    this.#early = openChecksRoomEarly(this.#site);
   }
 
   async record(name: string, gaps: Gaps): Promise<StepOutcome> {
@@ -102,27 +99,23 @@ export class Checks {
     await Promise.all(
       checkouts.map((checkout) => site.fetch(checkout, [checkout.repository.base, checkout.commit])),
     );
-    const { input, room } = this.#early ?? { input: this.#newInput() };
+    const early = await this.#early;
     this.#early = undefined;
+    const input = early?.input ?? newInput(site);
     await writeCheckInput(site, heads, gaps, input);
-    const { sandbox } = await (room ?? this.#openRoom(input));
-    const outcome = await setUp(site, sandbox, { checkouts, log: ENVIRONMENT_LOG, whole: this.#limit() });
-    return outcome.status === 'failed' ? outcome : { ...outcome, sandbox };
-  }
-
-  #newInput(): string {
-    const input = join(this.#site.job.folder.transient, `check-input-${crypto.randomUUID()}`);
-    mkdirSync(input, { recursive: true });
-    return input;
-  }
-
-  #openRoom(input: string): Promise<Room> {
-    const site = this.#site;
-    return site.openRoom({
-      purpose: 'checks',
-      serves: { git: site.gitRemote('fetch') },
-      inputs: [{ source: input, name: 'input' }],
-    });
+    const { sandbox, cloned } = early ?? (await openChecksRoom(site, input));
+    try {
+      const outcome = await setUp(site, sandbox, {
+        checkouts: checkouts.map((one) => ({ ...one, isCloned: cloned.includes(one.repository.name) })),
+        log: ENVIRONMENT_LOG,
+        whole: this.#limit(),
+      });
+      return outcome.status === 'failed' ? outcome : { ...outcome, sandbox };
+    } catch (error) {
+      // A sandbox that has waited through a long build may be gone, which is no fault of the change.
+      if (early && error instanceof SandboxLost) return this.#prepare(heads, gaps);
+      throw error;
+    }
   }
 
   async #runIn({ sandbox, variables }: Prepared, check: PlannedCheck, log: string): Promise<ReportedItems> {

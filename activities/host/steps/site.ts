@@ -7,6 +7,7 @@ import type { RunnerSettings } from '../../../shared/schemas/settings.ts';
 import { claimImage } from '../environment/image-source.ts';
 import { createGateway, type Gateway, type GatewayOptions } from '../gateway/gateway.ts';
 import { AllowedHosts } from '../gateway/proxy/allowed-hosts.ts';
+import { removeContainers } from '../sandbox/container/remove.ts';
 import { chooseEnvironment, startSandbox } from '../sandbox/index.ts';
 import { emptyTrash } from '../sandbox/remove-folder.ts';
 import type { Environment, Sandbox, SandboxSpec } from '../sandbox/sandbox.ts';
@@ -108,7 +109,11 @@ export class Site {
 
   async closeRooms(): Promise<void> {
     await Promise.allSettled(this.#rooms.map(async (room) => (await room).close()));
-    if (this.job.fullDisk()) await emptyTrash(this.job.runnerFolder.subfolder('trash'));
+    if (!this.job.fullDisk()) return;
+    const { runnerFolder, spec } = this.job;
+    await emptyTrash(runnerFolder.subfolder('trash'));
+    if (this.environment.isolation === 'builtin:container')
+      await removeContainers({ owner: spec.owner, claim: spec.ref.claim });
   }
 
   async #startRoom(name: string, { purpose, serves, inputs }: RoomSpec): Promise<Room> {

@@ -76,7 +76,8 @@ export class Steps {
     if (!site) throw new Error(`The step ${request.step} came before provision.`);
     switch (request.step) {
       case 'command':
-        return this.#runCommand(site);
+        if (!this.#build) throw new Error('This claim runs no agent.');
+        return this.#build.runCommand();
       case 'proofs':
         return this.#recordProofs(site);
       case 'judge':
@@ -88,16 +89,6 @@ export class Steps {
           this.#build?.sessions.gaps() ?? { unavailable: undefined, sessions: [] },
         );
     }
-  }
-
-  async #runCommand(site: Site): Promise<StepOutcome> {
-    if (!this.#build) throw new Error('This claim runs no agent.');
-    const outcome = await this.#build.runCommand();
-    if (outcome.status === 'succeeded' && this.#build.expectsChecks && !this.#job.fullDisk()) {
-      this.#checks = new Checks(site);
-      this.#checks.startEarly();
-    }
-    return outcome;
   }
 
   /** A claim with no agent gets a build sandbox only now, at the heads as they were fixed. */
@@ -127,8 +118,17 @@ export class Steps {
       signal: this.#job.stopping,
     });
     if (!this.#site.order.runsAgent) return SUCCEEDED;
-    this.#build = await Build.start(this.#site);
-    return this.#build.setUp();
+    return this.#setUpBuild(this.#site);
+  }
+
+  async #setUpBuild(site: Site): Promise<StepOutcome> {
+    const { api, params, stopping } = this.#job;
+    this.#build = await Build.start(site);
+    const { checks } = await api.call('GET /v1/claims/:claim/policy', { params, signal: stopping });
+    this.#checks = new Checks(site);
+    if (checks.some(({ command }) => command !== undefined)) this.#checks.startEarly();
+    const [outcome] = await Promise.all([this.#build.setUp(), this.#build.writePrompt(checks)]);
+    return outcome;
   }
 
   async #tearDown(outcome: Outcome): Promise<void> {

@@ -7,7 +7,7 @@ import type { SandboxSpec } from '../sandbox.ts';
 import type { Tools } from '../tools.ts';
 import { transport } from '../transport.ts';
 import { obtainImage, openEngine } from './engine.ts';
-import { labelsOf, removeContainer } from './remove.ts';
+import { labelsOf, removeContainer, stopContainer } from './remove.ts';
 
 export async function launchContainer(imageName: string, spec: SandboxSpec, tools: Tools): Promise<Launched> {
   const image = await obtainImage(imageName);
@@ -43,7 +43,7 @@ export async function launchContainer(imageName: string, spec: SandboxSpec, tool
       programFolders: [],
       user: image.Config.User || undefined,
       complaints: () => complaints,
-      destroy: () => removeContainer(container),
+      destroy: () => (spec.trash === undefined ? removeContainer(container) : stopContainer(container)),
     };
   } catch (error) {
     await removeContainer(container);
@@ -56,6 +56,7 @@ function hostConfig({ limits }: SandboxSpec, { mounts }: Tools): Docker.HostConf
   return {
     NetworkMode: 'none',
     Init: true,
+    AutoRemove: true,
     SecurityOpt: ['no-new-privileges'],
     CapDrop: ['MKNOD', 'NET_RAW'],
     Memory: memory,

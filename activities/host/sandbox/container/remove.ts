@@ -39,11 +39,21 @@ export async function removeImage(name: string): Promise<boolean> {
   }
 }
 
+/** Resolves when its processes have ended. The engine then deletes its files, which can take seconds. */
+export async function stopContainer(container: Docker.Container): Promise<void> {
+  await container.kill().catch(unlessGone);
+}
+
 export async function removeContainer(container: Docker.Container): Promise<void> {
   try {
     await container.remove({ force: true, v: true });
   } catch (error) {
-    // Someone else has removed it, or is doing so.
-    if (!hasStatus(error, 404, 409)) throw error;
+    unlessGone(error);
+    // The engine is removing it already.
+    if (hasStatus(error, 409)) await container.wait({ condition: 'removed' }).catch(unlessGone);
   }
+}
+
+function unlessGone(error: unknown): void {
+  if (!hasStatus(error, 404, 409)) throw error;
 }

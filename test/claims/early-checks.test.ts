@@ -1,0 +1,58 @@
+import { execFileSync } from 'node:child_process';
+import { expect, test } from 'vitest';
+import { TestRepository } from '../support/git.ts';
+import { COMMIT_AND_PUSH, gate, hostCheck, statesOf, TestHome } from '../support/home.ts';
+
+const LOG = 'checks/environment.log';
+const REPORT = `git status --porcelain --branch; git for-each-ref; git ls-files --eol; cat *.txt`;
+
+/** So many objects that the checks' sandbox clones it while the build runs. They are in no checkout. */
+function largeRepository() {
+  const repository = TestRepository.create({
+    ...hostCheck(
+      'as-new',
+      `git clone -q -b "$OUTERLAYER_BRANCH" "$(git remote get-url origin)" /tmp/new && git -C /tmp/new branch -q main origin/main &&
+      (${REPORT}) > /tmp/here && (cd /tmp/new; ${REPORT}) | diff - /tmp/here && test -f built.txt`,
+    ),
+    'kept.txt': 'kept\n',
+    'dropped.txt': 'dropped\n',
+  });
+  const commits = Array.from(
+    { length: 5000 },
+    (_, at) => `commit refs/heads/long\ncommitter Test <test@example.com> ${at} +0000\ndata 0\n`,
+  );
+  execFileSync('git', ['fast-import', '--quiet'], { cwd: repository.folder, input: commits.join('\n') });
+  return repository;
+}
+
+test("the checks' early clone becomes what a new one would be, and is replaced when it cannot or is gone", async () => {
+  const home = new TestHome({ runner: { slots: 1 } });
+  await home.dev();
+  const repository = largeRepository();
+  let count = 0;
+  async function checked(change: string, meanwhile: () => unknown = () => {}) {
+    const command = `${gate(`go-${++count}`)}; ${change}; ${COMMIT_AND_PUSH}`;
+    const item = await home.item(repository, { overrides: { command } });
+    await home.build(item);
+    await home.printed(`at go-${count}`);
+    await home.printed(`Checked out outerlayer/local/${item} at ${repository.head()}`, LOG);
+    meanwhile();
+    home.openGate(`go-${count}`);
+    expect(statesOf(await home.ended(item)), home.jobFile('checks/as-new.log')).toEqual({ 'as-new': 'pass' });
+  }
+  repository.git('branch', 'old');
+  repository.git('tag', 'old-tag');
+
+  await checked('rm dropped.txt; touch new.txt', () => {
+    repository.git('branch', '-D', 'old');
+    repository.git('tag', '-d', 'old-tag');
+    repository.commit({ 'later.txt': 'later\n' });
+    repository.git('tag', 'new-tag');
+  });
+  await checked(`echo 'kept.txt text eol=crlf' > .gitattributes`);
+  await checked('true', () => {
+    const early = home.processes().filter(({ command }) => /^\S*bwrap .*sandboxes\/checks-/.test(command));
+    expect(early).not.toEqual([]);
+    process.kill(early[0]!.pid, 'SIGKILL');
+  });
+});
