@@ -51,14 +51,15 @@ export class JobFolder {
     return new JsonFile(join(this.path, 'steps', `${name}.json`));
   }
 
-  /** Removes all but the logs and records, and frees the slot. Safe to repeat. */
-  async finish(outcome: Outcome): Promise<void> {
+  /** Removes all but the logs and records, and frees the slot. Safe to repeat. `areStopped` speaks of its sandboxes. */
+  async finish(outcome: Outcome, { areStopped = false } = {}): Promise<void> {
     await rm(this.itemKey, { force: true });
     const spec = this.spec.read();
     const environment = this.environment.read();
     if (spec && environment) {
       await removeSandboxes({
         environment,
+        areStopped,
         owner: spec.owner,
         claim: spec.ref.claim,
         folder: this.sandboxes,

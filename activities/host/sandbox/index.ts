@@ -76,13 +76,17 @@ export async function startSandbox(environment: Environment, spec: SandboxSpec):
   }
 }
 
-/** Removes what a claim's dead supervisor left, and `folder`, the parent of its sandboxes' folders. */
+/** Removes what a claim's supervisor left, and `folder`, the parent of its sandboxes' folders. */
 export async function removeSandboxes({
   environment,
+  areStopped = false,
   ...claim
-}: { environment: Environment } & Pick<SandboxSpec, 'owner' | 'claim' | 'folder'>): Promise<void> {
-  // A microVM's image is exported through a container.
-  if ('image' in environment) await removeContainers(claim);
+}: { environment: Environment; areStopped?: boolean } & Pick<
+  SandboxSpec,
+  'owner' | 'claim' | 'folder'
+>): Promise<void> {
+  // A microVM's image is exported through a container. The engine removes a stopped one by itself.
+  if ('image' in environment && !areStopped) await removeContainers(claim);
   if (environment.isolation === 'hooks') await cleanUp(environment, claim.claim, claim.folder);
   await removeFolder(claim.folder);
 }

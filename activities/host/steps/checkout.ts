@@ -15,7 +15,7 @@ set -e
 url=$1 path=$2 branch=$3 commit=$4 is_cloned=$5
 clone() {
   printf '[safe]\\ndirectory = *\\n' >> "$HOME/.gitconfig"
-  git clone --quiet --no-checkout \\
+  git -c core.fsync=none clone --quiet --no-checkout \\
     -c user.name='OuterLayer build' -c user.email=build@outerlayer.invalid \\
     -c push.default=current -c branch."$branch".remote=origin -c branch."$branch".merge=refs/heads/"$branch" \\
     "$url" "$path"

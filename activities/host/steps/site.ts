@@ -107,9 +107,14 @@ export class Site {
     return room;
   }
 
-  async closeRooms(): Promise<void> {
-    await Promise.allSettled(this.#rooms.map(async (room) => (await room).close()));
-    if (!this.job.fullDisk()) return;
+  /** Returns whether each is known to have stopped. */
+  async closeRooms(): Promise<boolean> {
+    const closings = await Promise.allSettled(this.#rooms.map(async (room) => (await room).close()));
+    if (this.job.fullDisk()) await this.#freeDisk();
+    return closings.every(({ status }) => status === 'fulfilled');
+  }
+
+  async #freeDisk(): Promise<void> {
     const { runnerFolder, spec } = this.job;
     await emptyTrash(runnerFolder.subfolder('trash'));
     if (this.environment.isolation === 'builtin:container')

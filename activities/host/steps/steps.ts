@@ -136,12 +136,12 @@ export class Steps {
     job.stop();
     job.beginStage('tear down');
     await this.#build?.end();
-    await this.#site?.closeRooms();
+    const areStopped = await this.#site?.closeRooms();
     job.logs.note(
       `claim ${outcome.status}${outcome.status === 'failed' ? ` (${outcome.code}): ${outcome.reason}` : ''}`,
     );
     await Promise.race([this.#deliver(), sleep(DELIVERY_MS)]);
-    await job.folder.finish(outcome);
+    await job.folder.finish(outcome, { areStopped });
   }
 
   /** The logs go last, since they tell of a session that could not be uploaded. */

@@ -1,5 +1,6 @@
 import { cpus } from 'node:os';
-import { type Duplex, Readable } from 'node:stream';
+import { type Duplex, PassThrough, Readable } from 'node:stream';
+import { finished } from 'node:stream/promises';
 import type Docker from 'dockerode';
 import { addComplaint, type Launched } from '../back-end.ts';
 import { channels, unframe } from '../frames.ts';
@@ -7,7 +8,7 @@ import type { SandboxSpec } from '../sandbox.ts';
 import type { Tools } from '../tools.ts';
 import { transport } from '../transport.ts';
 import { obtainImage, openEngine } from './engine.ts';
-import { labelsOf, removeContainer, stopContainer } from './remove.ts';
+import { killContainer, labelsOf, removeContainer } from './remove.ts';
 
 export async function launchContainer(imageName: string, spec: SandboxSpec, tools: Tools): Promise<Launched> {
   const image = await obtainImage(imageName);
@@ -34,8 +35,14 @@ export async function launchContainer(imageName: string, spec: SandboxSpec, tool
   try {
     const socket = await attach(engine, container);
     let complaints = '';
-    const output = stdoutOf(socket, (data) => (complaints = addComplaint(complaints, data)));
-    const stream = transport(Readable.from(output, { objectMode: false }), socket);
+    // The attachment outlives the transport, since its end is the first sign that the container has stopped.
+    const [incoming, outgoing] = [new PassThrough(), new PassThrough()];
+    outgoing.pipe(socket).pipe(incoming);
+    const detached = finished(socket, { writable: false })
+      .catch(() => undefined)
+      .then(() => void incoming.end());
+    const output = stdoutOf(incoming, (data) => (complaints = addComplaint(complaints, data)));
+    const stream = transport(Readable.from(output, { objectMode: false }), outgoing);
     await container.start();
     return {
       stream,
@@ -43,7 +50,15 @@ export async function launchContainer(imageName: string, spec: SandboxSpec, tool
       programFolders: [],
       user: image.Config.User || undefined,
       complaints: () => complaints,
-      destroy: () => (spec.trash === undefined ? removeContainer(container) : stopContainer(container)),
+      destroy: async () => {
+        socket.unpipe().resume();
+        // The engine answers a kill only when it has put the files away, which can take many seconds.
+        const stopped =
+          spec.trash === undefined
+            ? removeContainer(container)
+            : Promise.race([killContainer(container), detached]);
+        await stopped.finally(() => socket.destroy());
+      },
     };
   } catch (error) {
     await removeContainer(container);

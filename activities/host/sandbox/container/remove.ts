@@ -39,8 +39,7 @@ export async function removeImage(name: string): Promise<boolean> {
   }
 }
 
-/** Resolves when its processes have ended. The engine then deletes its files, which can take seconds. */
-export async function stopContainer(container: Docker.Container): Promise<void> {
+export async function killContainer(container: Docker.Container): Promise<void> {
   await container.kill().catch(unlessGone);
 }
 
