@@ -2,6 +2,9 @@ import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { TestRepository } from '../support/git.ts';
 import { COMMIT_AND_PUSH, gate, hostCheck, statesOf, TestHome } from '../support/home.ts';
+import { shareStack } from '../support/shared-stack.ts';
+
+const stack = shareStack({ command: COMMIT_AND_PUSH, checks: { timeLimitMinutes: 0.15 } });
 
 const items = (json: string) => `echo '${json}' > "$OUTERLAYER_CHECK_ITEMS"`;
 
@@ -18,7 +21,7 @@ test('each way that a host check ends gives its own row', async () => {
     ...hostCheck('f-link', 'ln -s /etc/passwd "$OUTERLAYER_CHECK_ITEMS"'),
     ...hostCheck('g-passes', items('[{"id":"one","result":"pass"}]')),
   });
-  const home = new TestHome({ runner: { checks: { timeLimitMinutes: 0.08 } } });
+  const { home } = await stack();
 
   const { exitCode, stdout } = await home.cli(
     'run',
@@ -58,13 +61,15 @@ test('a check sees the pushed commit and its read-only input, and has no key and
   });
   const command = `${COMMIT_AND_PUSH}; touch unpushed.txt ~/left-behind; git add -A; git commit -qm Unpushed`;
 
-  const item = await new TestHome().json('run', repository.folder, '--title', 'Greet', '--command', command);
+  const { home } = await stack();
+  const item = await home.json('run', repository.folder, '--title', 'Greet', '--command', command);
 
   expect(statesOf(item)).toEqual({ clean: 'pass', input: 'pass', 'no-key': 'pass', 'no-push': 'pass' });
 });
 
 test('a build that pushes nothing fails its checks for the missing branch', async () => {
-  const item = await new TestHome().json(
+  const { home } = await stack();
+  const item = await home.json(
     'run',
     TestRepository.create(hostCheck('any', 'true')).folder,
     '--command',
@@ -75,16 +80,15 @@ test('a build that pushes nothing fails its checks for the missing branch', asyn
 });
 
 test('a second build continues the branch, and starts afresh once that is squashed into the default branch', async () => {
-  const home = new TestHome({ runner: { command: COMMIT_AND_PUSH } });
-  await home.dev();
+  const { home } = await stack();
   const repository = TestRepository.create();
   const item = await home.item(repository);
-  const ahead = () => repository.git('rev-list', '--count', 'main..outerlayer/local/1');
+  const ahead = () => repository.git('rev-list', '--count', `main..outerlayer/local/${item}`);
 
   await home.json('work', 'build', '--item', item, '--wait');
   await home.json('work', 'build', '--item', item, '--wait');
   expect(ahead()).toBe('2');
-  repository.git('merge', '--squash', 'outerlayer/local/1');
+  repository.git('merge', '--squash', `outerlayer/local/${item}`);
   repository.commit({}, 'Squash');
   const { claims, pullRequests } = await home.json('work', 'build', '--item', item, '--wait');
 
@@ -94,27 +98,36 @@ test('a second build continues the branch, and starts afresh once that is squash
 });
 
 test.each([
-  ['no secret', {}],
-  ['a secret to look for', { TOKEN: { value: 'almost-a-secret' } }],
+  ['no secret', async () => (await stack()).home],
+  [
+    'a secret to look for',
+    async () => {
+      const home = new TestHome({ runner: { secrets: { TOKEN: { value: 'almost-a-secret' } } } });
+      await home.dev();
+      return home;
+    },
+  ],
 ])(
   'with %s, a gigabyte with no newline takes flat memory, and keeps its start, its end and its exit status',
-  async (_, secrets) => {
+  async (_, start) => {
     const command = `printf START; head -c 1000000000 /dev/zero; printf END; git push -q; ${gate('go')}; exit 9`;
-    const home = new TestHome({ runner: { command, secrets } });
-    await home.dev();
-    await home.build(await home.item(TestRepository.create()));
+    const home = await start();
+    const item = await home.item(TestRepository.create(), { overrides: { command } });
+    await home.build(item);
 
     // The log's end arrives at tear-down, so a push tells that all was printed.
     await home.printed('Pushed', 'runner.log');
-    const supervisor = home.processes().find(({ command: line }) => line.includes('supervisor.js'))!;
+    const supervisor = home
+      .processes()
+      .find(({ command: line }) => line.includes('supervisor.js') && line.includes(home.jobs()[0]!))!;
     const [, peakKb] = /VmHWM:\s*(\d+)/.exec(readFileSync(`/proc/${supervisor.pid}/status`, 'utf8'))!;
     home.openGate('go');
 
-    expect((await home.ended(1)).claims).toMatchObject([
+    expect((await home.ended(item)).claims).toMatchObject([
       { code: 'exit_status', reason: expect.stringContaining('status 9') },
     ]);
     expect(Number(peakKb)).toBeLessThan(300_000);
-    const { logs } = await home.json('work', 'logs', '--item', 1, '--name', 'command.log');
+    const { logs } = await home.json('work', 'logs', '--item', item, '--name', 'command.log');
     expect(logs['command.log'].replaceAll('\0', '')).toMatch(
       /^START\n\[\d+ bytes of output were left out here\]\nENDat go\n$/,
     );

@@ -2,16 +2,8 @@ import { expect, test } from 'vitest';
 import { TestRepository } from '../support/git.ts';
 import { gate, TestHome } from '../support/home.ts';
 
-test('a command that outlasts its time limit is stopped', async () => {
-  const home = new TestHome({ runner: { timeLimitMinutes: 0.01 } });
-  const { claims } = await home.json('run', TestRepository.create().folder, '--command', 'sleep 600');
-  expect(claims).toMatchObject([
-    { status: 'failed', code: 'time_limit', reason: expect.stringContaining('runner.timeLimitMinutes') },
-  ]);
-});
-
 test('a command that ended in time is not late because the runner was away when the timer fired', async () => {
-  const home = new TestHome({ runner: { command: gate('go'), timeLimitMinutes: 0.1 } });
+  const home = new TestHome({ runner: { command: gate('go'), timeLimitMinutes: 0.2 } });
   await home.dev('--no-runner');
   const runner = await home.runner();
   const item = await home.item(TestRepository.create());

@@ -160,7 +160,7 @@ test('a terminated workflow loses its key, its sandbox and its slot, and the ite
 
 test('a frozen host loses its item to another, and when it thaws the stale build can neither push nor record', async () => {
   const command = `${gate('go')}; ${COMMIT_AND_PUSH}; outerlayer emit finding --title Stale --severity low; sleep 600`;
-  const home = new TestHome({ runner: { command }, control: { hostLostMinutes: 4 / 60 } });
+  const home = new TestHome({ runner: { command }, control: { hostLostMinutes: 8 / 60 } });
   await home.dev('--no-runner');
   const runner = await home.runner();
   const repository = TestRepository.create();

@@ -4,6 +4,7 @@ import { text } from 'node:stream/consumers';
 import { expect, test } from 'vitest';
 import { TestRepository } from '../support/git.ts';
 import { COMMIT_AND_PUSH, gate, hostCheck, statesOf, TestHome } from '../support/home.ts';
+import { shareStack } from '../support/shared-stack.ts';
 
 const fixture = (name: string) => readFileSync(new URL(`../sessions/${name}.jsonl`, import.meta.url), 'utf8');
 const [MAIN, SUBAGENT] = [fixture('main'), fixture('subagent')];
@@ -25,10 +26,11 @@ const FILES = {
 const plant = (id: string) =>
   `mkdir -p ${PROJECT}/${id}/subagents && cp main.jsonl ${PROJECT}/${id}.jsonl && cp subagent.jsonl ${PROJECT}/${id}/subagents/agent-a.jsonl`;
 
-async function stackWith(command: string, settings: object = {}) {
-  const home = new TestHome({ runner: { command, ...settings } });
-  await home.dev();
-  const item = await home.item(TestRepository.create(FILES));
+const stack = shareStack();
+
+async function stackWith(command: string) {
+  const { home } = await stack();
+  const item = await home.item(TestRepository.create(FILES), { overrides: { command } });
   const transcript = async (id: string) =>
     text(await home.api().call('GET /v1/items/:item/sessions/:id/transcript', { params: { item, id } }));
   const input = async () => {
@@ -115,8 +117,8 @@ test("a cancelled build keeps its sessions, and the next claim's rule and check 
   });
 });
 
-test('a build that runs out of time keeps its sessions', async () => {
-  const home = new TestHome({ runner: { timeLimitMinutes: 0.03 } });
+test('a command that outlasts its time limit is stopped, and keeps its sessions', async () => {
+  const home = new TestHome({ runner: { timeLimitMinutes: 0.05 } });
 
   const item = await home.json(
     'run',
@@ -125,7 +127,12 @@ test('a build that runs out of time keeps its sessions', async () => {
     `${plant('s')}; sleep 600`,
   );
 
-  expect(item).toMatchObject({ claims: [{ code: 'time_limit' }], cost: { usd: 0.024 } });
+  expect(item).toMatchObject({
+    claims: [
+      { status: 'failed', code: 'time_limit', reason: expect.stringContaining('runner.timeLimitMinutes') },
+    ],
+    cost: { usd: 0.024 },
+  });
 });
 
 test('a transcript past a limit is missing, a twin is counted, and the check still runs', async () => {
@@ -184,7 +191,8 @@ test('without a transcript nothing is recorded, until a member syncs a session',
 test('a build syncs a transcript from any folder', async () => {
   const command = 'outerlayer work sync main.jsonl';
 
-  const item = await new TestHome().json('run', TestRepository.create(FILES).folder, '--command', command);
+  const { home } = await stack();
+  const item = await home.json('run', TestRepository.create(FILES).folder, '--command', command);
 
   expect(item.sessions).toMatchObject([{ traceId: 'main', recorder: 'item', turns: 6 }]);
 });

@@ -7,19 +7,29 @@ import { freePort } from '../../shared/system/ports.ts';
 import { hasDocker, useDocker } from '../support/docker.ts';
 import { temporaryFolder, TestRepository } from '../support/git.ts';
 import { COMMIT_AND_PUSH, gate, hostCheck, statesOf, TestHome } from '../support/home.ts';
+import { shareStack } from '../support/shared-stack.ts';
 
-function sandboxTests(homeWith: (env?: Record<string, string>) => TestHome) {
+const stack = shareStack({}, { RUNNER_ONLY: 'only-the-runner-knows' });
+
+function sandboxTests(flagsOf: () => string[]) {
+  async function run(home: TestHome, { folder }: TestRepository, command: string, ...more: string[]) {
+    const flags = flagsOf();
+    const item = await home.json('run', folder, '--command', command, ...flags, ...more);
+    expect(item.claims[0].isolation).toBe(flags.length > 0 ? 'builtin:container' : 'builtin:bubblewrap');
+    return item;
+  }
+
   test("a build sees no real key, none of the runner's files or variables, and no server of the host", async () => {
     let reached = 0;
     const server = createServer((_, reply) => reply.end(String(++reached))).listen(0, '127.0.0.1');
     await once(server, 'listening');
     onTestFinished(() => void server.close());
-    const home = homeWith({ RUNNER_ONLY: 'only-the-runner-knows' });
+    const { home } = await stack();
     const command = `env; cat .git/config; outerlayer work show > /dev/null && echo api works
       cat ${home.path}/runner/connection.json ${home.path}/runner/jobs/*/item-key ${home.path}/stack/keys.json
       git ls-remote http://127.0.0.1:${(server.address() as { port: number }).port}/ || echo no network`;
 
-    await home.json('run', TestRepository.create().folder, '--command', command);
+    await run(home, TestRepository.create(), command);
 
     const log = home.jobFile('command.log');
     expect(log).toMatch(/api works.*No such file.*no network/s);
@@ -34,7 +44,7 @@ function sandboxTests(homeWith: (env?: Record<string, string>) => TestHome) {
       ...hostCheck('fails', 'false'),
       ...hostCheck('passes', 'true'),
     });
-    const home = homeWith();
+    const { home } = await stack();
     const command = `
       sed -i s/false/true/ .outerlayer/validators/fails.yaml; rm .outerlayer/validators/passes.yaml
       ${COMMIT_AND_PUSH} && outerlayer emit fails --result pass || exit 1
@@ -45,7 +55,7 @@ function sandboxTests(homeWith: (env?: Record<string, string>) => TestHome) {
       git config core.fsmonitor .git/hooks/fsmonitor`;
     const criteria = home.write('criteria.md', '- `AC-1` It works\n');
 
-    const item = await home.json('run', repository.folder, '--command', command, '--criteria', criteria);
+    const item = await run(home, repository, command, '--criteria', criteria);
 
     expect(item).toMatchObject({ claims: [{ status: 'succeeded' }], criteria: [{ id: 'AC-1' }] });
     expect(statesOf(item)).toEqual({ fails: 'exit_status', passes: 'pass' });
@@ -54,35 +64,29 @@ function sandboxTests(homeWith: (env?: Record<string, string>) => TestHome) {
 
   test('a build can push its own branch alone, also by force', async () => {
     const repository = TestRepository.create();
-    const home = homeWith();
+    const { home } = await stack();
     const command = `${COMMIT_AND_PUSH} && git tag v1 && git commit -q --amend -m Again || exit 1
       for refs in HEAD:main v1 ":$OUTERLAYER_BRANCH" "+HEAD HEAD:refs/heads/second"; do git push origin $refs && exit 1; done
       git push --force`;
 
-    const { claims } = await home.json('run', repository.folder, '--command', command);
+    const { item, claims } = await run(home, repository, command);
 
     expect(claims).toMatchObject([{ status: 'succeeded' }]);
     expect(repository.git('for-each-ref', '--format=%(refname:lstrip=2) %(subject)')).toBe(
-      'main Start\nouterlayer/local/1 Again',
+      `main Start\nouterlayer/local/${item} Again`,
     );
   });
 }
 
 describe('in bubblewrap', () => {
-  sandboxTests((env) => new TestHome({}, env));
+  sandboxTests(() => []);
 });
 
 describe.skipIf(!hasDocker())('in a container', () => {
   let docker: Awaited<ReturnType<typeof useDocker>>;
   beforeAll(async () => void (docker = await useDocker()));
 
-  sandboxTests(
-    (env) =>
-      new TestHome(
-        { runner: { isolation: 'builtin:container', image: docker.image } },
-        { ...env, DOCKER_HOST: docker.host },
-      ),
-  );
+  sandboxTests(() => ['--image', docker.image]);
 
   test('a missing image is refused in one line', async () => {
     // The name points at a closed port on loopback, so that the engine asks no real registry for it.
@@ -103,11 +107,11 @@ describe.skipIf(!hasDocker())('in a container', () => {
 });
 
 test("a claim's history holds the 24-hour timer, and no key and no output", async () => {
-  const home = new TestHome({
-    runner: { command: `echo words-of-the-build; ${gate('go')}; ${COMMIT_AND_PUSH}` },
+  const { home } = await stack();
+  const overrides = { command: `echo words-of-the-build; ${gate('go')}; ${COMMIT_AND_PUSH}` };
+  const item = await home.item(TestRepository.create(hostCheck('any', 'echo words-of-the-check')), {
+    overrides,
   });
-  await home.dev();
-  const item = await home.item(TestRepository.create(hostCheck('any', 'echo words-of-the-check')));
   const { workflowId } = await home.build(item);
   await home.printed('at go');
   const itemKey = home.jobFile('item-key');
@@ -116,7 +120,7 @@ test("a claim's history holds the 24-hour timer, and no key and no output", asyn
 
   const { workflow } = await home.temporal();
   const histories = await Promise.all(
-    [workflowId, 'item/local/1'].map((id) => workflow.getHandle(id).fetchHistory()),
+    [workflowId, `item/local/${item}`].map((id) => workflow.getHandle(id).fetchHistory()),
   );
   const events = histories.flatMap((history) => history.events!);
   const text = JSON.stringify(events);

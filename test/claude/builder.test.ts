@@ -5,6 +5,9 @@ import { hasDocker, useDocker } from '../support/docker.ts';
 import { TestRepository } from '../support/git.ts';
 import { COMMIT_AND_PUSH, hostCheck, TestHome } from '../support/home.ts';
 import { call, inTurns } from '../support/model.ts';
+import { shareStack } from '../support/shared-stack.ts';
+
+const stack = shareStack();
 
 const bash = (command: string) => call('Bash', { command });
 const SHOW_ALL =
@@ -62,7 +65,7 @@ test.each([
 );
 
 test("an item's text cannot inline a file or leave its block, and declared proofs are explained", async () => {
-  const { home, model } = await homeWithModel(inTurns());
+  const { home, model } = await stack();
   const repository = TestRepository.create({ 'private.txt': 'inlined content\n' });
   const body = home.write(
     'body.md',
@@ -87,7 +90,7 @@ test("an item's text cannot inline a file or leave its block, and declared proof
 });
 
 test("a model's refusal fails the claim with Claude Code's reason", async () => {
-  const { home } = await homeWithModel(() => ({ status: 400 }));
+  const { home } = await stack(() => ({ status: 400 }));
   const { claims } = await home.json('run', TestRepository.create().folder, '--title', 'Any');
   expect(claims).toMatchObject([
     { status: 'failed', code: 'exit_status', reason: expect.stringMatching(/^Claude Code failed: .*400/) },
@@ -95,7 +98,7 @@ test("a model's refusal fails the claim with Claude Code's reason", async () => 
 });
 
 test('a custom command gets the model and the configured Claude Code', async () => {
-  const { home, model } = await homeWithModel(inTurns({ text: 'Hello from the model.' }));
+  const { home, model } = await stack(inTurns({ text: 'Hello from the model.' }));
   await home.json('run', TestRepository.create().folder, '--command', 'echo Hi | claude -p');
   expect(home.jobFile('command.log')).toBe('Hello from the model.\n');
 
@@ -132,8 +135,8 @@ test('a request to the model outlives the runner and the control plane, and is m
 
 describe.skipIf(!hasDocker())('in a container', () => {
   test("the image's own Claude Code builds", async () => {
-    const { host, image } = await useClaudeImage();
-    const { home } = await homeWithModel(inTurns(bash(COMMIT_AND_PUSH)), { env: { DOCKER_HOST: host } });
+    const { image } = await useClaudeImage();
+    const { home } = await stack(inTurns(bash(COMMIT_AND_PUSH)));
     const repository = TestRepository.create(hostCheck('built', 'test -f built.txt'));
     const item = await home.json('run', repository.folder, '--title', 'Build', '--image', image);
     expect(item, home.jobFile('command.log')).toMatchObject({
@@ -143,8 +146,8 @@ describe.skipIf(!hasDocker())('in a container', () => {
   });
 
   test('an image without Claude Code fails the claim with the mend', async () => {
-    const { host, image } = await useDocker();
-    const { home } = await homeWithModel(inTurns(), { env: { DOCKER_HOST: host } });
+    const { image } = await useDocker();
+    const { home } = await stack();
     const { claims } = await home.json(
       'run',
       TestRepository.create().folder,

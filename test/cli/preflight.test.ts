@@ -1,10 +1,11 @@
 import { rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { homeWithModel } from '../support/claude-home.ts';
 import { TestRepository } from '../support/git.ts';
-import { hostCheck, TestHome } from '../support/home.ts';
-import { inTurns } from '../support/model.ts';
+import { hostCheck } from '../support/home.ts';
+import { shareStack } from '../support/shared-stack.ts';
+
+const stack = shareStack({}, { ANTHROPIC_API_KEY: 'dummy' });
 
 function judge(id: string, fields: object = {}) {
   const run = { where: 'host', emit: id, judge: { brief: 'brief.md' } };
@@ -30,20 +31,22 @@ test('run names the sandbox, the governing commit, its checks and its errors, an
   });
   writeFileSync(join(repository.folder, '.outerlayer/policy.yaml'), '');
 
-  const { stderr } = await new TestHome().cli('run', repository.folder, '--command', 'exit 1');
+  const { home } = await stack();
+  rmSync(join(home.path, 'credential'));
+  const { stderr } = await home.cli('run', repository.folder, '--command', 'exit 1');
 
   expect(stderr).toContain(
     `Sandbox: bubblewrap\nChecks at ${repository.head().slice(0, 12)} on main:\n  built: \`true\``,
   );
   expect(stderr).toContain('Policy error: .outerlayer/validators/broken.yaml:1: ');
   expect(stderr).toMatch(
-    /sometimes \(where it applies\).*uncommitted.*proven is sure to fail. No model credential.*Item 1/s,
+    /sometimes \(where it applies\).*uncommitted.*proven is sure to fail. No model credential.*Item \d/s,
   );
   expect(stderr).not.toMatch(/unused|sometimes is sure|Its brief/);
 });
 
 test('the default command stops for a judge that is sure to fail, before any item or bill', async () => {
-  const { home, model } = await homeWithModel(inTurns());
+  const { home, model } = await stack();
   const { exitCode, stderr } = await home.cli(
     'run',
     TestRepository.create(judge('proven')).folder,
@@ -60,7 +63,7 @@ test('the default command stops for a judge that is sure to fail, before any ite
 });
 
 test('the default command stops for criteria that no check judges, unless forced', async () => {
-  const { home, model } = await homeWithModel(inTurns());
+  const { home, model } = await stack();
   const criteria = home.write('criteria.md', '1. `AC-1` It greets\n');
   const args = ['run', TestRepository.create().folder, '--title', 'Greet', '--criteria', criteria];
 
@@ -68,12 +71,12 @@ test('the default command stops for criteria that no check judges, unless forced
     exitCode: 2,
     stderr: expect.stringMatching(/No check judges 1 criterion.*outerlayer init/),
   });
-  expect(await home.json(...args, '--force')).toMatchObject({ item: 1, claims: [{ status: 'succeeded' }] });
+  expect(await home.json(...args, '--force')).toMatchObject({ claims: [{ status: 'succeeded' }] });
   expect(model.requests).toHaveLength(1);
 });
 
 test('the default command needs a title and a credential, which the environment cannot give', async () => {
-  const { home, model } = await homeWithModel(inTurns(), { env: { ANTHROPIC_API_KEY: 'dummy' } });
+  const { home, model } = await stack();
   const { folder } = TestRepository.create();
   expect(await home.cli('run', folder)).toMatchObject({
     exitCode: 2,

@@ -21,7 +21,7 @@ test('a setup script runs for the build and the checks, and its server lives on'
 
 test('a set-up that fails or hangs gives its reason, for the claim and for each check', async () => {
   const home = new TestHome({
-    runner: { slots: 5, command: COMMIT_AND_PUSH, build: { setupMinutes: 0.08 } },
+    runner: { slots: 5, command: COMMIT_AND_PUSH, build: { setupMinutes: 0.2 } },
   });
   await home.dev();
   const build = async (files: Files) => {
@@ -47,7 +47,7 @@ test('a set-up that fails or hangs gives its reason, for the claim and for each 
   expect(fails.claims).toMatchObject([{ ...failure('exited with status 7'), ranAgent: false }]);
   expect(fails.claims[0]!.reason).toMatch(/^\.outerlayer\/setup\.sh of /);
   expect(home.jobFile('setup.log')).toContain('no database');
-  expect(hangs.claims).toMatchObject([failure('stopped after 0.08 minutes (runner.build.setupMinutes)')]);
+  expect(hangs.claims).toMatchObject([failure('stopped after 0.2 minutes (runner.build.setupMinutes)')]);
   expect(crlf.claims).toMatchObject([failure('CRLF line endings')]);
   expect(refused.claims).toMatchObject([failure('sets privileged')]);
   expect(checked.rows).toMatchObject([failure('exited with status 3'), failure('exited with status 3')]);

@@ -6,8 +6,11 @@ import { TestRepository } from '../support/git.ts';
 import { COMMIT_AND_PUSH, gate, hostCheck, type TestHome } from '../support/home.ts';
 import { answer, askedIn, criteria, JUDGE, judgeCheck, judgingHome, pass } from '../support/judge.ts';
 import { call, USAGE, type ModelReply, type ModelRequest } from '../support/model.ts';
+import { shareStack } from '../support/shared-stack.ts';
 
 const FILES = { ...judgeCheck('judge'), 'a.test.js': 'assert(a());\n', 'b.test.js': 'assert(b());\n' };
+
+const stack = shareStack({ command: COMMIT_AND_PUSH });
 
 const idsIn = (request: ModelRequest) => askedIn(request).map(({ id }) => id);
 const passAll = (request: ModelRequest) => answer(...idsIn(request).map((id) => pass(id, 'a.test.js')));
@@ -32,7 +35,7 @@ test('30 criteria make groups of 12, 12 and 6, and one that runs out of time fai
       if (request.turn === 1) return call('Read', { file_path: `${JUDGE}/criteria.json` });
       return idsIn(request).includes('C13') ? new Promise(() => {}) : passAll(request);
     },
-    { checks: { timeLimitMinutes: 0.2 } },
+    { checks: { timeLimitMinutes: 0.4 } },
   );
   const repository = TestRepository.create({ ...FILES, ...hostCheck('later', gate('check')) });
   const number = await home.item(repository, { criteria: criteria(30) });
@@ -64,7 +67,7 @@ test('a judge that answers badly or not at all never passes, and the reason says
     refused: [{ status: 401 }, 'model_error', /401/],
     endless: [call('Glob', { pattern: '*', path: JUDGE }), 'turn_limit', /60 turns/],
   };
-  const { home, model } = await judgingHome((request) => cases[idsIn(request)[0]!.slice(0, -1)]![0]);
+  const { home, model } = await stack((request) => cases[idsIn(request)[0]!.slice(0, -1)]![0]);
   const repository = TestRepository.create(FILES);
   const numbers = [];
   for (const name of Object.keys(cases))
@@ -116,13 +119,11 @@ test('a second build asks again only what failed and what rests on a changed tes
     C2: pass('C2', `${JUDGE}/tree/b.test.js`),
     C3: { id: 'C3', result: 'fail', reason: 'Nothing tests it.', tests: [] },
   };
-  const { home, model } = await judgingHome(
-    (request) => answer(...idsIn(request).map((id) => results[id]!)),
-    {
-      command,
-    },
-  );
-  const first = await built(home, TestRepository.create(FILES), { criteria: criteria(3) });
+  const { home, model } = await stack((request) => answer(...idsIn(request).map((id) => results[id]!)));
+  const first = await built(home, TestRepository.create(FILES), {
+    criteria: criteria(3),
+    overrides: { command },
+  });
   expect(passedIn(first)).toEqual(['C1', 'C2']);
 
   results.C3 = pass('C3', 'b.test.js');

@@ -7,6 +7,9 @@ import { PROOFS_FILE } from '../../shared/proofs/proofs-file.ts';
 import { packageFile } from '../../shared/system/package-files.ts';
 import { temporaryFolder, TestRepository } from '../support/git.ts';
 import { COMMIT_AND_PUSH, statesOf, TestHome } from '../support/home.ts';
+import { shareStack } from '../support/shared-stack.ts';
+
+const stack = shareStack();
 
 const EACH_FILE = 'for file in {files}; do sh "$file" || exit; done';
 const proofsFile = (...setup: string[]) => ({
@@ -23,8 +26,7 @@ async function commentsOf(home: TestHome, item: number) {
 }
 
 test('the stage records what it can in the sandbox of the build, and says why the rest stay behind', async () => {
-  const home = new TestHome({ runner: { command: `touch ~/built; ${COMMIT_AND_PUSH}` } });
-  await home.dev();
+  const { home } = await stack();
   const repository = TestRepository.create({
     ...proofsFile('test -e ~/built && echo "Set up for $OUTERLAYER_ITEM"', 'sleep 600 &'),
     'fails.sh': `${writes('AC-1.png')}; exit 3`,
@@ -33,10 +35,10 @@ test('the stage records what it can in the sandbox of the build, and says why th
     'other.sh': '# AC-60, AC-2.1\nexit 1',
   });
   const shot = 'screenshot';
-  const item = await home.item(
-    repository,
-    criteria({ 'AC-1': shot, 'AC-2': shot, 'AC-3': 'test', 'AC-4': 'video', 'AC-5': shot, 'AC-6': 'log' }),
-  );
+  const item = await home.item(repository, {
+    ...criteria({ 'AC-1': shot, 'AC-2': shot, 'AC-3': 'test', 'AC-4': 'video', 'AC-5': shot, 'AC-6': 'log' }),
+    overrides: { command: `touch ~/built; ${COMMIT_AND_PUSH}` },
+  });
 
   await home.build(item);
 
@@ -60,8 +62,8 @@ test('the stage records what it can in the sandbox of the build, and says why th
       expect.stringMatching(/AC-6.*no test/),
     ],
   ]);
-  expect(home.jobFile('proofs.log').match(/^(Set up for 1|2 passed)$/gm)).toEqual([
-    'Set up for 1',
+  expect(home.jobFile('proofs.log').match(/^(Set up for \d+|2 passed)$/gm)).toEqual([
+    `Set up for ${item}`,
     '2 passed',
   ]);
 });
@@ -87,10 +89,9 @@ test('a stage that runs out of time names its setting in the reason and in a com
 
 test('a person records at the pushed commit only, and only what is not current', async () => {
   const command = `${COMMIT_AND_PUSH} && outerlayer work proofs --record && outerlayer work proofs`;
-  const home = new TestHome({ runner: { command } });
-  await home.dev();
+  const { home } = await stack();
   const origin = TestRepository.bare({ ...proofsFile(), 'a.sh': writes('AC-1.png') });
-  const item = await home.item(origin, criteria({ 'AC-1': 'screenshot' }));
+  const item = await home.item(origin, { ...criteria({ 'AC-1': 'screenshot' }), overrides: { command } });
   await home.build(item);
   const built = await home.ended(item);
   expect(built).toMatchObject({ claims: [{ status: 'succeeded' }], artifacts: [{ current: true }] });

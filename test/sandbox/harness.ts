@@ -7,9 +7,7 @@ import { inject, onTestFinished } from 'vitest';
 import { chooseEnvironment, startSandbox } from '../../activities/host/sandbox/index.ts';
 import type { Environment, Sandbox, SandboxSpec, Step } from '../../activities/host/sandbox/sandbox.ts';
 import { Limits, VmSettings } from '../../shared/schemas/settings.ts';
-import { hasDocker, useDocker } from '../support/docker.ts';
-import { hasSystemProgram } from '../support/system-programs.ts';
-import { hasVm } from '../support/vm.ts';
+import { useDocker } from '../support/docker.ts';
 
 export const bubblewrap: Environment = { isolation: 'builtin:bubblewrap' };
 
@@ -26,25 +24,12 @@ export async function vm(derived?: string): Promise<Environment> {
   });
 }
 
-interface BackEnd {
+export interface BackEnd {
   name: string;
   environment: () => Promise<Environment>;
   available: boolean;
   /** It moves about 2 MB a second, so it gets smaller loads. */
   isEmulated?: boolean;
-}
-
-/** The contract suites run against each of these. */
-export function backEnds(): BackEnd[] {
-  return [
-    {
-      name: 'bubblewrap',
-      environment: async () => bubblewrap,
-      available: hasSystemProgram('bwrap', 'bubblewrap'),
-    },
-    { name: 'container', environment: container, available: hasDocker() },
-    { name: 'microVM', environment: vm, available: hasVm(), isEmulated: true },
-  ];
 }
 
 export function temporaryFolder(parent: string = tmpdir()): string {

@@ -8,13 +8,20 @@ import { Client } from '../../shared/client/client.ts';
 import { packageFile } from '../../shared/system/package-files.ts';
 import { temporaryFolder, TestRepository, type Files } from './git.ts';
 
+const V8_FLAGS = process.execArgv.filter((flag) => flag === '--no-opt');
+
 /** The built `outerlayer` command in a home of the test's own. What it starts is ended with the test. */
 export class TestHome {
   readonly path = join(temporaryFolder(), 'home');
   readonly env: Record<string, string>;
   readonly #started: ReturnType<TestHome['spawn']>[] = [];
+  readonly #hiddenJobs = new Set<string>();
 
-  constructor(settings: object = {}, env: Record<string, string> = {}) {
+  constructor(
+    settings: object = {},
+    env: Record<string, string> = {},
+    atEnd: (end: () => Promise<void>) => void = onTestFinished,
+  ) {
     // Without a Docker engine of the test's own, the product is pointed at a socket that does not exist.
     const noDocker = `unix://${this.path}/no-docker.sock`;
     this.env = {
@@ -26,7 +33,7 @@ export class TestHome {
     };
     mkdirSync(this.path);
     this.configure(settings);
-    onTestFinished(() => this.#end());
+    atEnd(() => this.#end());
   }
 
   configure(settings: object) {
@@ -45,7 +52,11 @@ export class TestHome {
       reject: false,
       stdin: 'ignore',
     } as const;
-    const child = execa(process.execPath, [packageFile('dist', 'outerlayer.js'), ...args], options);
+    const child = execa(
+      process.execPath,
+      [...V8_FLAGS, packageFile('dist', 'outerlayer.js'), ...args],
+      options,
+    );
     this.#started.push(child);
     return child;
   }
@@ -134,7 +145,13 @@ export class TestHome {
   /** The job folders of this home's runner, which are named for queue, item and claim. */
   jobs() {
     const jobs = join(this.path, 'runner', 'jobs');
-    return existsSync(jobs) ? readdirSync(jobs).map((name) => join(jobs, name)) : [];
+    const all = existsSync(jobs) ? readdirSync(jobs).map((name) => join(jobs, name)) : [];
+    return all.filter((job) => !this.#hiddenJobs.has(job));
+  }
+
+  /** From now on, `jobs` and what rests on it leave out those so far. */
+  hideJobs() {
+    for (const job of this.jobs()) this.#hiddenJobs.add(job);
   }
 
   /** The ended sandboxes' folders that the runner has yet to remove. */

@@ -1,4 +1,3 @@
-import { readFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { Ajv } from 'ajv';
 import addFormats from 'ajv-formats';
@@ -7,8 +6,7 @@ import addFormats from 'ajv-formats';
 // oxlint-disable-next-line typescript/no-explicit-any
 export type Json = Record<string, any>;
 
-const file = createRequire(import.meta.url).resolve('@octokit/openapi/generated/api.github.com.json');
-const description: Json = JSON.parse(readFileSync(file, 'utf8'));
+const description: Json = createRequire(import.meta.url)('@octokit/openapi/generated/api.github.com.json');
 const ajv = new Ajv({ strict: false, validateSchema: false, logger: false, code: { optimize: false } });
 addFormats.default(ajv);
 

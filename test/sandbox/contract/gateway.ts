@@ -2,18 +2,16 @@ import { createServer, type RequestListener } from 'node:http';
 import type { Duplex } from 'node:stream';
 import { describe, expect, it } from 'vitest';
 import { borrow } from './borrow.ts';
-import { backEnds, script } from './harness.ts';
+import { type BackEnd, script } from '../harness.ts';
 
-for (const { name, environment, available, isEmulated } of backEnds()) {
-  describe.skipIf(!available)(`the gateway of ${name}`, () => {
+export function gatewayContract({ environment, isEmulated }: BackEnd) {
+  describe('the gateway', () => {
     async function startServed(listener?: RequestListener) {
       const server = createServer(listener);
       const open = new Set<Duplex>();
-      const sandbox = await borrow(await environment(), {
-        onConnection(connection) {
-          open.add(connection.on('close', () => open.delete(connection)));
-          server.emit('connection', connection);
-        },
+      const sandbox = await borrow(await environment(), (connection) => {
+        open.add(connection.on('close', () => open.delete(connection)));
+        server.emit('connection', connection);
       });
       return { server, sandbox, open };
     }
@@ -64,22 +62,13 @@ for (const { name, environment, available, isEmulated } of backEnds()) {
       expect(await script(sandbox, source)).toBe('example.test:443 heard hello');
     });
 
-    it('closes a connection when its client dies in the middle of a reply, and all on destroy', async () => {
+    it('closes a connection when its client dies in the middle of a reply', async () => {
       const { sandbox, open } = await startServed((_request, response) => {
         const flood = () => response.write(Buffer.alloc(100_000));
         response.on('drain', flood);
         flood();
       });
       await script(sandbox, `(await import('node:http')).get(process.env.GATEWAY, () => process.exit());`);
-      await expect.poll(() => open.size).toBe(0);
-
-      const staying = script(
-        sandbox,
-        `(await import('node:http')).get(process.env.GATEWAY, () => setInterval(() => {}, 1000));`,
-      ).catch(() => {});
-      await expect.poll(() => open.size).toBe(1);
-      await sandbox.destroy();
-      await staying;
       await expect.poll(() => open.size).toBe(0);
     });
   });

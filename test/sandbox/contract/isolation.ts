@@ -1,30 +1,15 @@
 import { once } from 'node:events';
-import {
-  chmodSync,
-  existsSync,
-  mkdtempSync,
-  readdirSync,
-  readFileSync,
-  rmSync,
-  writeFileSync,
-} from 'node:fs';
+import { readdirSync, writeFileSync } from 'node:fs';
 import { type AddressInfo, createServer } from 'node:net';
-import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { afterAll, describe, expect, it, onTestFinished, vi } from 'vitest';
-import { borrow } from './borrow.ts';
-import { backEnds, run, script, shell, start, temporaryFolder } from './harness.ts';
-
-const source = mkdtempSync(join(tmpdir(), 'outerlayer-inputs-'));
-chmodSync(source, 0o777);
-writeFileSync(join(source, 'file'), 'given');
-const given = { inputs: [{ source, name: 'eval' }] };
-afterAll(() => rmSync(source, { recursive: true }));
+import { describe, expect, it, onTestFinished, vi } from 'vitest';
+import { borrow, INPUT } from './borrow.ts';
+import { type BackEnd, run, script, shell, start, temporaryFolder } from '../harness.ts';
 
 vi.stubEnv('RUNNER_SECRET', 'not-for-sandboxes');
 
-for (const { name, environment, available } of backEnds()) {
-  describe.skipIf(!available)(`a sandbox in ${name}`, () => {
+export function isolationContract({ environment }: BackEnd) {
+  describe('a sandbox', () => {
     it("has only a loopback of its own, and cannot reach a server on the host's", async () => {
       const server = createServer((socket) => socket.end());
       await once(server.listen(0, '127.0.0.1'), 'listening');
@@ -34,13 +19,13 @@ for (const { name, environment, available } of backEnds()) {
         import { networkInterfaces } from 'node:os';
         console.log(Object.keys(networkInterfaces()).join());
         connect(${(server.address() as AddressInfo).port}, '127.0.0.1').on('error', ({ code }) => console.log(code));`;
-      expect(await script(await borrow(await environment(), given), program)).toBe('lo\nECONNREFUSED\n');
+      expect(await script(await borrow(await environment()), program)).toBe('lo\nECONNREFUSED\n');
     });
 
     it("sees none of the runner's variables, files or processes", async () => {
       const key = join(temporaryFolder(), 'key');
       writeFileSync(key, 'key');
-      const sandbox = await borrow(await environment(), given);
+      const sandbox = await borrow(await environment());
 
       const processes = await shell(
         sandbox,
@@ -55,36 +40,20 @@ for (const { name, environment, available } of backEnds()) {
     });
 
     it('reads its inputs and tools, and cannot change them', async () => {
-      const sandbox = await borrow(await environment(), given);
+      const sandbox = await borrow(await environment());
       expect(await shell(sandbox, 'cat /outerlayer/eval/file')).toBe('given');
       for (const path of ['eval/file', 'eval/new', 'new', '.tools/bin/outerlayer', '.tools/lib/libc.so.6']) {
         expect((await run(sandbox, ['touch', `/outerlayer/${path}`])).output).toContain(
           'Read-only file system',
         );
       }
-      expect(readdirSync(source)).toEqual(['file']);
+      expect(readdirSync(INPUT)).toEqual(['file']);
     });
 
     it('shares no file with another', async () => {
-      const [one, other] = [await borrow(await environment(), given), await start(await environment())];
+      const [one, other] = [await borrow(await environment()), await start(await environment())];
       await shell(one, 'touch mark /tmp/mark $HOME/mark');
       expect(await shell(other, 'ls mark /tmp/mark $HOME/mark 2>/dev/null || true')).toBe('');
-    });
-
-    it('is removed with locked folders and files of another owner, following no link', async () => {
-      const outside = temporaryFolder();
-      writeFileSync(join(outside, 'kept'), 'kept');
-      const sandbox = await borrow(await environment(), given);
-      await shell(
-        sandbox,
-        `mkdir -p a/b; touch a/b/c; ln -s ${outside} a/out; [ $(id -u) != 0 ] || chown -hR 4321 a
-        chmod 0 a/b; chmod 555 a
-        (while :; do mkdir -p /tmp/busy/$((n += 1)); done) &`,
-      );
-      expect(existsSync(sandbox.folder)).toBe(true);
-      await Promise.all([sandbox.destroy(), sandbox.destroy()]);
-      expect(existsSync(sandbox.folder)).toBe(false);
-      expect(readFileSync(join(outside, 'kept'), 'utf8')).toBe('kept');
     });
   });
 }

@@ -3,17 +3,17 @@ import { createReadStream } from 'node:fs';
 import { Readable } from 'node:stream';
 import { buffer } from 'node:stream/consumers';
 import { describe, expect, it } from 'vitest';
-import { type Fetched, SandboxLost } from '../../activities/host/sandbox/sandbox.ts';
+import type { Fetched } from '../../../activities/host/sandbox/sandbox.ts';
 import { borrow } from './borrow.ts';
-import { backEnds, shell } from './harness.ts';
+import { type BackEnd, shell } from '../harness.ts';
 
-function contentOf(fetched: Fetched): Readable {
+export function contentOf(fetched: Fetched): Readable {
   if (fetched.kind !== 'file') throw new Error(JSON.stringify(fetched));
   return fetched.content;
 }
 
-for (const { name, environment, available, isEmulated } of backEnds()) {
-  describe.skipIf(!available)(`files in ${name}`, () => {
+export function filesContract({ environment, isEmulated }: BackEnd) {
+  describe('files', () => {
     it('go in and come out unchanged, whole or from an offset', async () => {
       const sandbox = await borrow(await environment());
       const data = randomBytes(isEmulated ? 1_500_000 : 5_000_000);
@@ -74,14 +74,6 @@ for (const { name, environment, available, isEmulated } of backEnds()) {
       contentOf(await sandbox.get(`${work}/big`, { maxBytes: 20_000_000 })).destroy();
       await sandbox.put(`${work}/fifo`, 'replaced');
       expect(await shell(sandbox, 'cat fifo')).toBe('replaced');
-    });
-
-    it('never pass for whole when the sandbox goes while they are read', async () => {
-      const sandbox = await borrow(await environment());
-      await shell(sandbox, 'head -c 20000000 /dev/zero >big');
-      const content = contentOf(await sandbox.get(`${sandbox.paths.work}/big`, { maxBytes: 20_000_000 }));
-      await sandbox.destroy();
-      await expect(buffer(content)).rejects.toThrow(SandboxLost);
     });
   });
 }

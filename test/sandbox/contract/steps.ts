@@ -1,11 +1,11 @@
 import { Writable } from 'node:stream';
 import { describe, expect, it } from 'vitest';
-import { SandboxLost } from '../../activities/host/sandbox/sandbox.ts';
+import { SandboxLost } from '../../../activities/host/sandbox/sandbox.ts';
 import { borrow } from './borrow.ts';
-import { backEnds, Collector, run, shell } from './harness.ts';
+import { type BackEnd, Collector, run, shell } from '../harness.ts';
 
-for (const { name, environment, available, isEmulated } of backEnds()) {
-  describe.skipIf(!available)(`steps in ${name}`, () => {
+export function stepsContract({ environment, isEmulated }: BackEnd) {
+  describe('steps', () => {
     it('get their arguments, folder, variables and input, and report how they ended', async () => {
       const sandbox = await borrow(await environment());
       expect(await shell(sandbox, 'pwd; ls -A; echo $HOME')).toBe(
@@ -104,18 +104,15 @@ for (const { name, environment, available, isEmulated } of backEnds()) {
       expect(await shell(sandbox, 'ls')).toBe('');
     });
 
-    it('can be killed, or destroyed, while their sink is stalled', async () => {
+    it('can be killed while their sink is stalled', async () => {
       const sandbox = await borrow(await environment());
       const stop = new AbortController();
-      const sinks = [new Writable({ write() {} }), new Writable({ write() {} })] as const;
-      const killed = sandbox.run({ argv: ['yes'], stdout: sinks[0], signal: stop.signal });
-      const lost = sandbox.run({ argv: ['yes'], stdout: sinks[1] }).catch((error: unknown) => error);
-      await expect.poll(() => sinks.every((sink) => sink.writableLength > 0)).toBe(true);
+      const sink = new Writable({ write() {} });
+      const killed = sandbox.run({ argv: ['yes'], stdout: sink, signal: stop.signal });
+      await expect.poll(() => sink.writableLength).toBeGreaterThan(0);
       stop.abort();
       expect(await killed).toEqual({ kind: 'killed' });
       expect(await shell(sandbox, 'echo here')).toBe('here\n');
-      await sandbox.destroy();
-      expect(await lost).toBeInstanceOf(SandboxLost);
     });
 
     it('fail with the error of their sink, and leave the sandbox usable', async () => {

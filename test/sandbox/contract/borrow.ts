@@ -1,45 +1,53 @@
-import { mkdtempSync } from 'node:fs';
+import { chmodSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterAll } from 'vitest';
-import { startSandbox } from '../../activities/host/sandbox/index.ts';
+import { startSandbox } from '../../../activities/host/sandbox/index.ts';
 import {
   type Environment,
   type Sandbox,
   SandboxLost,
   type SandboxSpec,
-} from '../../activities/host/sandbox/sandbox.ts';
-import { Limits } from '../../shared/schemas/settings.ts';
-import { shell, specOf, start } from './harness.ts';
+} from '../../../activities/host/sandbox/sandbox.ts';
+import { Limits } from '../../../shared/schemas/settings.ts';
+import { shell, specOf, start } from '../harness.ts';
 
-type Changes = Partial<Pick<SandboxSpec, 'onConnection' | 'inputs'>>;
 type Borrowed = Sandbox & { folder: string };
 
+/** Each borrowed sandbox has this folder as its input `eval`. */
+export const INPUT = mkdtempSync(join(tmpdir(), 'outerlayer-inputs-'));
+chmodSync(INPUT, 0o777);
+writeFileSync(join(INPUT, 'file'), 'given');
+const inputs = [{ source: INPUT, name: 'eval' }];
+
 let shared: Borrowed | undefined;
-let current: Changes = {};
+let current: SandboxSpec['onConnection'];
 
-afterAll(discard);
+afterAll(async () => {
+  await discard();
+  rmSync(INPUT, { recursive: true });
+});
 
-/**
- * Like `start`, but the cases of one file share a microVM while it lives, since emulation starts slowly.
- * They must all give the same inputs.
- */
-export async function borrow(environment: Environment, changes: Changes = {}): Promise<Borrowed> {
+/** Like `start`, but the cases of one file share a microVM while it lives, since emulation starts slowly. */
+export async function borrow(
+  environment: Environment,
+  onConnection: SandboxSpec['onConnection'] = (connection) => connection.destroy(),
+): Promise<Borrowed> {
   if (environment.isolation !== 'builtin:vm') {
     const { folder } = specOf();
-    return { ...(await start(environment, { ...changes, folder })), folder };
+    return { ...(await start(environment, { inputs, onConnection, folder })), folder };
   }
-  current = changes;
+  current = onConnection;
   if (shared && (await tidy(shared))) return shared;
   await discard();
   const folder = mkdtempSync(join(tmpdir(), 'outerlayer-sandbox-'));
   // An emulated guest starts soonest with one core and little memory.
   const limits = Limits.parse({ memoryMb: 512, cpus: 1 });
   const spec = specOf({
-    ...changes,
+    inputs,
     folder,
     limits,
-    onConnection: (connection) => current.onConnection?.(connection),
+    onConnection: (connection) => current(connection),
   });
   shared = { ...(await startSandbox(environment, spec)), folder };
   return shared;

@@ -1,0 +1,15 @@
+import { describe } from 'vitest';
+import type { BackEnd } from '../harness.ts';
+import { destroyContract } from './destroy.ts';
+import { filesContract } from './files.ts';
+import { gatewayContract } from './gateway.ts';
+import { isolationContract } from './isolation.ts';
+import { stepsContract } from './steps.ts';
+
+/** What every back end must do. Destroying comes last, so that the other cases can share one microVM. */
+export function sandboxContract(backEnd: BackEnd) {
+  describe.skipIf(!backEnd.available)(`in ${backEnd.name}`, () => {
+    for (const part of [stepsContract, filesContract, gatewayContract, isolationContract, destroyContract])
+      part(backEnd);
+  });
+}
