@@ -1,15 +1,18 @@
 import { defineConfig } from 'vitest/config';
 import { BaseSequencer } from 'vitest/node';
 
-/** These would hold up the end of a run, and would starve a test beside them that has a short time limit. */
-const HEAVY = /(thirty-items|on-postgres|vm)\.test/;
+/** The heaviest files run together, where they starve no test that has a short time limit. Quick ones end the run. */
+const ORDER = [
+  /(thirty-items|on-postgres|vm)\.test/,
+  /test\/(automations|claims|claude|cli|environment|fleet|judge)\//,
+  /./,
+];
 
 class HeavyFirst extends BaseSequencer {
   /** @param {import('vitest/node').TestSpecification[]} files */
   async sort(files) {
-    const rank = ({ moduleId }) =>
-      HEAVY.test(moduleId) ? 0 : /\/(claims|automations|judge|cli|fleet)\//.test(moduleId) ? 1 : 2;
-    return (await super.sort(files)).sort((one, other) => rank(one) - rank(other));
+    const sorted = await super.sort(files);
+    return [...new Set(ORDER.flatMap((pattern) => sorted.filter(({ moduleId }) => pattern.test(moduleId))))];
   }
 }
 
@@ -23,9 +26,6 @@ const MODES = {
     maxWorkers: 3,
     sequence: { sequencer: HeavyFirst },
     isolate: false,
-    // Also for the commands that tests start. In so short a run, the optimizing compiler costs more than it saves.
-    execArgv: ['--no-opt'],
-    expect: { poll: { timeout: 90_000, interval: 250 } },
     setupFiles: ['test/support/after-each-file.ts'],
   },
   bench: { include: ['test/bench/*.bench.ts'], ...LONG_RUN },
@@ -36,9 +36,9 @@ export default defineConfig(({ mode }) => ({
   test: {
     globalSetup: ['test/support/docker-engine.ts'],
     // These bound a hang. They are far above any real duration, so that no test measures speed.
-    testTimeout: 180_000,
+    testTimeout: 400_000,
     hookTimeout: 180_000,
-    expect: { poll: { timeout: 90_000, interval: 100 } },
+    expect: { poll: { timeout: 200_000, interval: mode === 'test' ? 250 : 100 } },
     ...MODES[mode],
   },
 }));

@@ -46,7 +46,6 @@ function buildHostPrograms() {
     format: 'esm',
     splitting: true,
     external: Object.keys(manifest.dependencies).filter((name) => !BUNDLED.includes(name)),
-    plugins: [...(common.plugins ?? []), required(/^(@temporalio\/|pino$|prom-client$)/)],
     // The bundled CommonJS packages require Node's own modules.
     banner: {
       js: "import { createRequire as requireFrom } from 'node:module'; const require = requireFrom(import.meta.url);",
@@ -104,25 +103,6 @@ function without(filter) {
     setup(bundler) {
       bundler.onResolve({ filter }, ({ path }) => ({ path, namespace: 'empty' }));
       bundler.onLoad({ filter: /./, namespace: 'empty' }, () => ({ contents: '' }));
-    },
-  };
-}
-
-/**
- * Loads these CommonJS packages with `require`. For an `import`, Node first scans their files for export names.
- * @param {RegExp} filter
- * @returns {import('esbuild').Plugin}
- */
-function required(filter) {
-  return {
-    name: 'required',
-    setup(bundler) {
-      bundler.onResolve({ filter }, ({ path, namespace }) =>
-        namespace === 'required' ? { path, external: true } : { path, namespace: 'required' },
-      );
-      bundler.onLoad({ filter: /./, namespace: 'required' }, ({ path }) => ({
-        contents: `module.exports = require(${JSON.stringify(path)});`,
-      }));
     },
   };
 }

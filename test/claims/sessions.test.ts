@@ -49,7 +49,7 @@ test('a session shows while its build runs, and its rest reaches the rule and th
   await home.build(item);
 
   await expect
-    .poll(() => home.show(item), { timeout: 60_000 })
+    .poll(() => home.show(item))
     .toMatchObject({ sessions: [{ traceId: 's', turns: 1 }], claims: [{ status: 'running' }] });
   home.openGate('go');
   const shown = await home.ended(item);

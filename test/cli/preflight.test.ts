@@ -40,7 +40,7 @@ test('run names the sandbox, the governing commit, its checks and its errors, an
   );
   expect(stderr).toContain('Policy error: .outerlayer/validators/broken.yaml:1: ');
   expect(stderr).toMatch(
-    /sometimes \(where it applies\).*uncommitted.*proven is sure to fail. No model credential.*Item \d/s,
+    /sometimes \(where it applies\).*uncommitted.*proven is sure to fail. The model credential.*does not exist.*Item \d/s,
   );
   expect(stderr).not.toMatch(/unused|sometimes is sure|Its brief/);
 });

@@ -29,7 +29,7 @@ async function refusalOf(settings: Partial<VmSettings>): Promise<string> {
   return (error as UsageError).message;
 }
 
-describe.skipIf(!hasVm())('a microVM', { timeout: 400_000 }, () => {
+describe.skipIf(!hasVm())('a microVM', () => {
   it("gives steps the image's user, variables and owners, and holds them to its limits", async () => {
     const changes = ['USER builder', 'ENV GREETING=a=b NODE_OPTIONS=--require=/no-such'];
     const image = await deriveImage('for-vm', changes, 'echo old >/owned; chown 1234:50 /owned');

@@ -8,8 +8,6 @@ import { Client } from '../../shared/client/client.ts';
 import { packageFile } from '../../shared/system/package-files.ts';
 import { temporaryFolder, TestRepository, type Files } from './git.ts';
 
-const V8_FLAGS = process.execArgv.filter((flag) => flag === '--no-opt');
-
 /** The built `outerlayer` command in a home of the test's own. What it starts is ended with the test. */
 export class TestHome {
   readonly path = join(temporaryFolder(), 'home');
@@ -52,11 +50,7 @@ export class TestHome {
       reject: false,
       stdin: 'ignore',
     } as const;
-    const child = execa(
-      process.execPath,
-      [...V8_FLAGS, packageFile('dist', 'outerlayer.js'), ...args],
-      options,
-    );
+    const child = execa(process.execPath, [packageFile('dist', 'outerlayer.js'), ...args], options);
     this.#started.push(child);
     return child;
   }
@@ -130,8 +124,15 @@ export class TestHome {
 
   /** The item, once it has this many claims and all have ended. */
   async ended(item: number, claims = 1) {
-    const count = async () => (await this.show(item)).claims.filter((claim) => claim.endedAt).length;
-    await expect.poll(count).toBeGreaterThanOrEqual(claims);
+    let id: string | undefined;
+    // Reading a claim costs the stack much less than reading its item.
+    const endedAt = async () => {
+      id ??= (await this.show(item)).claims[claims - 1]?.id;
+      const read = (claim: string) =>
+        this.api().call('GET /v1/items/:item/claims/:claim', { params: { item, claim } });
+      return id && (await read(id)).endedAt;
+    };
+    await expect.poll(endedAt).toBeDefined();
     return this.show(item);
   }
 
