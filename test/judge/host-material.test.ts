@@ -86,6 +86,8 @@ test('judges of the whole change need no criteria, and the code review records f
     return call('StructuredOutput', { findings: [finding] });
   });
   await home.json('automation', 'on', 'code-review');
+  // An amend for the failed judge would run into the next test.
+  await home.json('automation', 'off', 'fix-failed-checks');
   const repository = TestRepository.create({
     ...judgeCheck('content', 'Be content.', 'none'),
     ...judgeCheck('wary', 'Be wary.', 'none'),
