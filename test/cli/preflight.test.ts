@@ -2,7 +2,7 @@ import { rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { TestRepository } from '../support/git.ts';
-import { hostCheck } from '../support/home.ts';
+import { hostCheck, TestHome } from '../support/home.ts';
 import { shareStack } from '../support/shared-stack.ts';
 
 const stack = shareStack({}, { ANTHROPIC_API_KEY: 'dummy' });
@@ -31,16 +31,14 @@ test('run names the sandbox, the governing commit, its checks and its errors, an
   });
   writeFileSync(join(repository.folder, '.outerlayer/policy.yaml'), '');
 
-  const { home } = await stack();
-  rmSync(join(home.path, 'credential'));
-  const { stderr } = await home.cli('run', repository.folder, '--command', 'exit 1');
+  const { stderr } = await new TestHome().cli('run', repository.folder, '--command', 'exit 1');
 
   expect(stderr).toContain(
     `Sandbox: bubblewrap\nChecks at ${repository.head().slice(0, 12)} on main:\n  built: \`true\``,
   );
   expect(stderr).toContain('Policy error: .outerlayer/validators/broken.yaml:1: ');
   expect(stderr).toMatch(
-    /sometimes \(where it applies\).*uncommitted.*proven is sure to fail. The model credential.*does not exist.*Item \d/s,
+    /sometimes \(where it applies\).*uncommitted.*proven is sure to fail. No model credential.*Item 1/s,
   );
   expect(stderr).not.toMatch(/unused|sometimes is sure|Its brief/);
 });
@@ -64,6 +62,7 @@ test('the default command stops for a judge that is sure to fail, before any ite
 
 test('the default command stops for criteria that no check judges, unless forced', async () => {
   const { home, model } = await stack();
+  const last = await home.item(TestRepository.create());
   const criteria = home.write('criteria.md', '1. `AC-1` It greets\n');
   const args = ['run', TestRepository.create().folder, '--title', 'Greet', '--criteria', criteria];
 
@@ -71,7 +70,10 @@ test('the default command stops for criteria that no check judges, unless forced
     exitCode: 2,
     stderr: expect.stringMatching(/No check judges 1 criterion.*outerlayer init/),
   });
-  expect(await home.json(...args, '--force')).toMatchObject({ claims: [{ status: 'succeeded' }] });
+  expect(await home.json(...args, '--force')).toMatchObject({
+    item: last + 1,
+    claims: [{ status: 'succeeded' }],
+  });
   expect(model.requests).toHaveLength(1);
 });
 

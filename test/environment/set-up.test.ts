@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { TestRepository, type Files } from '../support/git.ts';
+import { TestRepository } from '../support/git.ts';
 import { COMMIT_AND_PUSH, hostCheck, statesOf, TestHome } from '../support/home.ts';
 
 const SCRIPT = '.outerlayer/setup.sh';
@@ -24,18 +24,13 @@ test('a set-up that fails or hangs gives its reason, for the claim and for each 
     runner: { slots: 5, command: COMMIT_AND_PUSH, build: { setupMinutes: 0.2 } },
   });
   await home.dev();
-  const build = async (files: Files) => {
-    const item = await home.item(TestRepository.create(files));
-    await home.build(item);
-    return home.ended(item);
-  };
 
   const [fails, hangs, crlf, refused, checked] = await Promise.all([
-    build({ [SCRIPT]: 'echo no database >&2; exit 7' }),
-    build({ [SCRIPT]: '#!/usr/bin/env bash\n[[ a ]] && sleep 600\n' }),
-    build({ [SCRIPT]: '#!/bin/sh\r\ntrue\r\n' }),
-    build({ '.devcontainer.json': '{ "privileged": true }' }),
-    build({
+    home.built({ [SCRIPT]: 'echo no database >&2; exit 7' }),
+    home.built({ [SCRIPT]: '#!/usr/bin/env bash\n[[ a ]] && sleep 600\n' }),
+    home.built({ [SCRIPT]: '#!/bin/sh\r\ntrue\r\n' }),
+    home.built({ '.devcontainer.json': '{ "privileged": true }' }),
+    home.built({
       ...hostCheck('one', 'true'),
       ...hostCheck('two', 'true'),
       '.devcontainer.json': '{ "image": "unused" }',

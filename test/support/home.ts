@@ -122,7 +122,7 @@ export class TestHome {
     return this.api().call('GET /v1/items/:item', { params: { item } });
   }
 
-  /** The item, once it has this many claims and all have ended. */
+  /** The item, once its claim with this number has ended. */
   async ended(item: number, claims = 1) {
     let id: string | undefined;
     // Reading a claim costs the stack much less than reading its item.

@@ -40,14 +40,10 @@ export function answer(...results: object[]): ModelReply {
 }
 
 /** A running stack whose runner has a dummy credential for a scripted model, whose 429 asks for a 2 s wait. */
-export async function judgingHome(
-  script: ModelScript,
-  runner: object = {},
-  env: Record<string, string> = {},
-) {
+export async function judgingHome(script: ModelScript, runner: object = {}) {
   const model = await startModel(script);
   onTestFinished(() => model.close());
-  const home = new TestHome({}, env);
+  const home = new TestHome();
   const claude = {
     baseUrl: await withRetryAfter(model.url),
     credentialFile: home.write('credential', 'dummy-model-key\n'),
