@@ -7,6 +7,7 @@ import { hasCode } from '../errors.ts';
 export const STALE_LOCK_MS = 10_000;
 /** Longer than any claim lives. */
 const ABANDONED_MS = 48 * 3_600_000;
+const INDEX_BYTES = { fixed: 1072, perObject: 28 };
 
 /** Makes an empty bare repository unless there is one. It appears whole, whoever else is making it. */
 export async function ensureRepository(folder: string): Promise<void> {
@@ -54,7 +55,21 @@ export async function removeAbandonedObjects(folder: string): Promise<void> {
 }
 
 export async function countPacks(folder: string): Promise<number> {
-  return (await readdir(join(folder, 'objects/pack'))).filter((name) => name.endsWith('.idx')).length;
+  return (await packIndexes(folder)).length;
+}
+
+/** Reckoned from the sizes of the indexes, which spares a process. */
+export async function countPackedObjects(folder: string): Promise<number> {
+  const indexes = await Promise.all((await packIndexes(folder)).map((path) => stat(path).catch(unlessGone)));
+  return indexes.reduce(
+    (sum, index) => sum + (index ? Math.floor((index.size - INDEX_BYTES.fixed) / INDEX_BYTES.perObject) : 0),
+    0,
+  );
+}
+
+async function packIndexes(folder: string): Promise<string[]> {
+  const packs = join(folder, 'objects/pack');
+  return (await readdir(packs)).filter((name) => name.endsWith('.idx')).map((name) => join(packs, name));
 }
 
 async function removeOlderThan(ageMs: number, folder: string, names: string[]): Promise<void> {

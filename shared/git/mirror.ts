@@ -1,12 +1,14 @@
-import { resolve } from 'node:path';
+import { existsSync } from 'node:fs';
+import { join, resolve } from 'node:path';
 import type { Access } from '../schemas/claims.ts';
 import { conflictingPaths } from './conflicts.ts';
 import { changedPaths, writeDiff } from './diff.ts';
 import { fetchInto, type Fetched } from './fetch.ts';
 import { listFiles, readFiles, type TreeFile } from './files.ts';
 import { hasCommits, isAncestor } from './history.ts';
-import { ensureRepository } from './layout.ts';
+import { countPackedObjects, ensureRepository } from './layout.ts';
 import { isMerged } from './merged.ts';
+import { writePack } from './pack.ts';
 import { git } from './run.ts';
 
 /**
@@ -45,12 +47,18 @@ export class Mirror {
     return hasCommits(this.folder, commits);
   }
 
-  async countObjects(): Promise<number> {
-    const report = (await git(this.folder, ['count-objects', '-v'])).toString();
-    return [...report.matchAll(/^(?:count|in-pack): (\d+)$/gm)].reduce(
-      (sum, [, count]) => sum + Number(count),
-      0,
-    );
+  countObjects(): Promise<number> {
+    return countPackedObjects(this.folder);
+  }
+
+  /** Whether its history is cut off, as that of its origin was. */
+  isShallow(): boolean {
+    return existsSync(join(this.folder, 'shallow'));
+  }
+
+  /** Packs the commit's history into an empty folder, and returns the files. */
+  writePack(commit: string, into: string): Promise<string[]> {
+    return writePack(this.folder, commit, into);
   }
 
   /** A commit is its own ancestor. */

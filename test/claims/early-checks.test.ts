@@ -1,12 +1,11 @@
-import { execFileSync } from 'node:child_process';
 import { expect, test } from 'vitest';
-import { TestRepository } from '../support/git.ts';
+import { addLongBranch, TestRepository } from '../support/git.ts';
 import { COMMIT_AND_PUSH, gate, hostCheck, statesOf, TestHome } from '../support/home.ts';
 
 const LOG = 'checks/environment.log';
-const REPORT = `git status --porcelain --branch; git for-each-ref; git ls-files --eol; cat *.txt`;
+const REPORT = `git status --porcelain --branch; git for-each-ref; git ls-files --eol; cat *.txt; ls .git/objects/info; git fsck --no-dangling 2>&1`;
 
-/** So many objects that the checks' sandbox clones it while the build runs. They are in no checkout. */
+/** So large that it is cloned from a seed, and by the checks' sandbox while the build runs. */
 function largeRepository() {
   const repository = TestRepository.create({
     ...hostCheck(
@@ -17,11 +16,7 @@ function largeRepository() {
     'kept.txt': 'kept\n',
     'dropped.txt': 'dropped\n',
   });
-  const commits = Array.from(
-    { length: 5000 },
-    (_, at) => `commit refs/heads/long\ncommitter Test <test@example.com> ${at} +0000\ndata 0\n`,
-  );
-  execFileSync('git', ['fast-import', '--quiet'], { cwd: repository.folder, input: commits.join('\n') });
+  addLongBranch(repository);
   return repository;
 }
 

@@ -19,6 +19,9 @@ const env = {
   GIT_COMMITTER_EMAIL: 'test@example.com',
 };
 
+/** One shell line, since starting a process from a test's costs more than git's work. */
+const COMMIT = 'git add --all --force && git -c maintenance.auto=false commit -q --allow-empty -m "$1"';
+
 const folders: string[] = [];
 afterAll(() => {
   for (const folder of folders) rmSync(folder, { recursive: true, force: true, maxRetries: 3 });
@@ -37,8 +40,9 @@ export class TestRepository {
   /** A checkout on `main`, with one commit of `files`, or with no commit when there are none. */
   static create(files: Files = { 'README.md': 'A repository\n' }): TestRepository {
     const repository = new TestRepository();
-    repository.git('init', '--initial-branch=main', '--template=');
-    if (Object.keys(files).length > 0) repository.commit(files, 'Start');
+    repository.#write(files);
+    const commit = Object.keys(files).length > 0 ? ` && ${COMMIT}` : '';
+    repository.#run('sh', ['-c', `git init -q --initial-branch=main --template=${commit}`, 'sh', 'Start']);
     return repository;
   }
 
@@ -55,7 +59,7 @@ export class TestRepository {
 
   /** Returns the trimmed output, and throws when git fails. It blocks: see `tryGit`. */
   git(...args: string[]): string {
-    return execFileSync('git', args, { cwd: this.folder, env, encoding: 'utf8', stdio: 'pipe' }).trim();
+    return this.#run('git', args);
   }
 
   /** For a command that may fail, or that talks to a server in this process. */
@@ -69,15 +73,8 @@ export class TestRepository {
 
   /** Commits on the current branch and returns the commit's id. A new file that starts with `#!` is executable. */
   commit(files: Files, message = 'Change files'): string {
-    for (const [path, content] of Object.entries(files)) {
-      const file = join(this.folder, path);
-      mkdirSync(dirname(file), { recursive: true });
-      if (content === null) rmSync(file);
-      else writeFileSync(file, content, { mode: String(content).startsWith('#!') ? 0o755 : 0o644 });
-    }
-    this.git('add', '--all', '--force');
-    this.git('commit', '--quiet', '--allow-empty', '--message', message);
-    return this.head();
+    this.#write(files);
+    return this.#run('sh', ['-c', `${COMMIT} && git rev-parse HEAD`, 'sh', message]);
   }
 
   /** The commit of a branch, or of HEAD. */
@@ -88,4 +85,26 @@ export class TestRepository {
   branches(): string[] {
     return this.git('for-each-ref', '--format=%(refname:lstrip=2)', 'refs/heads').split('\n').filter(Boolean);
   }
+
+  #write(files: Files) {
+    for (const [path, content] of Object.entries(files)) {
+      const file = join(this.folder, path);
+      mkdirSync(dirname(file), { recursive: true });
+      if (content === null) rmSync(file);
+      else writeFileSync(file, content, { mode: String(content).startsWith('#!') ? 0o755 : 0o644 });
+    }
+  }
+
+  #run(program: string, args: string[]) {
+    return execFileSync(program, args, { cwd: this.folder, env, encoding: 'utf8', stdio: 'pipe' }).trim();
+  }
+}
+
+/** Makes the repository large, with objects that are in no checkout. */
+export function addLongBranch({ folder }: TestRepository) {
+  const commits = Array.from(
+    { length: 5000 },
+    (_, at) => `commit refs/heads/long\ncommitter Test <test@example.com> ${at} +0000\ndata 0\n`,
+  );
+  execFileSync('git', ['fast-import', '--quiet'], { cwd: folder, env, input: commits.join('\n') });
 }

@@ -5,6 +5,7 @@ import type { StepOutcome } from '../../../shared/temporal/contracts.ts';
 import { gitRemotePath } from '../gateway/gateway.ts';
 import type { Sandbox } from '../sandbox/sandbox.ts';
 import { runLimited, type TimeLimit } from './run-limited.ts';
+import type { Seed } from './seed.ts';
 
 /**
  * Git runs inside the sandbox, since the host never runs anything in a folder that a sandbox can write.
@@ -12,14 +13,19 @@ import { runLimited, type TimeLimit } from './run-limited.ts';
  */
 const CHECK_OUT = `
 set -e
-url=$1 path=$2 branch=$3 commit=$4 is_cloned=$5
+url=$1 path=$2 branch=$3 commit=$4 is_cloned=$5 seed=$6
 clone() {
   printf '[safe]\\ndirectory = *\\n' >> "$HOME/.gitconfig"
-  git -c core.fsync=none clone --quiet --no-checkout \\
+  [ ! -d "$seed" ] || set -- --reference "$seed"
+  git -c core.fsync=none clone --quiet --no-checkout "$@" \\
     -c user.name='OuterLayer build' -c user.email=build@outerlayer.invalid \\
     -c push.default=current -c branch."$branch".remote=origin -c branch."$branch".merge=refs/heads/"$branch" \\
     "$url" "$path"
   cd "$path"
+  if [ -d "$seed" ]; then
+    mv "$seed"/objects/pack/* .git/objects/pack
+    rm -r "$seed" .git/objects/info/alternates
+  fi
   obtain
 }
 obtain() {
@@ -41,6 +47,7 @@ echo "Checked out $branch at $commit in $path"
 
 export interface Checkout {
   repository: ClaimRepository;
+  seed: Seed;
   commit: string;
   /** The sandbox has an untouched checkout of an earlier commit. */
   isCloned?: boolean;
@@ -52,12 +59,14 @@ export async function checkOut(
   limit: TimeLimit,
   log: Writable,
 ): Promise<StepOutcome> {
-  for (const { repository, commit, isCloned = false } of checkouts) {
+  for (const { repository, seed, commit, isCloned = false } of checkouts) {
     const { name, branch } = repository;
     const url = sandbox.gatewayUrl + gitRemotePath(name);
     const path = checkoutPath(sandbox, repository);
+    const seedPath = `${sandbox.paths.scratch}/seed`;
+    if (!isCloned) await seed.plant(sandbox, seedPath);
     const outcome = await runLimited(sandbox, `Checking out ${name}`, limit, {
-      argv: ['sh', '-c', CHECK_OUT, 'checkout', url, path, branch, commit, String(isCloned)],
+      argv: ['sh', '-c', CHECK_OUT, 'checkout', url, path, branch, commit, String(isCloned), seedPath],
       stdout: log,
     });
     if (outcome.status === 'failed') return failed('environment_failed', outcome.reason);

@@ -4,12 +4,10 @@ import { Failure } from '../../../shared/errors.ts';
 import type { Sandbox } from '../sandbox/sandbox.ts';
 import { checkOut, type Checkout } from './checkout.ts';
 import { timeLimit } from './run-limited.ts';
+import { isLarge } from './seed.ts';
 import type { Site } from './site.ts';
 
 export const ENVIRONMENT_LOG = 'checks/environment.log';
-
-/** Below this many git objects, catching up with a push costs as much as a clone. */
-const LARGE_REPOSITORY = 5000;
 
 /** The checks' sandbox before its set-up. Nothing but our own git commands has run in it. */
 export interface ChecksRoom {
@@ -57,8 +55,8 @@ export async function openChecksRoomEarly(site: Site): Promise<ChecksRoom | unde
 
 async function largeCheckouts({ sources }: Site): Promise<Checkout[]> {
   const checkouts = await Promise.all(
-    sources.map(async ({ repository, mirror }) =>
-      (await mirror.countObjects()) < LARGE_REPOSITORY ? [] : [{ repository, commit: repository.start }],
+    sources.map(async (source) =>
+      (await isLarge(source.mirror)) ? [{ ...source, commit: source.repository.start }] : [],
     ),
   );
   return checkouts.flat();

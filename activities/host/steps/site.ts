@@ -13,10 +13,13 @@ import { emptyTrash } from '../sandbox/remove-folder.ts';
 import type { Environment, Sandbox, SandboxSpec } from '../sandbox/sandbox.ts';
 import type { Job } from './job.ts';
 import { secretVariables, withVariables } from './room-variables.ts';
+import { Seed } from './seed.ts';
 
 export interface Source {
   repository: ClaimRepository;
   mirror: Mirror;
+  /** Of the claim's base. */
+  seed: Seed;
 }
 
 /** A sandbox with its gateway. */
@@ -69,10 +72,10 @@ export class Site {
     const allowHosts = [...job.spec.settings.allowHosts, ...(order.overrides.allowHosts ?? [])];
     const settings = { ...job.spec.settings, ...order.overrides, allowHosts };
     const opening = Promise.all(
-      order.repositories.map(async (repository) => ({
-        repository,
-        mirror: await Mirror.open(job.runnerFolder.mirror(order.factory, repository.name)),
-      })),
+      order.repositories.map(async (repository) => {
+        const mirror = await Mirror.open(job.runnerFolder.mirror(order.factory, repository.name));
+        return { repository, mirror, seed: new Seed(mirror, repository.base, job.folder.transient) };
+      }),
     );
     const [environment, sources] = await Promise.all([
       chooseEnvironment(settings, claimImage(job, order, settings, opening)),

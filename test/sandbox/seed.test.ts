@@ -1,0 +1,36 @@
+import { join } from 'node:path';
+import { describe, expect, it } from 'vitest';
+import { Seed } from '../../activities/host/steps/seed.ts';
+import { Mirror } from '../../shared/git/mirror.ts';
+import { addLongBranch, temporaryFolder, TestRepository } from '../support/git.ts';
+import { bubblewrap, shell, start } from './harness.ts';
+
+describe('a seed', () => {
+  /** The ids of the objects that a sandbox is given. */
+  async function planted(origin: TestRepository) {
+    const mirror = await Mirror.open(join(temporaryFolder(), 'mirror'));
+    await mirror.fetch({ url: origin.folder });
+    const sandbox = await start(bubblewrap);
+    await new Seed(mirror, origin.head(), join(temporaryFolder(), 'new')).plant(sandbox, '/tmp/seed');
+    const list =
+      "cd /tmp/seed; git fsck 2>&1; git cat-file --batch-all-objects --batch-check='%(objectname)'";
+    return (await shell(sandbox, `if [ -e /tmp/seed ]; then ${list}; fi`)).match(/.+/g) ?? [];
+  }
+
+  it("holds its commit's history, and nothing else that the mirror has", async () => {
+    const origin = TestRepository.create();
+    origin.commit({ 'second.txt': 'second\n' });
+    addLongBranch(origin);
+    const reached = origin.git('rev-list', '--objects', '--no-object-names', 'main').split('\n');
+    expect(await planted(origin)).toEqual(reached.sort());
+  });
+
+  it('is not given of a small repository, or of a shallow one', async () => {
+    const origin = TestRepository.create();
+    origin.commit({ 'second.txt': 'second\n' });
+    expect(await planted(origin)).toEqual([]);
+    const shallow = origin.clone('--depth=1');
+    addLongBranch(shallow);
+    expect(await planted(shallow)).toEqual([]);
+  });
+});
