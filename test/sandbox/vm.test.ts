@@ -1,4 +1,4 @@
-import { mkdirSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
+import { closeSync, mkdirSync, openSync, readdirSync, symlinkSync, writeFileSync } from 'node:fs';
 import { release } from 'node:os';
 import { join } from 'node:path';
 import { afterEach, describe, expect, it, vi } from 'vitest';
@@ -19,6 +19,16 @@ const emulated = {
 };
 
 afterEach(() => vi.unstubAllEnvs());
+
+/** The processor's flags do not tell: some kernels offer KVM without them. */
+function opensKvm() {
+  try {
+    closeSync(openSync('/dev/kvm', 'r+'));
+    return true;
+  } catch {
+    return false;
+  }
+}
 
 /** A claim and the runner's probe give the same one. */
 async function refusalOf(settings: Partial<VmSettings>): Promise<string> {
@@ -64,15 +74,12 @@ describe.skipIf(!hasVm())('a microVM', () => {
     expect(await refusalOf({})).toMatch(/Install: qemu-system-x86 squashfs-tools/);
   });
 
-  it.skipIf(/\b(vmx|svm)\b/.test(readFileSync('/proc/cpuinfo', 'utf8')))(
-    'is emulated on a host without KVM, unless KVM is required',
-    async () => {
-      expect(await checkVm()).toMatchObject({ accelerator: 'emulation' });
-      expect(await refusalOf({ accelerator: 'kvm' })).toMatch(
-        /^KVM does not work here.*runner\.vm\.accelerator/,
-      );
-    },
-  );
+  it.skipIf(opensKvm())('is emulated on a host without KVM, unless KVM is required', async () => {
+    expect(await checkVm()).toMatchObject({ accelerator: 'emulation' });
+    expect(await refusalOf({ accelerator: 'kvm' })).toMatch(
+      /^KVM does not work here.*runner\.vm\.accelerator/,
+    );
+  });
 
   it('is tried by doctor', async () => {
     const { host, image } = await useDocker();
