@@ -1,5 +1,5 @@
 import { execFile } from 'node:child_process';
-import { readdir, rename } from 'node:fs/promises';
+import { readdir, rename, rmdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
 
@@ -10,6 +10,14 @@ const execute = promisify(execFile);
  * `fs.rm` they cope with a tree that is deeper than the longest path.
  */
 export async function removeFolder(folder: string): Promise<void> {
+  // An empty one needs no process.
+  if (
+    await rmdir(folder).then(
+      () => true,
+      () => false,
+    )
+  )
+    return;
   const options = { env: { PATH: '/usr/bin:/bin' }, maxBuffer: 64 * 1024 };
   try {
     await execute('rm', ['-rf', '--', folder], options);

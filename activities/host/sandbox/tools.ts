@@ -70,7 +70,6 @@ export async function prepareTools(
 
   return {
     mounts: [{ source: root, target: paths.inputs }, ...files, ...folders],
-    // Small young generations keep the launcher's share of the memory limit low.
-    launcherArgv: [...runtime, '--max-semi-space-size=2', toolsPath('launcher.cjs')],
+    launcherArgv: [...runtime, toolsPath('launcher.cjs')],
   };
 }

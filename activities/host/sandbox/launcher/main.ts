@@ -1,5 +1,6 @@
 // The one long-lived process in a sandbox. It serves the host over standard input and output.
 import { createServer, type ServerHttp2Stream } from 'node:http2';
+import { setFlagsFromString } from 'node:v8';
 import { messageOf } from '../../../../shared/errors.ts';
 import { type Requests, sessionOptions, sessionWindowBytes, statuses } from '../protocol.ts';
 import { transport } from '../transport.ts';
@@ -13,6 +14,10 @@ type Handlers = {
   [Name in keyof Requests]: (stream: ServerHttp2Stream, request: Requests[Name]) => void | Promise<void>;
 };
 const handlers: Handlers = { prepare, arrivals, accept, run, kill, put, get, list };
+
+// A young generation that stays small keeps our share of the memory limit low. As an argument, any flag of V8's
+// would make Node compile its own modules anew.
+setFlagsFromString('--semi-space-growth-factor=1');
 
 // An agent that tidies up by name, or signals all that it can, should not end its own sandbox.
 process.title = 'launcher';

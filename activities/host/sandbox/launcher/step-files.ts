@@ -16,37 +16,65 @@ export interface StepFiles {
   close(): void;
 }
 
-/**
- * Makes a step's standard files, with a pipe for each channel, whose data goes to `sink` in frames.
- * Node's own pipes are sockets, on which `echo > /dev/stderr` fails, so these are FIFOs.
- */
+interface Pipe {
+  readEnd: number;
+  /** While we hold this end, the reader meets no end of file, and so `readEnd` stays open. */
+  writeEnd: number;
+}
+
+/** Starting `mkfifo` costs as much as a short step, so it makes several pipes at a time. */
+const pipesAtOnce = 8;
+const sparePipes: Pipe[] = [];
+
+/** Makes a step's standard files, with a pipe for each channel, whose data goes to `sink` in frames. */
 export function openStepFiles(stdin: string, channels: number[], sink: Writable): StepFiles {
+  const input = inNewFolder((folder) => {
+    writeFileSync(join(folder, 'stdin'), stdin);
+    return openSync(join(folder, 'stdin'), 'r');
+  });
+  const pipes = channels.map((channel) => forward(takePipe(), channel, sink));
+  return {
+    stdio: [input, pipes.at(0)?.writeEnd, pipes.at(-1)?.writeEnd],
+    close: () => {
+      closeSync(input);
+      for (const pipe of pipes) pipe.close();
+    },
+  };
+}
+
+function takePipe(): Pipe {
+  for (;;) {
+    const pipe = sparePipes.pop();
+    if (pipe) return pipe;
+    sparePipes.push(...inNewFolder(makePipes));
+  }
+}
+
+/** Node's own pipes are sockets, on which `echo > /dev/stderr` fails, so these are FIFOs. */
+function makePipes(folder: string): Pipe[] {
+  const fifos = Array.from({ length: pipesAtOnce }, (_, index) => join(folder, String(index)));
+  execFileSync('mkfifo', fifos, { env: { PATH: '/usr/bin:/bin' }, stdio: 'pipe' });
+  return fifos.map((fifo) => ({
+    readEnd: openSync(fifo, constants.O_RDONLY | constants.O_NONBLOCK),
+    writeEnd: openSync(fifo, constants.O_WRONLY),
+  }));
+}
+
+/** The files lose their names once they are open. */
+function inNewFolder<Opened>(open: (folder: string) => Opened): Opened {
   const folder = mkdtempSync('/dev/shm/step-');
   try {
-    execFileSync('mkfifo', channels.map(String), {
-      cwd: folder,
-      env: { PATH: '/usr/bin:/bin' },
-      stdio: 'pipe',
-    });
-    writeFileSync(join(folder, 'stdin'), stdin);
-    const input = openSync(join(folder, 'stdin'), 'r');
-    const pipes = channels.map((channel) => forward(join(folder, String(channel)), channel, sink));
-    return {
-      stdio: [input, pipes.at(0)?.writeEnd, pipes.at(-1)?.writeEnd],
-      close: () => {
-        closeSync(input);
-        for (const pipe of pipes) pipe.close();
-      },
-    };
+    return open(folder);
   } finally {
     rmSync(folder, { recursive: true, force: true });
   }
 }
 
-function forward(fifo: string, channel: number, sink: Writable): { writeEnd: number; close(): void } {
-  const readEnd = openSync(fifo, constants.O_RDONLY | constants.O_NONBLOCK);
-  // While we hold this end, the reader meets no end of file, and so `readEnd` stays open.
-  const writeEnd = openSync(fifo, constants.O_WRONLY);
+function forward(
+  { readEnd, writeEnd }: Pipe,
+  channel: number,
+  sink: Writable,
+): { writeEnd: number; close(): void } {
   const reader = new Socket({ fd: readEnd, writable: false });
   const send = (data: Buffer): void => {
     if (!sink.write(frame(channel, data))) reader.pause();
