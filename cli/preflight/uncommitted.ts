@@ -14,7 +14,8 @@ const STATUS = [
 /** Whether `location` is a checkout whose `.outerlayer/` differs from its last commit, or is ignored by git. */
 export async function hasUncommittedPolicy(location: string): Promise<boolean> {
   if (!isAbsolute(location)) return false;
-  const options = { cwd: location, env: gitEnvironment({ url: location }, []) };
+  const { inherited, own } = gitEnvironment({ url: location }, []);
+  const options = { cwd: location, env: { ...inherited, ...own } };
   return promisify(execFile)('git', [...STATUS, '--', ':/.outerlayer'], options).then(
     // An ignored file such as .DS_Store is no part of the policy.
     ({ stdout }) => /^[^!\n]|(\/|\.ya?ml)$/m.test(stdout),

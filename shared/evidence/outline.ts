@@ -1,6 +1,6 @@
 import type { CheckItem, Criterion, Row } from '../schemas/evidence.ts';
 import type { Artifact, Item } from '../schemas/items.ts';
-import { counted, cut, oneLine, printable } from '../text.ts';
+import { counted, cut, oneLine, printable, shellQuoted } from '../text.ts';
 
 const MAX_TEXT_LENGTH = 2000;
 const MAX_TESTS_SHOWN = 5;
@@ -76,8 +76,7 @@ function rowEntries(row: Row, item: number): Entry[] {
 }
 
 function logCommand(item: number, log: string): string {
-  const name = /^[\w./-]+$/.test(log) ? log : `'${log.replaceAll("'", "'\\''")}'`;
-  return `outerlayer work logs --item ${item} --name ${name}`;
+  return `outerlayer work logs --item ${item} --name ${shellQuoted(log)}`;
 }
 
 function failingItemEntry({ id, title, reason, tests = [] }: CheckItem): Entry {

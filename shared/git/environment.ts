@@ -6,6 +6,12 @@ const ACCOUNT_VARIABLE = /^GIT_(SSH|SSL_|PROXY_|HTTP_|ALLOW_PROTOCOL$|CONFIG_(GL
 
 export type Setting = [name: string, value: string];
 
+export interface GitEnvironment {
+  inherited: NodeJS.ProcessEnv;
+  /** Laid over the inherited variables. */
+  own: Record<string, string>;
+}
+
 const FIXED: Setting[] = [
   ['core.hooksPath', devNull],
   ['core.fsmonitor', 'false'],
@@ -23,13 +29,12 @@ const FIXED: Setting[] = [
  * The environment of a git process. The account's git settings apply only with `access`, that is when git
  * talks to an origin. Settings travel here because other accounts can read a process's arguments.
  */
-export function gitEnvironment(access: Access | undefined, extra: Setting[]): NodeJS.ProcessEnv {
+export function gitEnvironment(access: Access | undefined, extra: Setting[]): GitEnvironment {
   const inherited = Object.entries(process.env).filter(
     ([name]) => !name.startsWith('GIT_') || ACCOUNT_VARIABLE.test(name),
   );
   const settings = [...FIXED, ...authorizationSettings(access?.authorization), ...extra];
-  return {
-    ...Object.fromEntries(inherited),
+  const own = {
     ...(access ? {} : { GIT_CONFIG_GLOBAL: devNull, GIT_CONFIG_NOSYSTEM: '1' }),
     LC_ALL: 'C',
     GIT_TERMINAL_PROMPT: '0',
@@ -45,6 +50,7 @@ export function gitEnvironment(access: Access | undefined, extra: Setting[]): No
       ]),
     ),
   };
+  return { inherited: Object.fromEntries(inherited), own };
 }
 
 function authorizationSettings(authorization: string | undefined): Setting[] {

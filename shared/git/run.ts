@@ -1,10 +1,10 @@
-import { spawn } from 'node:child_process';
-import { pipeline, type Readable, type Writable } from 'node:stream';
+import type { Readable, Writable } from 'node:stream';
 import { pipeline as pipe } from 'node:stream/promises';
-import { hasCode, messageOf } from '../errors.ts';
 import type { Access } from '../schemas/claims.ts';
 import { gitEnvironment, type Setting } from './environment.ts';
 import { complaintOf, GitFailure, withoutCredentials } from './failure.ts';
+import { startGitInShell, suitsShell } from './shells.ts';
+import { startGit, type Started } from './start.ts';
 
 export interface GitOptions {
   /** Given when the command talks to an origin. */
@@ -43,30 +43,15 @@ export function failureOf([command]: string[], { exitCode, complaint }: GitResul
   return new GitFailure(`git ${command} failed: ${complaint || `exit status ${exitCode}`}`, exitCode);
 }
 
-/** Like `git`, but any exit status is a result. It is not execa, whose import outlasts most git commands. */
+/** Like `git`, but any exit status is a result. */
 export async function tryGit(folder: string, args: string[], options: GitOptions = {}): Promise<GitResult> {
-  const { access, input, output, settings = [], variables, silenceMs = SILENCE_MS, signal } = options;
+  const { access, input, output, silenceMs = SILENCE_MS, signal } = options;
   signal?.throwIfAborted();
-  // In a session of its own there is no terminal for ssh to prompt on, and one signal reaches every helper.
-  const child = spawn('git', [`--git-dir=${folder}`, ...args], {
-    env: { ...gitEnvironment(access, settings), ...variables },
-    detached: true,
-  });
-  const exit = new Promise<number>((resolve, reject) => {
-    child.on('error', (error) => reject(startFailure(error)));
-    child.on('close', (code, ending) => {
-      if (code === null) reject(new GitFailure(`git ${args[0]} was ended by ${ending}.`));
-      else resolve(code);
-    });
-  });
-  const stop = (): void => stopGroup(child.pid);
+  const { stdout, stderr, exit, stop } = start([`--git-dir=${folder}`, ...args], options);
   const failed = new AbortController();
   const fail = (reason: unknown): void => {
     failed.abort(reason);
     stop();
-    // A helper that left the group, such as a shared ssh connection, would keep these open.
-    child.stdout.destroy();
-    child.stderr.destroy();
   };
   const abort = (): void => fail(signal?.reason);
   const silence = setTimeout(
@@ -77,27 +62,23 @@ export async function tryGit(folder: string, args: string[], options: GitOptions
   signal?.addEventListener('abort', abort);
 
   const chunks: Buffer[] = [];
-  let stderr = '';
-  child.stderr.setEncoding('utf8').on('data', (text: string) => {
-    stderr = (stderr + text).slice(-MAX_STDERR_LENGTH);
+  let errors = '';
+  stderr.setEncoding('utf8').on('data', (text: string) => {
+    errors = (errors + text).slice(-MAX_STDERR_LENGTH);
     silence.refresh();
   });
-  child.stdout.on('data', (chunk: Buffer) => {
+  stdout.on('data', (chunk: Buffer) => {
     if (!output) chunks.push(chunk);
     silence.refresh();
   });
-  const copied = output && pipe(child.stdout, output, { end: false }).catch(fail);
-  // Git may exit before it has read everything. Its exit status then tells why.
-  child.stdin.on('error', () => {});
-  if (typeof input === 'object') {
-    pipeline(input, child.stdin, () => {});
-    input.on('data', () => silence.refresh());
-  } else child.stdin.end(input);
+  const copied = output && pipe(stdout, output, { end: false }).catch(fail);
+  if (typeof input === 'object') input.on('data', () => silence.refresh());
 
   try {
     const [exitCode] = await Promise.all([exit, copied]);
     failed.signal.throwIfAborted();
-    const complaint = withoutCredentials(complaintOf(stderr), access);
+    if (typeof exitCode === 'string') throw new GitFailure(`git ${args[0]} was ended by ${exitCode}.`);
+    const complaint = withoutCredentials(complaintOf(errors), access);
     return { exitCode, stdout: Buffer.concat(chunks), complaint };
   } catch (error) {
     throw failed.signal.aborted ? failed.signal.reason : error;
@@ -108,19 +89,13 @@ export async function tryGit(folder: string, args: string[], options: GitOptions
   }
 }
 
-/** SIGTERM, since git then removes its lock files. */
-function stopGroup(pid: number | undefined): void {
-  try {
-    if (pid !== undefined) process.kill(-pid, 'SIGTERM');
-  } catch (error) {
-    if (!hasCode(error, 'ESRCH', 'EPERM')) throw error;
-  }
-}
-
-function startFailure(error: unknown): GitFailure {
-  return new GitFailure(
-    hasCode(error, 'ENOENT')
-      ? 'git is not on the PATH. Install git 2.39 or later.'
-      : `git did not start: ${messageOf(error)}`,
-  );
+function start(
+  args: string[],
+  { access, input = '', output, settings = [], variables }: GitOptions,
+): Started {
+  const { inherited, own } = gitEnvironment(access, settings);
+  const invocation = { args, inherited, own: { ...own, ...variables } };
+  return !output && typeof input === 'string' && suitsShell(invocation, input)
+    ? startGitInShell(invocation, input)
+    : startGit(invocation, input);
 }

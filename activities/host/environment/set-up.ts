@@ -1,6 +1,7 @@
 import { failed } from '../../../shared/claims/failed.ts';
 import { RecipeFailure, type Recipe } from '../../../shared/recipe/recipe.ts';
 import type { Failed } from '../../../shared/temporal/contracts.ts';
+import { shellQuoted } from '../../../shared/text.ts';
 import type { Sandbox } from '../sandbox/sandbox.ts';
 import { checkOut, checkoutPath, workplace, type Checkout } from '../steps/checkout.ts';
 import type { Site } from '../steps/site.ts';
@@ -70,7 +71,7 @@ async function equip(
 
 /** A login shell's /etc/profile often resets the PATH, and agents run their commands in one. */
 async function keepPath(steps: SetUpSteps, path: string): Promise<void> {
-  const line = `export PATH='${path.replaceAll("'", "'\\''")}':"$PATH"`;
+  const line = `export PATH=${shellQuoted(path)}:"$PATH"`;
   await steps.read('Writing ~/.profile', {
     argv: ['sh', '-c', 'printf "%s\\n" "$1" >> "$HOME/.profile"', 'profile', line],
   });

@@ -1,6 +1,7 @@
 import { Failure } from '../../../../shared/errors.ts';
 import { BRANCH_PREFIX } from '../../../../shared/git/refs.ts';
 import type { ClaimRepository } from '../../../../shared/schemas/claims.ts';
+import { shellQuoted } from '../../../../shared/text.ts';
 import { malformed } from './packets.ts';
 import { claimRef } from './remote.ts';
 
@@ -28,7 +29,7 @@ export function parseUpdates(lines: string[]): Update[] {
 export function soleUpdate(updates: Update[], repository: ClaimRepository): Update {
   const refusal = (what: string): Failure =>
     new Failure(
-      `A build cannot ${what}. Push its branch alone: git push origin ${quoted(`HEAD:${claimRef(repository)}`)}`,
+      `A build cannot ${what}. Push its branch alone: git push origin ${shellQuoted(`HEAD:${claimRef(repository)}`)}`,
     );
   const [update] = updates;
   if (!update || updates.length > 1) throw refusal(`push ${updates.length} refs at once`);
@@ -37,8 +38,4 @@ export function soleUpdate(updates: Update[], repository: ClaimRepository): Upda
   if (update.ref.startsWith('refs/tags/')) throw refusal('push a tag');
   if (update.ref !== claimRef(repository)) throw refusal(`push ${update.ref}`);
   return update;
-}
-
-function quoted(word: string): string {
-  return /^[\w:/.-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`;
 }

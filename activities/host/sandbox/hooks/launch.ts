@@ -3,6 +3,7 @@ import { once } from 'node:events';
 import { mkdir, symlink, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { packageFile } from '../../../../shared/system/package-files.ts';
+import { shellQuoted } from '../../../../shared/text.ts';
 import { addComplaint, type Launched } from '../back-end.ts';
 import type { HooksEnvironment, SandboxPaths, SandboxSpec } from '../sandbox.ts';
 import { transport } from '../transport.ts';
@@ -20,9 +21,7 @@ export async function launchOnHost({ claude }: HooksEnvironment, spec: SandboxSp
     programs: join(folder, 'bin'),
   };
   await mkdir(paths.programs, { recursive: true });
-  const command = [process.execPath, packageFile('dist', 'sandbox', 'outerlayer.cjs')].map(
-    (word) => `'${word.replaceAll("'", "'\\''")}'`,
-  );
+  const command = [process.execPath, packageFile('dist', 'sandbox', 'outerlayer.cjs')].map(shellQuoted);
   await writeFile(join(paths.programs, 'outerlayer'), `#!/bin/sh\nexec ${command.join(' ')} "$@"\n`, {
     mode: 0o755,
   });

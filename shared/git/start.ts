@@ -1,0 +1,53 @@
+import { spawn, type ChildProcess } from 'node:child_process';
+import { pipeline, Readable } from 'node:stream';
+import { hasCode, messageOf } from '../errors.ts';
+import type { GitEnvironment } from './environment.ts';
+import { GitFailure } from './failure.ts';
+
+export interface Invocation extends GitEnvironment {
+  args: string[];
+}
+
+/** A git that runs. */
+export interface Started {
+  stdout: Readable;
+  stderr: Readable;
+  /** Once both outputs have ended: its exit status, or the signal that ended it. */
+  exit: Promise<number | string>;
+  stop: () => void;
+}
+
+export const NO_GIT = 'git is not on the PATH. Install git 2.39 or later.';
+
+/** It is not execa, whose import outlasts most git commands. */
+export function startGit({ args, inherited, own }: Invocation, input: string | Readable): Started {
+  // In a session of its own there is no terminal for ssh to prompt on, and one signal reaches every helper.
+  const child = spawn('git', args, { env: { ...inherited, ...own }, detached: true });
+  const exit = new Promise<number | string>((resolve, reject) => {
+    child.on('error', (error) =>
+      reject(hasCode(error, 'ENOENT') ? new GitFailure(NO_GIT) : notStarted(error)),
+    );
+    child.on('close', (status, signal) => resolve(status ?? String(signal)));
+  });
+  // Git may exit before it has read everything. Its exit status then tells why.
+  child.stdin.on('error', () => {});
+  if (input instanceof Readable) pipeline(input, child.stdin, () => {});
+  else child.stdin.end(input);
+  return { stdout: child.stdout, stderr: child.stderr, exit, stop: () => stopGroup(child) };
+}
+
+export function notStarted(error: unknown): GitFailure {
+  return new GitFailure(`git did not start: ${messageOf(error)}`);
+}
+
+/** SIGTERM, since git then removes its lock files. */
+export function stopGroup({ pid, stdout, stderr }: ChildProcess): void {
+  try {
+    if (pid !== undefined) process.kill(-pid, 'SIGTERM');
+  } catch (error) {
+    if (!hasCode(error, 'ESRCH', 'EPERM')) throw error;
+  }
+  // A helper that left the group, such as a shared ssh connection, would keep these open.
+  stdout?.destroy();
+  stderr?.destroy();
+}
