@@ -46,6 +46,7 @@ function buildHostPrograms() {
     format: 'esm',
     splitting: true,
     external: Object.keys(manifest.dependencies).filter((name) => !BUNDLED.includes(name)),
+    plugins: [...(common.plugins ?? []), required(/^@temporalio\//)],
     // The bundled CommonJS packages require Node's own modules.
     banner: {
       js: "import { createRequire as requireFrom } from 'node:module'; const require = requireFrom(import.meta.url);",
@@ -103,6 +104,23 @@ function without(filter) {
     setup(bundler) {
       bundler.onResolve({ filter }, ({ path }) => ({ path, namespace: 'empty' }));
       bundler.onLoad({ filter: /./, namespace: 'empty' }, () => ({ contents: '' }));
+    },
+  };
+}
+
+/**
+ * Loads the CommonJS packages whose name matches with `require`. To import one, Node first scans its files.
+ * @param {RegExp} filter
+ * @returns {import('esbuild').Plugin}
+ */
+function required(filter) {
+  return {
+    name: 'required',
+    setup(bundler) {
+      bundler.onResolve({ filter, namespace: 'file' }, ({ path }) => ({ path, namespace: 'required' }));
+      bundler.onLoad({ filter, namespace: 'required' }, ({ path }) => ({
+        contents: `module.exports = require('${path}');`,
+      }));
     },
   };
 }

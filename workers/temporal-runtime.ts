@@ -1,3 +1,4 @@
+import { setFlagsFromString } from 'node:v8';
 import { DefaultLogger, makeTelemetryFilterString, Runtime } from '@temporalio/worker';
 import type { Logger } from 'pino';
 
@@ -7,6 +8,7 @@ let installed = false;
 export function installTemporalRuntime(log: Logger): void {
   if (installed) return;
   installed = true;
+  optimiseLater();
   Runtime.install({
     shutdownSignals: [],
     logger: new DefaultLogger('WARN', ({ message, meta = {} }) => {
@@ -19,4 +21,12 @@ export function installTemporalRuntime(log: Logger): void {
       logging: { filter: makeTelemetryFilterString({ core: 'ERROR', other: 'ERROR' }), forward: {} },
     },
   });
+}
+
+/**
+ * Node 20 optimises a function so soon that compiling takes a fifth of a worker's first claims. Code that is
+ * really hot still gets there. Later versions have no such flag.
+ */
+function optimiseLater(): void {
+  if (process.versions.node.startsWith('20.')) setFlagsFromString('--interrupt-budget=2000000');
 }
