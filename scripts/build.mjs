@@ -117,7 +117,10 @@ function required(filter) {
   return {
     name: 'required',
     setup(bundler) {
-      bundler.onResolve({ filter, namespace: 'file' }, ({ path }) => ({ path, namespace: 'required' }));
+      bundler.onResolve({ filter, namespace: 'file' }, ({ path, kind }) =>
+        // As a chunk of its own, it would lose its named exports.
+        kind === 'dynamic-import' ? undefined : { path, namespace: 'required' },
+      );
       bundler.onLoad({ filter, namespace: 'required' }, ({ path }) => ({
         contents: `module.exports = require('${path}');`,
       }));

@@ -19,7 +19,6 @@ export interface Started {
 
 export const NO_GIT = 'git is not on the PATH. Install git 2.39 or later.';
 
-/** It is not execa, whose import outlasts most git commands. */
 export function startGit({ args, inherited, own }: Invocation, input: string | Readable): Started {
   // In a session of its own there is no terminal for ssh to prompt on, and one signal reaches every helper.
   const child = spawn('git', args, { env: { ...inherited, ...own }, detached: true });

@@ -1,8 +1,8 @@
 import { mkdtemp, rm } from 'node:fs/promises';
+import { devNull } from 'node:os';
 import { join } from 'node:path';
 import { PassThrough } from 'node:stream';
 import { text } from 'node:stream/consumers';
-import { execa } from 'execa';
 import { credentialProblem } from '../../activities/host/claude/access.ts';
 import { RunnerFolder } from '../../activities/host/job/runner-folder.ts';
 import { namedImage, type ImageSource } from '../../activities/host/sandbox/container/image-source.ts';
@@ -10,6 +10,7 @@ import { buildUniversalImage } from '../../activities/host/sandbox/container/uni
 import { describeEnvironment } from '../../activities/host/sandbox/describe.ts';
 import { chooseEnvironment, startSandbox } from '../../activities/host/sandbox/index.ts';
 import { Failure, messageOf } from '../../shared/errors.ts';
+import { git } from '../../shared/git/run.ts';
 import { Isolation, type RunnerSettings } from '../../shared/schemas/settings.ts';
 import { findProgram } from '../../shared/system/package-files.ts';
 import { oneLine } from '../../shared/text.ts';
@@ -51,11 +52,11 @@ async function attempt(name: string, check: () => string | Promise<string>): Pro
 }
 
 async function checkGit(): Promise<string> {
-  const { stdout } = await execa('git', ['--version'], { reject: false });
-  const [major = 0, minor = 0] = (/\d+\.\d+/.exec(stdout ?? '')?.[0] ?? '').split('.').map(Number);
+  const found = String(await git(devNull, ['version'])).trim();
+  const [major = 0, minor = 0] = (/\d+\.\d+/.exec(found)?.[0] ?? '').split('.').map(Number);
   return major > 2 || (major === 2 && minor >= 39)
-    ? stdout
-    : fail(`Found ${stdout || 'no git'}. Install git 2.39 or later.`);
+    ? found
+    : fail(`Found ${found}. Install git 2.39 or later.`);
 }
 
 /** The image of a repository with no recipe. The universal one is built once, and claims then find it. */
