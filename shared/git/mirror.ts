@@ -56,8 +56,8 @@ export class Mirror {
     return existsSync(join(this.folder, 'shallow'));
   }
 
-  /** Packs the commit's history into an empty folder, and returns the files. */
-  writePack(commit: string, into: string): Promise<string[]> {
+  /** Packs the commit's history into a new folder of objects. */
+  writePack(commit: string, into: string): Promise<void> {
     return writePack(this.folder, commit, into);
   }
 

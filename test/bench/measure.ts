@@ -2,6 +2,8 @@ import { expect } from 'vitest';
 import { useDocker } from '../support/docker.ts';
 import type { TestHome } from '../support/home.ts';
 
+export const ROUNDS = Number(process.env.BENCH_ROUNDS ?? 9);
+
 /** Does one round, and resolves to the milliseconds of the part that counts. */
 export type Contestant = () => Promise<number>;
 

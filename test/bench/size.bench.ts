@@ -5,7 +5,7 @@ import { expect, test } from 'vitest';
 import { useDocker } from '../support/docker.ts';
 import { temporaryFolder, TestRepository } from '../support/git.ts';
 import { COMMIT_AND_PUSH, gate, TestHome } from '../support/home.ts';
-import { atMost, cleanedUp, inTurns, show, timed, untilPrinted } from './measure.ts';
+import { atMost, cleanedUp, inTurns, ROUNDS, show, timed, untilPrinted } from './measure.ts';
 import { THREE_CHECKS } from './peers.ts';
 
 /** A packed repository of 500 folders with 100 different files of 1 kB each. */
@@ -60,7 +60,7 @@ test.each(['bubblewrap', 'container'])('a second claim on 50,000 files, %s', asy
 
   await claimOn(large)();
   const [first, firstEndedAt] = [fetchedSince(home, 0), Date.now()];
-  const ms = await inTurns(3, { small: claimOn(small), large: claimOn(large), twoClones });
+  const ms = await inTurns(ROUNDS, { small: claimOn(small), large: claimOn(large), twoClones });
 
   show(`${backEnd}: a claim on 3 files`, ms.small / 1000, 's');
   show('a later claim on 50,000 files', ms.large / 1000, 's');

@@ -3,10 +3,8 @@ import { hasCondaProgram } from '../support/conda-programs.ts';
 import { hasDocker, useDocker } from '../support/docker.ts';
 import { TestRepository } from '../support/git.ts';
 import { COMMIT_AND_PUSH, TestHome } from '../support/home.ts';
-import { atMost, cleanedUp, inTurns, median, show, untilPrinted } from './measure.ts';
+import { atMost, cleanedUp, inTurns, median, ROUNDS, show, untilPrinted } from './measure.ts';
 import { act, THREE_CHECKS, twoDockerRuns } from './peers.ts';
-
-const ROUNDS = Number(process.env.BENCH_ROUNDS ?? 9);
 
 async function workBuild(home: TestHome) {
   await home.dev();

@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { deriveImage, hasDocker, useDocker } from '../support/docker.ts';
 import { addLongBranch, TestRepository } from '../support/git.ts';
 import { COMMIT_AND_PUSH, gate, hostCheck, statesOf, TestHome } from '../support/home.ts';
 
@@ -51,3 +52,20 @@ test("the checks' early clone becomes what a new one would be, and is replaced w
     process.kill(early[0]!.pid, 'SIGKILL');
   });
 });
+
+test.skipIf(!hasDocker())(
+  "an image's user starts both clones from the seed, and cannot change it",
+  async () => {
+    const seeded = `pack=$(ls /outerlayer/.seeds/*/objects/pack/*.pack) &&
+    cmp "$pack" ".git/objects/pack/$(basename "$pack")" && touch "$pack" 2>&1 | grep -q 'Read-only'`;
+    const repository = TestRepository.create(hostCheck('seeded', seeded));
+    addLongBranch(repository);
+    const image = await deriveImage('seed-user', ['USER builder']);
+    const runner = { image, command: `(${seeded}) || exit 1; ${COMMIT_AND_PUSH}` };
+    const home = new TestHome({ runner }, { DOCKER_HOST: (await useDocker()).host });
+    await home.dev();
+    const item = await home.item(repository);
+    await home.build(item);
+    expect(statesOf(await home.ended(item)), home.jobFile('command.log')).toEqual({ seeded: 'pass' });
+  },
+);

@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
-import { Seed } from '../../activities/host/steps/seed.ts';
+import { Seed, seedPath, seedsInput } from '../../activities/host/steps/seed.ts';
 import { Mirror } from '../../shared/git/mirror.ts';
 import { addLongBranch, temporaryFolder, TestRepository } from '../support/git.ts';
 import { bubblewrap, shell, start } from './harness.ts';
@@ -10,11 +10,12 @@ describe('a seed', () => {
   async function planted(origin: TestRepository) {
     const mirror = await Mirror.open(join(temporaryFolder(), 'mirror'));
     await mirror.fetch({ url: origin.folder });
-    const sandbox = await start(bubblewrap);
-    await new Seed(mirror, origin.head(), join(temporaryFolder(), 'new')).plant(sandbox, '/tmp/seed');
-    const list =
-      "cd /tmp/seed; git fsck 2>&1; git cat-file --batch-all-objects --batch-check='%(objectname)'";
-    return (await shell(sandbox, `if [ -e /tmp/seed ]; then ${list}; fi`)).match(/.+/g) ?? [];
+    const seeds = join(temporaryFolder(), 'seeds');
+    const sandbox = await start(bubblewrap, { inputs: [seedsInput(seeds)] });
+    await new Seed(mirror, origin.head(), join(seeds, 'app')).make();
+    const list = "git fsck 2>&1; git cat-file --batch-all-objects --batch-check='%(objectname)'";
+    const line = `if cd ${seedPath(sandbox, 'app')} 2>/dev/null; then ${list}; fi`;
+    return (await shell(sandbox, line)).match(/.+/g) ?? [];
   }
 
   it("holds its commit's history, and nothing else that the mirror has", async () => {

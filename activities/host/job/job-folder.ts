@@ -29,6 +29,7 @@ export class JobFolder {
   readonly sessions: string;
   /** What the host prepares for sandboxes to read, and what it holds on their behalf. */
   readonly transient: string;
+  readonly seeds: string;
 
   constructor(path: string) {
     this.path = path;
@@ -39,6 +40,7 @@ export class JobFolder {
     this.sandboxes = join(path, 'sandboxes');
     this.sessions = join(path, 'sessions');
     this.transient = join(path, 'transient');
+    this.seeds = join(this.transient, 'seeds');
   }
 
   /** Whether it holds a slot. */

@@ -16,6 +16,11 @@ export interface HooksEnvironment {
   cleanup?: string | undefined;
 }
 
+/** Whether a sandbox sees what is added to an input after its start. A microVM copies its inputs at boot. */
+export function mountsInputs({ isolation }: Environment): boolean {
+  return isolation === 'builtin:bubblewrap' || isolation === 'builtin:container';
+}
+
 export interface SandboxSpec {
   /** Unique on this host, such as `<claim>-build`. */
   name: string;
@@ -30,7 +35,7 @@ export interface SandboxSpec {
   trash?: string;
   limits: Limits;
   /**
-   * Host folders, complete before the start, seen read-only at `<paths.inputs>/<name>`. They lie outside
+   * Host folders, seen read-only at `<paths.inputs>/<name>`. They lie outside
    * `folder`. An image's user may differ from the runner's, so each must be readable by any user: keep
    * it private through its parent.
    */

@@ -55,7 +55,10 @@ export class Build {
         },
         inputs: [],
       }),
-      ...checkouts.map((checkout) => site.fetch(checkout, [checkout.repository.base, checkout.commit])),
+      ...checkouts.map(async (checkout) => {
+        await site.fetch(checkout, [checkout.repository.base, checkout.commit]);
+        await checkout.seed?.make();
+      }),
     ]);
     const sessions = new BuildSessions({
       sandbox: room.sandbox,

@@ -5,7 +5,7 @@ import type { StepOutcome } from '../../../shared/temporal/contracts.ts';
 import { gitRemotePath } from '../gateway/gateway.ts';
 import type { Sandbox } from '../sandbox/sandbox.ts';
 import { runLimited, type TimeLimit } from './run-limited.ts';
-import type { Seed } from './seed.ts';
+import { seedPath, type Seed } from './seed.ts';
 
 /**
  * Git runs inside the sandbox, since the host never runs anything in a folder that a sandbox can write.
@@ -23,8 +23,8 @@ clone() {
     "$url" "$path"
   cd "$path"
   if [ -d "$seed" ]; then
-    mv "$seed"/objects/pack/* .git/objects/pack
-    rm -r "$seed" .git/objects/info/alternates
+    cp "$seed"/objects/pack/* .git/objects/pack
+    rm .git/objects/info/alternates
   fi
   obtain
 }
@@ -47,7 +47,7 @@ echo "Checked out $branch at $commit in $path"
 
 export interface Checkout {
   repository: ClaimRepository;
-  seed: Seed;
+  seed?: Seed | undefined;
   commit: string;
   /** The sandbox has an untouched checkout of an earlier commit. */
   isCloned?: boolean;
@@ -63,10 +63,10 @@ export async function checkOut(
     const { name, branch } = repository;
     const url = sandbox.gatewayUrl + gitRemotePath(name);
     const path = checkoutPath(sandbox, repository);
-    const seedPath = `${sandbox.paths.scratch}/seed`;
-    if (!isCloned) await seed.plant(sandbox, seedPath);
+    const args = [url, path, branch, commit, String(isCloned), seedPath(sandbox, name)];
+    await seed?.make();
     const outcome = await runLimited(sandbox, `Checking out ${name}`, limit, {
-      argv: ['sh', '-c', CHECK_OUT, 'checkout', url, path, branch, commit, String(isCloned), seedPath],
+      argv: ['sh', '-c', CHECK_OUT, 'checkout', ...args],
       stdout: log,
     });
     if (outcome.status === 'failed') return failed('environment_failed', outcome.reason);

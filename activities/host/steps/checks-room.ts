@@ -1,7 +1,7 @@
 import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { Failure } from '../../../shared/errors.ts';
-import type { Sandbox } from '../sandbox/sandbox.ts';
+import { mountsInputs, type Sandbox } from '../sandbox/sandbox.ts';
 import { checkOut, type Checkout } from './checkout.ts';
 import { timeLimit } from './run-limited.ts';
 import { isLarge } from './seed.ts';
@@ -35,10 +35,10 @@ export async function openChecksRoom(site: Site, input: string): Promise<ChecksR
 
 /**
  * Starts the sandbox and clones the large repositories while the build runs. Resolves to nothing when that
- * fails, and for a microVM, which copies its input at boot.
+ * fails, or when it would not see the input that comes later.
  */
 export async function openChecksRoomEarly(site: Site): Promise<ChecksRoom | undefined> {
-  if (['builtin:vm', 'hooks'].includes(site.environment.isolation)) return undefined;
+  if (!mountsInputs(site.environment)) return undefined;
   try {
     const [room, large] = await Promise.all([openChecksRoom(site, newInput(site)), largeCheckouts(site)]);
     if (large.length === 0) return room;

@@ -1,49 +1,57 @@
-import { createReadStream } from 'node:fs';
-import { mkdir, mkdtemp } from 'node:fs/promises';
-import { basename, join } from 'node:path';
+import { mkdirSync } from 'node:fs';
+import { mkdir, rm, writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
 import type { Mirror } from '../../../shared/git/mirror.ts';
-import type { Sandbox } from '../sandbox/sandbox.ts';
+import type { Sandbox, SandboxSpec } from '../sandbox/sandbox.ts';
 
 /** Below this many git objects, a plain clone costs no more than a seed, or than catching up with a push. */
 const LARGE_REPOSITORY = 5000;
+const INPUT = '.seeds';
 
 /**
- * A commit's history as a pack with its index. Git hashes every object that it fetches, so a sandbox that starts
- * from a copy of this is spared about half of a clone.
+ * A bare repository of one commit's history, packed and indexed. Git hashes every object that it fetches, so a
+ * sandbox that starts from a copy of this is spared about half of a clone.
  */
 export class Seed {
   readonly #mirror: Mirror;
   readonly #commit: string;
-  readonly #parent: string;
-  #packed: Promise<string[]> | undefined;
+  readonly #folder: string;
+  #made: Promise<void> | undefined;
 
-  /** The pack is made once, below `parent`. */
-  constructor(mirror: Mirror, commit: string, parent: string) {
+  constructor(mirror: Mirror, commit: string, folder: string) {
     this.#mirror = mirror;
     this.#commit = commit;
-    this.#parent = parent;
+    this.#folder = folder;
   }
 
-  /** Makes `path` a bare repository of the commit, unless it would not pay or git could not borrow from it. */
-  async plant(sandbox: Sandbox, path: string): Promise<void> {
+  /** Makes the folder once, unless it would not pay or git could not borrow from it. */
+  make(): Promise<void> {
+    return (this.#made ??= this.#write().catch(async (error: unknown) => {
+      await rm(this.#folder, { recursive: true, force: true });
+      this.#made = undefined;
+      throw error;
+    }));
+  }
+
+  async #write(): Promise<void> {
     if (this.#mirror.isShallow() || !(await isLarge(this.#mirror))) return;
-    const files = await (this.#packed ??= this.#pack());
+    await mkdir(join(this.#folder, 'refs/heads'), { recursive: true });
     await Promise.all([
-      sandbox.put(`${path}/HEAD`, 'ref: refs/heads/seed\n'),
-      sandbox.put(`${path}/refs/heads/seed`, `${this.#commit}\n`),
-      ...files.map((file) => sandbox.put(`${path}/objects/pack/${basename(file)}`, createReadStream(file))),
+      this.#mirror.writePack(this.#commit, join(this.#folder, 'objects')),
+      writeFile(join(this.#folder, 'HEAD'), 'ref: refs/heads/seed\n'),
+      writeFile(join(this.#folder, 'refs/heads/seed'), `${this.#commit}\n`),
     ]);
   }
+}
 
-  async #pack(): Promise<string[]> {
-    try {
-      await mkdir(this.#parent, { recursive: true });
-      return await this.#mirror.writePack(this.#commit, await mkdtemp(join(this.#parent, 'seed-')));
-    } catch (error) {
-      this.#packed = undefined;
-      throw error;
-    }
-  }
+/** Shows a sandbox the folder that holds, or will hold, a seed under each repository's name. */
+export function seedsInput(folder: string): SandboxSpec['inputs'][number] {
+  mkdirSync(folder, { recursive: true });
+  return { source: folder, name: INPUT };
+}
+
+export function seedPath(sandbox: Sandbox, repository: string): string {
+  return `${sandbox.paths.inputs}/${INPUT}/${repository}`;
 }
 
 export async function isLarge(mirror: Mirror): Promise<boolean> {

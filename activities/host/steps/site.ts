@@ -10,16 +10,16 @@ import { AllowedHosts } from '../gateway/proxy/allowed-hosts.ts';
 import { removeContainers } from '../sandbox/container/remove.ts';
 import { chooseEnvironment, startSandbox } from '../sandbox/index.ts';
 import { emptyTrash } from '../sandbox/remove-folder.ts';
-import type { Environment, Sandbox, SandboxSpec } from '../sandbox/sandbox.ts';
+import { mountsInputs, type Environment, type Sandbox, type SandboxSpec } from '../sandbox/sandbox.ts';
 import type { Job } from './job.ts';
 import { secretVariables, withVariables } from './room-variables.ts';
-import { Seed } from './seed.ts';
+import { Seed, seedsInput } from './seed.ts';
 
 export interface Source {
   repository: ClaimRepository;
   mirror: Mirror;
-  /** Of the claim's base. */
-  seed: Seed;
+  /** Of the claim's base, where sandboxes can see one. */
+  seed?: Seed | undefined;
 }
 
 /** A sandbox with its gateway. */
@@ -74,14 +74,19 @@ export class Site {
     const opening = Promise.all(
       order.repositories.map(async (repository) => {
         const mirror = await Mirror.open(job.runnerFolder.mirror(order.factory, repository.name));
-        return { repository, mirror, seed: new Seed(mirror, repository.base, job.folder.transient) };
+        return { repository, mirror };
       }),
     );
-    const [environment, sources] = await Promise.all([
+    const [environment, opened] = await Promise.all([
       chooseEnvironment(settings, claimImage(job, order, settings, opening)),
       opening,
     ]);
     job.folder.environment.write(environment);
+    const sources = opened.map(({ repository, mirror }) => {
+      const folder = join(job.folder.seeds, repository.name);
+      const seed = mountsInputs(environment) ? new Seed(mirror, repository.base, folder) : undefined;
+      return { repository, mirror, seed };
+    });
     return new Site(job, order, settings, environment, sources);
   }
 
@@ -129,6 +134,7 @@ export class Site {
     const secrets = purpose === 'build' ? secretVariables(this.job) : {};
     const proxy =
       purpose === 'judge' ? undefined : { hosts: this.#hosts, ownUrl: (): string => sandbox.gatewayUrl };
+    const seeds = purpose !== 'judge' && mountsInputs(this.environment) ? [seedsInput(folder.seeds)] : [];
     const gateway = createGateway({ ...serves, proxy, log: (line) => logs.note(line) });
     const sandbox = await startSandbox(this.environment, {
       name: `${spec.ref.claim}-${name}`,
@@ -138,7 +144,7 @@ export class Site {
       cache: this.job.runnerFolder.subfolder('drives'),
       trash: this.job.runnerFolder.subfolder('trash'),
       limits: this.settings.limits,
-      inputs,
+      inputs: [...inputs, ...seeds],
       onConnection: (connection) => gateway.accept(connection),
     });
     const variables = {
