@@ -56,7 +56,7 @@ test("the checks' early clone becomes what a new one would be, and is replaced w
 test.skipIf(!hasDocker())(
   "an image's user starts both clones from the seed, and cannot change it",
   async () => {
-    const seeded = `pack=$(ls /outerlayer/.seeds/*/objects/pack/*.pack) &&
+    const seeded = `pack=$(ls /outerlayer/.seeds/local/*/objects/pack/*.pack) &&
     cmp "$pack" ".git/objects/pack/$(basename "$pack")" && touch "$pack" 2>&1 | grep -q 'Read-only'`;
     const repository = TestRepository.create(hostCheck('seeded', seeded));
     addLongBranch(repository);
