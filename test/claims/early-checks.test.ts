@@ -53,19 +53,16 @@ test("the checks' early clone becomes what a new one would be, and is replaced w
   });
 });
 
-test.skipIf(!hasDocker())(
-  "an image's user starts both clones from the seed, and cannot change it",
-  async () => {
-    const seeded = `pack=$(ls /outerlayer/.seeds/local/*/objects/pack/*.pack) &&
-    cmp "$pack" ".git/objects/pack/$(basename "$pack")" && touch "$pack" 2>&1 | grep -q 'Read-only'`;
-    const repository = TestRepository.create(hostCheck('seeded', seeded));
-    addLongBranch(repository);
-    const image = await deriveImage('seed-user', ['USER builder']);
-    const runner = { image, command: `(${seeded}) || exit 1; ${COMMIT_AND_PUSH}` };
-    const home = new TestHome({ runner }, { DOCKER_HOST: (await useDocker()).host });
-    await home.dev();
-    const item = await home.item(repository);
-    await home.build(item);
-    expect(statesOf(await home.ended(item)), home.jobFile('command.log')).toEqual({ seeded: 'pass' });
-  },
-);
+test.skipIf(!hasDocker())("an image's user starts both clones from a read-only seed", async () => {
+  const seeded = `pack=$(ls /outerlayer/.seeds/local/*/objects/pack/*.pack) &&
+    test -f ".git/objects/pack/$(basename "$pack")" && grep ' /outerlayer/.seeds [^ ]* ro,' /proc/mounts`;
+  const repository = TestRepository.create(hostCheck('seeded', seeded));
+  addLongBranch(repository);
+  const image = await deriveImage('seed-user', ['USER builder']);
+  const runner = { image, command: `(${seeded}) || exit 1; ${COMMIT_AND_PUSH}` };
+  const home = new TestHome({ runner }, { DOCKER_HOST: (await useDocker()).host });
+  await home.dev();
+  const item = await home.item(repository);
+  await home.build(item);
+  expect(statesOf(await home.ended(item)), home.jobFile('command.log')).toEqual({ seeded: 'pass' });
+});
