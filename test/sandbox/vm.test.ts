@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { afterEach, describe, expect, it, vi } from 'vitest';
 import { checkHost } from '../../activities/host/sandbox/check-host.ts';
 import { checkVm } from '../../activities/host/sandbox/vm/check.ts';
-import { UsageError } from '../../shared/errors.ts';
+import { messageOf, UsageError } from '../../shared/errors.ts';
 import { VmSettings } from '../../shared/schemas/settings.ts';
 import { deriveImage, useDocker } from '../support/docker.ts';
 import { TestRepository } from '../support/git.ts';
@@ -74,11 +74,15 @@ describe.skipIf(!hasVm())('a microVM', () => {
     expect(await refusalOf({})).toMatch(/Install: qemu-system-x86 squashfs-tools/);
   });
 
-  it.skipIf(opensKvm())('is emulated on a host without KVM, unless KVM is required', async () => {
-    expect(await checkVm()).toMatchObject({ accelerator: 'emulation' });
-    expect(await refusalOf({ accelerator: 'kvm' })).toMatch(
-      /^KVM does not work here.*runner\.vm\.accelerator/,
-    );
+  it('is emulated on a host without KVM, unless KVM is required', async ({ skip }) => {
+    const { accelerator } = await checkVm();
+    skip(opensKvm() && accelerator === 'kvm', 'KVM works on this host');
+    expect(accelerator).toBe('emulation');
+    // The runner's probe starts no guest, so a device that opens and runs none is found by the claim alone.
+    const refusal = opensKvm()
+      ? await checkVm(VmSettings.parse({ accelerator: 'kvm' })).catch(messageOf)
+      : await refusalOf({ accelerator: 'kvm' });
+    expect(refusal).toMatch(/^KVM does not work here.*runner\.vm\.accelerator/);
   });
 
   it('is tried by doctor', async () => {
