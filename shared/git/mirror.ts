@@ -47,6 +47,7 @@ export class Mirror {
     return hasCommits(this.folder, commits);
   }
 
+  /** Of its packs, where every fetch puts them. */
   countObjects(): Promise<number> {
     return countPackedObjects(this.folder);
   }

@@ -5,19 +5,14 @@ import { promisify } from 'node:util';
 
 const execute = promisify(execFile);
 
-/**
- * Removes a folder that a sandbox could write. Neither program follows a link that it meets, and unlike
- * `fs.rm` they cope with a tree that is deeper than the longest path.
- */
+/** Removes a folder that a sandbox could write. */
 export async function removeFolder(folder: string): Promise<void> {
   // An empty one needs no process.
-  if (
-    await rmdir(folder).then(
-      () => true,
-      () => false,
-    )
-  )
-    return;
+  await rmdir(folder).catch(() => removeTree(folder));
+}
+
+/** Neither program follows a link, and unlike `fs.rm` they cope with a tree deeper than the longest path. */
+async function removeTree(folder: string): Promise<void> {
   const options = { env: { PATH: '/usr/bin:/bin' }, maxBuffer: 64 * 1024 };
   try {
     await execute('rm', ['-rf', '--', folder], options);

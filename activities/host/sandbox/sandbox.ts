@@ -35,9 +35,9 @@ export interface SandboxSpec {
   trash?: string;
   limits: Limits;
   /**
-   * Host folders, seen read-only at `<paths.inputs>/<name>`. They lie outside
-   * `folder`. An image's user may differ from the runner's, so each must be readable by any user: keep
-   * it private through its parent.
+   * Host folders, seen read-only at `<paths.inputs>/<name>`, and complete before the start unless
+   * `mountsInputs`. They lie outside `folder`. An image's user may differ from the runner's, so each must be
+   * readable by any user: keep it private through its parent.
    */
   inputs: { source: string; name: string }[];
   /** Gets each connection made to `gatewayUrl`. It suits `httpServer.emit('connection', connection)`. */

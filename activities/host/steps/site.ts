@@ -72,10 +72,10 @@ export class Site {
     const allowHosts = [...job.spec.settings.allowHosts, ...(order.overrides.allowHosts ?? [])];
     const settings = { ...job.spec.settings, ...order.overrides, allowHosts };
     const opening = Promise.all(
-      order.repositories.map(async (repository) => {
-        const mirror = await Mirror.open(job.runnerFolder.mirror(order.factory, repository.name));
-        return { repository, mirror };
-      }),
+      order.repositories.map(async (repository) => ({
+        repository,
+        mirror: await Mirror.open(job.runnerFolder.mirror(order.factory, repository.name)),
+      })),
     );
     const [environment, opened] = await Promise.all([
       chooseEnvironment(settings, claimImage(job, order, settings, opening)),
