@@ -23,6 +23,7 @@ export async function loadSettings(): Promise<Settings> {
   const { claude } = settings.runner;
   claude.credentialFile &&= settingPath(claude.credentialFile);
   claude.executable &&= settingPath(claude.executable);
+  settings.runner.toolFolders = settings.runner.toolFolders.map(settingPath);
   const { github } = settings.control;
   if (github) {
     github.privateKeyFile = settingPath(github.privateKeyFile);

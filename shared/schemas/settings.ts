@@ -44,6 +44,8 @@ export const RunnerSettings = z.strictObject({
     .strictObject({ provision: z.string().min(1).optional(), cleanup: z.string().min(1).optional() })
     .prefault({}),
   vm: VmSettings.prefault({}),
+  /** Host folders that bubblewrap shows read-only, with each one's `bin` on the `PATH`. */
+  toolFolders: z.array(z.string().min(1)).default([]),
   allowHosts: AllowHosts.default([]),
   env: Variables.default({}),
   secrets: SecretVariables.default({}),

@@ -48,7 +48,7 @@ export async function runClaude(site: Site, question: Question, inputs: SandboxS
   };
   const route = modelRoute(site.settings);
   const serves = { model: route && { ...route, onStatus } };
-  const room = await site.openRoom({ purpose: 'judge', serves, inputs });
+  const room = await site.rooms.open({ purpose: 'judge', serves, inputs });
   try {
     const events = new RunEvents(site.job.redactor);
     const outcome = await converse(site, room.sandbox, question, events, busy.signal);

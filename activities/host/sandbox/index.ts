@@ -28,29 +28,29 @@ export async function chooseEnvironment(
   settings: Partial<RunnerSettings>,
   images: ImageSource = namedImage(settings.image),
 ): Promise<Environment> {
-  const { isolation, image, claude, vm, hooks } = settings;
+  const { isolation, image, vm, hooks, toolFolders } = settings;
   if (process.platform !== 'linux') {
     throw new UsageError(
       `A runner needs Linux, and this is ${process.platform}. Run it on a Linux host or in a Linux VM.`,
     );
   }
-  if (isolation === 'hooks')
-    return { isolation, claude: findClaude(claude?.executable), cleanup: hooks?.cleanup };
-  if (isolation === 'builtin:container') return checkContainer(images);
+  const claude = findClaude(settings.claude?.executable);
+  if (isolation === 'hooks') return { isolation, claude, cleanup: hooks?.cleanup };
+  if (isolation === 'builtin:container') return { ...(await checkContainer(images)), claude };
   if (isolation === 'builtin:vm') {
     const machine = await checkVm(vm);
-    return { ...(await checkContainer(images)), isolation, machine };
+    return { ...(await checkContainer(images)), isolation, machine, claude };
   }
   if (isolation === undefined && (image !== undefined || mayHaveEngine())) {
     try {
-      return await checkContainer(images);
+      return { ...(await checkContainer(images)), claude };
     } catch (error) {
       if (!(error instanceof UsageError) || error instanceof RecipeFailure) throw error;
       images.passedOver?.(error.message);
     }
   }
   await checkBubblewrap();
-  return { isolation: 'builtin:bubblewrap', claude: findClaude(claude?.executable) };
+  return { isolation: 'builtin:bubblewrap', claude, toolFolders };
 }
 
 /** A start that fails leaves nothing behind. */
@@ -105,7 +105,7 @@ async function launch(environment: Environment, spec: SandboxSpec): Promise<Laun
   const tools = await prepareTools(environment, spec);
   switch (environment.isolation) {
     case 'builtin:bubblewrap':
-      return launchBubblewrap(spec, tools);
+      return launchBubblewrap(environment, spec, tools);
     case 'builtin:vm':
       return launchVm(environment, spec, tools);
     case 'builtin:container':

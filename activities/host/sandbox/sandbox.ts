@@ -3,11 +3,12 @@ import type { Limits } from '../../../shared/schemas/settings.ts';
 import type { Machine } from './vm/qemu.ts';
 
 /** What a claim's sandboxes are made from. It is plain JSON, so that a job folder can keep it. */
-export type Environment =
-  | { isolation: 'builtin:bubblewrap'; /** The host's program that is `claude` inside. */ claude?: string }
+export type Environment = (
+  | { isolation: 'builtin:bubblewrap'; toolFolders?: string[] }
   | { isolation: 'builtin:vm'; image: string; machine: Machine }
   | { isolation: 'builtin:container'; image: string }
-  | HooksEnvironment;
+  | HooksEnvironment
+) & { /** The host's program that is `claude` inside. */ claude?: string | undefined };
 
 /** No sandbox at all: steps run on the host, between the operator's two scripts. */
 export interface HooksEnvironment {
@@ -34,6 +35,8 @@ export interface SandboxSpec {
   /** With it, `destroy` waits for no deletion: `folder` moves to this private folder, for someone else to remove. */
   trash?: string;
   limits: Limits;
+  /** Whether the recipe's services start beside it. */
+  services?: boolean;
   /**
    * Host folders, seen read-only at `<paths.inputs>/<name>`, and complete before the start unless
    * `mountsInputs`. They lie outside `folder`. An image's user may differ from the runner's, so each must be

@@ -15,7 +15,8 @@ import { workplace, type Checkout } from './checkout.ts';
 import { recordProofs } from './proofs.ts';
 import { runProvisionHook } from './provision-hook.ts';
 import { runLimited, timeLimit, type TimeLimit } from './run-limited.ts';
-import type { Room, Site } from './site.ts';
+import type { Room } from './rooms.ts';
+import type { Site } from './site.ts';
 
 /** The sandbox that the agent works in. */
 export class Build {
@@ -46,7 +47,7 @@ export class Build {
       patienceMs: Infinity,
     });
     const [room] = await Promise.all([
-      site.openRoom({
+      site.rooms.open({
         purpose: 'build',
         serves: {
           git: site.gitRemote('fetch and push'),

@@ -25,7 +25,7 @@ export function newInput({ job }: Site): string {
 }
 
 export async function openChecksRoom(site: Site, input: string): Promise<ChecksRoom> {
-  const { sandbox } = await site.openRoom({
+  const { sandbox } = await site.rooms.open({
     purpose: 'checks',
     serves: { git: site.gitRemote('fetch') },
     inputs: [{ source: input, name: 'input' }],

@@ -1,39 +1,21 @@
 import { join } from 'node:path';
 import { UsageError } from '../../../shared/errors.ts';
 import { Mirror } from '../../../shared/git/mirror.ts';
-import { proxyVariables } from '../../../shared/network/proxy-variables.ts';
 import type { Access, AccessKind, ClaimRepository, Order } from '../../../shared/schemas/claims.ts';
 import type { RunnerSettings } from '../../../shared/schemas/settings.ts';
 import { claimImage } from '../environment/image-source.ts';
-import { createGateway, type Gateway, type GatewayOptions } from '../gateway/gateway.ts';
-import { AllowedHosts } from '../gateway/proxy/allowed-hosts.ts';
-import { removeContainers } from '../sandbox/container/remove.ts';
-import { chooseEnvironment, startSandbox } from '../sandbox/index.ts';
-import { emptyTrash } from '../sandbox/remove-folder.ts';
-import { mountsInputs, type Environment, type Sandbox, type SandboxSpec } from '../sandbox/sandbox.ts';
+import type { GatewayOptions } from '../gateway/gateway.ts';
+import { chooseEnvironment } from '../sandbox/index.ts';
+import { mountsInputs, type Environment } from '../sandbox/sandbox.ts';
 import type { Job } from './job.ts';
-import { secretVariables, withVariables } from './room-variables.ts';
-import { Seed, seedsInput } from './seed.ts';
+import { Rooms } from './rooms.ts';
+import { Seed } from './seed.ts';
 
 export interface Source {
   repository: ClaimRepository;
   mirror: Mirror;
   /** Of the claim's base, where sandboxes can see one. */
   seed?: Seed | undefined;
-}
-
-/** A sandbox with its gateway. */
-export interface Room {
-  sandbox: Sandbox;
-  gateway: Gateway;
-  close(): Promise<void>;
-}
-
-export interface RoomSpec {
-  /** The build and the checks get `allowHosts` and `env`. The build alone gets `secrets`. */
-  purpose: 'build' | 'checks' | 'judge';
-  serves: Omit<GatewayOptions, 'log' | 'proxy'>;
-  inputs: SandboxSpec['inputs'];
 }
 
 /** Where one claim is built: its order, its settings, its mirrors, and each sandbox that it has opened. */
@@ -44,8 +26,7 @@ export class Site {
   readonly environment: Environment;
   /** The primary comes first. */
   readonly sources: Source[];
-  readonly #hosts: AllowedHosts;
-  readonly #rooms: Promise<Room>[] = [];
+  readonly rooms: Rooms;
 
   private constructor(
     job: Job,
@@ -59,7 +40,7 @@ export class Site {
     this.settings = settings;
     this.environment = environment;
     this.sources = sources;
-    this.#hosts = new AllowedHosts(settings.allowHosts);
+    this.rooms = new Rooms(job, settings, environment);
   }
 
   static async open(job: Job): Promise<Site> {
@@ -105,61 +86,6 @@ export class Site {
       repositories: this.sources,
       pushes: mode === 'fetch and push',
       access: (repository, kind, signal) => this.#access(repository, kind, signal),
-    };
-  }
-
-  openRoom(spec: RoomSpec): Promise<Room> {
-    this.job.stopping.throwIfAborted();
-    const room = this.#startRoom(`${spec.purpose}-${this.#rooms.length + 1}`, spec);
-    this.#rooms.push(room);
-    return room;
-  }
-
-  /** Returns whether each is known to have stopped. */
-  async closeRooms(): Promise<boolean> {
-    const closings = await Promise.allSettled(this.#rooms.map(async (room) => (await room).close()));
-    if (this.job.fullDisk()) await this.#freeDisk();
-    return closings.every(({ status }) => status === 'fulfilled');
-  }
-
-  async #freeDisk(): Promise<void> {
-    const { runnerFolder, spec } = this.job;
-    await emptyTrash(runnerFolder.subfolder('trash'));
-    if (this.environment.isolation === 'builtin:container')
-      await removeContainers({ owner: spec.owner, claim: spec.ref.claim });
-  }
-
-  async #startRoom(name: string, { purpose, serves, inputs }: RoomSpec): Promise<Room> {
-    const { spec, folder, logs } = this.job;
-    const secrets = purpose === 'build' ? secretVariables(this.job) : {};
-    const proxy =
-      purpose === 'judge' ? undefined : { hosts: this.#hosts, ownUrl: (): string => sandbox.gatewayUrl };
-    const seeds = purpose !== 'judge' && mountsInputs(this.environment) ? [seedsInput(folder.seeds)] : [];
-    const gateway = createGateway({ ...serves, proxy, log: (line) => logs.note(line) });
-    const sandbox = await startSandbox(this.environment, {
-      name: `${spec.ref.claim}-${name}`,
-      owner: spec.owner,
-      claim: spec.ref.claim,
-      folder: join(folder.sandboxes, name),
-      cache: this.job.runnerFolder.subfolder('drives'),
-      trash: this.job.runnerFolder.subfolder('trash'),
-      limits: this.settings.limits,
-      inputs: [...inputs, ...seeds],
-      onConnection: (connection) => gateway.accept(connection),
-    });
-    const variables = {
-      // Under hooks a build has the host's own network, which the proxy would take away.
-      ...(this.environment.isolation !== 'hooks' && proxyVariables(sandbox.gatewayUrl, this.#hosts.rules)),
-      ...this.settings.env,
-      ...secrets,
-    };
-    return {
-      sandbox: proxy ? withVariables(sandbox, variables) : sandbox,
-      gateway,
-      close: async () => {
-        await sandbox.destroy();
-        await gateway.close();
-      },
     };
   }
 

@@ -62,7 +62,7 @@ export class Steps {
     const fullDisk = this.#job.fullDisk();
     if (fullDisk) {
       // Nothing can be stored or reported until the sandboxes have given their space back.
-      await this.#site?.closeRooms();
+      await this.#site?.rooms.close();
       outcome = fullDisk;
     }
     if ('reason' in outcome) outcome = { ...outcome, reason: this.#job.redactor.text(outcome.reason) };
@@ -108,7 +108,7 @@ export class Steps {
 
   async #provision(): Promise<GroupOutcome> {
     this.#job.beginStage('provision');
-    await this.#site?.closeRooms();
+    await this.#site?.rooms.close();
     this.#site ??= await Site.open(this.#job);
     this.#job.logs.note(`sandbox: ${describeEnvironment(this.#site.environment)}`);
     const body = { isolation: this.#site.environment.isolation };
@@ -136,7 +136,7 @@ export class Steps {
     job.stop();
     job.beginStage('tear down');
     await this.#build?.end();
-    const areStopped = await this.#site?.closeRooms();
+    const areStopped = await this.#site?.rooms.close();
     job.logs.note(
       `claim ${outcome.status}${outcome.status === 'failed' ? ` (${outcome.code}): ${outcome.reason}` : ''}`,
     );

@@ -8,7 +8,7 @@ import { z } from 'zod';
 import { hasCode } from '../../../../shared/errors.ts';
 import { addComplaint, type Launched } from '../back-end.ts';
 import { paths } from '../protocol.ts';
-import type { SandboxSpec } from '../sandbox.ts';
+import type { Environment, SandboxSpec } from '../sandbox.ts';
 import type { Tools } from '../tools.ts';
 import { transport } from '../transport.ts';
 import { findBubblewrap, isolationArguments, userId } from './program.ts';
@@ -25,7 +25,11 @@ const etcFiles = {
 
 const Info = z.object({ 'child-pid': z.int().min(2) });
 
-export async function launchBubblewrap({ folder }: SandboxSpec, tools: Tools): Promise<Launched> {
+export async function launchBubblewrap(
+  _environment: Extract<Environment, { isolation: 'builtin:bubblewrap' }>,
+  { folder }: SandboxSpec,
+  tools: Tools,
+): Promise<Launched> {
   const node = await nodeView();
   const args = [
     isolationArguments,

@@ -1,0 +1,98 @@
+import { join } from 'node:path';
+import { proxyVariables } from '../../../shared/network/proxy-variables.ts';
+import type { RunnerSettings } from '../../../shared/schemas/settings.ts';
+import { createGateway, type Gateway, type GatewayOptions } from '../gateway/gateway.ts';
+import { AllowedHosts } from '../gateway/proxy/allowed-hosts.ts';
+import { removeContainers } from '../sandbox/container/remove.ts';
+import { startSandbox } from '../sandbox/index.ts';
+import { emptyTrash } from '../sandbox/remove-folder.ts';
+import { mountsInputs, type Environment, type Sandbox, type SandboxSpec } from '../sandbox/sandbox.ts';
+import type { Job } from './job.ts';
+import { secretVariables, withVariables } from './room-variables.ts';
+import { seedsInput } from './seed.ts';
+
+/** A sandbox with its gateway. */
+export interface Room {
+  sandbox: Sandbox;
+  gateway: Gateway;
+  close(): Promise<void>;
+}
+
+export interface RoomSpec {
+  /** The build and the checks get `allowHosts` and `env`. The build alone gets `secrets`. */
+  purpose: 'build' | 'checks' | 'judge';
+  serves: Omit<GatewayOptions, 'log' | 'proxy'>;
+  inputs: SandboxSpec['inputs'];
+}
+
+/** Starts the sandboxes of one claim, and stops them all. */
+export class Rooms {
+  readonly #job: Job;
+  readonly #settings: RunnerSettings;
+  readonly #environment: Environment;
+  readonly #hosts: AllowedHosts;
+  readonly #rooms: Promise<Room>[] = [];
+
+  constructor(job: Job, settings: RunnerSettings, environment: Environment) {
+    this.#job = job;
+    this.#settings = settings;
+    this.#environment = environment;
+    this.#hosts = new AllowedHosts(settings.allowHosts);
+  }
+
+  open(spec: RoomSpec): Promise<Room> {
+    this.#job.stopping.throwIfAborted();
+    const room = this.#start(`${spec.purpose}-${this.#rooms.length + 1}`, spec);
+    this.#rooms.push(room);
+    return room;
+  }
+
+  /** Returns whether each is known to have stopped. */
+  async close(): Promise<boolean> {
+    const closings = await Promise.allSettled(this.#rooms.map(async (room) => (await room).close()));
+    if (this.#job.fullDisk()) await this.#freeDisk();
+    return closings.every(({ status }) => status === 'fulfilled');
+  }
+
+  async #freeDisk(): Promise<void> {
+    const { runnerFolder, spec } = this.#job;
+    await emptyTrash(runnerFolder.subfolder('trash'));
+    if (this.#environment.isolation === 'builtin:container')
+      await removeContainers({ owner: spec.owner, claim: spec.ref.claim });
+  }
+
+  async #start(name: string, { purpose, serves, inputs }: RoomSpec): Promise<Room> {
+    const { spec, folder, logs } = this.#job;
+    const secrets = purpose === 'build' ? secretVariables(this.#job) : {};
+    const proxy =
+      purpose === 'judge' ? undefined : { hosts: this.#hosts, ownUrl: (): string => sandbox.gatewayUrl };
+    const seeds = purpose !== 'judge' && mountsInputs(this.#environment) ? [seedsInput(folder.seeds)] : [];
+    const gateway = createGateway({ ...serves, proxy, log: (line) => logs.note(line) });
+    const sandbox = await startSandbox(this.#environment, {
+      name: `${spec.ref.claim}-${name}`,
+      owner: spec.owner,
+      claim: spec.ref.claim,
+      folder: join(folder.sandboxes, name),
+      cache: this.#job.runnerFolder.subfolder('drives'),
+      trash: this.#job.runnerFolder.subfolder('trash'),
+      services: purpose !== 'judge',
+      limits: this.#settings.limits,
+      inputs: [...inputs, ...seeds],
+      onConnection: (connection) => gateway.accept(connection),
+    });
+    const variables = {
+      // Under hooks a build has the host's own network, which the proxy would take away.
+      ...(this.#environment.isolation !== 'hooks' && proxyVariables(sandbox.gatewayUrl, this.#hosts.rules)),
+      ...this.#settings.env,
+      ...secrets,
+    };
+    return {
+      sandbox: proxy ? withVariables(sandbox, variables) : sandbox,
+      gateway,
+      close: async () => {
+        await sandbox.destroy();
+        await gateway.close();
+      },
+    };
+  }
+}
