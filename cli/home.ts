@@ -20,7 +20,8 @@ export async function loadSettings(): Promise<Settings> {
   if (!existsSync(file)) return schema.parse({});
   const { readUserDocument } = await import('./user-documents.ts');
   const settings = await readUserDocument(file, schema.prefault({}));
-  const { claude } = settings.runner;
+  const { claude, secrets, setupSecrets } = settings.runner;
+  settings.runner.caFile &&= settingPath(settings.runner.caFile);
   claude.credentialFile &&= settingPath(claude.credentialFile);
   claude.executable &&= settingPath(claude.executable);
   settings.runner.toolFolders = settings.runner.toolFolders.map(settingPath);
@@ -29,7 +30,7 @@ export async function loadSettings(): Promise<Settings> {
     github.privateKeyFile = settingPath(github.privateKeyFile);
     github.webhookSecretFile &&= settingPath(github.webhookSecretFile);
   }
-  for (const source of Object.values(settings.runner.secrets)) {
+  for (const source of [secrets, setupSecrets].flatMap((sources) => Object.values(sources))) {
     if ('file' in source) source.file = settingPath(source.file);
   }
   return settings;

@@ -49,6 +49,10 @@ export const RunnerSettings = z.strictObject({
   allowHosts: AllowHosts.default([]),
   env: Variables.default({}),
   secrets: SecretVariables.default({}),
+  /** For set-up alone, in the checks' sandbox too. */
+  setupSecrets: SecretVariables.default({}),
+  /** Certificates in PEM form that sandboxes and the model's route trust, besides the public authorities. */
+  caFile: z.string().min(1).optional(),
   slots: z.int().min(1).default(1),
   /** At most 22 hours, so that the other stages fit into the item key's 24. */
   timeLimitMinutes: Minutes.max(1320).default(120),

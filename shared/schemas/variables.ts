@@ -1,7 +1,7 @@
 import { z } from 'zod';
+import { isReservedVariable } from '../claims/reserved-variables.ts';
 
 const NAME = /^[A-Za-z_]\w*$/;
-const RESERVED = /^(PATH|HOME|OUTERLAYER_.*)$/;
 
 const Value = z
   .string()
@@ -37,6 +37,6 @@ function checkNames(variables: object, context: z.RefinementCtx): void {
   for (const name of Object.keys(variables)) {
     const refuse = (message: string): void => context.addIssue({ code: 'custom', path: [name], message });
     if (!NAME.test(name)) refuse('expected a name of letters, digits and "_" that starts with no digit');
-    else if (RESERVED.test(name)) refuse('the runner sets this variable itself; remove it');
+    else if (isReservedVariable(name)) refuse('the runner sets this variable itself; remove it');
   }
 }

@@ -3,11 +3,14 @@ import { decodeText } from '../documents/decode-text.ts';
 import { hasCode, messageOf } from '../errors.ts';
 import type { RunnerSettings } from '../schemas/settings.ts';
 
-export type SecretSources = RunnerSettings['secrets'];
+export type SecretSetting = 'secrets' | 'setupSecrets';
+export type SecretSources = Pick<RunnerSettings, SecretSetting>;
 
 export interface Secrets {
-  /** Those that could be read, by their variable's name. */
+  /** Those of `runner.secrets` that could be read, by their variable's name. */
   values: Record<string, string>;
+  /** The same for `runner.setupSecrets`. A runner that is older than its supervisor sends none. */
+  setupValues?: Record<string, string>;
   /** Why the first of the others could not. It never quotes a value. */
   problem: string | undefined;
 }
@@ -17,18 +20,22 @@ type Reading = { value: string } | { problem: string };
 /** Linux takes at most 128 KiB in one variable. */
 const MAX_SECRET_BYTES = 64 * 1024;
 
-/** What `runner.secrets` stands for now. `variables` are the runner's own. */
+/** What the settings' secrets stand for now. `variables` are the runner's own. */
 export function readSecrets(sources: SecretSources, variables: NodeJS.ProcessEnv): Secrets {
-  const secrets: Secrets = { values: {}, problem: undefined };
-  for (const [name, source] of Object.entries(sources)) {
-    const reading = read(source, variables);
-    if ('value' in reading) secrets.values[name] = reading.value;
-    else secrets.problem ??= `runner.secrets.${name}: ${reading.problem}`;
-  }
-  return secrets;
+  let problem: string | undefined;
+  const valuesOf = (setting: SecretSetting): Record<string, string> => {
+    const values: Record<string, string> = {};
+    for (const [name, source] of Object.entries(sources[setting])) {
+      const reading = read(source, variables);
+      if ('value' in reading) values[name] = reading.value;
+      else problem ??= `runner.${setting}.${name}: ${reading.problem}`;
+    }
+    return values;
+  };
+  return { values: valuesOf('secrets'), setupValues: valuesOf('setupSecrets'), problem };
 }
 
-function read(source: SecretSources[string], variables: NodeJS.ProcessEnv): Reading {
+function read(source: SecretSources['secrets'][string], variables: NodeJS.ProcessEnv): Reading {
   if ('value' in source) return source;
   if ('file' in source) return readFile(source.file);
   const value = variables[source.env];

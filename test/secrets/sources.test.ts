@@ -13,7 +13,10 @@ function fileOf(content: string | Buffer) {
 
 test('a secret comes from a file, a variable or the settings', () => {
   const sources = { A: fileOf('\ufeffone\r\n'), B: { env: 'OWN' }, C: { value: 'three' } };
-  expect(readSecrets(sources, { OWN: 'two' })).toEqual({ values: { A: 'one', B: 'two', C: 'three' } });
+  expect(readSecrets({ secrets: sources, setupSecrets: { D: { env: 'OWN' } } }, { OWN: 'two' })).toEqual({
+    values: { A: 'one', B: 'two', C: 'three' },
+    setupValues: { D: 'two' },
+  });
 });
 
 test('a source that cannot be read is named, with the cause', () => {
@@ -26,7 +29,9 @@ test('a source that cannot be read is named, with the cause', () => {
     [fileOf(Buffer.from('\ufeffvalue', 'utf16le')), 'UTF-16'],
   ] as const;
   for (const [source, cause] of cases)
-    expect(readSecrets({ A: source }, {}).problem).toMatch(new RegExp(`^runner.secrets.A: .*${cause}`));
+    expect(readSecrets({ secrets: { A: source }, setupSecrets: {} }, {}).problem).toMatch(
+      new RegExp(`^runner.secrets.A: .*${cause}`),
+    );
 });
 
 test.each([

@@ -61,7 +61,7 @@ export async function startRunner({
       'A runner needs Linux. Run it under WSL or in a Linux VM; the other commands work here.',
     );
   }
-  const { secrets } = settings;
+  const secrets = { secrets: settings.secrets, setupSecrets: settings.setupSecrets };
   const { problem } = readSecrets(secrets, process.env);
   if (problem !== undefined) throw new UsageError(problem);
   const folder = new RunnerFolder(join(home, 'runner'));
@@ -91,7 +91,7 @@ export async function startRunner({
   const jobDefaults = {
     runnerFolder: folder.path,
     owner,
-    settings: { ...settings, secrets: {} },
+    settings: { ...settings, secrets: {}, setupSecrets: {} },
     honoursOverrides,
   };
   const worker = await Worker.create({

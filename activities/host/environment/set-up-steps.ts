@@ -15,15 +15,24 @@ export interface Place {
 /** Ends a set-up. Its message is the reason. */
 export class SetUpFailed extends Error {}
 
+export interface SetUpOptions {
+  stepMinutes: number;
+  whole: Allowance | undefined;
+  /** Variables for the steps that `run` starts, and for no later one. */
+  secrets: Record<string, string>;
+}
+
 /** Runs the steps of one set-up, each within its time, and throws `SetUpFailed` for one that fails. */
 export class SetUpSteps {
   readonly #sandbox: Sandbox;
   readonly #log: Writable;
   readonly #stepMinutes: number;
-  readonly #whole: TimeLimit | undefined;
+  readonly #secrets: Record<string, string>;
   readonly #startedAt = performance.now();
+  #whole: TimeLimit | undefined;
 
-  constructor(sandbox: Sandbox, log: Writable, stepMinutes: number, whole: Allowance | undefined) {
+  constructor(sandbox: Sandbox, log: Writable, { stepMinutes, whole, secrets }: SetUpOptions) {
+    this.#secrets = secrets;
     this.#sandbox = sandbox;
     this.#log = log;
     this.#stepMinutes = stepMinutes;
@@ -38,13 +47,17 @@ export class SetUpSteps {
       : timeLimit(this.#stepMinutes, 'build.setupMinutes');
   }
 
+  dropWholeLimit(): void {
+    this.#whole = undefined;
+  }
+
   note(line: string): void {
     if (this.#log.writable) this.#log.write(`${line}\n`);
   }
 
   run(subject: string, command: Command): Promise<void> {
     this.note(`--- ${subject}`);
-    return this.#run(subject, { ...command, stdout: this.#log });
+    return this.#run(subject, { ...command, env: { ...command.env, ...this.#secrets }, stdout: this.#log });
   }
 
   /** Returns standard output, which stays out of the log. */

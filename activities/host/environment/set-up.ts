@@ -1,20 +1,25 @@
+import type { Writable } from 'node:stream';
 import { failed } from '../../../shared/claims/failed.ts';
-import { RecipeFailure, type Recipe } from '../../../shared/recipe/recipe.ts';
+import { RecipeFailure } from '../../../shared/recipe/recipe.ts';
 import type { Failed } from '../../../shared/temporal/contracts.ts';
 import { shellQuoted } from '../../../shared/text.ts';
 import type { Sandbox } from '../sandbox/sandbox.ts';
 import { checkOut, checkoutPath, workplace, type Checkout } from '../steps/checkout.ts';
+import { secretVariables } from '../steps/room-variables.ts';
 import type { Site } from '../steps/site.ts';
+import { Exporter, type Exports } from './exports.ts';
 import { followRecipe, reportUnused } from './follow-recipe.ts';
 import { readRecipe } from './read-recipe.ts';
 import { installRuntimes } from './runtimes.ts';
-import { SetUpFailed, SetUpSteps, type Allowance } from './set-up-steps.ts';
+import { SetUpFailed, SetUpSteps, type Allowance, type Place } from './set-up-steps.ts';
 import { runSetupScript } from './setup-script.ts';
-import { survey } from './survey.ts';
+import { SETUP_SCRIPT, survey } from './survey.ts';
 
 export interface SetUpPlan {
   /** The primary comes first. */
   checkouts: Checkout[];
+  /** The repositories besides the primary that must be checked out, since they hold what is to be checked. */
+  required?: string[];
   log: string;
   /** Limits the set-up as a whole. Each step has `runner.build.setupMinutes` besides. */
   whole?: Allowance;
@@ -24,55 +29,147 @@ export interface Ready {
   status: 'succeeded';
   /** For every later step in the sandbox. */
   variables: Record<string, string>;
+  /** The names of the repositories that are checked out. */
+  checkedOut: string[];
+  /** Sentences on what is missing, for the agent. */
+  notes: string[];
 }
 
-/** Makes a new sandbox ready for the build or for the checks: checkouts, runtimes, recipe, setup scripts. */
-export async function setUp(site: Site, sandbox: Sandbox, plan: SetUpPlan): Promise<Ready | Failed> {
-  const log = site.job.logs.open(plan.log);
-  const steps = new SetUpSteps(sandbox, log, site.settings.build.setupMinutes, plan.whole);
-  try {
-    const outcome = await checkOut(sandbox, plan.checkouts, steps.limit(), log);
-    if (outcome.status === 'failed') return outcome;
-    const [primary] = site.sources;
-    const recipe = primary && site.order.mayHaveRecipe ? await readRecipe(primary) : undefined;
-    if (recipe) reportUnused(steps, recipe, site);
-    return { status: 'succeeded', variables: await equip(site, sandbox, steps, recipe) };
-  } catch (error) {
-    if (!(error instanceof SetUpFailed || error instanceof RecipeFailure)) throw error;
-    steps.note(error.message);
-    return failed('environment_failed', error.message);
+/**
+ * Makes a new sandbox ready for the build or for the checks: checkouts, runtimes, recipe, setup scripts.
+ * A repository other than the primary that cannot be set up is reported, and fails nothing.
+ */
+export function setUp(site: Site, sandbox: Sandbox, plan: SetUpPlan): Promise<Ready | Failed> {
+  return new SetUp(site, sandbox, plan).run();
+}
+
+class SetUp {
+  readonly #site: Site;
+  readonly #sandbox: Sandbox;
+  readonly #plan: SetUpPlan;
+  readonly #log: Writable;
+  readonly #steps: SetUpSteps;
+  readonly #exporter: Exporter;
+  readonly #notes: string[] = [];
+  #profilePath: string | undefined;
+
+  constructor(site: Site, sandbox: Sandbox, plan: SetUpPlan) {
+    const { job, settings, rooms } = site;
+    this.#site = site;
+    this.#sandbox = sandbox;
+    this.#plan = plan;
+    this.#log = job.logs.open(plan.log);
+    this.#steps = new SetUpSteps(sandbox, this.#log, {
+      stepMinutes: settings.build.setupMinutes,
+      whole: plan.whole,
+      secrets: secretVariables(job, 'setupSecrets'),
+    });
+    this.#exporter = new Exporter(sandbox, this.#steps, rooms.variableNames(sandbox));
+  }
+
+  async run(): Promise<Ready | Failed> {
+    try {
+      const checkedOut = await this.#checkOut();
+      return {
+        status: 'succeeded',
+        variables: await this.#equip(checkedOut),
+        checkedOut,
+        notes: this.#notes,
+      };
+    } catch (error) {
+      if (!(error instanceof SetUpFailed || error instanceof RecipeFailure)) throw error;
+      this.#steps.note(error.message);
+      return failed('environment_failed', error.message);
+    }
+  }
+
+  async #checkOut(): Promise<string[]> {
+    const names: string[] = [];
+    for (const checkout of this.#plan.checkouts) {
+      const { name, primary } = checkout.repository;
+      const outcome = await checkOut(this.#sandbox, [checkout], this.#steps.limit(), this.#log);
+      if (outcome.status === 'succeeded') names.push(name);
+      else if (primary || this.#plan.required?.includes(name)) throw new SetUpFailed(outcome.reason);
+      else this.#report(`${name} is not checked out. ${outcome.reason}`);
+    }
+    return names;
+  }
+
+  /** The primary is set up first, so that no other repository can use up its time. Its exports win. */
+  async #equip([primary = '', ...others]: string[]): Promise<Record<string, string>> {
+    const { sources, order } = this.#site;
+    const recipe = sources[0] && order.mayHaveRecipe ? await readRecipe(sources[0]) : undefined;
+    if (recipe) reportUnused(this.#steps, recipe, this.#site);
+    const cwd = checkoutPath(this.#sandbox, { name: primary });
+    const followed = recipe && (await followRecipe(this.#steps, recipe, cwd));
+    const env = { ...followed?.variables, ...workplace(this.#sandbox, order.repositories).env };
+
+    const project = await this.#installRuntimes(primary, env);
+    const { place } = project;
+    await this.#keepPath(place.env);
+    const own: Exports[] = [];
+    if (followed && recipe.stages.length > 0) {
+      own.push(
+        await this.#exporter.collect("the recipe's commands", place, (at) => followed.runCommands(at)),
+      );
+    }
+    own.push(...(await this.#runScript(primary, project, own)));
+
+    const theirs: Exports[] = [];
+    for (const name of others) {
+      try {
+        theirs.push(
+          ...(await this.#runScript(name, await this.#installRuntimes(name, env), [...theirs, ...own])),
+        );
+      } catch (error) {
+        if (!(error instanceof SetUpFailed)) throw error;
+        this.#report(`${name} is checked out but not set up. ${error.message}`);
+      }
+    }
+    // Another repository may have used up the time, which the steps that are left must not fail for.
+    this.#steps.dropWholeLimit();
+    const variables = await this.#exporter.apply(place, [...theirs, ...own]);
+    await this.#keepPath(variables);
+    return variables;
+  }
+
+  async #installRuntimes(name: string, env: Record<string, string>): Promise<Project> {
+    const cwd = checkoutPath(this.#sandbox, { name });
+    const found = await survey(this.#steps, name, { cwd, env });
+    const installed = await installRuntimes(this.#steps, name, found, { cwd, env });
+    return { place: { cwd, env: installed }, scriptFirstLine: found.scriptFirstLine };
+  }
+
+  async #runScript(
+    name: string,
+    { place, scriptFirstLine }: Project,
+    earlier: Exports[],
+  ): Promise<Exports[]> {
+    if (scriptFirstLine === undefined) return [];
+    const env = await this.#exporter.apply(place, earlier);
+    const run = (at: Place): Promise<void> => runSetupScript(this.#steps, name, scriptFirstLine, at);
+    return [await this.#exporter.collect(`${SETUP_SCRIPT} of ${name}`, { ...place, env }, run)];
+  }
+
+  /** A login shell's /etc/profile often resets the PATH, and agents run their commands in one. */
+  async #keepPath({ PATH: path }: Record<string, string>): Promise<void> {
+    if (path === undefined || path === this.#profilePath) return;
+    this.#profilePath = path;
+    const line = `export PATH=${shellQuoted(path)}:"$PATH"`;
+    await this.#steps.read('Writing ~/.profile', {
+      argv: ['sh', '-c', 'printf "%s\\n" "$1" >> "$HOME/.profile"', 'profile', line],
+    });
+  }
+
+  #report(note: string): void {
+    this.#notes.push(note);
+    this.#steps.note(note);
+    this.#site.job.logs.note(note);
   }
 }
 
-async function equip(
-  { order }: Site,
-  sandbox: Sandbox,
-  steps: SetUpSteps,
-  recipe: Recipe | undefined,
-): Promise<Record<string, string>> {
-  const { cwd: folder = sandbox.paths.work, env: facts } = workplace(sandbox, order.repositories);
-  const followed = recipe && (await followRecipe(steps, recipe, folder));
-  const env = { ...followed?.variables, ...facts };
-  const projects = [];
-  for (const { name } of order.repositories) {
-    const cwd = checkoutPath(sandbox, { name });
-    const found = await survey(steps, name, { cwd, env });
-    const place = { cwd, env: await installRuntimes(steps, name, found, { cwd, env }) };
-    projects.push({ name, place, firstLine: found.scriptFirstLine });
-  }
-  const variables = projects[0]?.place.env ?? {};
-  if (variables.PATH !== undefined) await keepPath(steps, variables.PATH);
-  await followed?.runCommands({ cwd: folder, env: variables });
-  for (const { name, place, firstLine } of projects) {
-    if (firstLine !== undefined) await runSetupScript(steps, name, firstLine, place);
-  }
-  return variables;
-}
-
-/** A login shell's /etc/profile often resets the PATH, and agents run their commands in one. */
-async function keepPath(steps: SetUpSteps, path: string): Promise<void> {
-  const line = `export PATH=${shellQuoted(path)}:"$PATH"`;
-  await steps.read('Writing ~/.profile', {
-    argv: ['sh', '-c', 'printf "%s\\n" "$1" >> "$HOME/.profile"', 'profile', line],
-  });
+/** A checkout whose runtimes are installed. */
+interface Project {
+  place: Place;
+  scriptFirstLine: string | undefined;
 }

@@ -107,6 +107,7 @@ export class Checks {
     try {
       const outcome = await setUp(site, sandbox, {
         checkouts: checkouts.map((one) => ({ ...one, isCloned: cloned.includes(one.repository.name) })),
+        required: Object.keys(heads),
         log: ENVIRONMENT_LOG,
         whole: this.#limit(),
       });

@@ -23,7 +23,7 @@ export class Job {
   /** The parameters of a route under `/v1/claims/:claim`. */
   readonly params: { claim: string };
   readonly secrets: Secrets;
-  /** What no log, transcript or comment may show: `runner.secrets` and the model credential. */
+  /** What no log, transcript or comment may show: the settings' secrets and the model credential. */
   readonly hidden: string[];
   readonly redactor: Redactor;
   readonly logs: JobLogs;
@@ -38,7 +38,11 @@ export class Job {
     this.params = { claim: spec.ref.claim };
     this.secrets = secrets;
     const credential = readCredential(spec.settings);
-    this.hidden = [...Object.values(secrets.values), ...('secret' in credential ? [credential.secret] : [])];
+    this.hidden = [
+      ...Object.values(secrets.values),
+      ...Object.values(secrets.setupValues ?? {}),
+      ...('secret' in credential ? [credential.secret] : []),
+    ];
     this.redactor = new Redactor(this.hidden);
     this.logs = new JobLogs(folder.path, spec.ref.claim, this.api, this.redactor);
   }

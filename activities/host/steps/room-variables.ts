@@ -1,5 +1,6 @@
 import { UsageError } from '../../../shared/errors.ts';
 import { MIN_SECRET_LENGTH } from '../../../shared/secrets/forms.ts';
+import type { SecretSetting } from '../../../shared/secrets/sources.ts';
 import type { Sandbox } from '../sandbox/sandbox.ts';
 import type { Job } from './job.ts';
 
@@ -8,15 +9,16 @@ export function withVariables(sandbox: Sandbox, variables: Record<string, string
   return { ...sandbox, run: (step) => sandbox.run({ ...step, env: { ...variables, ...step.env } }) };
 }
 
-/** `runner.secrets`, for the build's sandbox alone. */
-export function secretVariables({ secrets, logs }: Job): Record<string, string> {
+/** The values of `runner.secrets` or of `runner.setupSecrets`. */
+export function secretVariables({ secrets, logs }: Job, setting: SecretSetting): Record<string, string> {
   if (secrets.problem !== undefined) throw new UsageError(secrets.problem);
-  for (const [name, value] of Object.entries(secrets.values)) {
+  const values = (setting === 'secrets' ? secrets.values : secrets.setupValues) ?? {};
+  for (const [name, value] of Object.entries(values)) {
     if (value.length < MIN_SECRET_LENGTH) {
       logs.note(
-        `runner.secrets.${name} has fewer than ${MIN_SECRET_LENGTH} characters, so it is not masked.`,
+        `runner.${setting}.${name} has fewer than ${MIN_SECRET_LENGTH} characters, so it is not masked.`,
       );
     }
   }
-  return secrets.values;
+  return values;
 }

@@ -54,6 +54,18 @@ export class Rooms {
     return closings.every(({ status }) => status === 'fulfilled');
   }
 
+  /** The variables that the runner gives the steps of a build or a check, and that they cannot change. */
+  variableNames(sandbox: Sandbox): string[] {
+    return Object.keys({ ...this.#variables(sandbox), ...this.#job.secrets.values });
+  }
+
+  #variables(sandbox: Sandbox): Record<string, string> {
+    // Under hooks a build has the host's own network, which the proxy would take away.
+    const network =
+      this.#environment.isolation === 'hooks' ? {} : proxyVariables(sandbox.gatewayUrl, this.#hosts.rules);
+    return { ...network, ...this.#settings.env };
+  }
+
   async #freeDisk(): Promise<void> {
     const { runnerFolder, spec } = this.#job;
     await emptyTrash(runnerFolder.subfolder('trash'));
@@ -63,7 +75,7 @@ export class Rooms {
 
   async #start(name: string, { purpose, serves, inputs }: RoomSpec): Promise<Room> {
     const { spec, folder, logs } = this.#job;
-    const secrets = purpose === 'build' ? secretVariables(this.#job) : {};
+    const secrets = purpose === 'build' ? secretVariables(this.#job, 'secrets') : {};
     const proxy =
       purpose === 'judge' ? undefined : { hosts: this.#hosts, ownUrl: (): string => sandbox.gatewayUrl };
     const seeds = purpose !== 'judge' && mountsInputs(this.#environment) ? [seedsInput(folder.seeds)] : [];
@@ -80,14 +92,8 @@ export class Rooms {
       inputs: [...inputs, ...seeds],
       onConnection: (connection) => gateway.accept(connection),
     });
-    const variables = {
-      // Under hooks a build has the host's own network, which the proxy would take away.
-      ...(this.#environment.isolation !== 'hooks' && proxyVariables(sandbox.gatewayUrl, this.#hosts.rules)),
-      ...this.#settings.env,
-      ...secrets,
-    };
     return {
-      sandbox: proxy ? withVariables(sandbox, variables) : sandbox,
+      sandbox: proxy ? withVariables(sandbox, { ...this.#variables(sandbox), ...secrets }) : sandbox,
       gateway,
       close: async () => {
         await sandbox.destroy();
