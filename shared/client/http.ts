@@ -1,4 +1,5 @@
 import { request, type IncomingMessage, type OutgoingHttpHeaders } from 'node:http';
+import type { RequestOptions } from 'node:https';
 import { pipeline, Readable } from 'node:stream';
 
 export interface HttpRequest {
@@ -8,14 +9,16 @@ export interface HttpRequest {
   signal?: AbortSignal | undefined;
   /** Gives up when the connection is silent for this long. */
   idleMs?: number;
+  /** Options of Node's own, such as the authorities to trust. */
+  transport?: RequestOptions;
 }
 
 /** Sends one request. This is `node:http` because `fetch` nearly triples a short process's start-up time. */
 export async function send(url: URL, options: HttpRequest): Promise<IncomingMessage> {
-  const { method, headers, body, signal, idleMs } = options;
+  const { method, headers, body, signal, idleMs, transport } = options;
   const start = url.protocol === 'https:' ? (await import('node:https')).request : request;
   return new Promise((resolve, reject) => {
-    const outgoing = start(url, { method, headers, signal, timeout: idleMs ?? 0 }, resolve);
+    const outgoing = start(url, { ...transport, method, headers, signal, timeout: idleMs ?? 0 }, resolve);
     outgoing.on('error', reject);
     outgoing.on('timeout', () => outgoing.destroy(new Error('the connection went silent')));
     if (body instanceof Readable) pipeline(body, outgoing, (error) => error && reject(error));

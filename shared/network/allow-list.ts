@@ -54,6 +54,11 @@ export function parseAuthority(text: string): { host: string; port: number | und
   return host.startsWith('[') || NAME.test(host) ? { host, port } : undefined;
 }
 
+/** A host as a socket wants it. */
+export function withoutBrackets(host: string): string {
+  return host.replace(/[[\]]/g, '');
+}
+
 function parseRule(entry: string): HostRule | undefined {
   const wildcard = entry.startsWith('*.') ? '*.' : '';
   const parsed = parseAuthority(entry.slice(wildcard.length)) ?? parseAuthority(`[${entry}]`);

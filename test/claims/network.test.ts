@@ -3,20 +3,13 @@ import { createHash } from 'node:crypto';
 import { createServer, type RequestListener } from 'node:http';
 import { createServer as createHttpsServer } from 'node:https';
 import { expect, test } from 'vitest';
+import { selfSigned } from '../support/company-network.ts';
 import { useNpmImage } from '../support/docker-npm.ts';
 import { hasDocker } from '../support/docker.ts';
 import { listen } from '../support/gateway.ts';
 import { TestRepository } from '../support/git.ts';
 import { COMMIT_AND_PUSH, hostCheck, statesOf, TestHome } from '../support/home.ts';
 import { hasSystemProgram } from '../support/system-programs.ts';
-
-/** A key and a certificate for localhost. */
-function selfSigned() {
-  const flags = `req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -keyout - -subj /CN=registry
-    -addext subjectAltName=DNS:localhost`;
-  const pem = execFileSync('openssl', flags.split(/\s+/), { encoding: 'utf8', stdio: 'pipe' });
-  return { key: pem, cert: pem.slice(pem.indexOf('-----BEGIN CERTIFICATE')) };
-}
 
 /** A registry of one package, and a project whose lock file and test depend on it. */
 async function startProject(scheme: 'http' | 'https' = 'http') {
@@ -33,7 +26,7 @@ async function startProject(scheme: 'http' | 'https' = 'http') {
     requested.push(request.url!);
     response.writeHead(request.url === path ? 200 : 404).end(tarball);
   };
-  const tls = scheme === 'https' ? selfSigned() : undefined;
+  const tls = scheme === 'https' ? selfSigned('DNS:localhost') : undefined;
   const { port } = new URL(await listen(tls ? createHttpsServer(tls, serve) : createServer(serve)));
   const url = tls ? `https://localhost:${port}` : `http://127.0.0.1:${port}`;
   const own = { name: 'app', dependencies: { greet: '1.0.0' } };

@@ -14,6 +14,7 @@ import { Client, type Endpoint } from '../../shared/client/client.ts';
 import { UsageError } from '../../shared/errors.ts';
 import type { RunnerSettings } from '../../shared/schemas/settings.ts';
 import { takeLock } from '../../shared/system/lock.ts';
+import { trustedCertificates } from '../../shared/network/certificates.ts';
 import { readSecrets } from '../../shared/secrets/sources.ts';
 import type { ClaimRef } from '../../shared/temporal/contracts.ts';
 import { RUNNER_PROTOCOL } from '../../shared/temporal/names.ts';
@@ -64,6 +65,7 @@ export async function startRunner({
   const secrets = { secrets: settings.secrets, setupSecrets: settings.setupSecrets };
   const { problem } = readSecrets(secrets, process.env);
   if (problem !== undefined) throw new UsageError(problem);
+  if (settings.caFile !== undefined) trustedCertificates(settings.caFile);
   const folder = new RunnerFolder(join(home, 'runner'));
   const lock = await takeLock(folder.lockFile);
   if (!lock)

@@ -1,7 +1,7 @@
 import type { IncomingHttpHeaders, IncomingMessage } from 'node:http';
 import { PassThrough } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
-import { send } from '../../../shared/client/http.ts';
+import { sendOutside } from '../../../shared/client/through-proxy.ts';
 import { messageOf, Refusal } from '../../../shared/errors.ts';
 import { MODEL_PREFIX } from './addresses.ts';
 import type { Exchange, Service } from './exchange.ts';
@@ -11,6 +11,8 @@ export type ModelCredential =
 
 export interface ModelOptions {
   baseUrl: string;
+  /** The authorities to trust, in place of Node's own. */
+  certificates?: string[] | undefined;
   /** Asked at each request, so that a credential can be replaced during a build. */
   credential(): ModelCredential;
   /** Sees each answer of the model before its body. */
@@ -52,7 +54,13 @@ async function ask(options: ModelOptions, { request, url, signal }: Exchange): P
   const target = new URL(options.baseUrl.replace(/\/+$/, '') + route);
   try {
     // A failed send destroys its body, and the sandbox's connection must live to carry the refusal.
-    return await send(target, { method: 'POST', headers, body: request.pipe(new PassThrough()), signal });
+    return await sendOutside(target, {
+      method: 'POST',
+      headers,
+      body: request.pipe(new PassThrough()),
+      signal,
+      transport: { ca: options.certificates },
+    });
   } catch (error) {
     throw new Refusal(
       502,

@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { proxyVariables } from '../../../shared/network/proxy-variables.ts';
+import { trustedCertificates } from '../../../shared/network/certificates.ts';
 import type { RunnerSettings } from '../../../shared/schemas/settings.ts';
 import { createGateway, type Gateway, type GatewayOptions } from '../gateway/gateway.ts';
 import { AllowedHosts } from '../gateway/proxy/allowed-hosts.ts';
@@ -9,6 +9,7 @@ import { emptyTrash } from '../sandbox/remove-folder.ts';
 import { mountsInputs, type Environment, type Sandbox, type SandboxSpec } from '../sandbox/sandbox.ts';
 import type { Job } from './job.ts';
 import { secretVariables, withVariables } from './room-variables.ts';
+import { networkVariables, putCertificates } from './sandbox-network.ts';
 import { seedsInput } from './seed.ts';
 
 /** A sandbox with its gateway. */
@@ -31,13 +32,15 @@ export class Rooms {
   readonly #settings: RunnerSettings;
   readonly #environment: Environment;
   readonly #hosts: AllowedHosts;
+  readonly #certificates: string[] | undefined;
   readonly #rooms: Promise<Room>[] = [];
 
   constructor(job: Job, settings: RunnerSettings, environment: Environment) {
     this.#job = job;
     this.#settings = settings;
     this.#environment = environment;
-    this.#hosts = new AllowedHosts(settings.allowHosts);
+    this.#hosts = new AllowedHosts(settings.allowHosts, undefined, process.env);
+    this.#certificates = settings.caFile === undefined ? undefined : trustedCertificates(settings.caFile);
   }
 
   open(spec: RoomSpec): Promise<Room> {
@@ -62,7 +65,9 @@ export class Rooms {
   #variables(sandbox: Sandbox): Record<string, string> {
     // Under hooks a build has the host's own network, which the proxy would take away.
     const network =
-      this.#environment.isolation === 'hooks' ? {} : proxyVariables(sandbox.gatewayUrl, this.#hosts.rules);
+      this.#environment.isolation === 'hooks'
+        ? {}
+        : networkVariables(sandbox, this.#hosts.rules, { hasCertificates: this.#certificates !== undefined });
     return { ...network, ...this.#settings.env };
   }
 
@@ -79,7 +84,9 @@ export class Rooms {
     const proxy =
       purpose === 'judge' ? undefined : { hosts: this.#hosts, ownUrl: (): string => sandbox.gatewayUrl };
     const seeds = purpose !== 'judge' && mountsInputs(this.#environment) ? [seedsInput(folder.seeds)] : [];
-    const gateway = createGateway({ ...serves, proxy, log: (line) => logs.note(line) });
+    const certificates = this.#certificates;
+    const model = serves.model && { ...serves.model, certificates };
+    const gateway = createGateway({ ...serves, model, proxy, log: (line) => logs.note(line) });
     const sandbox = await startSandbox(this.#environment, {
       name: `${spec.ref.claim}-${name}`,
       owner: spec.owner,
@@ -92,7 +99,7 @@ export class Rooms {
       inputs: [...inputs, ...seeds],
       onConnection: (connection) => gateway.accept(connection),
     });
-    return {
+    const room: Room = {
       sandbox: proxy ? withVariables(sandbox, { ...this.#variables(sandbox), ...secrets }) : sandbox,
       gateway,
       close: async () => {
@@ -100,5 +107,12 @@ export class Rooms {
         await gateway.close();
       },
     };
+    if (proxy && certificates) {
+      await putCertificates(sandbox, certificates).catch(async (error: unknown) => {
+        await room.close();
+        throw error;
+      });
+    }
+    return room;
   }
 }

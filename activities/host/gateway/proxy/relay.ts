@@ -1,5 +1,8 @@
-import { request as send, type IncomingMessage } from 'node:http';
+import type { IncomingMessage } from 'node:http';
+import { PassThrough } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
+import { send } from '../../../../shared/client/http.ts';
+import { sendToProxy } from '../../../../shared/client/through-proxy.ts';
 import { Refusal } from '../../../../shared/errors.ts';
 import { parseAuthority } from '../../../../shared/network/allow-list.ts';
 import type { Exchange } from '../exchange.ts';
@@ -20,18 +23,22 @@ export async function relay(hosts: AllowedHosts, exchange: Omit<Exchange, 'url'>
     );
   }
   const destination = { host: named.host, port: named.port ?? 80 };
-  const socket = await hosts.connect(destination, signal);
-  const reply = await new Promise<IncomingMessage>((resolve, reject) => {
-    const headers = { ...endToEnd(request), host: authority };
-    const outgoing = send({
-      method: request.method,
-      path: `/${path}`,
-      headers,
-      createConnection: () => socket,
-    });
-    outgoing.on('response', resolve).on('error', (error) => reject(unreachable(destination, error)));
-    outgoing.on('close', () => reject(unreachable(destination, 'it hung up')));
-    request.pipe(outgoing);
+  const route = await hosts.open('http', destination, signal);
+  const outgoing = {
+    method: request.method ?? 'GET',
+    headers: { ...endToEnd(request), host: authority },
+    // A failed send destroys its body, and the sandbox's connection must live to carry the refusal.
+    body: request.pipe(new PassThrough()),
+    signal,
+  };
+  // The proxy is given the host that was checked, whichever way it would read the client's spelling.
+  const origin = new URL(`http://${destination.host}:${destination.port}`);
+  const reply = await (
+    'proxy' in route
+      ? sendToProxy(route.proxy, `${origin.origin}/${path}`, outgoing)
+      : send(origin, { ...outgoing, transport: { path: `/${path}`, createConnection: () => route.socket } })
+  ).catch((error: unknown) => {
+    throw unreachable(destination, error);
   });
   // Node frames the body anew, in the way that the client's version of HTTP allows.
   const { 'transfer-encoding': _framing, ...headers } = endToEnd(reply);

@@ -1,7 +1,8 @@
 import type { Duplex } from 'node:stream';
+import { openProxyTunnel } from '../../../../shared/client/through-proxy.ts';
 import { Refusal } from '../../../../shared/errors.ts';
 import { parseAuthority } from '../../../../shared/network/allow-list.ts';
-import type { AllowedHosts } from './allowed-hosts.ts';
+import { unreachable, type AllowedHosts } from './allowed-hosts.ts';
 
 export const TUNNEL_OPEN = 'HTTP/1.1 200 Connection established\r\n\r\n';
 
@@ -13,7 +14,13 @@ export async function tunnel(hosts: AllowedHosts, authority: string, connection:
   }
   const closed = new AbortController();
   connection.on('close', () => closed.abort());
-  const socket = await hosts.connect({ host, port }, closed.signal);
+  const route = await hosts.open('https', { host, port }, closed.signal);
+  const socket =
+    'socket' in route
+      ? route.socket
+      : await openProxyTunnel(route.proxy, { host, port }, closed.signal).catch((error: unknown) => {
+          throw unreachable({ host, port }, error);
+        });
   socket.on('error', () => connection.destroy());
   connection.write(TUNNEL_OPEN);
   connection.pipe(socket).pipe(connection);

@@ -1,0 +1,47 @@
+import { javaTrustStore } from '../../../shared/network/certificates.ts';
+import type { HostRule } from '../../../shared/network/allow-list.ts';
+import { proxyVariables } from '../../../shared/network/proxy-variables.ts';
+import type { Sandbox } from '../sandbox/sandbox.ts';
+
+/** Where each family of tools looks for the authorities to trust. Go, Ruby, uv and OpenSSL read the first. */
+const BUNDLE_VARIABLES = [
+  'SSL_CERT_FILE',
+  'CURL_CA_BUNDLE',
+  'GIT_SSL_CAINFO',
+  'NODE_EXTRA_CA_CERTS',
+  'REQUESTS_CA_BUNDLE',
+  'PIP_CERT',
+  'CARGO_HTTP_CAINFO',
+];
+
+/** Gives a sandbox the files that `networkVariables` names. */
+export async function putCertificates(sandbox: Sandbox, certificates: string[]): Promise<void> {
+  await Promise.all([
+    sandbox.put(bundleOf(sandbox), certificates.join('\n')),
+    sandbox.put(storeOf(sandbox), javaTrustStore(certificates)),
+  ]);
+}
+
+/** Points a sandbox's programs at its gateway, and at the certificates of `runner.caFile` where it has them. */
+export function networkVariables(
+  sandbox: Sandbox,
+  rules: readonly HostRule[],
+  { hasCertificates }: { hasCertificates: boolean },
+): Record<string, string> {
+  const variables = proxyVariables(sandbox.gatewayUrl, rules);
+  if (!hasCertificates) return variables;
+  const javaOptions = [variables.JAVA_TOOL_OPTIONS, `-Djavax.net.ssl.trustStore=${storeOf(sandbox)}`];
+  return {
+    ...variables,
+    ...Object.fromEntries(BUNDLE_VARIABLES.map((name) => [name, bundleOf(sandbox)])),
+    JAVA_TOOL_OPTIONS: javaOptions.join(' ').trim(),
+  };
+}
+
+function bundleOf({ paths }: Sandbox): string {
+  return `${paths.scratch}/certificates.pem`;
+}
+
+function storeOf({ paths }: Sandbox): string {
+  return `${paths.scratch}/certificates.jks`;
+}
