@@ -11,8 +11,10 @@ import { paths } from '../protocol.ts';
 import type { Environment, SandboxSpec } from '../sandbox.ts';
 import type { Tools } from '../tools.ts';
 import { transport } from '../transport.ts';
+import { hidingArguments } from './hiding.ts';
 import { findBubblewrap, isolationArguments, userId } from './program.ts';
-import { hidingArguments, nodeView, systemArguments } from './system-view.ts';
+import { nodeView, systemArguments, systemProgramFolders } from './system-view.ts';
+import { toolView } from './tool-folders.ts';
 
 const writableFolders = [dirname(paths.work), '/tmp', '/var/tmp'];
 
@@ -26,17 +28,19 @@ const etcFiles = {
 const Info = z.object({ 'child-pid': z.int().min(2) });
 
 export async function launchBubblewrap(
-  _environment: Extract<Environment, { isolation: 'builtin:bubblewrap' }>,
+  { toolFolders = [] }: Extract<Environment, { isolation: 'builtin:bubblewrap' }>,
   { folder }: SandboxSpec,
   tools: Tools,
 ): Promise<Launched> {
-  const node = await nodeView();
+  const toolchains = toolView(toolFolders);
+  const node = await nodeView(toolchains.shown);
   const args = [
     isolationArguments,
     systemArguments(),
-    hidingArguments(),
     node.args,
     await makeOwnFiles(folder),
+    toolchains.args,
+    await hidingArguments(toolchains.shown, folder),
     tools.mounts.flatMap(({ source, target }) => ['--ro-bind', source, target]),
     ['--remount-ro', '/', '--chdir', '/', '--info-fd', '3'],
   ].flat();
@@ -57,8 +61,8 @@ export async function launchBubblewrap(
 
   return {
     stream: transport(child.stdout, child.stdin),
-    env: {},
-    programFolders: node.programFolders,
+    env: toolchains.variables,
+    programFolders: [...toolchains.programFolders, ...node.programFolders, ...systemProgramFolders()],
     complaints: () => complaints,
     destroy: async () => {
       // The kernel ends every other process before bwrap learns that the first one is gone.

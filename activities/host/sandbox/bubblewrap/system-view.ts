@@ -1,26 +1,31 @@
-import { existsSync, lstatSync, readdirSync, readlinkSync, realpathSync } from 'node:fs';
-import { homedir } from 'node:os';
+import { existsSync, lstatSync, readdirSync, readlinkSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { findHostNode } from '../../../../shared/system/host-node.ts';
 
 const systemFolders = ['/usr', '/bin', '/sbin', '/lib', '/lib32', '/lib64', '/libx32'];
 
-/** What programs need of /etc in order to start. None of it holds a credential. */
-const etcNames =
-  /^(alternatives|fonts|java-.*|ld\.so\.(cache|conf|conf\.d)|localtime|mime\.types|os-release|protocols|services)$/;
+/** What programs need of /etc in order to start. `hidingArguments` covers the credentials among it. */
+const etcNames = new RegExp(
+  `^(${[
+    'alternatives|fonts|ld\\.so\\.(cache|conf|conf\\.d)|localtime|timezone|locale\\.alias|terminfo',
+    'mime\\.types|os-release|debian_version|protocols|services|crypto-policies',
+    'java(-?\\d.*|-.*)?|jvm|maven|m2\\.conf|groovy|python3[\\d.]*|R|clang',
+  ].join('|')})$`,
+);
 const certificates = [
   '/etc/ssl/certs',
   '/etc/ssl/cert.pem',
   '/etc/pki/tls/certs',
   '/etc/pki/ca-trust/extracted',
+  '/etc/pki/java',
   '/etc/ca-certificates/extracted',
 ];
 
-const nodePrefix = '/opt/node';
+/** Where Go's own instructions install it. */
+const goPrograms = '/usr/local/go/bin';
 
 /** The arguments that show the host's programs and libraries to a sandbox, and nothing else of the host. */
 export function systemArguments(): string[] {
-  const etc = readdirSync('/etc').filter((name) => etcNames.test(name));
   return [
     ...systemFolders
       .filter((folder) => existsSync(folder))
@@ -29,29 +34,34 @@ export function systemArguments(): string[] {
           ? ['--symlink', readlinkSync(folder), folder]
           : ['--ro-bind', folder, folder],
       ),
-    ...[...etc.map((name) => join('/etc', name)), ...certificates].flatMap((path) => [
-      '--ro-bind-try',
-      path,
-      path,
-    ]),
+    ...[...shownOfEtc(), ...certificates].flatMap((path) => ['--ro-bind-try', path, path]),
   ];
 }
 
-/** The arguments that cover the runner's own folders, should they lie within a system folder. */
-export function hidingArguments(): string[] {
-  const shown = [homedir(), process.env.OUTERLAYER_HOME]
-    .flatMap((folder) => (folder && existsSync(folder) ? [realpathSync(folder)] : []))
-    .filter((folder) => systemFolders.some((system) => isWithin(folder, system)));
-  return [...new Set(shown)]
-    .filter((folder) => !shown.some((other) => isWithin(folder, other)))
-    .flatMap((folder) => ['--tmpfs', folder, '--remount-ro', folder]);
+export function shownOfEtc(): string[] {
+  return readdirSync('/etc')
+    .filter((name) => etcNames.test(name))
+    .map((name) => join('/etc', name))
+    .filter((path) => existsSync(path));
+}
+
+/** The system's programs that are in none of the standard folders of a PATH. */
+export function systemProgramFolders(): string[] {
+  return existsSync(goPrograms) ? [goPrograms] : [];
+}
+
+export function isInSystem(path: string): boolean {
+  return systemFolders.some((folder) => isWithin(path, folder));
 }
 
 /** Brings in the host's `node`, with its `npm`, when it is not among the system's programs. */
-export async function nodeView(): Promise<{ args: string[]; programFolders: string[] }> {
+export async function nodeView(toolFolders: string[]): Promise<{ args: string[]; programFolders: string[] }> {
   const folder = dirname(process.execPath);
   if (['/usr/bin', '/usr/local/bin'].includes(folder)) return { args: [], programFolders: [] };
 
+  // Nothing can be mounted within a folder that is shown read-only.
+  const isTaken = toolFolders.some((shown) => isWithin('/opt/node', shown) || isWithin(shown, '/opt/node'));
+  const nodePrefix = isTaken ? '/var/opt/node' : '/opt/node';
   const { libraries } = await findHostNode();
   const args = [
     ['--ro-bind', process.execPath, `${nodePrefix}/bin/node`],
@@ -69,6 +79,7 @@ export async function nodeView(): Promise<{ args: string[]; programFolders: stri
   return { args: args.flat(), programFolders: [`${nodePrefix}/bin`] };
 }
 
-function isWithin(path: string, folder: string): boolean {
-  return path.startsWith(`${folder}/`);
+/** Whether `path` is `folder` or lies below it. */
+export function isWithin(path: string, folder: string): boolean {
+  return `${path}/`.startsWith(join(folder, '/'));
 }
