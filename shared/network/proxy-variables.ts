@@ -7,18 +7,36 @@ const LOOPBACK_HOSTS = ['localhost', '127.0.0.1', '[::1]'];
  * loopback that is listed leads to the runner's host as a whole, and the others stay in the sandbox.
  */
 export function proxyVariables(gatewayUrl: string, rules: readonly HostRule[]): Record<string, string> {
-  const direct = LOOPBACK_HOSTS.filter((host) => !rules.some((rule) => rule.host === host))
-    .map((host) => host.replace(/[[\]]/g, ''))
-    .join(',');
+  const direct = LOOPBACK_HOSTS.filter((host) => !rules.some((rule) => rule.host === host));
+  const noProxy = direct.map((host) => host.replace(/[[\]]/g, '')).join(',');
   return {
     HTTP_PROXY: gatewayUrl,
     http_proxy: gatewayUrl,
     HTTPS_PROXY: gatewayUrl,
     https_proxy: gatewayUrl,
-    NO_PROXY: direct,
-    no_proxy: direct,
+    NO_PROXY: noProxy,
+    no_proxy: noProxy,
     // Yarn 2 and later read only their own.
     YARN_HTTP_PROXY: gatewayUrl,
     YARN_HTTPS_PROXY: gatewayUrl,
+    // Without it, Node's `fetch` and recent versions of Corepack ignore the variables above.
+    NODE_USE_ENV_PROXY: '1',
+    JAVA_TOOL_OPTIONS: javaOptions(new URL(gatewayUrl), direct.length === LOOPBACK_HOSTS.length),
   };
+}
+
+/** Java reads no proxy variable, but every JVM reads these options: Maven's, Gradle's and their wrappers'. */
+function javaOptions({ hostname, port }: URL, keepsLoopback: boolean): string {
+  return [
+    ...['http', 'https'].flatMap((scheme) => [
+      `${scheme}.proxyHost=${hostname}`,
+      `${scheme}.proxyPort=${port}`,
+    ]),
+    // Java adds every spelling of loopback to a list that is not empty, so it is all or none.
+    `http.nonProxyHosts=${keepsLoopback ? 'localhost|127.*|[::1]' : ''}`,
+    // Maven 3.9 ignores the properties above without it.
+    'aether.connector.http.useSystemProperties=true',
+  ]
+    .map((property) => `-D${property}`)
+    .join(' ');
 }
