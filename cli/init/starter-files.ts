@@ -1,5 +1,8 @@
+import { stringify } from 'yaml';
 import { STARTER_BRIEF, STARTER_JUDGE_ID } from '../../shared/judge/starter-brief.ts';
-import type { Toolchain } from './toolchains.ts';
+import { PROOFS_FILE } from '../../shared/proofs/proofs-file.ts';
+import { setupScript } from './setup-script.ts';
+import type { Toolchain } from './toolchain.ts';
 
 /** With no known toolchain the check fails and says why, since a check that cannot fail proves nothing. */
 const NO_TEST_COMMAND = 'echo Put the test command in .outerlayer/validators/unit-tests.yaml; exit 1';
@@ -11,12 +14,15 @@ const POLICY = `extends: outerlayer:recommended@v1
 #   unit-tests: info
 `;
 
-/** The contents of a new \`.outerlayer/\`, by path. */
+const PROOFS_HEAD = '# How to run the tests that name a criterion, in order to record its proof.\n';
+
+/** The starter files' contents, by path. */
 export function starterFiles(
-  toolchain: Toolchain | undefined,
+  toolchains: Toolchain[],
   skillsHome: '.agents' | '.outerlayer',
 ): Record<string, string> {
   const brief = `${skillsHome}/skills/criteria-judge/SKILL.md`;
+  const runners = toolchains.flatMap(({ proofs }) => proofs);
   return {
     '.outerlayer/policy.yaml': POLICY,
     [`.outerlayer/validators/${STARTER_JUDGE_ID}.yaml`]: `id: ${STARTER_JUDGE_ID}
@@ -34,14 +40,16 @@ row: The tests pass in a clean sandbox, at the pushed commit
 run:
   where: host
   emit: unit-tests
-  command: ${JSON.stringify(toolchain?.test ?? NO_TEST_COMMAND)}
+  command: ${JSON.stringify(testCommand(toolchains) ?? NO_TEST_COMMAND)}
 `,
     [brief]: STARTER_BRIEF,
-    '.outerlayer/setup.sh': `#!/bin/sh
-# Runs in the checkout before the build, and again before the host checks.
-set -e
-
-${toolchain?.install ?? "# Install the project's dependencies here."}
-`,
+    '.outerlayer/setup.sh': setupScript(toolchains),
+    ...(runners.length > 0 && {
+      [PROOFS_FILE]: PROOFS_HEAD + stringify({ runners }, { lineWidth: 0, singleQuote: true }),
+    }),
   };
+}
+
+export function testCommand(toolchains: Toolchain[]): string | undefined {
+  return toolchains.flatMap(({ test }) => test ?? []).join(' && ') || undefined;
 }

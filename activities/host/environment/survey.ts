@@ -2,7 +2,8 @@ import type { Place, SetUpSteps } from './set-up-steps.ts';
 
 export const SETUP_SCRIPT = '.outerlayer/setup.sh';
 
-const VERSION_FILES = `mise.toml .mise.toml mise/config.toml .mise/config.toml .config/mise.toml
+export const VERSION_FILES: string[] =
+  `mise.toml .mise.toml mise/config.toml .mise/config.toml .config/mise.toml
   .config/mise/config.toml .tool-versions .nvmrc .node-version .python-version .ruby-version .go-version
   .java-version .bun-version`.split(/\s+/);
 

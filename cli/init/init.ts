@@ -1,0 +1,62 @@
+import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { hasCode } from '../../shared/errors.ts';
+import { print, type Printing } from '../output.ts';
+import { Project } from './project.ts';
+import { runnerNeeds, type RunnerNeeds } from './runner-needs.ts';
+import { starterFiles, testCommand } from './starter-files.ts';
+import type { Toolchain } from './toolchain.ts';
+import { chooseToolchains, type Choice } from './toolchains.ts';
+
+export function init(root: string, options: Printing): void {
+  const project = new Project(root);
+  const choice = chooseToolchains(project);
+  const needs = runnerNeeds(project, choice.used);
+  const files = starterFiles(choice.used, existsSync(join(root, 'AGENTS.md')) ? '.agents' : '.outerlayer');
+  const written: string[] = [];
+  const kept: string[] = [];
+  for (const [path, content] of Object.entries(files))
+    (create(join(root, path), content) ? written : kept).push(path);
+  print(options, { written, kept, allowHosts: needs.allowHosts, toolFolders: needs.toolFolders }, () =>
+    [
+      ...written.map((path) => `wrote ${path}`),
+      ...kept.map((path) => `kept  ${path}`),
+      '',
+      ...advice(choice, needs),
+      'Commit these files. Checks are read from the default branch.',
+    ].join('\n'),
+  );
+}
+
+function create(file: string, content: string): boolean {
+  mkdirSync(dirname(file), { recursive: true });
+  try {
+    writeFileSync(file, content, { flag: 'wx', mode: content.startsWith('#!') ? 0o755 : 0o644 });
+    return true;
+  } catch (error) {
+    if (hasCode(error, 'EEXIST')) return false;
+    throw error;
+  }
+}
+
+function advice({ used, leftOut }: Choice, { entries, toolFolders }: RunnerNeeds): string[] {
+  if (used.length === 0)
+    return [
+      'No lock file or manifest was found. Put your test command in unit-tests.yaml, and your install step in setup.sh.',
+    ];
+  const runner = { allowHosts: entries, ...(toolFolders.length > 0 && { toolFolders }) };
+  return [
+    `Found ${filesOf(used)}. To install the project, the runner's config.json needs:`,
+    `  ${JSON.stringify({ runner })}`,
+    entries.includes('preset:mise') &&
+      'preset:mise is for a runtime that the sandbox lacks, as the universal image may.',
+    toolFolders.length > 0 && "toolFolders is for bubblewrap, and names this host's folders.",
+    leftOut.length > 0 && `Left out, since no tests were found in that language: ${filesOf(leftOut)}.`,
+    testCommand(used) === undefined &&
+      'package.json has no test script. Put your test command in unit-tests.yaml.',
+  ].filter((line) => line !== false);
+}
+
+function filesOf(toolchains: Toolchain[]): string {
+  return toolchains.map(({ file }) => file).join(', ');
+}

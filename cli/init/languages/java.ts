@@ -1,0 +1,104 @@
+import type { Project } from '../project.ts';
+import { unlessPresent } from '../setup-script.ts';
+import { hostsIn, type Toolchain } from '../toolchain.ts';
+
+const GRADLE_FILES = ['settings.gradle.kts', 'settings.gradle', 'build.gradle.kts', 'build.gradle'];
+const LONG_TERM_VERSIONS = [17, 21, 25];
+const SOURCES = /\.(java|kt|groovy|scala)$/;
+const TEST_GLOB = '**/src/*{test,Test}/**/*.{java,kt,groovy,scala}';
+const WARM_UP =
+  '# Fetches the dependencies. Code that does not compile is for the agent to fix, so it fails no set-up.';
+
+export function java(project: Project): Toolchain | undefined {
+  const prefersGradle = project.has('gradlew') && !project.has('mvnw');
+  return prefersGradle ? (gradle(project) ?? maven(project)) : (maven(project) ?? gradle(project));
+}
+
+function maven(project: Project): Toolchain | undefined {
+  if (!project.has('pom.xml')) return undefined;
+  const pom = project.text('pom.xml').replace(/<!--.*?-->/gs, '');
+  const wrapper = project.has('mvnw') ? project.text('.mvn/wrapper/maven-wrapper.properties') : '';
+  const mvn = `${wrapper ? project.script('mvnw') : 'mvn'} --batch-mode --no-transfer-progress`;
+  // A module may need another's jar, which the phase `test` does not make.
+  const test = pom.includes('<module>') ? `${mvn} -Dmaven.javadoc.skip package` : `${mvn} test`;
+  const repositories = pom.match(/<(repositories|pluginRepositories)>.*?<\/\1>/gs)?.join('\n') ?? '';
+  // What a profile sets holds only for some versions of Java.
+  const settings = pom.replace(/<profiles>.*<\/profiles>/s, '');
+  const version = /<(?:maven\.compiler\.(?:release|source)|java\.version|release)>(\d+)</.exec(settings)?.[1];
+  return {
+    file: 'pom.xml',
+    programs: wrapper ? ['java'] : ['java', 'mvn'],
+    install: [
+      obtainJdk(Number(version ?? 0)),
+      ...(wrapper ? [] : [unlessPresent('command -v mvn', 'maven@3')]),
+      "ignore $(git ls-files '*pom.xml' | sed 's|^|/|; s|[^/]*$|target/|')",
+      `${mvn} --version`,
+      WARM_UP,
+      `${mvn} --fail-never test-compile`,
+    ],
+    leftovers: [
+      'dependency-reduced-pom.xml',
+      '.flattened-pom.xml',
+      ...(wrapper ? ['/.mvn/wrapper/*.jar'] : []),
+    ],
+    test,
+    hasTests: project.hasAny(/(^|\/)src\/test\//),
+    proofs: [{ glob: TEST_GLOB, command: test }],
+    sources: SOURCES,
+    presets: ['maven', 'mise'],
+    hosts: [...wrapperHosts(wrapper), ...hostsIn(repositories, /<url>/)],
+  };
+}
+
+function gradle(project: Project): Toolchain | undefined {
+  const file = project.find(...GRADLE_FILES);
+  if (file === undefined) return undefined;
+  const hasWrapper = project.has('gradlew') && project.has('gradle/wrapper/gradle-wrapper.jar');
+  const program = hasWrapper ? project.script('gradlew') : 'gradle';
+  const scripts = project.files
+    .filter((path) => /\.gradle(\.kts)?$/.test(path))
+    .map((path) => project.text(path))
+    .join('\n');
+  const version = /(?:JavaLanguageVersion\.of\(|jvmToolchain\(|JavaVersion\.VERSION_)(\d+)/.exec(
+    scripts,
+  )?.[1];
+  // A project that has only sources is set up by its parent's script.
+  const projects = project.files.flatMap((path) => /^(.+\/)src\/(main|test)\//.exec(path)?.[1] ?? []);
+  const bare = [...new Set(projects)].filter(
+    (folder) => !project.has(...GRADLE_FILES.map((name) => folder + name)),
+  );
+  return {
+    file,
+    programs: hasWrapper ? ['java'] : ['java', 'gradle'],
+    install: [
+      obtainJdk(Number(version ?? 0)),
+      ...(hasWrapper ? [] : [unlessPresent('command -v gradle', 'gradle@latest')]),
+      "ignore $(git ls-files '*.gradle' '*.gradle.kts' | grep -E '(build|settings)\\.' | sed 's|^|/|; s|[^/]*$|build/|')",
+      `${program} --version`,
+      WARM_UP,
+      `${program} testClasses || true`,
+    ],
+    leftovers: ['.gradle/', '.kotlin/', ...bare.map((folder) => `/${folder}build/`)],
+    test: `${program} test`,
+    hasTests: project.hasAny(/(^|\/)src\/\w*[tT]est\//),
+    // Gradle would skip tests that have passed before, and they would write no proof.
+    proofs: [{ glob: TEST_GLOB, command: `${program} --no-build-cache cleanTest test` }],
+    sources: SOURCES,
+    presets: ['gradle', 'mise'],
+    hosts: [
+      ...wrapperHosts(project.text('gradle/wrapper/gradle-wrapper.properties')),
+      ...hostsIn(scripts.match(/\bmaven\s*[({][^}]*/g)?.join('\n') ?? '', /url|maven\s*\(/i),
+      ...(/\bgoogle\s*[({]/.test(scripts) ? ['dl.google.com'] : []),
+    ],
+  };
+}
+
+/** A JDK that can compile for `version`. Every JDK in use can for 8. */
+function obtainJdk(version: number): string {
+  const jdk = LONG_TERM_VERSIONS.find((one) => one >= version) ?? version;
+  return unlessPresent(`javac ${version > 8 ? `--release ${version} ` : ''}-version`, `java@temurin-${jdk}`);
+}
+
+function wrapperHosts(properties: string): string[] {
+  return hostsIn(properties.replaceAll('\\:', ':'), /^(distribution|wrapper)Url/);
+}

@@ -1,0 +1,128 @@
+import type { Project } from '../project.ts';
+import { unlessPresent } from '../setup-script.ts';
+import { hostsIn, type Toolchain } from '../toolchain.ts';
+import { pipInstall, requirementsFiles } from './pip.ts';
+import { forTests, oldestPython, Pyproject } from './pyproject.ts';
+
+const TEST_FILE = /(^|\/)(test_[^/]*|[^/]*_test)\.py$/;
+
+/** unittest finds such a file, and pytest does not. */
+const PLAIN_TEST_FILE = /(^|\/)tests?\.py$/;
+
+const ACTIVATE = 'add_path "$PWD/.venv/bin"';
+
+interface Installer {
+  install: string[];
+  /** Adds a package to .venv. */
+  add: string;
+  lockFile?: string;
+}
+
+export function python(project: Project): Toolchain | undefined {
+  const requirements = requirementsFiles(project);
+  const file = project.find('uv.lock', 'poetry.lock', 'pyproject.toml', 'setup.py', ...requirements);
+  if (file === undefined) return undefined;
+  const pyproject = project.manifest('pyproject.toml', Pyproject);
+  const { install, add, lockFile } = installerOf(project, pyproject);
+  const declared = ['pyproject.toml', ...requirements].map((path) => project.text(path)).join('\n');
+  const isDjango = project.has('manage.py') && !declared.includes('pytest');
+  const hasNamedTests = project.hasAny(TEST_FILE);
+  const hasPlainTests = project.hasAny(PLAIN_TEST_FILE);
+  const pytest = `python -m pytest${hasPlainTests && !hasNamedTests ? " -o 'python_files=test*.py'" : ''}`;
+  const test = isDjango ? 'python manage.py test' : pytest;
+  return {
+    file,
+    programs: ['python3'],
+    install: [
+      ...obtainPython(oldestPython(pyproject)),
+      ...install,
+      ...(isDjango ? [] : [`python -c 'import pytest' 2> /dev/null || ${add} pytest`]),
+    ],
+    leftovers: [
+      '/.venv/',
+      '__pycache__/',
+      '*.egg-info/',
+      '.coverage',
+      ...(lockFile && !project.has(lockFile) ? [`/${lockFile}`] : []),
+    ],
+    test,
+    hasTests: hasNamedTests || hasPlainTests,
+    proofs: [
+      {
+        glob: '**/{test_*,*_test,test,tests}.py',
+        // A bar for coverage in the project's settings would fail a run of a few files.
+        command: isDjango || /fail[-_]under/.test(declared) ? test : 'python -m pytest -v {files}',
+      },
+    ],
+    sources: /\.py$/,
+    presets: ['pypi', 'mise'],
+    hosts: [
+      ...hostsIn(project.text(lockFile ?? ''), /\b(url|registry|git) = "/),
+      ...hostsIn(declared, /^[^#]*(index-url|find-links|git\+https| @ https)|^-[if] /),
+    ],
+  };
+}
+
+function installerOf(project: Project, pyproject: Pyproject): Installer {
+  const { uv, poetry } = pyproject.tool;
+  const extras = forTests(
+    Object.keys({ ...pyproject.project?.['optional-dependencies'], ...poetry?.extras }),
+  );
+  const groups = forTests(Object.keys({ ...pyproject['dependency-groups'], ...poetry?.group }));
+  if (project.has('uv.lock') || (uv && pyproject.project && !project.has('poetry.lock'))) {
+    const sync = [
+      project.has('uv.lock') ? 'uv sync --frozen' : 'uv sync',
+      ...(uv?.workspace ? ['--all-packages'] : []),
+      ...extras.map((name) => `--extra ${name}`),
+      ...groups.map((name) => `--group ${name}`),
+    ];
+    return {
+      install: [...obtainTool('uv'), sync.join(' '), ACTIVATE],
+      add: 'uv pip install',
+      lockFile: 'uv.lock',
+    };
+  }
+  const venv = ['python3 -m venv .venv', ACTIVATE];
+  const add = 'python -m pip install';
+  if (!poetry && !project.has('poetry.lock'))
+    return { install: [...venv, ...pipInstall(project, pyproject)], add };
+  const install = [
+    'poetry install --no-interaction',
+    ...(hasRootPackage(project, pyproject) ? [] : ['--no-root']),
+    ...extras.map((name) => `--extras ${name}`),
+    ...groups.map((name) => `--with ${name}`),
+  ];
+  return { install: [...obtainTool('poetry'), ...venv, install.join(' ')], add, lockFile: 'poetry.lock' };
+}
+
+/** Poetry fails on an application that has no package of the project's name. */
+function hasRootPackage(project: Project, pyproject: Pyproject): boolean {
+  const { poetry } = pyproject.tool;
+  const name = (pyproject.project?.name ?? poetry?.name ?? '').toLowerCase().replace(/\W/g, '_');
+  return poetry?.packages !== undefined || project.hasAny(new RegExp(`^(src/)?${name}(/|\\.py$)`));
+}
+
+/** Debian's python3 makes no virtual environment without `ensurepip`, which is a package of its own. */
+function obtainPython(oldest: string | undefined): string[] {
+  if (oldest === undefined) return [unlessPresent("python3 -c 'import ensurepip'", 'python@3.12')];
+  const wanted = Number(oldest.split('.')[1]) > 12 ? oldest : '3.12';
+  return [
+    `has_python() { python3 -c 'import ensurepip, sys; sys.exit(sys.version_info < (${oldest.replace('.', ', ')}))'; }`,
+    '# pyenv may have a version that fits, beside the one that it picks.',
+    `has_python 2> /dev/null || export PYENV_VERSION="$(pyenv latest ${oldest} 2> /dev/null || pyenv latest 3 2> /dev/null)"`,
+    unlessPresent('has_python', `python@${wanted}`),
+  ];
+}
+
+/** In an environment of its own, where the project's dependencies cannot replace its own. */
+function obtainTool(name: 'uv' | 'poetry'): string[] {
+  return [
+    `if ! ${name} --version > /dev/null 2>&1; then`,
+    `  python3 -m venv "$HOME/.local/${name}"`,
+    `  "$HOME/.local/${name}/bin/pip" install --quiet ${name}`,
+    '  mkdir -p "$HOME/.local/bin"',
+    `  ln -sf "$HOME/.local/${name}/bin/${name}" "$HOME/.local/bin/"`,
+    '  add_path "$HOME/.local/bin"',
+    'fi',
+  ];
+}

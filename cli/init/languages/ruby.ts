@@ -1,0 +1,24 @@
+import type { Project } from '../project.ts';
+import { unlessPresent } from '../setup-script.ts';
+import { hostsIn, type Toolchain } from '../toolchain.ts';
+
+export function ruby(project: Project): Toolchain | undefined {
+  const file = project.find('Gemfile.lock', 'Gemfile');
+  if (file === undefined) return undefined;
+  return {
+    file,
+    programs: ['ruby'],
+    install: [
+      unlessPresent('command -v bundle', 'ruby@3'),
+      'set_variable "BUNDLE_PATH=$HOME/.local/bundle"',
+      'bundle install',
+    ],
+    leftovers: file === 'Gemfile' ? ['/Gemfile.lock'] : [],
+    test: 'bundle exec rake',
+    hasTests: project.hasAny(/(_spec|_test|\/test_\w+)\.rb$/),
+    proofs: [{ glob: '{spec,test}/**/*.rb', command: 'bundle exec rake' }],
+    sources: /\.rb$/,
+    presets: ['rubygems', 'mise'],
+    hosts: hostsIn(project.text('Gemfile.lock'), /^\s*remote:/),
+  };
+}

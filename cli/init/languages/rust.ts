@@ -1,0 +1,44 @@
+import type { Project } from '../project.ts';
+import { unlessPresent } from '../setup-script.ts';
+import { hostsIn, type Toolchain } from '../toolchain.ts';
+
+export function rust(project: Project): Toolchain | undefined {
+  const file = project.find('Cargo.lock', 'Cargo.toml');
+  if (file === undefined) return undefined;
+  const locked = file === 'Cargo.lock' ? ' --locked' : '';
+  const test = `cargo test --workspace${locked}`;
+  // The tests of a Python extension are Python's: its own cannot link without an interpreter.
+  const isExtension =
+    project.text('Cargo.toml').includes('pyo3') &&
+    /maturin|setuptools[-_]rust/.test(project.text('pyproject.toml'));
+  const toolchainFile = project.find('rust-toolchain.toml', 'rust-toolchain');
+  const sources = ['Cargo.toml', 'Cargo.lock', '.cargo/config.toml']
+    .map((path) => project.text(path))
+    .join('\n');
+  return {
+    file,
+    programs: ['cargo'],
+    install: [
+      unlessPresent('command -v cargo', 'rust@stable'),
+      ...(toolchainFile
+        ? [
+            `# The host's rustup folder is read-only, so a version of ${toolchainFile} that it lacks goes to the home.`,
+            'if ! cargo --version; then',
+            '  set_variable "RUSTUP_HOME=$HOME/.rustup"',
+            '  rustup toolchain install --no-self-update',
+            'fi',
+          ]
+        : []),
+      `cargo fetch${locked}`,
+    ],
+    leftovers: ['/target/', ...(locked ? [] : ['/Cargo.lock'])],
+    test: isExtension ? undefined : test,
+    hasTests: !isExtension,
+    isCompiledByAnother: isExtension,
+    // Unit tests are in the source files, and Cargo cannot pick tests by file.
+    proofs: isExtension ? [] : [{ glob: '**/*.rs', command: test }],
+    sources: /\.rs$/,
+    presets: ['cargo', 'mise'],
+    hosts: hostsIn(sources, /^[^#]*(\bgit\s*=|"(git|sparse)\+)/),
+  };
+}

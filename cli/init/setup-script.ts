@@ -1,0 +1,53 @@
+import { shellQuoted } from '../../shared/text.ts';
+import type { Toolchain } from './toolchain.ts';
+
+const HEAD = `#!/bin/sh
+# Runs in the checkout before the build, and again before the host checks.
+set -e`;
+
+/** A script gets those that it calls. Each comes after those that it calls itself. */
+const FUNCTIONS = {
+  add_path: `# Puts a folder on the PATH, here and in every later step.
+add_path() {
+  export PATH="$1:$PATH"
+  echo "$1" >> "\${OUTERLAYER_PATH:-/dev/null}"
+}`,
+  set_variable: `# Sets NAME=value, here and in every later step.
+set_variable() {
+  export "$1"
+  echo "$1" >> "\${OUTERLAYER_ENV:-/dev/null}"
+}`,
+  install_runtime: `# For a runtime that the sandbox lacks. The universal image has mise; bubblewrap uses the host's tools.
+install_runtime() {
+  if ! command -v mise > /dev/null; then
+    echo "This sandbox has neither $1 nor mise. Add its folder to runner.toolFolders, or use an image with it." >&2
+    exit 1
+  fi
+  mise use --global --yes "$1"
+  for folder in $(mise bin-paths "$1"); do add_path "$folder"; done
+}`,
+  ignore: `# A file that git does not ignore would count as the agent's unpushed work.
+ignore() {
+  info=$(git rev-parse --git-path info)
+  mkdir -p "$info"
+  printf '%s\\n' "$@" >> "$info/exclude"
+}`,
+};
+
+export function setupScript(toolchains: Toolchain[]): string {
+  const parts = toolchains.map(({ install, leftovers }) =>
+    [...(leftovers.length > 0 ? [`ignore ${leftovers.map(shellQuoted).join(' ')}`] : []), ...install].join(
+      '\n',
+    ),
+  );
+  if (parts.length === 0) parts.push("# Install the project's dependencies here.");
+  for (const [name, definition] of Object.entries(FUNCTIONS).toReversed()) {
+    if (parts.some((part) => new RegExp(`^[^#\\n]*\\b${name} `, 'm').test(part))) parts.unshift(definition);
+  }
+  return `${[HEAD, ...parts].join('\n\n')}\n`;
+}
+
+/** The line that installs `runtime` with mise, unless `check` succeeds. */
+export function unlessPresent(check: string, runtime: string): string {
+  return `${check} > /dev/null 2>&1 || install_runtime ${runtime}`;
+}

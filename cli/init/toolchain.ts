@@ -1,0 +1,35 @@
+import type { PRESETS } from '../../shared/network/presets.ts';
+import type { Runner } from '../../shared/proofs/proofs-file.ts';
+
+/** How one language's part of a project installs and tests. */
+export interface Toolchain {
+  /** The lock file or manifest that it was told by. */
+  file: string;
+  /** The programs that it takes from the host under bubblewrap. */
+  programs: string[];
+  /** Lines of the setup script, which may call the functions of `setup-script.ts`. */
+  install: string[];
+  /** Patterns for git's `info/exclude`: what installing and testing leave in the checkout. */
+  leftovers: string[];
+  /** Undefined when the project has no command for it. */
+  test: string | undefined;
+  /** Whether the project has tests in this language, and not only tooling. */
+  hasTests: boolean;
+  /** Set when another language's install compiles it, so that it is needed without tests of its own. */
+  isCompiledByAnother?: boolean;
+  /** Matches the path of a source file. */
+  sources: RegExp;
+  proofs: Runner[];
+  presets: (keyof typeof PRESETS)[];
+  /** Other hosts that its files name, such as a private registry. */
+  hosts: string[];
+}
+
+/** The hosts of the URLs on the lines of `text` that match. */
+export function hostsIn(text: string, line: RegExp): string[] {
+  const urls = text
+    .split('\n')
+    .filter((one) => line.test(one))
+    .flatMap((one) => /https?:\/\/[^\s"'<>]+/.exec(one)?.[0] ?? []);
+  return [...new Set(urls.filter((url) => URL.canParse(url)).map((url) => new URL(url).host))];
+}
