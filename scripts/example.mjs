@@ -1,6 +1,6 @@
 import { cpSync, existsSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { root, say, succeeds } from './shell.mjs';
+import { root, say, stop, succeeds } from './shell.mjs';
 
 /** Makes a git repository of the shipped example, and returns the arguments that build it. */
 export function prepareExample() {
@@ -23,7 +23,6 @@ function makeRepository(example, repository) {
   const commit = `git init --quiet --initial-branch=main && git add --all &&
     git -c user.name=Example -c user.email=example@outerlayer.invalid commit --quiet --message 'Greet the world'`;
   if (!succeeds('sh', ['-c', commit], { cwd: repository, env: { PATH: process.env.PATH } })) {
-    say('The example needs git 2.39 or later. Install it, and try again.');
-    process.exit(1);
+    stop('The example needs git 2.39 or later. Install it, and try again.');
   }
 }

@@ -1,21 +1,21 @@
 // Installs Temporal and bubblewrap under .tools/<program>/bin where they are not on the PATH.
-import { existsSync, mkdirSync, readdirSync, renameSync, rmSync } from 'node:fs';
+import { existsSync, mkdirSync, readdirSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
-import { root, say, succeeds } from './shell.mjs';
+import { root, say, stop, succeeds } from './shell.mjs';
 
 const tools = join(root, '.tools');
 
 export async function installPrograms() {
   if (isMissing('temporal')) {
     say('Installing Temporal…');
-    if (!fromCondaForge('temporal', 'temporalio-cli=1.7') && !(await temporalFromItsMakers())) {
-      say('Temporal could not be installed. Put the Temporal CLI or micromamba on the PATH, and try again.');
-      process.exit(1);
+    const ways = [() => fromCondaForge('temporal', 'temporalio-cli=1.7'), temporalFromItsMakers];
+    if (!(await install('temporal', ways))) {
+      stop('Temporal could not be installed. Put the Temporal CLI or micromamba on the PATH, and try again.');
     }
   }
   if (process.platform === 'linux' && isMissing('bwrap')) {
     say('Installing bubblewrap…');
-    if (!fromCondaForge('bwrap', 'bubblewrap') && !bubblewrapFromApt()) {
+    if (!(await install('bwrap', [() => fromCondaForge('bwrap', 'bubblewrap'), bubblewrapFromApt]))) {
       say("bubblewrap could not be installed. Install your system's package, or build in containers.");
     }
   }
@@ -23,8 +23,33 @@ export async function installPrograms() {
 
 /** @param {string} program */
 function isMissing(program) {
-  const folders = [...(process.env.PATH ?? '').split(delimiter), join(tools, program, 'bin')];
+  const folders = (process.env.PATH ?? '').split(delimiter);
+  if (!existsSync(unfinishedMark(program))) folders.push(join(tools, program, 'bin'));
   return !folders.some((folder) => existsSync(join(folder, program)));
+}
+
+/**
+ * Tries each way until one succeeds. What a failed or interrupted one left is never taken for the program.
+ * @param {string} program
+ * @param {(() => boolean | Promise<boolean>)[]} ways
+ */
+async function install(program, ways) {
+  const clear = () => rmSync(join(tools, program), { recursive: true, force: true });
+  mkdirSync(tools, { recursive: true });
+  writeFileSync(unfinishedMark(program), '');
+  for (const way of ways) {
+    clear();
+    if (!(await way())) continue;
+    rmSync(unfinishedMark(program));
+    return true;
+  }
+  clear();
+  return false;
+}
+
+/** @param {string} program */
+function unfinishedMark(program) {
+  return join(tools, `${program}.unfinished`);
 }
 
 /**
@@ -44,7 +69,6 @@ function fromCondaForge(program, specification) {
     'conda-forge',
   ];
   const env = { ...process.env, MAMBA_ROOT_PREFIX: cache, CONDA_PKGS_DIRS: join(cache, 'pkgs') };
-  rmSync(join(tools, program), { recursive: true, force: true });
   return succeeds('micromamba', [...args, specification], { env });
 }
 

@@ -2,49 +2,87 @@
 // It imports nothing but Node, since it is what installs the packages. It prints to standard error alone.
 import { spawnSync } from 'node:child_process';
 import { createHash } from 'node:crypto';
-import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { installPrograms } from './programs.mjs';
-import { root, say } from './shell.mjs';
+import { root, say, stop } from './shell.mjs';
 
 const SOURCE_FOLDERS = ['activities', 'cli', 'control', 'scripts', 'shared', 'workers', 'workflows'];
 
-unlessUnchanged('node_modules/.installed', ['package-lock.json'], 'Installing packages', [
-  'npm',
-  'ci',
-  '--include=dev',
-  '--no-audit',
-  '--no-fund',
-  '--loglevel=error',
-]);
+/** The packages with native code that a build needs, each with a line that makes `part` load that code. */
+const NATIVE_PARTS = {
+  'better-sqlite3': "new part(':memory:').close()",
+  esbuild: "part.transformSync('')",
+  '@swc/core': "part.transformSync('')",
+  '@temporalio/core-bridge': '',
+};
+
+const [major = 0, minor = 0] = process.versions.node.split('.').map(Number);
+if (major < 20 || (major === 20 && minor < 19)) {
+  stop(
+    `This needs Node 20.19 or later, and ${process.execPath} is ${process.version}. Install Node 22 or 24.`,
+  );
+}
+
+unlessUnchanged('node_modules/.installed', ['package-lock.json'], () => {
+  // The native programs are optional packages, which an account's settings may leave out.
+  const flags = ['--include=dev', '--include=optional', '--no-audit', '--no-fund', '--loglevel=error'];
+  run('Installing packages', 'npm', ['ci', ...flags]);
+  checkNativeParts();
+});
 await installPrograms();
 unlessUnchanged(
   'dist/.built',
   ['package-lock.json', 'package.json', ...SOURCE_FOLDERS.flatMap(filesIn)],
-  'Building',
-  [process.execPath, 'scripts/build.mjs'],
+  () => run('Building', process.execPath, ['scripts/build.mjs']),
 );
 
 /**
- * Runs a command unless its stamp shows that it has run on these inputs, with this Node.
+ * Does a part of set-up, unless its stamp shows that it has succeeded on these inputs, with this Node.
  * @param {string} stamp
  * @param {string[]} inputs
- * @param {string} doing
- * @param {[string, ...string[]]} command
+ * @param {() => void} part Ends the process when it fails.
  */
-function unlessUnchanged(stamp, inputs, doing, [program, ...args]) {
+function unlessUnchanged(stamp, inputs, part) {
   const hash = createHash('sha256').update(process.versions.modules ?? '');
   for (const input of inputs) hash.update(input).update(readFileSync(join(root, input)));
   const digest = hash.digest('hex');
   const file = join(root, stamp);
   if (existsSync(file) && readFileSync(file, 'utf8') === digest) return;
-  say(`${doing}…`);
-  if (spawnSync(program, args, { cwd: root, stdio: ['ignore', 2, 2] }).status !== 0) {
-    say(`${doing} failed. Mend what the lines above name, and run the command again.`);
-    process.exit(1);
-  }
+  // A part that fails half-way also spoils what an earlier one made.
+  rmSync(file, { force: true });
+  part();
   mkdirSync(dirname(file), { recursive: true });
   writeFileSync(file, digest);
+}
+
+/**
+ * @param {string} doing
+ * @param {string} program
+ * @param {string[]} args
+ */
+function run(doing, program, args) {
+  say(`${doing}…`);
+  const { error, status } = spawnSync(program, args, { cwd: root, stdio: ['ignore', 2, 2] });
+  if (error) stop(`${doing} needs ${program}, which did not start (${error.message}). Install it.`);
+  if (status !== 0) {
+    stop(`${doing} failed. Fix what the lines above name, and run the command again. See docs/hosts.md.`);
+  }
+}
+
+/** npm also exits 0 when it has skipped an install script, or failed to get an optional package. */
+function checkNativeParts() {
+  for (const [name, use] of Object.entries(NATIVE_PARTS)) {
+    const args = ['--eval', `const part = require('${name}'); ${use}`];
+    const { status, signal, stderr } = spawnSync(process.execPath, args, { cwd: root, encoding: 'utf8' });
+    if (status === 0) continue;
+    const cause = /^\w*Error: (.*)/m.exec(stderr)?.[1] ?? signal ?? `exit status ${status}`;
+    stop(
+      `npm installed ${name}, but it does not work (${cause}).\n` +
+        "If npm's settings have ignore-scripts, run the command again with npm_config_ignore_scripts=false " +
+        'before it. For other causes, see docs/hosts.md.',
+    );
+  }
 }
 
 /** @param {string} folder */

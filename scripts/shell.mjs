@@ -17,3 +17,12 @@ export function say(line) {
 export function succeeds(program, args, options = {}) {
   return spawnSync(program, args, { stdio: ['ignore', 'ignore', 'inherit'], ...options }).status === 0;
 }
+
+/**
+ * @param {string} reason
+ * @returns {never}
+ */
+export function stop(reason) {
+  say(reason);
+  process.exit(1);
+}

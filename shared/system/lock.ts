@@ -1,8 +1,8 @@
 import { mkdirSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import Database from 'better-sqlite3';
 import { hasCode } from '../errors.ts';
+import { openSqliteFile } from './sqlite.ts';
 
 export interface Lock {
   release(): void;
@@ -11,7 +11,7 @@ export interface Lock {
 /** Takes a lock that the system frees when its holder dies. SQLite lends the file lock that Node lacks. */
 export function tryLock(file: string): Lock | undefined {
   mkdirSync(dirname(file), { recursive: true, mode: 0o700 });
-  const database = new Database(file, { timeout: 0 });
+  const database = openSqliteFile(file, { timeout: 0 });
   try {
     database.exec('PRAGMA journal_mode = MEMORY; BEGIN IMMEDIATE');
     return { release: () => void database.close() };
