@@ -7,6 +7,8 @@ import { UsageError } from '../errors.ts';
 export interface HostNode {
   loader: string;
   libraries: { name: string; path: string }[];
+  /** The files of built-in modules that a distribution keeps outside the program, as under /usr/share/nodejs. */
+  builtins: string[];
 }
 
 let found: Promise<HostNode> | undefined;
@@ -33,5 +35,8 @@ async function askLoader(): Promise<HostNode> {
       `Sandboxes need a Node that uses glibc, and ${process.execPath} does not. Install one from nodejs.org.`,
     );
   }
-  return { loader: loader.path, libraries: loaded.filter((library) => library !== loader) };
+  const builtins = (process.config.target_defaults.defines as string[]).flatMap(
+    (define) => /^NODE_SHARED_BUILTIN_\w+_PATH=(.+)/.exec(define)?.[1] ?? [],
+  );
+  return { loader: loader.path, libraries: loaded.filter((library) => library !== loader), builtins };
 }

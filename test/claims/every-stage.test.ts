@@ -1,7 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { homeWithModel } from '../support/claude-home.ts';
-import { useClaudeImage } from '../support/docker-claude.ts';
-import { hasDocker } from '../support/docker.ts';
+import { hasDocker, useDocker } from '../support/docker.ts';
 import { TestRepository } from '../support/git.ts';
 import { offerHistory } from '../support/histories.ts';
 import { hostCheck, statesOf } from '../support/home.ts';
@@ -10,7 +9,7 @@ import { call, inTurns } from '../support/model.ts';
 
 describe.skipIf(!hasDocker())('in a container, with Claude Code as the builder and as the judge', () => {
   test('a claim goes through the build, the proofs, the judge and the host checks', async () => {
-    const { host, image } = await useClaudeImage();
+    const { host, image } = await useDocker();
     const builder = inTurns(
       call('Bash', {
         command: `mkdir test; echo 'echo hello' > greet.sh; echo 'sh greet.sh | grep hello # AC-1' > test/greet.sh`,

@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { API_KEY, homeWithModel, OAUTH_TOKEN } from '../support/claude-home.ts';
-import { useClaudeImage } from '../support/docker-claude.ts';
+import { imageWithoutGlibc } from '../support/docker-claude.ts';
 import { hasDocker, useDocker } from '../support/docker.ts';
 import { TestRepository } from '../support/git.ts';
 import { COMMIT_AND_PUSH, hostCheck, TestHome } from '../support/home.ts';
@@ -134,8 +134,8 @@ test('a request to the model outlives the runner and the control plane, and is m
 });
 
 describe.skipIf(!hasDocker())('in a container', () => {
-  test("the image's own Claude Code builds", async () => {
-    const { image } = await useClaudeImage();
+  test("the runner's Claude Code builds in an image that has none", async () => {
+    const { image } = await useDocker();
     const { home } = await stack(inTurns(bash(COMMIT_AND_PUSH)));
     const repository = TestRepository.create(hostCheck('built', 'test -f built.txt'));
     const item = await home.json('run', repository.folder, '--title', 'Build', '--image', image);
@@ -145,8 +145,8 @@ describe.skipIf(!hasDocker())('in a container', () => {
     });
   });
 
-  test('an image without Claude Code fails the claim with the mend', async () => {
-    const { image } = await useDocker();
+  test('an image without glibc fails the claim with the fix', async () => {
+    const image = await imageWithoutGlibc();
     const { home } = await stack();
     const { claims } = await home.json(
       'run',
@@ -157,7 +157,10 @@ describe.skipIf(!hasDocker())('in a container', () => {
       image,
     );
     expect(claims).toMatchObject([
-      { code: 'no_claude', reason: expect.stringContaining('Install @anthropic-ai/claude-code') },
+      {
+        code: 'no_claude',
+        reason: expect.stringMatching(/needs glibc.*musl.*install @anthropic-ai\/claude-code/),
+      },
     ]);
   });
 });

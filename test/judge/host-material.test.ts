@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { STARTER_BRIEF, STARTER_JUDGE_ID } from '../../shared/judge/starter-brief.ts';
 import { WHOLE_CHANGE_ID } from '../../shared/schemas/judge.ts';
-import { useClaudeImage } from '../support/docker-claude.ts';
+import { imageWithoutGlibc } from '../support/docker-claude.ts';
 import { hasDocker, useDocker } from '../support/docker.ts';
 import { TestRepository } from '../support/git.ts';
 import { COMMIT_AND_PUSH, statesOf } from '../support/home.ts';
@@ -105,8 +105,8 @@ test('judges of the whole change need no criteria, and the code review records f
 });
 
 describe.skipIf(!hasDocker())('in a container', () => {
-  test('the judge reads the tree under the current starter brief, and an image with no Claude Code is named', async () => {
-    const { image } = await useClaudeImage();
+  test('the judge reads the tree under the current starter brief, and an image where Claude Code cannot start is named', async () => {
+    const { image } = await useDocker();
     const { home, model } = await stack(
       inTurns(call('Grep', { pattern: 'needle', path: JUDGE }), answer(pass('C1', 'a.test.js'))),
     );
@@ -119,7 +119,7 @@ describe.skipIf(!hasDocker())('in a container', () => {
       overrides: { isolation: 'builtin:container', image: name },
     });
     const judged = await home.item(repository, within(image));
-    const bare = await home.item(repository, within((await useDocker()).image));
+    const bare = await home.item(repository, within(await imageWithoutGlibc()));
 
     await Promise.all([home.build(judged), home.build(bare)]);
 

@@ -1,7 +1,7 @@
 import { dirname } from 'node:path';
 import { execa } from 'execa';
 import { pinnedClaude } from '../../shared/system/claude-program.ts';
-import { useDocker } from './docker.ts';
+import { deriveImage, useDocker } from './docker.ts';
 
 const name = 'outerlayer-test-claude';
 
@@ -22,4 +22,9 @@ export async function useClaudeImage(): Promise<{ host: string; image: string }>
     await container.remove();
   }
   return { host, image: name };
+}
+
+/** The test image less a part of glibc that only Claude Code needs. To it, this is as an image with musl. */
+export function imageWithoutGlibc(name: string = 'without-glibc', line: string = ':'): Promise<string> {
+  return deriveImage(name, [], `rm /lib/*/librt.so.1; ${line}`);
 }

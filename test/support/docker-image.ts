@@ -4,6 +4,7 @@ import { dirname, join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import type Docker from 'dockerode';
 import { execa } from 'execa';
+import { pinnedClaude } from '../../shared/system/claude-program.ts';
 import { packageFile } from '../../shared/system/package-files.ts';
 
 export const testImage = 'outerlayer-test:local';
@@ -34,7 +35,8 @@ export async function importTestImage(engine: Docker, root: string): Promise<voi
   // A control plane in this image needs the libraries of Temporal's addon.
   const platform = `${machine()}-unknown-linux-gnu`;
   const addon = packageFile('node_modules', '@temporalio', 'core-bridge', 'releases', platform, 'index.node');
-  const { stdout } = await execa('ldd', [...executables.values(), addon], { reject: false });
+  // Claude Code needs the small libraries that come with every whole glibc.
+  const { stdout } = await execa('ldd', [...executables.values(), addon, pinnedClaude()!], { reject: false });
   const libraries = Array.from(stdout.matchAll(/(\/\S+) \(0x/g), ([, path]) => [path!, path!] as const);
 
   for (const [target, source] of new Map([...executables, ...libraries])) {

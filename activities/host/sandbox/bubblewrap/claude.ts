@@ -2,7 +2,7 @@ import { statSync } from 'node:fs';
 import { UsageError } from '../../../../shared/errors.ts';
 import { pinnedClaude } from '../../../../shared/system/claude-program.ts';
 
-/** The program that is `claude` in bubblewrap. The host's `PATH` plays no part. */
+/** The program that is `claude` in a sandbox. The host's `PATH` plays no part. */
 export function findClaude(executable: string | undefined): string | undefined {
   if (executable === undefined) return pinnedClaude();
   if (statSync(executable, { throwIfNoEntry: false })?.isFile()) return executable;

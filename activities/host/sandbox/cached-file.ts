@@ -1,0 +1,27 @@
+import { createHash } from 'node:crypto';
+import { existsSync } from 'node:fs';
+import { mkdir, rename, stat, utimes } from 'node:fs/promises';
+import { join } from 'node:path';
+import type { SandboxSpec } from './sandbox.ts';
+
+/**
+ * A file that is made from a large host file once, and again when that changes. It is as old as its last use.
+ * @param make Returns a whole file in the sandbox's folder, so that the cache never holds a part of one.
+ */
+export async function cachedFile(
+  { cache }: SandboxSpec,
+  kind: string,
+  source: string,
+  make: () => Promise<string>,
+): Promise<string> {
+  const { ino, size, mtimeMs } = await stat(source);
+  const key = createHash('sha256').update(JSON.stringify([source, ino, size, mtimeMs]));
+  const file = join(cache, `${kind}-${key.digest('hex').slice(0, 32)}`);
+  if (existsSync(file)) {
+    await utimes(file, new Date(), new Date());
+  } else {
+    await mkdir(cache, { recursive: true, mode: 0o700 });
+    await rename(await make(), file);
+  }
+  return file;
+}
