@@ -18,6 +18,7 @@ async function doctor(options: Printing): Promise<void> {
   const works = (...names: string[]): boolean => checks.some(({ name, ok }) => ok && names.includes(name));
   const ready =
     works('git') &&
+    works('sqlite') &&
     (runner.isolation ? works(runner.isolation) : works('builtin:container', 'builtin:bubblewrap'));
   print(options, { ready, checks }, () =>
     [

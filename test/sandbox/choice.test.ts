@@ -37,14 +37,14 @@ describe.skipIf(!hasSystemProgram('bwrap', 'bubblewrap'))('without Docker', () =
       mode: 0o755,
     });
     vi.stubEnv('PATH', folder);
-    expect(await refusalOf({})).toContain(`(${complaint}). Allow this account user namespaces`);
+    expect(await refusalOf({})).toMatch(new RegExp(`\\(${complaint}\\)\\. .*user namespaces`, 'i'));
   });
 });
 
 describe.skipIf(!hasDocker() || !hasSystemProgram('bwrap', 'bubblewrap'))('with Docker', () => {
   it('the default is a container when the image is there', async () => {
     const { image } = await useDocker();
-    expect(await chooseEnvironment({ image })).toEqual({ isolation, image });
+    expect(await chooseEnvironment({ image })).toMatchObject({ isolation, image });
     expect(await chooseEnvironment({ isolation: 'builtin:bubblewrap', image })).toMatchObject(bubblewrap);
   });
 

@@ -24,6 +24,9 @@ export default async function setUp(project: TestProject) {
   // No test, and nothing that a test starts, may reach the machine's own engine.
   for (const name of Object.keys(process.env)) if (name.startsWith('DOCKER_')) delete process.env[name];
   process.env.DOCKER_HOST = `unix://${join(folder, 'docker.sock')}`;
+  // Nor may it use the account's registry logins.
+  delete process.env.REGISTRY_AUTH_FILE;
+  process.env.DOCKER_CONFIG = join(folder, 'client');
 
   let daemon: ChildProcess | undefined;
   let answer: Promise<string> | undefined;

@@ -3,16 +3,21 @@ import { devNull } from 'node:os';
 import { join } from 'node:path';
 import { PassThrough } from 'node:stream';
 import { text } from 'node:stream/consumers';
-import { credentialProblem } from '../../activities/host/claude/access.ts';
+import { credentialProblem, noClaudeReason } from '../../activities/host/claude/access.ts';
 import { RunnerFolder } from '../../activities/host/job/runner-folder.ts';
+import { describeEngine, mountProblem } from '../../activities/host/sandbox/container/engine-advice.ts';
+import { findEngineSocket } from '../../activities/host/sandbox/container/engine-socket.ts';
+import { checkEngine, engineInfo } from '../../activities/host/sandbox/container/engine.ts';
 import { namedImage, type ImageSource } from '../../activities/host/sandbox/container/image-source.ts';
 import { buildUniversalImage } from '../../activities/host/sandbox/container/universal.ts';
 import { describeEnvironment } from '../../activities/host/sandbox/describe.ts';
 import { chooseEnvironment, startSandbox } from '../../activities/host/sandbox/index.ts';
+import type { Sandbox } from '../../activities/host/sandbox/sandbox.ts';
 import { Failure, messageOf } from '../../shared/errors.ts';
 import { git } from '../../shared/git/run.ts';
 import { Isolation, type RunnerSettings } from '../../shared/schemas/settings.ts';
 import { findProgram } from '../../shared/system/package-files.ts';
+import { openSqliteFile } from '../../shared/system/sqlite.ts';
 import { oneLine } from '../../shared/text.ts';
 import { loadHostKey } from './host-key.ts';
 
@@ -28,6 +33,7 @@ const TRIAL_MS = 60_000;
 /** Tries what a runner on this host would use, each back end for real. */
 export async function* diagnose(home: string, settings: RunnerSettings): AsyncGenerator<Diagnosis> {
   yield await attempt('git', checkGit);
+  yield await attempt('sqlite', checkSqlite);
   yield await attempt(
     'temporal',
     () => findProgram('temporal') ?? fail('Only `run` and `dev` need it. Install the Temporal CLI.'),
@@ -36,6 +42,7 @@ export async function* diagnose(home: string, settings: RunnerSettings): AsyncGe
     const problem = credentialProblem(settings);
     return problem === undefined ? `in ${settings.claude.credentialFile}` : fail(problem);
   });
+  yield await attempt('container engine', inspectEngine);
   const folder = new RunnerFolder(join(home, 'runner'));
   const images = imagesOf(folder, settings);
   for (const isolation of Isolation.options.filter((one) => one !== 'hooks' || one === settings.isolation)) {
@@ -57,6 +64,20 @@ async function checkGit(): Promise<string> {
   return major > 2 || (major === 2 && minor >= 39)
     ? found
     : fail(`Found ${found}. Install git 2.39 or later.`);
+}
+
+function checkSqlite(): string {
+  const database = openSqliteFile(':memory:');
+  const version = String(database.prepare('select sqlite_version()').pluck().get());
+  database.close();
+  return `${version}, in Node ${process.versions.node}`;
+}
+
+async function inspectEngine(): Promise<string> {
+  await checkEngine();
+  const info = await engineInfo();
+  const problem = mountProblem(info);
+  return problem === undefined ? describeEngine(info, findEngineSocket()) : fail(problem);
 }
 
 /** The image of a repository with no recipe. The universal one is built once, and claims then find it. */
@@ -93,18 +114,31 @@ async function trySandbox(
       ...spec,
       onConnection: (connection) => connection.destroy(),
     });
-    const stdout = new PassThrough();
-    const output = text(stdout);
-    const result = await sandbox
-      .run({ argv: ['git', '--version'], stdout, signal: AbortSignal.timeout(TRIAL_MS) })
-      .finally(() => sandbox.destroy());
-    stdout.end();
-    if (result.kind !== 'exited' || result.status !== 0)
-      fail(`It starts, but git does not run in it (${await output}). Install git there.`);
-    return describeEnvironment(environment);
+    const [gitProblem, claudeProblem] = await Promise.all([
+      problemOf(sandbox, 'git'),
+      problemOf(sandbox, 'claude'),
+    ]).finally(() => sandbox.destroy());
+    if (gitProblem !== undefined)
+      fail(`It starts, but git does not run in it (${gitProblem}). Install git there.`);
+    // A build with its own command and no judge needs no Claude Code.
+    const found = describeEnvironment(environment);
+    return claudeProblem === undefined ? found : `${found}. ${noClaudeReason(environment)}`;
   } finally {
     await rm(folder, { recursive: true, force: true });
   }
+}
+
+/** What a program printed, unless it runs. */
+async function problemOf(sandbox: Sandbox, program: string): Promise<string | undefined> {
+  const stdout = new PassThrough();
+  const output = text(stdout);
+  const result = await sandbox.run({
+    argv: [program, '--version'],
+    stdout,
+    signal: AbortSignal.timeout(TRIAL_MS),
+  });
+  stdout.end();
+  return result.kind === 'exited' && result.status === 0 ? undefined : output;
 }
 
 function fail(message: string): never {

@@ -1,13 +1,14 @@
 import type { RunnerSettings } from '../../../shared/schemas/settings.ts';
 import { checkBubblewrap } from './bubblewrap/program.ts';
-import { checkEngine } from './container/engine.ts';
+import { checkEngine, checkEngineMounts } from './container/engine.ts';
 import { checkVmParts } from './vm/check.ts';
 
 /** Throws what this host lacks for its kind of sandbox. It is cheap, and fetches no image, since a recipe may name another. */
 export async function checkHost({ isolation, vm }: Pick<RunnerSettings, 'isolation' | 'vm'>): Promise<void> {
   if (isolation === 'hooks') return;
   if (isolation === 'builtin:bubblewrap') return checkBubblewrap();
-  if (isolation === 'builtin:vm') await checkVmParts(vm);
-  if (isolation !== undefined) return checkEngine();
-  return checkBubblewrap().catch((lack: unknown) => checkEngine().catch(() => Promise.reject(lack)));
+  if (isolation === 'builtin:vm') return checkVmParts(vm).then(checkEngine);
+  const checkContainers = (): Promise<void> => checkEngine().then(checkEngineMounts);
+  if (isolation !== undefined) return checkContainers();
+  return checkBubblewrap().catch((lack: unknown) => checkContainers().catch(() => Promise.reject(lack)));
 }

@@ -3,6 +3,7 @@ import { promisify } from 'node:util';
 import { messageOf, UsageError } from '../../../../shared/errors.ts';
 import { findProgram } from '../../../../shared/system/package-files.ts';
 import { oneLine } from '../../../../shared/text.ts';
+import { explainDenial } from './denial.ts';
 import { systemArguments } from './system-view.ts';
 
 /** Steps see themselves as this user, whoever runs the runner. A root with no capabilities confuses `tar`. */
@@ -32,7 +33,7 @@ export async function checkBubblewrap(): Promise<void> {
   } catch (error) {
     const cause = /^bwrap: (.*?)\.?$/m.exec(messageOf(error))?.[1] ?? oneLine(messageOf(error));
     throw new UsageError(
-      `bubblewrap cannot make a sandbox here (${cause}). Allow this account user namespaces, as docs/sandboxes.md shows, or use a container.`,
+      `bubblewrap cannot make a sandbox here (${cause}). ${explainDenial(program, cause)}`,
     );
   }
 }

@@ -1,24 +1,25 @@
 import { existsSync } from 'node:fs';
 import { createRequire } from 'node:module';
-import { homedir } from 'node:os';
 import type Docker from 'dockerode';
 import { messageOf, UsageError } from '../../../../shared/errors.ts';
 import { packageFile } from '../../../../shared/system/package-files.ts';
 import { oneLine } from '../../../../shared/text.ts';
+import { adviceOnSilence, mountProblem, type EngineInfo } from './engine-advice.ts';
+import { findEngineSocket } from './engine-socket.ts';
+import { findLogin, isRefusal, type Login } from './registry-logins.ts';
 
 const pingLimitMs = 5000;
 
-/** A client of the engine that `DOCKER_HOST` names. The build's copy of dockerode loads several times faster. */
+/** A client of this host's engine. The build's copy of dockerode loads several times faster. */
 export function openEngine(options?: Docker.DockerOptions): Docker {
   const Client = createRequire(import.meta.url)(packageFile('dist', 'dockerode.cjs')) as typeof Docker;
-  return new Client(options);
+  return new Client({ socketPath: findEngineSocket(), ...options });
 }
 
 /** False when there is no socket, which spares a host without Docker the time to load the client. */
 export function mayHaveEngine(): boolean {
-  const host = process.env.DOCKER_HOST;
-  if (host) return !host.startsWith('unix:///') || existsSync(host.slice('unix://'.length));
-  return ['/var/run/docker.sock', `${homedir()}/.docker/run/docker.sock`].some((path) => existsSync(path));
+  const socket = findEngineSocket();
+  return socket === undefined || existsSync(socket);
 }
 
 export async function checkEngine(): Promise<void> {
@@ -26,12 +27,24 @@ export async function checkEngine(): Promise<void> {
     await openEngine({ timeout: pingLimitMs }).ping();
   } catch (error) {
     throw new UsageError(
-      `No Docker engine answers (${oneLine(messageOf(error))}). Start one, set DOCKER_HOST, or use the isolation bubblewrap.`,
+      `No Docker engine answers (${oneLine(messageOf(error))}). ${adviceOnSilence(error, findEngineSocket())}`,
     );
   }
 }
 
-/** Pulls the image unless the engine has it. */
+export function engineInfo(): Promise<EngineInfo> {
+  return openEngine().info() as Promise<EngineInfo>;
+}
+
+/** Throws for an engine that answers, and whose containers could not start. */
+export async function checkEngineMounts(): Promise<void> {
+  // To answer, an engine starts several programs. A host with no sign of either kind is spared that.
+  if (!['/snap/docker', '/opt/docker-desktop'].some((folder) => existsSync(folder))) return;
+  const problem = mountProblem(await engineInfo());
+  if (problem !== undefined) throw new UsageError(problem);
+}
+
+/** Pulls the image, with the host's login, unless the engine has it. */
 export async function obtainImage(image: string): Promise<Docker.ImageInspectInfo> {
   // The name becomes part of a URL.
   if (!/^\w[\w.:@/-]*$/.test(image) || image.includes('..')) {
@@ -40,13 +53,14 @@ export async function obtainImage(image: string): Promise<Docker.ImageInspectInf
   const present = await findImage(image);
   if (present) return present;
   const engine = openEngine();
+  const { login, advice } = await findLogin(image);
   try {
-    await pull(engine, image);
+    await pull(engine, image, login);
     return await engine.getImage(image).inspect();
   } catch (error) {
-    throw new UsageError(
-      `The image ${image} is not on this host and cannot be pulled (${oneLine(messageOf(error))}). Check its name, or build or pull it yourself.`,
-    );
+    const cause = oneLine(messageOf(error));
+    const fix = isRefusal(cause) ? advice : 'Check its name, or build or pull it yourself.';
+    throw new UsageError(`The image ${image} is not on this host and cannot be pulled (${cause}). ${fix}`);
   }
 }
 
@@ -63,8 +77,8 @@ export function hasStatus(error: unknown, ...statuses: number[]): boolean {
   return error instanceof Error && 'statusCode' in error && statuses.includes(Number(error.statusCode));
 }
 
-async function pull(engine: Docker, image: string): Promise<void> {
-  const progress = await engine.pull(image);
+async function pull(engine: Docker, image: string, login: Login | undefined): Promise<void> {
+  const progress = await engine.pull(image, { authconfig: login });
   const events = await new Promise<{ error?: string }[]>((resolve, reject) => {
     engine.modem.followProgress(progress, (error, all) => (error ? reject(error) : resolve(all)));
   });
