@@ -1,8 +1,9 @@
 import { existsSync, realpathSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { basename, delimiter, dirname, join } from 'node:path';
+import { UsageError } from '../../../../shared/errors.ts';
 import { isInSystem, isWithin, systemProgramFolders } from './system-view.ts';
-import { toolFolderProblem, toolView } from './tool-folders.ts';
+import { checkToolFolders, toolFolderProblem, toolView } from './tool-folders.ts';
 
 /** A folder that belongs in `runner.toolFolders`, and the programs that it would bring. */
 export interface UnseenTools {
@@ -20,7 +21,7 @@ const MANAGED = /\/(versions\/node\/[^/]+\/bin|candidates\/[^/]+\/[^/]+\/bin|shi
 
 /** The toolchains that are on this process's `PATH`, and that a bubblewrap with these `toolFolders` lacks. */
 export function unseenTools(toolFolders: string[], programs: string[] = TOOLCHAIN_PROGRAMS): UnseenTools[] {
-  const view = toolView(toolFolders.filter((folder) => toolFolderProblem(folder) === undefined));
+  const view = toolView(toolFolders);
   const path = (process.env.PATH ?? '').split(delimiter).filter((entry) => entry.startsWith('/'));
   const isShown = (file: string): boolean =>
     isInSystem(file) || view.shown.some((folder) => isWithin(file, folder));
@@ -58,9 +59,14 @@ function toolFolderOf(programFolder: string): string {
   return basename(programFolder) === 'bin' && !isPrivate ? parent : programFolder;
 }
 
-/** What `doctor` says of them. */
-export function describeUnseenTools(toolFolders: string[], unseen: UnseenTools[]): string {
+/** For `doctor`. Throws a `UsageError` with the setting that would show what is missing. */
+export function checkToolchains(toolFolders: string[]): string {
+  checkToolFolders(toolFolders);
+  const unseen = unseenTools(toolFolders);
+  if (unseen.length === 0) return "Bubblewrap sees each one that is on this host's PATH.";
   const lacking = [...new Set(unseen.flatMap(({ programs }) => programs))].join(', ');
   const folders = [...toolFolders, ...unseen.map(({ folder }) => folder)];
-  return `Bubblewrap does not see this host's ${lacking}. To show them, set runner.toolFolders to ${JSON.stringify(folders)}.`;
+  throw new UsageError(
+    `Bubblewrap does not see this host's ${lacking}. If your projects need that, set runner.toolFolders to ${JSON.stringify(folders)}.`,
+  );
 }
