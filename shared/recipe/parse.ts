@@ -10,54 +10,61 @@ import {
 } from 'jsonc-parser';
 import { checkValue } from '../documents/check-value.ts';
 import { decodeText, MAX_DOCUMENT_BYTES } from '../documents/decode-text.ts';
-import { excerpt, problemAt, type Problems } from '../documents/problem.ts';
-import { RecipeFailure, type Command, type Recipe } from './recipe.ts';
-import { BuildKeys, LIFECYCLE, RecipeKeys, REFUSED_KEYS, type Commands } from './schema.ts';
+import { problemAt, type Problems } from '../documents/problem.ts';
+import { readCompose, type Composed } from './compose/services.ts';
+import { layerOf, stagesOf } from './layers.ts';
+import { notesOn } from './notes.ts';
+import { orThrow } from './or-throw.ts';
+import { isInside, resolvePath } from './paths.ts';
+import { RecipeFailure, type Layer, type ReadFile, type Recipe, type RepositoryMount } from './recipe.ts';
+import { BuildKeys, LEFT_OUT_KEYS, RecipeKeys } from './schema.ts';
 import { substitute, substituteAll } from './substitute.ts';
+import { findWorkspace } from './workspace.ts';
 
-/** Reads a `devcontainer.json`, or throws a `RecipeFailure` that names the cause. */
-export function parseRecipe(path: string, bytes: Uint8Array): Recipe {
+const KNOWN_KEYS = new Set([
+  ...Object.keys(RecipeKeys.shape),
+  ...Object.keys(BuildKeys.shape).map((key) => `build.${key}`),
+  ...LEFT_OUT_KEYS,
+]);
+
+/**
+ * Reads a `devcontainer.json` and its Compose files, or throws a `RecipeFailure` that names the cause.
+ * `name` is that of the checkout's folder.
+ */
+export async function parseRecipe(path: string, read: ReadFile, name: string): Promise<Recipe> {
+  const { keys, given } = readKeys(path, (await read(path)) ?? new Uint8Array());
+  const composed = await composeOf(path, keys, read);
+  const { used, ...workspace } = findWorkspace(keys, composed?.main.mounts ?? [], name);
+  const layers = [...(composed ? [mainLayer(composed)] : []), layerOf(keys)];
+  const leftOut = given.filter(([key]) => LEFT_OUT_KEYS.includes(key) || (key === 'workspaceMount' && !used));
+  const ignored = given.map(([key]) => key).filter((key) => !KNOWN_KEYS.has(key));
+  return {
+    path,
+    image: composed ? composed.main.image : imageOf(path, keys),
+    features: { wanted: keys.features, order: keys.overrideFeatureInstallOrder },
+    layers,
+    stages: stagesOf(layers),
+    ...workspace,
+    services: composed?.others ?? [],
+    serviceNames: composed?.names ?? [],
+    notes: [...notesOn(path, { leftOut, ignored }), ...(composed ? composeNotes(composed, used) : [])],
+  };
+}
+
+function readKeys(path: string, bytes: Uint8Array): { keys: RecipeKeys; given: [string, unknown][] } {
   const { text } = orThrow(path, decodeText(bytes, MAX_DOCUMENT_BYTES));
   const lineAt = (offset: number = 0): number => text.slice(0, offset).split('\n').length;
   const { root } = orThrow(path, readTree(text, lineAt));
-  const given = new Map([
-    ...entriesOf(root, ''),
-    ...entriesOf(findNodeAtLocation(root, ['build']), 'build.'),
-  ]);
-
-  const refused = REFUSED_KEYS.filter((key) => asksForSomething(given.get(key)));
-  if (refused.length > 0) {
-    throw new RecipeFailure(
-      `${path} sets ${refused.join(', ')}, which would weaken the sandbox or act on the host. Take that out on the default branch.`,
-    );
-  }
   const { value: keys } = orThrow(
     path,
     checkValue(getNodeValue(root), RecipeKeys, (at) =>
       lineAt(findNodeAtLocation(root, [...at] as Segment[])?.offset),
     ),
   );
-  const known = new Set([
-    ...Object.keys(RecipeKeys.shape),
-    ...Object.keys(BuildKeys.shape).map((key) => `build.${key}`),
-    ...REFUSED_KEYS,
-  ]);
-  const remoteEnv = Object.entries(keys.remoteEnv).map(([name, value]) => [name, value ?? ''] as const);
   return {
-    path,
-    image: imageOf(path, keys),
-    user: keys.remoteUser ?? keys.containerUser,
-    variables: [keys.containerEnv, Object.fromEntries(remoteEnv)],
-    stages: LIFECYCLE.map((name) => commandsOf(name, keys[name])).filter((stage) => stage.length > 0),
-    unsupported: [...given.keys()].filter((key) => !known.has(key)).map((key) => excerpt(key)),
+    keys,
+    given: [...entriesOf(root, ''), ...entriesOf(findNodeAtLocation(root, ['build']), 'build.')],
   };
-}
-
-function orThrow<Value extends object>(path: string, result: Value | Problems): Value {
-  if (!('problems' in result)) return result;
-  throw new RecipeFailure(
-    result.problems.map(({ line, message }) => `${path}:${line}: ${message}.`).join(' '),
-  );
 }
 
 function readTree(text: string, lineAt: (offset: number) => number): { root: Node } | Problems {
@@ -79,33 +86,57 @@ function entriesOf(node: Node | undefined, prefix: string): [string, unknown][] 
   return Object.entries(getNodeValue(node) as object).map(([key, value]) => [prefix + key, value]);
 }
 
-/** `"privileged": false` and `"runArgs": []` do no harm. */
-function asksForSomething(value: unknown): boolean {
-  return Array.isArray(value) ? value.length > 0 : Boolean(value);
-}
-
-function imageOf(path: string, { image, build }: RecipeKeys): Recipe['image'] {
-  if (!build) return image === undefined ? undefined : { kind: 'named', name: substitute(image) };
+function imageOf(path: string, { image, build, dockerFile, context }: RecipeKeys): Recipe['image'] {
+  const dockerfile = build?.dockerfile ?? dockerFile;
+  if (dockerfile === undefined) {
+    if (image !== undefined) return { kind: 'named', name: substitute(image) };
+    if (build) throw new RecipeFailure(`${path} sets build with no dockerfile. Add build.dockerfile.`);
+    return undefined;
+  }
   if (image !== undefined) throw new RecipeFailure(`${path} sets both image and build. Keep one.`);
-  const locate = (key: 'dockerfile' | 'context'): string => {
-    const found = posix.join(posix.dirname(path), build[key], '.').replace(/\/$/, '');
-    if (!posix.isAbsolute(build[key]) && found.split('/')[0] !== '..') return found === '.' ? '' : found;
-    throw new RecipeFailure(
-      `${path}: build.${key} leads out of the repository. Give a path inside it, relative to this file.`,
-    );
-  };
+  const file = locate(path, 'build.dockerfile', dockerfile);
   return {
     kind: 'built',
-    dockerfile: locate('dockerfile'),
-    context: locate('context'),
-    args: substituteAll(build.args),
-    target: build.target,
+    dockerfile: file,
+    context: locate(path, 'build.context', build?.context ?? context ?? '.'),
+    args: substituteAll(build?.args ?? {}),
+    target: build?.target,
   };
 }
 
-function commandsOf(name: string, given: Commands): Command[] {
-  if (given === undefined || given.length === 0) return [];
-  if (typeof given === 'string') return [{ name, argv: ['sh', '-c', given] }];
-  if (Array.isArray(given)) return [{ name, argv: given }];
-  return Object.entries(given).flatMap(([key, line]) => commandsOf(`${name}.${excerpt(key)}`, line));
+function locate(path: string, key: string, given: string): string {
+  const [, fromRoot] = /^\$\{localWorkspaceFolder\}(.*)/.exec(given) ?? [];
+  const found =
+    fromRoot === undefined
+      ? resolvePath(posix.dirname(path), substitute(given))
+      : resolvePath('', `.${fromRoot}`);
+  if (isInside(found)) return found;
+  throw new RecipeFailure(
+    `${path}: ${key} leads out of the repository. Give a path inside it, relative to this file.`,
+  );
+}
+
+async function composeOf(path: string, keys: RecipeKeys, read: ReadFile): Promise<Composed | undefined> {
+  const { dockerComposeFile, service, runServices } = keys;
+  const files = [dockerComposeFile ?? []].flat().map((file) => locate(path, 'dockerComposeFile', file));
+  if (files.length === 0) return undefined;
+  if (service) return readCompose({ path, files, service, runServices }, read);
+  throw new RecipeFailure(
+    `${path} sets dockerComposeFile with no service. Name the one that the steps run in.`,
+  );
+}
+
+function mainLayer({ main }: Composed): Layer {
+  return { containerUser: main.user, containerEnv: main.env, remoteEnv: {}, commands: [] };
+}
+
+/** The sandbox has the checkout, and none of the main service's other mounts. */
+function composeNotes({ main, notes }: Composed, used: RepositoryMount | undefined): string[] {
+  const volumes = [
+    ...main.mounts
+      .filter((mount) => mount !== used)
+      .map(({ source, target }) => `${source || '.'}:${target}`),
+    ...main.volumes.map(({ name, target }) => (name === undefined ? target : `${name}:${target}`)),
+  ];
+  return [...notesOn(`The service ${main.name}`, { leftOut: [['volumes', volumes]] }), ...notes];
 }

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { substitute } from './substitute.ts';
 
 export const LIFECYCLE = [
   'onCreateCommand',
@@ -7,7 +8,7 @@ export const LIFECYCLE = [
   'postStartCommand',
 ] as const;
 
-const Text = z.string().regex(/^[^\0]*$/, 'expected text without a NUL character');
+export const Text = z.string().regex(/^[^\0]*$/, 'expected text without a NUL character');
 const Name = z.string().regex(/^[^=\0]+$/);
 const Line = z.union([Text, z.array(Text)]);
 const Commands = z
@@ -15,25 +16,22 @@ const Commands = z
   .optional();
 export type Commands = z.infer<typeof Commands>;
 
-const User = z
-  .string()
-  .regex(/^\w[\w.-]*(:\w[\w.-]*)?$/, 'expected a user, or user:group')
+/** An editor takes `"PORT": 3000` too. */
+export const Scalar = z.union([Text, z.number(), z.boolean()], 'expected text').transform(String);
+
+const User = Text.transform((user) => substitute(user) || undefined)
+  .pipe(
+    z
+      .string()
+      .regex(/^\w[\w.-]*(:\w[\w.-]*)?$/, 'expected a user, or user:group')
+      .optional(),
+  )
   .optional();
 
-export const BuildKeys = z.object({
-  dockerfile: Text.min(1),
-  context: Text.default('.'),
-  args: z.record(Name, Text).default({}),
-  target: Text.optional(),
-});
-
-export const RecipeKeys = z.object({
-  $schema: z.unknown().optional(),
-  name: z.unknown().optional(),
-  image: Text.min(1).optional(),
-  build: BuildKeys.optional(),
-  containerEnv: z.record(Name, Text).default({}),
-  remoteEnv: z.record(Name, Text.nullable()).default({}),
+/** What a recipe, a feature and an image's label can all set. */
+export const LayerKeys = z.object({
+  containerEnv: z.record(Name, Scalar).default({}),
+  remoteEnv: z.record(Name, Scalar.nullable()).default({}),
   containerUser: User,
   remoteUser: User,
   onCreateCommand: Commands,
@@ -41,18 +39,49 @@ export const RecipeKeys = z.object({
   postCreateCommand: Commands,
   postStartCommand: Commands,
 });
+export type LayerKeys = z.infer<typeof LayerKeys>;
+
+export const BuildKeys = z.object({
+  dockerfile: Text.min(1).optional(),
+  context: Text.optional(),
+  args: z.record(Name, Scalar).default({}),
+  target: Text.optional(),
+});
+
+const FeatureOptions = z.union(
+  [Text, z.boolean(), z.record(z.string(), z.union([Text, z.boolean(), z.number()]))],
+  'expected options with values, or a version',
+);
+
+export const RecipeKeys = LayerKeys.extend({
+  $schema: z.unknown().optional(),
+  name: z.unknown().optional(),
+  image: Text.min(1).optional(),
+  build: BuildKeys.optional(),
+  /** These two are the older spelling of `build`. */
+  dockerFile: Text.min(1).optional(),
+  context: Text.optional(),
+  features: z.record(Text.min(1), FeatureOptions).default({}),
+  overrideFeatureInstallOrder: z.array(Text).default([]),
+  dockerComposeFile: z
+    .union([Text.min(1), z.array(Text.min(1))], 'expected a path, or a list of paths')
+    .optional(),
+  service: Text.optional(),
+  runServices: z.array(Text).optional(),
+  workspaceFolder: Text.optional(),
+  workspaceMount: Text.optional(),
+});
 export type RecipeKeys = z.infer<typeof RecipeKeys>;
 
-/** Each would weaken the sandbox or act on the host. */
-export const REFUSED_KEYS = [
+/** Each would widen the sandbox or act on the host. */
+export const LEFT_OUT_KEYS = [
   'appPort',
   'build.options',
   'capAdd',
-  'dockerComposeFile',
+  'forwardPorts',
   'initializeCommand',
   'mounts',
   'privileged',
   'runArgs',
   'securityOpt',
-  'workspaceMount',
 ];

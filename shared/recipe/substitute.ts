@@ -1,21 +1,23 @@
 const REFERENCE = /\$\{(\w+)(?::([^:${}]*)(?::([^${}]*))?)?\}/g;
 
 export interface Scope {
-  /** The checkout's path in the sandbox. */
+  /** The workspace folder's path in the sandbox. */
   folder?: string;
+  /** The checkout's, where the workspace is only a part of it. */
+  checkout?: string;
   variables?: Record<string, string>;
 }
 
 /** Fills in a recipe's `${...}`. The host's variables all read as unset. What is unknown stays, for a shell. */
-export function substitute(text: string, { folder, variables = {} }: Scope = {}): string {
+export function substitute(text: string, { folder, checkout = folder, variables = {} }: Scope = {}): string {
   return text.replace(REFERENCE, (whole, kind: string, name?: string, fallback: string = '') => {
     if (name !== undefined) {
       if (kind === 'containerEnv') return Object.hasOwn(variables, name) ? (variables[name] ?? '') : fallback;
       return kind === 'localEnv' || kind === 'env' ? fallback : whole;
     }
-    if (/^(container|local)WorkspaceFolder$/.test(kind)) return folder ?? whole;
-    if (/^(container|local)WorkspaceFolderBasename$/.test(kind)) return folder?.split('/').at(-1) ?? whole;
-    return whole;
+    const [, side, part] = /^(container|local)WorkspaceFolder(Basename)?$/.exec(kind) ?? [];
+    const path = side && (side === 'local' ? checkout : folder);
+    return (part ? path?.split('/').at(-1) : path) ?? whole;
   });
 }
 

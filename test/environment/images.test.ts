@@ -19,7 +19,7 @@ async function startHome(runner: object) {
 describe.skipIf(!hasDocker())('with Docker', () => {
   test("the base commit's recipe makes the sandboxes, and its image is built once", async () => {
     const { engine, image } = await useDocker();
-    const holds = `test "$(whoami) $(cat /made) $PLACE" = "builder hello $PWD" && greet && test "$(cat ~/order)" = 1234`;
+    const holds = `test "$(whoami) $(cat /made) $PLACE" = "builder hello $PWD" && greet && test -e /code/tools/private && test "$(cat ~/order)" = 1234`;
     const files = {
       ...hostCheck('holds', holds),
       [RECIPE]: JSON.stringify({
@@ -33,7 +33,8 @@ describe.skipIf(!hasDocker())('with Docker', () => {
           waits: 'until [ -e ~/go ]; do sleep 0.05; done; printf 3 >> ~/order',
           goes: 'touch ~/go',
         },
-        features: {},
+        runArgs: ['--cap-add=SYS_PTRACE'],
+        workspaceFolder: '/code',
       }),
       '.devcontainer/Dockerfile': `FROM ${image} AS wanted\nARG WORD\nCOPY . /tools\nRUN echo $WORD > /made && test "$(ls -A /tools)" = greet\nFROM wanted\nRUN false\n`,
       'tools/greet': '#!/bin/sh\n',
@@ -50,7 +51,7 @@ describe.skipIf(!hasDocker())('with Docker', () => {
 
     expect(log).toContain('COPY . /tools');
     expect(home.jobFile('image.log')).toBe(log);
-    expect(home.jobFile('setup.log')).toContain('not supported, and ignored: features');
+    expect(home.jobFile('setup.log')).toContain('left out, to keep the sandbox closed: runArgs');
     expect(await engine.listImages({ filters: { label: ['outerlayer.image=recipe'] } })).not.toEqual([]);
 
     const broken = await build({

@@ -28,6 +28,29 @@ describe.skipIf(!hasDocker())('a container', () => {
     expect(await shell(sandbox, 'grep CapEff /proc/self/status')).toMatch(/\t0+\n/);
   });
 
+  it('gives steps the home that the image made, and adds to its profiles', async () => {
+    const line = `mkdir -p /home/builder/.claude/projects /app; cd /home/builder; touch .claude/projects/old /app/old
+      echo registry >.npmrc; printf 'export A=1' >.profile; echo 'export B=2' >.bash_profile; touch .gitconfig`;
+    const environment = {
+      ...(await imageWith('with-home', ['ENV CLAUDE_CONFIG_DIR=/elsewhere'], line)),
+      user: 'builder',
+      link: { path: '/app', target: '/sandbox/work' },
+    };
+    const [sandbox, plain] = await Promise.all([start(environment), start(environment, { emptyHome: true })]);
+
+    expect(sandbox.paths.home).toBe('/home/builder');
+    const login = `bash -lc 'echo $A $B $CLAUDE_CONFIG_DIR; command -v outerlayer'`;
+    expect(await shell(sandbox, `cat ~/.npmrc; ${login}; touch new; ls /app/`)).toBe(
+      'registry\n1 2\n/outerlayer/.tools/bin/outerlayer\nnew\n',
+    );
+    await shell(
+      sandbox,
+      'cd; echo >>.gitconfig; echo >>.profile; mkdir .claude/projects; touch .claude/projects/new',
+    );
+    expect(await sandbox.list('/home/builder/.claude/projects', 9)).toMatchObject([{ path: 'new' }]);
+    expect(await shell(plain, 'ls -A ~')).toBe('.profile\n');
+  });
+
   it('runs as a user that the image knows by number alone', async () => {
     const sandbox = await start(await imageWith('with-numbers', ['USER 77:88']));
     expect(await shell(sandbox, 'touch new; id -u; id -G')).toBe('77\n88\n');
@@ -41,7 +64,7 @@ describe.skipIf(!hasDocker())('a container', () => {
   });
 
   it.each([
-    ['unknown-user', ['USER stranger'], undefined, /USER names "stranger"/],
+    ['unknown-user', ['USER stranger'], undefined, /names "stranger"/],
     ['without-shell', [], 'rm /usr/bin/sh', /has no sh/],
   ])('says why the image %s cannot start, and leaves nothing', async (name, changes, line, message) => {
     const spec = specOf();

@@ -42,7 +42,11 @@ async function refusalOf(settings: Partial<VmSettings>): Promise<string> {
 describe.skipIf(!hasVm())('a microVM', () => {
   it("gives steps the image's user, variables and owners, and holds them to its limits", async () => {
     const changes = ['USER builder', 'ENV GREETING=a=b NODE_OPTIONS=--require=/no-such'];
-    const image = await deriveImage('for-vm', changes, 'echo old >/owned; chown 1234:50 /owned');
+    const image = await deriveImage(
+      'for-vm',
+      changes,
+      'echo old >/owned; chown 1234:50 /owned; mkdir -p /home/builder; echo kept >/home/builder/.npmrc',
+    );
     const sandbox = await start(await vm(image), {
       folder: join(temporaryFolder(), 'a, b'),
       limits: { memoryMb: 128, processes: 32, cpus: 0.9 },
@@ -52,6 +56,7 @@ describe.skipIf(!hasVm())('a microVM', () => {
     expect(await shell(sandbox, line)).toBe(
       '1234:50\nuid=1234(builder) gid=1234(builder) groups=1234(builder),50(staff)\na=b\n90000 100000\nlo\n',
     );
+    expect(await shell(sandbox, 'touch ~/new; cat ~/.npmrc')).toBe('kept\n');
     expect(await run(sandbox, ['dd', 'if=/dev/zero', 'of=/dev/null', 'bs=200M', 'count=1'])).toMatchObject({
       kind: 'out_of_memory',
     });

@@ -3,6 +3,7 @@ import { createRequire } from 'node:module';
 import { posix } from 'node:path';
 import type { Ignore } from '@balena/dockerignore';
 import { batchesOf } from '../../../shared/git/export-tree.ts';
+import type { TreeFile } from '../../../shared/git/files.ts';
 import { RecipeFailure, type ImageBuild } from '../../../shared/recipe/recipe.ts';
 import { OWN_FILES, type BuildContext } from '../sandbox/container/build-image.ts';
 import type { Source } from '../steps/site.ts';
@@ -16,19 +17,24 @@ const dockerignore = createRequire(import.meta.url)('@balena/dockerignore') as (
 
 /** A Dockerfile and its context at the base commit, straight from the mirror's blobs. */
 export async function readBuildContext(
-  { repository: { base }, mirror }: Source,
+  source: Source,
   build: ImageBuild,
 ): Promise<{ dockerfile: string; context: BuildContext }> {
-  const ignorePaths = [`${build.dockerfile}.dockerignore`, posix.join(build.context, '.dockerignore')];
+  const {
+    repository: { base },
+    mirror,
+  } = source;
+  const path =
+    typeof build.dockerfile === 'string' ? build.dockerfile : posix.join(build.context, 'Dockerfile');
+  const ignorePaths = [`${path}.dockerignore`, posix.join(build.context, '.dockerignore')];
   const [texts, listed] = await Promise.all([
-    mirror.readFiles(base, [build.dockerfile, ...ignorePaths], Infinity),
+    mirror.readFiles(base, [path, ...ignorePaths], Infinity),
     mirror.listFiles(base, build.context),
   ]);
-  const dockerfile = texts.get(build.dockerfile);
+  const dockerfile =
+    typeof build.dockerfile === 'string' ? texts.get(path) : Buffer.from(build.dockerfile.text);
   if (!dockerfile) {
-    throw new RecipeFailure(
-      `The recipe names ${build.dockerfile}, which the default branch lacks. Commit it.`,
-    );
+    throw new RecipeFailure(`The recipe names ${path}, which the default branch lacks. Commit it.`);
   }
   const patterns = new TextDecoder().decode(ignorePaths.map((path) => texts.get(path)).find(Boolean));
   const ignored = dockerignore({ ignorecase: false })
@@ -36,9 +42,19 @@ export async function readBuildContext(
     .add([...OWN_FILES]);
   const nameOf = (path: string): string => (build.context ? path.slice(build.context.length + 1) : path);
   const kept = listed.filter(({ path }) => !ignored.ignores(nameOf(path)));
+  const context = contextOf(source, kept, nameOf);
+  return { dockerfile: new TextDecoder().decode(dockerfile), context };
+}
+
+/** These files of the base commit, each under the name that `nameOf` gives its path. */
+export function contextOf(
+  { repository: { base }, mirror }: Source,
+  kept: TreeFile[],
+  nameOf: (path: string) => string,
+): BuildContext {
   if (kept.reduce((sum, { bytes }) => sum + bytes, 0) > MAX_CONTEXT_MB * 1024 * 1024) {
     throw new RecipeFailure(
-      `The recipe's build.context holds more than ${MAX_CONTEXT_MB} MB. Narrow it, or add a .dockerignore.`,
+      `A build context or a service's mount holds more than ${MAX_CONTEXT_MB} MB. Narrow it, or give the context a .dockerignore.`,
     );
   }
 
@@ -55,8 +71,5 @@ export async function readBuildContext(
     }
   }
   const listing = JSON.stringify(kept.map(({ path, mode, object }) => [nameOf(path), mode, object]));
-  return {
-    dockerfile: new TextDecoder().decode(dockerfile),
-    context: { digest: createHash('sha256').update(listing).digest('hex'), files },
-  };
+  return { digest: createHash('sha256').update(listing).digest('hex'), files };
 }

@@ -1,30 +1,40 @@
-import { join } from 'node:path';
+import { join, posix } from 'node:path';
 import { excerpt } from '../../../shared/documents/problem.ts';
 import { UsageError } from '../../../shared/errors.ts';
-import { RecipeFailure, type ImageBuild, type Recipe } from '../../../shared/recipe/recipe.ts';
+import { METADATA_LABEL, usersOf, withMetadata } from '../../../shared/recipe/layers.ts';
+import {
+  RecipeFailure,
+  type ImageBuild,
+  type ImageOrigin,
+  type Recipe,
+} from '../../../shared/recipe/recipe.ts';
 import { findRemoteAdd } from '../../../shared/recipe/remote-add.ts';
 import type { RunnerSettings } from '../../../shared/schemas/settings.ts';
 import { JsonFile } from '../../../shared/system/json-file.ts';
 import { buildImage, imageNameOf, type Workshop } from '../sandbox/container/build-image.ts';
 import { findImage, obtainImage } from '../sandbox/container/engine.ts';
-import { namedImage } from '../sandbox/container/image-source.ts';
 import { buildUniversalImage, universalPlan } from '../sandbox/container/universal.ts';
+import { paths } from '../sandbox/protocol.ts';
+import type { ImageSettings } from '../sandbox/sandbox.ts';
 import type { Job } from '../steps/job.ts';
 import type { Source } from '../steps/site.ts';
 import { readBuildContext } from './build-context.ts';
+import { addFeatures } from './features/add-features.ts';
+import { obtainServices } from './service-images.ts';
 
 const RETRY_MS = 24 * 60 * 60_000;
 
 /** The build argument through which a Dockerfile starts from the universal image. */
 const UNIVERSAL_ARGUMENT = 'OUTERLAYER_UNIVERSAL';
 
-/** The recipe's image, or else `runner.image`, or else the universal one. */
+/** The image of `--image`, or else the recipe's, `runner.image` or the universal one, with what the recipe adds. */
 export async function obtainClaimImage(
   job: Job,
   settings: RunnerSettings,
   primary: Source,
   recipe: Recipe | undefined,
-): Promise<string> {
+  flagged: string | undefined,
+): Promise<ImageSettings> {
   const workshop: Workshop = {
     settings,
     owner: job.spec.owner,
@@ -34,25 +44,41 @@ export async function obtainClaimImage(
       if (!job.stopping.aborted) job.logs.open('image.log').write(text);
     },
   };
-  const wanted = recipe?.image;
-  let image: string;
-  if (recipe && wanted) {
-    image = await asRecipe(recipe, async () =>
-      wanted.kind === 'named'
-        ? obtainImage(wanted.name).then(() => wanted.name)
-        : buildDockerfile(primary, wanted, workshop),
-    );
-  } else if (settings.image !== undefined) image = await namedImage(settings.image).obtain();
-  else if (settings.isolation !== undefined) image = await buildUniversalImage(workshop);
-  else image = await buildUniversalUnlessFailed(job, workshop);
+  const obtainUsual = (): Promise<string> => {
+    if (settings.image !== undefined) return obtainNamed(settings.image);
+    return settings.isolation === undefined
+      ? buildUniversalUnlessFailed(job, workshop)
+      : buildUniversalImage(workshop);
+  };
+  if (!recipe) return { image: await obtainUsual() };
+  const obtain = (origin: ImageOrigin): Promise<string> =>
+    origin.kind === 'named' ? obtainNamed(origin.name) : buildDockerfile(primary, origin, workshop);
+  const own = flagged === undefined ? recipe.image : undefined;
+  const base = await (own ? asRecipe(recipe, () => obtain(own)) : obtainUsual());
 
-  if (recipe?.user === undefined) return image;
-  // As a layer, the user holds for every back end that starts from an image.
-  const dockerfile = `FROM ${(await obtainImage(image)).Id}\nUSER ${recipe.user}\n`;
-  return asRecipe(recipe, () => buildImage({ kind: 'recipe', dockerfile, network: 'none' }, workshop));
+  return asRecipe(recipe, async () => {
+    const target = posix.join(paths.work, primary.repository.name, recipe.workspace.source);
+    const added = {
+      link: { path: recipe.workspace.target, target },
+      services:
+        settings.isolation === 'builtin:vm'
+          ? undefined
+          : await obtainServices(primary, recipe, obtain, workshop),
+    };
+    if (flagged !== undefined) return { image: base, ...added };
+    const image = await addFeatures({ job, settings, source: primary, recipe, workshop }, base);
+    const metadata = (await obtainImage(image)).Config.Labels?.[METADATA_LABEL];
+    const { remoteUser, containerUser } = usersOf(withMetadata(recipe, metadata));
+    return { image, metadata, user: remoteUser ?? containerUser, ...added };
+  });
 }
 
-async function asRecipe({ path }: Recipe, obtain: () => Promise<string>): Promise<string> {
+async function obtainNamed(image: string): Promise<string> {
+  await obtainImage(image);
+  return image;
+}
+
+async function asRecipe<Value>({ path }: Recipe, obtain: () => Promise<Value>): Promise<Value> {
   try {
     return await obtain();
   } catch (error) {

@@ -1,42 +1,67 @@
+import { posix } from 'node:path';
 import type { Recipe } from '../../../shared/recipe/recipe.ts';
 import { substitute, substituteAll } from '../../../shared/recipe/substitute.ts';
 import type { Site } from '../steps/site.ts';
 import type { Place, SetUpSteps } from './set-up-steps.ts';
 
+/** The runner looks for transcripts in the home that it set. */
+const FIXED_VARIABLES = ['HOME', 'CLAUDE_CONFIG_DIR'];
+
 /** Says in the log which parts of the recipe have no effect. */
 export function reportUnused(steps: SetUpSteps, recipe: Recipe, { environment, order }: Site): void {
-  const { path, image, user, unsupported } = recipe;
-  if (unsupported.length > 0) steps.note(`${path}: not supported, and ignored: ${unsupported.join(', ')}.`);
-  if (image === undefined && user === undefined) return;
-  if (!('image' in environment)) {
-    steps.note(`${path}: its image and user are not used, since the isolation is ${environment.isolation}.`);
-  } else if (order.overrides.image !== undefined) {
-    steps.note(`${path}: its image and user are not used, since --image was given.`);
+  const { path, image, features, services, layers, notes } = recipe;
+  const { isolation } = environment;
+  for (const note of notes) steps.note(note);
+  for (const name of FIXED_VARIABLES) {
+    if (layers.some(({ containerEnv, remoteEnv }) => name in containerEnv || name in remoteEnv))
+      steps.note(`${path}: its ${name} is ignored, since the runner reads transcripts from ~/.claude.`);
   }
+  if (services.length > 0 && isolation !== 'builtin:container') {
+    const names = services.map(({ name }) => name).join(', ');
+    steps.note(
+      `${path}: its services (${names}) are not started, since the isolation is ${isolation}. They need builtin:container.`,
+    );
+  }
+  const hasUser = layers.some(({ containerUser, remoteUser }) => containerUser ?? remoteUser);
+  if (image === undefined && !hasUser && Object.keys(features.wanted).length === 0) return;
+  const unused = `${path}: its image, features and user are not used`;
+  if (!('image' in environment)) steps.note(`${unused}, since the isolation is ${isolation}.`);
+  else if (order.overrides.image !== undefined) steps.note(`${unused}, since --image was given.`);
 }
 
 /** The recipe's variables, and a way to run its lifecycle commands once the runtimes are there. */
 export async function followRecipe(
   steps: SetUpSteps,
   recipe: Recipe,
-  folder: string,
+  checkout: string,
 ): Promise<{ variables: Record<string, string>; runCommands(place: Place): Promise<void> }> {
-  const needsOwn = /\$\{containerEnv:|"PATH":/.test(JSON.stringify(recipe));
+  const folder = posix.join(checkout, recipe.folder);
+  const needsOwn = /\$\{containerEnv:|"PATH":/.test(JSON.stringify(recipe.layers));
   const own = needsOwn ? await readVariables(steps) : {};
   const variables: Record<string, string> = {};
-  for (const layer of recipe.variables) {
-    Object.assign(variables, substituteAll(layer, { folder, variables: { ...own, ...variables } }));
+  // `remoteEnv` may refer to `containerEnv`.
+  for (const key of ['containerEnv', 'remoteEnv'] as const) {
+    const merged = Object.fromEntries(recipe.layers.flatMap((layer) => Object.entries(layer[key])));
+    Object.assign(
+      variables,
+      substituteAll(merged, { folder, checkout, variables: { ...own, ...variables } }),
+    );
   }
+  for (const name of FIXED_VARIABLES) delete variables[name];
   // The first folder holds `outerlayer`, which no PATH may lose.
   const [tools = ''] = own.PATH?.split(':') ?? [];
   if (variables.PATH?.split(':').includes(tools) === false) variables.PATH = `${tools}:${variables.PATH}`;
 
   const runCommands = async (place: Place): Promise<void> => {
-    const scope = { folder, variables: { ...own, ...place.env } };
+    const scope = { folder, checkout, variables: { ...own, ...place.env } };
     for (const stage of recipe.stages) {
       await Promise.all(
         stage.map(({ name, argv }) =>
-          steps.run(`The recipe's ${name}`, { ...place, argv: argv.map((word) => substitute(word, scope)) }),
+          steps.run(`The recipe's ${name}`, {
+            ...place,
+            cwd: folder,
+            argv: argv.map((word) => substitute(word, scope)),
+          }),
         ),
       );
     }

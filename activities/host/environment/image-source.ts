@@ -5,15 +5,14 @@ import type { Job } from '../steps/job.ts';
 import type { Source } from '../steps/site.ts';
 import { readRecipe } from './read-recipe.ts';
 
-/** `--image` comes before all else. A claim with no container, or with `runner.image` and no recipe, waits for nothing. */
+/** `--image` comes before all else. A claim with no container, or with a named image and no recipe, waits for nothing. */
 export function claimImage(
   job: Job,
   order: Order,
   settings: RunnerSettings,
   sources: Promise<Source[]>,
 ): ImageSource {
-  const isSettled =
-    order.overrides.image !== undefined || (settings.image !== undefined && !order.mayHaveRecipe);
+  const isSettled = settings.image !== undefined && !order.mayHaveRecipe;
   return {
     obtain: async () => {
       const [primary] = isSettled ? [] : await sources;
@@ -22,7 +21,7 @@ export function claimImage(
         import('./claim-image.ts'),
         order.mayHaveRecipe ? fetchBase(job, primary).then(() => readRecipe(primary)) : undefined,
       ]);
-      return obtainClaimImage(job, settings, primary, recipe);
+      return obtainClaimImage(job, settings, primary, recipe, order.overrides.image);
     },
     passedOver: (reason) => job.logs.note(`Bubblewrap is used in place of a container. ${reason}`),
   };

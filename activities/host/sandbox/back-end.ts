@@ -1,5 +1,6 @@
 import type { Duplex } from 'node:stream';
-import type { SandboxPaths } from './sandbox.ts';
+import type { ImageUse } from './protocol.ts';
+import type { Sandbox, SandboxPaths } from './sandbox.ts';
 
 /**
  * All that a back end does is start the launcher in isolation, and hand back this. The rest runs over the
@@ -14,8 +15,9 @@ export interface Launched {
   env: Record<string, string>;
   /** Folders that the back end puts first on the `PATH`. */
   programFolders: string[];
-  /** `user[:group]`, which a launcher that starts as root becomes. */
-  user?: string;
+  image?: ImageUse;
+  /** They start once the sandbox can run steps, and `destroy` removes them. */
+  services?: { names: string[]; start(sandbox: Pick<Sandbox, 'run'>): Promise<void> };
   /** How long the launcher may take to answer, when one minute is too little. */
   startLimitMinutes?: number;
   /** The start of what the launcher and its wrapper wrote to standard error. It is whole after `destroy`. */

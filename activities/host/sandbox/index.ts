@@ -69,9 +69,12 @@ export async function startSandbox(environment: Environment, spec: SandboxSpec):
     })());
 
   try {
-    return { ...(await connect(link, launched, spec)), destroy };
+    const sandbox = await connect(link, launched, spec);
+    await launched.services?.start(sandbox);
+    return { ...sandbox, serviceNames: launched.services?.names, destroy };
   } catch (error) {
     await destroy();
+    if (error instanceof RecipeFailure) throw error;
     throw new Failure(`The sandbox did not start. ${quotable(launched.complaints()) || messageOf(error)}`);
   }
 }
@@ -96,7 +99,7 @@ async function checkContainer(
 ): Promise<Extract<Environment, { isolation: 'builtin:container' }>> {
   await checkEngine();
   const image = await images.obtain();
-  return { isolation: 'builtin:container', image };
+  return { isolation: 'builtin:container', ...(typeof image === 'string' ? { image } : image) };
 }
 
 async function launch(environment: Environment, spec: SandboxSpec): Promise<Launched> {
@@ -109,6 +112,6 @@ async function launch(environment: Environment, spec: SandboxSpec): Promise<Laun
     case 'builtin:vm':
       return launchVm(environment, spec, tools);
     case 'builtin:container':
-      return launchContainer(environment.image, spec, tools);
+      return launchContainer(environment, spec, tools);
   }
 }

@@ -1,5 +1,5 @@
 // What the host and the launcher agree on. The host is an HTTP/2 client, and the launcher its server.
-import type { SandboxPaths } from './sandbox.ts';
+import type { FolderLink, SandboxPaths } from './sandbox.ts';
 
 export const paths: SandboxPaths = {
   work: '/sandbox/work',
@@ -11,8 +11,8 @@ export const paths: SandboxPaths = {
 
 /** Each request is a POST to `/<name>`, with these arguments as JSON in the query. */
 export interface Requests {
-  /** The reply is the gateway's port. */
-  prepare: { paths: SandboxPaths; user?: string; profile: string };
+  /** The reply is JSON with the gateway's `port` and the steps' `home`. */
+  prepare: { paths: SandboxPaths; profile: string; image?: ImageUse };
   /** The reply never ends. It has one byte for each connection made to the gateway's port. */
   arrivals: Record<string, never>;
   /** Carries, both ways, the connection that has waited longest. */
@@ -24,6 +24,15 @@ export interface Requests {
   put: { path: string };
   get: { path: string; maxBytes: number; offset: number };
   list: { folder: string; limit: number };
+}
+
+/** For a launcher that starts as the root of an image. */
+export interface ImageUse {
+  /** `user[:group]`, which the launcher becomes. */
+  user: string | undefined;
+  /** With `own`, steps get the user's home. `path` is the image's `HOME`, which goes before /etc/passwd. */
+  home: { kind: 'empty' } | { kind: 'own'; path: string | undefined };
+  link: FolderLink | undefined;
 }
 
 export interface Command {

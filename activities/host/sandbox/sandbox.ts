@@ -1,14 +1,43 @@
 import type { Duplex, Readable, Writable } from 'node:stream';
+import type { ServiceSettings } from '../../../shared/recipe/service.ts';
 import type { Limits } from '../../../shared/schemas/settings.ts';
 import type { Machine } from './vm/qemu.ts';
 
 /** What a claim's sandboxes are made from. It is plain JSON, so that a job folder can keep it. */
 export type Environment = (
   | { isolation: 'builtin:bubblewrap'; toolFolders?: string[] }
-  | { isolation: 'builtin:vm'; image: string; machine: Machine }
-  | { isolation: 'builtin:container'; image: string }
+  | ({ isolation: 'builtin:vm'; machine: Machine } & ImageSettings)
+  | ({ isolation: 'builtin:container' } & ImageSettings)
   | HooksEnvironment
 ) & { /** The host's program that is `claude` inside. */ claude?: string | undefined };
+
+/** An image, and what a recipe adds to it. */
+export interface ImageSettings {
+  image: string;
+  /** `user[:group]`, in place of the image's. */
+  user?: string | undefined;
+  /** The recipe's workspace folder, which leads to the checkout. */
+  link?: FolderLink | undefined;
+  /** The image's `devcontainer.metadata` label, where the recipe is followed. */
+  metadata?: string | undefined;
+  /** Only a container has them. */
+  services?: Services | undefined;
+}
+
+export interface FolderLink {
+  path: string;
+  target: string;
+}
+
+export interface Services {
+  list: Service[];
+  /** The host names that lead to the sandbox's loopback, where every service listens. */
+  names: string[];
+  /** `runner.build.setupMinutes`, within which all must be ready. */
+  startMinutes: number;
+}
+
+export type Service = ServiceSettings & { image: string };
 
 /** No sandbox at all: steps run on the host, between the operator's two scripts. */
 export interface HooksEnvironment {
@@ -37,6 +66,12 @@ export interface SandboxSpec {
   limits: Limits;
   /** Whether the recipe's services start beside it. */
   services?: boolean;
+  /** Opens the log for what the services print. */
+  serviceLog?(): Writable;
+  /** Gives up the wait for the services. */
+  stopping?: AbortSignal;
+  /** Steps get an empty home, also where the image has one for their user. */
+  emptyHome?: boolean;
   /**
    * Host folders, seen read-only at `<paths.inputs>/<name>`, and complete before the start unless
    * `mountsInputs`. They lie outside `folder`. An image's user may differ from the runner's, so each must be
@@ -56,6 +91,8 @@ export interface Sandbox {
   paths: SandboxPaths;
   /** `http://127.0.0.1:<port>` as seen inside: the only way out. */
   gatewayUrl: string;
+  /** The host names of the services beside it. They lead to its loopback, so no proxy may be asked for them. */
+  serviceNames?: string[] | undefined;
   /**
    * Resolves when the step's main process has exited and its output so far has been written to the sinks.
    * A background child lives on for later steps, and what it prints from then on is dropped.
@@ -77,7 +114,7 @@ export interface Sandbox {
 export interface SandboxPaths {
   /** Empty at the start, writable, and on disk. */
   work: string;
-  /** The `HOME` of steps. */
+  /** The `HOME` of steps: the user's own in the image, or else an empty folder. */
   home: string;
   /** Writable, for the runner's own files. */
   scratch: string;

@@ -9,29 +9,33 @@ import { runStep } from './steps.ts';
 
 const systemPath = '/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin';
 
+const Prepared = z.object({ port: z.int().min(1).max(65_535), home: z.string().startsWith('/') });
+
 /** Prepares a sandbox whose launcher has been started, and returns all that runs over its link. */
 export async function connect(
   link: Link,
   {
     env,
     programFolders,
-    user,
+    image,
     startLimitMinutes = 1,
     paths = usualPaths,
-  }: Pick<Launched, 'paths' | 'env' | 'programFolders' | 'user' | 'startLimitMinutes'>,
+  }: Pick<Launched, 'paths' | 'env' | 'programFolders' | 'image' | 'startLimitMinutes'>,
   spec: Pick<SandboxSpec, 'onConnection'>,
 ): Promise<Omit<Sandbox, 'destroy'>> {
   const ourPath = [paths.programs, ...programFolders].join(':');
-  const baseEnv = { LANG: 'C.UTF-8', ...env, HOME: paths.home, PATH: `${ourPath}:${env.PATH ?? systemPath}` };
   // A login shell's /etc/profile often resets the PATH.
-  const port = await prepare(
+  const { port, home } = await prepare(
     link,
-    { paths, user, profile: `export PATH="${ourPath}:$PATH"\n` },
+    { paths, image, profile: `export PATH="${ourPath}:$PATH"\n` },
     startLimitMinutes,
   );
+  // Transcripts are looked for in the home.
+  const { CLAUDE_CONFIG_DIR: _moved, ...kept } = env;
+  const baseEnv = { LANG: 'C.UTF-8', ...kept, HOME: home, PATH: `${ourPath}:${env.PATH ?? systemPath}` };
   acceptConnections(link, (connection) => spec.onConnection(connection));
   return {
-    paths,
+    paths: { ...paths, home },
     gatewayUrl: `http://127.0.0.1:${port}`,
     run: (step) => runStep(link, baseEnv, { ...step, cwd: step.cwd ?? paths.work }),
     put: (path, content) => putFile(link, path, content),
@@ -40,14 +44,18 @@ export async function connect(
   };
 }
 
-async function prepare(link: Link, request: Requests['prepare'], minutes: number): Promise<number> {
+async function prepare(
+  link: Link,
+  request: Requests['prepare'],
+  minutes: number,
+): Promise<z.infer<typeof Prepared>> {
   const limit = setTimeout(
     () => link.lose(`its launcher did not answer within ${minutes * 60} seconds`),
     minutes * 60_000,
   );
   try {
     const reply = await link.ask('prepare', request);
-    return link.parse(z.int().min(1).max(65_535), await link.text(reply, 5));
+    return link.parse(Prepared, await link.text(reply, 8192));
   } finally {
     clearTimeout(limit);
   }

@@ -14,13 +14,18 @@ import { findImage, openEngine } from './engine.ts';
 export const OWN_FILES = ['.outerlayer.Dockerfile', '.dockerignore'] as const;
 
 export interface ImagePlan {
-  kind: 'recipe' | 'universal';
+  kind: 'recipe' | 'features' | 'service' | 'universal';
   dockerfile: string;
   args?: Record<string, string>;
   target?: string | undefined;
   network: 'none' | 'default';
   context?: BuildContext;
+  /** For a plan that is costly to complete, which happens only when the engine lacks its image. */
+  complete?(build: (parts: PlanParts) => Promise<void>, signal: AbortSignal): Promise<void>;
 }
+
+/** The network can be that of a container, as `container:<name>`. */
+export type PlanParts = Pick<ImagePlan, 'dockerfile' | 'args' | 'context'> & { network: string };
 
 export interface BuildContext {
   /** Differs whenever a file does. */
@@ -57,7 +62,9 @@ export async function buildImage(plan: ImagePlan, workshop: Workshop): Promise<s
   const signal = workshop.stopping ? AbortSignal.any([limit.signal, workshop.stopping]) : limit.signal;
   workshop.print?.(`--- ${subject}\n`);
   try {
-    await runBuild(name, plan, workshop, signal);
+    const build = (parts: PlanParts): Promise<void> =>
+      runBuild(name, { ...plan, ...parts }, workshop, signal);
+    await (plan.complete ? plan.complete(build, signal) : build(plan));
     return name;
   } catch (error) {
     workshop.stopping?.throwIfAborted();
@@ -68,7 +75,7 @@ export async function buildImage(plan: ImagePlan, workshop: Workshop): Promise<s
 
 async function runBuild(
   name: string,
-  plan: ImagePlan,
+  plan: PlanParts & Pick<ImagePlan, 'kind' | 'target'>,
   workshop: Workshop,
   signal: AbortSignal,
 ): Promise<void> {
@@ -96,7 +103,7 @@ async function runBuild(
   signal.throwIfAborted();
 }
 
-async function fill(archive: Pack, { dockerfile, context }: ImagePlan): Promise<void> {
+async function fill(archive: Pack, { dockerfile, context }: PlanParts): Promise<void> {
   const add = (header: Headers, content: string | Buffer = ''): Promise<void> =>
     new Promise((resolve, reject) => {
       archive.entry({ mtime: new Date(0), ...header }, content, (error) =>

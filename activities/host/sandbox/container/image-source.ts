@@ -1,11 +1,12 @@
 import { UsageError } from '../../../../shared/errors.ts';
 import type { RunnerSettings } from '../../../../shared/schemas/settings.ts';
+import type { ImageSettings } from '../sandbox.ts';
 import { obtainImage } from './engine.ts';
 
 /** Where a sandbox's image comes from. It is asked only once Docker has answered. */
 export interface ImageSource {
-  /** Returns the name of an image that the engine has, or throws a `UsageError`. */
-  obtain(): Promise<string>;
+  /** Returns an image that the engine has, by name or with what a recipe adds. Else it throws a `UsageError`. */
+  obtain(): Promise<string | ImageSettings>;
   /** Hears why bubblewrap is used in place of a container. */
   passedOver?(reason: string): void;
 }

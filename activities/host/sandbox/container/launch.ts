@@ -1,21 +1,29 @@
-import { cpus } from 'node:os';
 import { type Duplex, PassThrough, Readable } from 'node:stream';
 import { finished } from 'node:stream/promises';
 import type Docker from 'dockerode';
 import { addComplaint, type Launched } from '../back-end.ts';
 import { channels, unframe } from '../frames.ts';
-import type { SandboxSpec } from '../sandbox.ts';
+import type { ImageSettings, SandboxSpec } from '../sandbox.ts';
 import type { Tools } from '../tools.ts';
 import { transport } from '../transport.ts';
+import { attach } from './attach.ts';
+import { confinement } from './confinement.ts';
 import { obtainImage, openEngine } from './engine.ts';
-import { killContainer, labelsOf, removeContainer } from './remove.ts';
+import { imageUse, variablesOf } from './image-use.ts';
+import { containerNameOf, killContainer, labelsOf, removeContainer } from './remove.ts';
+import { ServiceGroup } from './service-group.ts';
 
-export async function launchContainer(imageName: string, spec: SandboxSpec, tools: Tools): Promise<Launched> {
-  const image = await obtainImage(imageName);
+export async function launchContainer(
+  settings: ImageSettings,
+  spec: SandboxSpec,
+  tools: Tools,
+): Promise<Launched> {
+  const image = await obtainImage(settings.image);
+  const wanted = spec.services ? settings.services : undefined;
   const env = variablesOf(image);
   const engine = openEngine();
   const container = await engine.createContainer({
-    name: `outerlayer-${spec.owner}-${spec.name}`.replace(/[^\w.-]/g, '-'),
+    name: containerNameOf(spec),
     Image: image.Id,
     Labels: labelsOf(spec),
     Hostname: 'sandbox',
@@ -29,7 +37,7 @@ export async function launchContainer(imageName: string, spec: SandboxSpec, tool
     // The launcher's input ends with our attachment, and the container with it.
     OpenStdin: true,
     StdinOnce: true,
-    HostConfig: hostConfig(spec, tools),
+    HostConfig: hostConfig(spec, tools, wanted?.names),
   });
 
   try {
@@ -44,11 +52,13 @@ export async function launchContainer(imageName: string, spec: SandboxSpec, tool
     const output = stdoutOf(incoming, (data) => (complaints = addComplaint(complaints, data)));
     const stream = transport(Readable.from(output, { objectMode: false }), outgoing);
     await container.start();
+    const services = wanted && new ServiceGroup(wanted, container.id, spec);
     return {
       stream,
       env,
       programFolders: [],
-      user: image.Config.User || undefined,
+      image: imageUse(settings, image, spec),
+      services,
       complaints: () => complaints,
       destroy: async () => {
         socket.unpipe().resume();
@@ -57,7 +67,7 @@ export async function launchContainer(imageName: string, spec: SandboxSpec, tool
           spec.trash === undefined
             ? removeContainer(container)
             : Promise.race([killContainer(container), detached]);
-        await stopped.finally(() => socket.destroy());
+        await Promise.all([stopped, services?.remove()]).finally(() => socket.destroy());
       },
     };
   } catch (error) {
@@ -66,22 +76,13 @@ export async function launchContainer(imageName: string, spec: SandboxSpec, tool
   }
 }
 
-function hostConfig({ limits }: SandboxSpec, { mounts }: Tools): Docker.HostConfig {
-  const memory = limits.memoryMb * 1024 * 1024;
+function hostConfig({ limits }: SandboxSpec, { mounts }: Tools, names: string[] = []): Docker.HostConfig {
   return {
+    ...confinement(limits),
     NetworkMode: 'none',
+    ExtraHosts: names.map((name) => `${name}:127.0.0.1`),
     Init: true,
     AutoRemove: true,
-    SecurityOpt: ['no-new-privileges'],
-    CapDrop: ['MKNOD', 'NET_RAW'],
-    Memory: memory,
-    MemorySwap: memory,
-    // Browsers need more than Docker's 64 MB. What is used counts towards the memory limit.
-    ShmSize: memory / 2,
-    // Docker refuses a limit above the number of cores.
-    NanoCpus: limits.cpus === undefined ? undefined : Math.round(Math.min(limits.cpus, cpus().length) * 1e9),
-    PidsLimit: limits.processes,
-    LogConfig: { Type: 'none', Config: {} },
     Mounts: mounts.map(({ source, target }) => ({
       Type: 'bind',
       Source: source,
@@ -89,26 +90,6 @@ function hostConfig({ limits }: SandboxSpec, { mounts }: Tools): Docker.HostConf
       ReadOnly: true,
     })),
   };
-}
-
-/** `container.attach` also sends its options as a body, which some engines pass on as input. */
-function attach(engine: Docker, container: Docker.Container): Promise<Duplex> {
-  const request = {
-    method: 'POST',
-    path: `/containers/${container.id}/attach?`,
-    options: { stream: true, stdin: true, stdout: true, stderr: true },
-    file: Buffer.alloc(0),
-    hijack: true,
-    statusCodes: {},
-  };
-  return new Promise((resolve, reject) => {
-    engine.modem.dial(request, (error, socket) => (error ? reject(error) : resolve(socket as Duplex)));
-  });
-}
-
-export function variablesOf(image: Docker.ImageInspectInfo): Record<string, string> {
-  const pairs = (image.Config.Env ?? []).map((line) => line.split('='));
-  return Object.fromEntries(pairs.map(([name = '', ...value]) => [name, value.join('=')]));
 }
 
 async function* stdoutOf(socket: Duplex, onStderr: (data: Buffer) => void): AsyncGenerator<Buffer> {

@@ -4,21 +4,29 @@ import { hasStatus, openEngine } from './engine.ts';
 
 type Ownership = Pick<SandboxSpec, 'owner' | 'claim'>;
 
+export function containerNameOf({ owner, name }: Pick<SandboxSpec, 'owner' | 'name'>): string {
+  return `outerlayer-${owner}-${name}`.replace(/[^\w.-]/g, '-');
+}
+
 export function labelsOf({ owner, claim }: Ownership): Record<string, string> {
   return { 'outerlayer.owner': owner, 'outerlayer.claim': claim };
 }
 
+/** Removes a claim's containers, and the volumes that its services shared. */
 export async function removeContainers(ownership: Ownership): Promise<void> {
   const engine = openEngine();
   const label = Object.entries(labelsOf(ownership)).map(([name, value]) => `${name}=${value}`);
   const found = await engine.listContainers({ all: true, filters: { label } });
   await Promise.all(found.map(({ Id }) => removeContainer(engine.getContainer(Id))));
+  for (const { Name } of await listVolumes(label)) await removeVolume(Name);
 }
 
-/** Removes the owner's containers, except those of the claims that `liveClaims` gives. */
+/** Removes the owner's containers and volumes, except those of the claims that `liveClaims` gives. */
 export async function removeStrayContainers(owner: string, liveClaims: () => string[]): Promise<void> {
   const engine = openEngine();
-  const found = await engine.listContainers({ all: true, filters: { label: [`outerlayer.owner=${owner}`] } });
+  const label = [`outerlayer.owner=${owner}`];
+  const found = await engine.listContainers({ all: true, filters: { label } });
+  const volumes = await listVolumes(label);
   // Asked after the listing, since a claim is live before it has a container.
   const live = new Set(liveClaims());
   for (const { Id, Labels } of found) {
@@ -26,6 +34,17 @@ export async function removeStrayContainers(owner: string, liveClaims: () => str
     const claim = Labels['outerlayer.claim'];
     if (claim !== undefined && !live.has(claim)) await removeContainer(engine.getContainer(Id));
   }
+  for (const { Name, Labels } of volumes) {
+    if (!live.has(Labels['outerlayer.claim'] ?? '')) await removeVolume(Name);
+  }
+}
+
+async function listVolumes(label: string[]): Promise<Docker.VolumeInspectInfo[]> {
+  return (await openEngine().listVolumes({ filters: { label } })).Volumes ?? [];
+}
+
+export async function removeVolume(name: string): Promise<void> {
+  await openEngine().getVolume(name).remove().catch(unlessGone);
 }
 
 /** False when a container still needs the image. Layers that another image shares stay. */

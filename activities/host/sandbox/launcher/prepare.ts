@@ -1,15 +1,17 @@
 import { existsSync } from 'node:fs';
-import { chown, mkdir, writeFile } from 'node:fs/promises';
+import { appendFile, chown, mkdir } from 'node:fs/promises';
 import type { ServerHttp2Stream } from 'node:http2';
 import { join } from 'node:path';
 import { type Requests, statuses } from '../protocol.ts';
 import { listen } from './connections.ts';
+import { takeHome } from './home.ts';
 import { reply } from './reply.ts';
 import { become, findAccount } from './user.ts';
+import { linkWorkspace } from './workspace.ts';
 
 export async function prepare(
   stream: ServerHttp2Stream,
-  { paths, user, profile }: Requests['prepare'],
+  { paths, image, profile }: Requests['prepare'],
 ): Promise<void> {
   for (const program of ['sh', 'mkfifo']) {
     if (existsSync(`/bin/${program}`) || existsSync(`/usr/bin/${program}`)) continue;
@@ -20,11 +22,14 @@ export async function prepare(
   process.umask(0o022);
   const folders = [paths.work, paths.home, paths.scratch];
   for (const folder of folders) await mkdir(folder, { recursive: true });
-  if (user !== undefined) {
-    const account = findAccount(user);
+  let home = paths.home;
+  if (image) {
+    const account = findAccount(image.user ?? '0');
     for (const folder of folders) await chown(folder, account.uid, account.gid);
-    become(account);
+    if (image.home.kind === 'own') home = (await takeHome(image.home.path ?? account.home, account)) ?? home;
+    if (image.link) await linkWorkspace(image.link, [home, paths.work, paths.inputs]);
+    if (image.user !== undefined) become(account);
   }
-  await writeFile(join(paths.home, '.profile'), profile);
-  reply(stream, statuses.ok, String(await listen()));
+  await appendFile(join(home, '.profile'), `\n${profile}`);
+  reply(stream, statuses.ok, JSON.stringify({ port: await listen(), home }));
 }

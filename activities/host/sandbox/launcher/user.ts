@@ -1,20 +1,22 @@
 import { existsSync, readFileSync } from 'node:fs';
 
-interface Account {
+export interface Account {
   uid: number;
   gid: number;
   groups: number[];
+  home: string | undefined;
 }
 
 /** Reads `user[:group]` as Docker does. Our C library is not the image's, so it cannot be asked. */
 export function findAccount(text: string): Account {
   const [user = '', group] = text.split(':');
-  const [name, , uid = user, ownGid = '0'] = findRow('/etc/passwd', user);
-  if (group) return { uid: Number(uid), gid: Number(findRow('/etc/group', group)[2] ?? group), groups: [] };
+  const [name, , uid = user, ownGid = '0', , home] = findRow('/etc/passwd', user);
+  if (group)
+    return { uid: Number(uid), gid: Number(findRow('/etc/group', group)[2] ?? group), groups: [], home };
   const groups = readTable('/etc/group').filter(
     (row) => name !== undefined && row[3]?.split(',').includes(name),
   );
-  return { uid: Number(uid), gid: Number(ownGid), groups: groups.map((row) => Number(row[2])) };
+  return { uid: Number(uid), gid: Number(ownGid), groups: groups.map((row) => Number(row[2])), home };
 }
 
 export function become({ uid, gid, groups }: Account): void {
@@ -29,7 +31,9 @@ function findRow(file: string, key: string): string[] {
   const isNumber = /^\d+$/.test(key);
   const row = readTable(file).find((fields) => fields[isNumber ? 2 : 0] === key);
   if (!row && !isNumber)
-    throw new Error(`The image's USER names "${key}", which its ${file} lacks. Add it there.`);
+    throw new Error(
+      `The image's USER, or the recipe's user, names "${key}", which its ${file} lacks. Add it there.`,
+    );
   return row ?? [];
 }
 

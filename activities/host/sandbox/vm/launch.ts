@@ -1,7 +1,7 @@
 import { availableParallelism } from 'node:os';
 import type { Launched } from '../back-end.ts';
 import { obtainImage } from '../container/engine.ts';
-import { variablesOf } from '../container/launch.ts';
+import { imageUse, variablesOf } from '../container/image-use.ts';
 import type { Environment, SandboxSpec } from '../sandbox.ts';
 import type { Tools } from '../tools.ts';
 import { transport } from '../transport.ts';
@@ -16,12 +16,13 @@ import { startQemu } from './qemu.ts';
 const startLimitMinutes = 5;
 
 export async function launchVm(
-  { image: imageName, machine }: Extract<Environment, { isolation: 'builtin:vm' }>,
+  environment: Extract<Environment, { isolation: 'builtin:vm' }>,
   spec: SandboxSpec,
   tools: Tools,
 ): Promise<Launched> {
   const { folder, limits } = spec;
-  const image = await obtainImage(imageName);
+  const { machine } = environment;
+  const image = await obtainImage(environment.image);
   const mounts = [...tools.mounts, { source: pathOf('busybox'), target: guestBusybox }];
   const qemu = await startQemu(machine, {
     initramfs: await makeInitramfs(folder, machine.kernel, bootScript(limits, tools.launcherArgv)),
@@ -38,7 +39,7 @@ export async function launchVm(
     stream: transport(qemu.port, qemu.port),
     env: variablesOf(image),
     programFolders: [],
-    user: image.Config.User || undefined,
+    image: imageUse(environment, image, spec),
     startLimitMinutes,
     complaints: () => qemu.output(),
     destroy: async () => {

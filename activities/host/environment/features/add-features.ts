@@ -1,0 +1,92 @@
+import { UsageError } from '../../../../shared/errors.ts';
+import { excerpt } from '../../../../shared/documents/problem.ts';
+import { METADATA_LABEL, usersOf, withMetadata } from '../../../../shared/recipe/layers.ts';
+import type { Recipe } from '../../../../shared/recipe/recipe.ts';
+import { findRemoteAdd } from '../../../../shared/recipe/remote-add.ts';
+import { substitute } from '../../../../shared/recipe/substitute.ts';
+import type { RunnerSettings } from '../../../../shared/schemas/settings.ts';
+import {
+  buildImage,
+  type BuildContext,
+  type ImagePlan,
+  type Workshop,
+} from '../../sandbox/container/build-image.ts';
+import { obtainImage } from '../../sandbox/container/engine.ts';
+import type { Job } from '../../steps/job.ts';
+import type { Source } from '../../steps/site.ts';
+import { contextOf } from '../build-context.ts';
+import { withFeatureSandbox } from './feature-sandbox.ts';
+import { resolveFeatures } from './resolve-features.ts';
+
+export interface FeatureOrder {
+  job: Job;
+  settings: RunnerSettings;
+  source: Source;
+  recipe: Recipe;
+  workshop: Workshop;
+}
+
+/** Returns the name of `base` with the recipe's features installed. */
+export async function addFeatures(
+  { job, settings, source, recipe, workshop }: FeatureOrder,
+  base: string,
+): Promise<string> {
+  const { wanted, order } = recipe.features;
+  if (Object.keys(wanted).length === 0) return base;
+  const image = await obtainImage(base);
+  // The CLI gets no other key, so it has nothing to run or to mount.
+  const config = JSON.stringify(
+    {
+      image: image.Id,
+      features: wanted,
+      overrideFeatureInstallOrder: order,
+      ...usersOf(withMetadata(recipe, image.Config.Labels?.[METADATA_LABEL])),
+    },
+    (_key, value: unknown) => (typeof value === 'string' ? substitute(value) : value),
+  );
+  const files = await readLocalFiles(source, recipe);
+  const network = settings.build.dockerfileNetwork;
+  const complete: ImagePlan['complete'] = (build, signal) =>
+    withFeatureSandbox({ job, settings, workshop }, image.Id, async ({ sandbox, variables, container }) => {
+      const request = { path: recipe.path, config, files, image, variables, signal };
+      const { dockerfile, context } = await resolveFeatures(sandbox, request, (text) =>
+        workshop.print?.(text),
+      );
+      if (network === 'default') return build({ dockerfile, context, network });
+      // A feature's variables become lines of the Dockerfile.
+      const remote = findRemoteAdd(dockerfile);
+      if (remote !== undefined)
+        throw new Error(`a feature adds the line "${excerpt(remote)}", which could fetch a URL`);
+      // The builder passes these to each RUN, and keeps them out of the image.
+      const args = Object.fromEntries(
+        Object.entries(variables).filter(([name]) => /^(https?|no)_proxy$/i.test(name)),
+      );
+      return build({ dockerfile, context, args, network: `container:${container}` });
+    });
+  try {
+    return await buildImage(
+      { kind: 'features', dockerfile: config, context: files, network, complete },
+      workshop,
+    );
+  } catch (error) {
+    if (!(error instanceof UsageError)) throw error;
+    throw new UsageError(
+      `${error.message} See image.log, which also names each host that runner.allowHosts lacks.`,
+    );
+  }
+}
+
+/** The lock file, and with a local feature all of `.devcontainer`, since it may depend on its neighbours. */
+async function readLocalFiles(source: Source, { path, features }: Recipe): Promise<BuildContext> {
+  const lock = path.replace(/\.json$/, '-lock.json');
+  const hasLocal = Object.keys(features.wanted).some((id) => id.startsWith('.'));
+  const listed = await source.mirror.listFiles(
+    source.repository.base,
+    path.includes('/') ? '.devcontainer' : '',
+  );
+  const kept = listed.filter(
+    (file) =>
+      file.path === lock || (hasLocal && file.path !== path && file.path.startsWith('.devcontainer/')),
+  );
+  return contextOf(source, kept, (name) => name);
+}

@@ -1,0 +1,47 @@
+import { appendFile, chown, lstat, readFile, realpath, rm, stat } from 'node:fs/promises';
+import { join } from 'node:path';
+import type { Account } from './user.ts';
+
+/** What the runner's steps add to. A Dockerfile's `COPY` leaves them to root. */
+const ADDED_TO = ['.', '.profile', '.gitconfig', '.claude', '.claude.json'];
+
+/** Bash reads the first of these that exists, in place of `.profile`. */
+const BASH_PROFILES = ['.bash_profile', '.bash_login'];
+
+/**
+ * Makes the image's home ready for steps, as root, and returns its real path. A system account's home, such
+ * as `/` or `/nonexistent`, gives nothing.
+ */
+export async function takeHome(path: string | undefined, { uid, gid }: Account): Promise<string | undefined> {
+  const home = await realpath(path ?? '/').catch(() => '/');
+  const stats = await stat(home);
+  if (home === '/' || !stats.isDirectory()) return undefined;
+  if (stats.uid !== uid && !home.startsWith('/home/')) return undefined;
+
+  // Transcripts are read from here, through no link, and those in an image are no build's.
+  const claude = join(home, '.claude');
+  const isLink = (await lstat(claude).catch(() => undefined))?.isSymbolicLink();
+  await rm(isLink ? claude : join(claude, 'projects'), { recursive: true, force: true });
+
+  for (const name of ADDED_TO) {
+    const found = await stat(join(home, name)).catch(() => undefined);
+    // A link that leads nowhere cannot be added to.
+    if (!found) await rm(join(home, name), { force: true });
+    else if (found.uid !== uid) await chown(join(home, name), uid, gid);
+  }
+  await letBashReadProfile(home);
+  return home;
+}
+
+async function letBashReadProfile(home: string): Promise<void> {
+  const read = (name: string): Promise<string | undefined> =>
+    readFile(join(home, name), 'utf8').catch(() => undefined);
+  const profile = await read('.profile');
+  for (const name of BASH_PROFILES) {
+    const text = await read(name);
+    if (text === undefined || /^[^#\n]*\/\.profile\b/m.test(text)) continue;
+    // The variable ends the circle where `.profile` reads this file in turn.
+    const guard = profile?.includes(name) ? '[ -n "${reads_profile-}" ] || reads_profile=1 ' : '';
+    await appendFile(join(home, name), `\n${guard}. "$HOME/.profile"\n`);
+  }
+}
