@@ -1,4 +1,6 @@
 import { execFile } from 'node:child_process';
+import { lstat, readFile } from 'node:fs/promises';
+import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { messageOf } from '../../shared/errors.ts';
 import { NotRecorded } from './not-recorded.ts';
@@ -27,8 +29,9 @@ export async function checkoutAt(folder: string, pushed: string | undefined): Pr
       `the checkout is at ${commit.slice(0, 7)}, not at the pushed commit ${pushed.slice(0, 7)}; push or pull first`,
     );
   }
-  const [change] = (await git(root, 'status', '--porcelain', '-z', '--untracked-files=normal')).split('\0');
-  if (change) {
+  const changes = (await git(root, 'status', '--porcelain', '-z', '--untracked-files=normal')).split('\0');
+  for (const change of changes.filter(Boolean)) {
+    if (change.startsWith(' M ') && (await isAsCheckedOut(root, change.slice(3)))) continue;
     throw new NotRecorded(
       `the checkout differs from the pushed commit in ${change.slice(3)}; push, undo or ignore that change`,
     );
@@ -36,11 +39,33 @@ export async function checkoutAt(folder: string, pushed: string | undefined): Pr
   return { root, commit, files: (await git(root, 'ls-files', '-z')).split('\0').filter(Boolean) };
 }
 
+/** Git calls a file modified when it was committed against its attributes, such as with CRLF under `text`. */
+async function isAsCheckedOut(root: string, path: string): Promise<boolean> {
+  const file = join(root, path);
+  if (!(await lstat(file)).isFile()) return false;
+  const modes = await git(root, '--literal-pathspecs', 'diff-files', '--summary', '--', path);
+  return (
+    modes === '' &&
+    (await gitBytes(root, ['cat-file', '--filters', `HEAD:${path}`])).equals(await readFile(file))
+  );
+}
+
 export async function git(cwd: string, ...args: string[]): Promise<string> {
+  return (await gitBytes(cwd, args)).toString();
+}
+
+async function gitBytes(cwd: string, args: string[]): Promise<Buffer> {
   const env = { ...process.env, GIT_TERMINAL_PROMPT: '0' };
   try {
-    return (await promisify(execFile)('git', args, { cwd, env, timeout: GIT_MS, maxBuffer: Infinity }))
-      .stdout;
+    return (
+      await promisify(execFile)('git', args, {
+        cwd,
+        env,
+        timeout: GIT_MS,
+        maxBuffer: Infinity,
+        encoding: 'buffer',
+      })
+    ).stdout;
   } catch (error) {
     throw new NotRecorded(`git cannot read a checkout here (${messageOf(error).trim()})`);
   }

@@ -4,6 +4,7 @@ import { readAutomations } from '../store/automations.ts';
 import { mandateOf, repositoriesOfClaim } from '../store/claims.ts';
 import type { Db } from '../store/database.ts';
 import { isMember } from '../store/members.ts';
+import { readRepository } from '../store/repositories.ts';
 import type { ClaimRow } from '../store/tables.ts';
 
 /** Whether the holder of a live claim may fetch from, or push to, a repository. Asked on every request. */
@@ -11,11 +12,11 @@ export async function checkAccess(
   db: Db,
   factory: string,
   claim: ClaimRow,
-  repository: string,
-  kind: AccessKind,
+  { repository, kind, submodule }: { repository: string; kind: AccessKind; submodule?: boolean | undefined },
 ): Promise<void> {
   const repositories = await repositoriesOfClaim(db, claim.id);
-  if (!repositories.some(({ name }) => name.toLowerCase() === repository.toLowerCase())) {
+  if (submodule && kind === 'read') await readRepository(db, factory, repository);
+  else if (!repositories.some(({ name }) => name.toLowerCase() === repository.toLowerCase())) {
     throw notInClaim(
       repository,
       repositories.map(({ name }) => name),

@@ -41,10 +41,11 @@ export const runnerRoutes = {
     reply: Done,
   },
   'POST /v1/claims/:claim/access': {
-    summary: 'Ask to fetch from, or push to, a repository of the claim',
+    summary:
+      'Ask to fetch from, or push to, a repository of the claim. With `submodule`, to fetch from any linked one',
     permission: 'claims.run',
     params: ClaimParams,
-    body: z.strictObject({ repository: RepositoryName, kind: AccessKind }),
+    body: z.strictObject({ repository: RepositoryName, kind: AccessKind, submodule: z.boolean().optional() }),
     reply: Access,
   },
   'POST /v1/claims/:claim/stages': {

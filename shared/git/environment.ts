@@ -33,7 +33,7 @@ export function gitEnvironment(access: Access | undefined, extra: Setting[]): Gi
   const inherited = Object.entries(process.env).filter(
     ([name]) => !name.startsWith('GIT_') || ACCOUNT_VARIABLE.test(name),
   );
-  const settings = [...FIXED, ...authorizationSettings(access?.authorization), ...extra];
+  const settings = [...FIXED, ...authorizationSettings(access), ...extra];
   const own = {
     ...(access ? {} : { GIT_CONFIG_GLOBAL: devNull, GIT_CONFIG_NOSYSTEM: '1' }),
     LC_ALL: 'C',
@@ -53,13 +53,16 @@ export function gitEnvironment(access: Access | undefined, extra: Setting[]): Gi
   return { inherited: Object.fromEntries(inherited), own };
 }
 
-function authorizationSettings(authorization: string | undefined): Setting[] {
-  if (authorization === undefined) return [];
+function authorizationSettings(access: Access | undefined): Setting[] {
+  if (access?.authorization === undefined) return [];
+  // For the origin alone, since git-lfs also talks to the hosts that store its objects.
+  const header = `http.${access.url}.extraHeader`;
   return [
     // An empty value clears the account's own list.
     ['credential.helper', ''],
     ['http.extraHeader', ''],
-    ['http.extraHeader', `Authorization: ${authorization}`],
+    [header, ''],
+    [header, `Authorization: ${access.authorization}`],
     // Git would send the header on to the other host.
     ['http.followRedirects', 'false'],
   ];

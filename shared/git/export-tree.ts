@@ -1,7 +1,8 @@
-import { chmodSync, mkdirSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
-import { Failure, hasCode } from '../errors.ts';
+import { Failure } from '../errors.ts';
+import { fileWriter } from './file-writer.ts';
 import type { TreeFile } from './files.ts';
+import { GITMODULES } from './gitmodules.ts';
+import { parsePointer } from './lfs-pointer.ts';
 import type { Mirror } from './mirror.ts';
 
 export interface TreeLimits {
@@ -18,6 +19,8 @@ export interface TreeNotes {
   links: string[];
   /** They hold a NUL byte, so ripgrep passes over them. */
   binary: string[];
+  /** Git LFS stores them, so each holds the hash and the size of its content. */
+  lfsPointers: string[];
   leftOut: { path: string; reason: string }[];
 }
 
@@ -30,42 +33,93 @@ const LINK_MODE = '120000';
 /** The names that ripgrep obeys or skips. Each gains a `~`, as do its look-alikes, so that no two collide. */
 const HIDING_NAME = /(?<=^|\/)(\.(?:gitignore|ignore|rgignore|git|svn|hg|bzr|jj|sl)~*)(?=\/|$)/g;
 
+/** The submodules of a commit, at any depth. Each path is from the commit's root. */
+export interface SubmoduleTrees {
+  served: { path: string; mirror: Mirror; commit: string }[];
+  absent: TreeNotes['leftOut'];
+}
+
+interface ExportOptions {
+  limits?: TreeLimits;
+  signal?: AbortSignal;
+  /** Called only for a commit that has a `.gitmodules`. */
+  submodules?: () => Promise<SubmoduleTrees>;
+}
+
 /**
  * Writes a commit's files into a new folder that any user can read. They come straight from the blobs, so no
- * attribute or filter applies, and nothing is a link or a program. Throws a `Failure` past the limits.
+ * attribute or filter applies, and nothing is a link or a program. Throws a `Failure` past the limits. A submodule
+ * that does not fit in what is left of them is left out.
  */
 export async function exportTree(
   mirror: Mirror,
   commit: string,
   folder: string,
-  { limits = LIMITS, signal }: { limits?: TreeLimits; signal?: AbortSignal } = {},
+  { limits = LIMITS, signal, submodules }: ExportOptions = {},
 ): Promise<TreeNotes> {
-  const notes: TreeNotes = { renamed: [], links: [], binary: [], leftOut: [] };
-  const files: TreeFile[] = [];
-  for (const file of await mirror.listFiles(commit)) {
-    const reason = reasonToLeaveOut(file, limits);
-    if (reason) notes.leftOut.push({ path: file.path, reason });
-    else files.push(file);
+  const notes: TreeNotes = { renamed: [], links: [], binary: [], lfsPointers: [], leftOut: [] };
+  const root = { path: '', mirror, commit };
+  const own = await filesToCopy(root, limits, notes);
+  const room = new Room(limits);
+  if (!room.take(own)) throw tooLarge(own, limits);
+  const target = { write: fileWriter(folder), notes, limits, signal };
+  await copyFiles(root, own, target);
+  if (!submodules || !own.some(({ path }) => path === GITMODULES)) return notes;
+  const { served, absent } = await submodules();
+  notes.leftOut.push(...absent);
+  for (const part of served) {
+    const files = await filesToCopy(part, limits, notes);
+    if (room.take(files)) await copyFiles(part, files, target);
+    else notes.leftOut.push({ path: part.path, reason: 'this submodule is too large to be copied' });
   }
-  checkSize(files, limits);
-  const write = fileWriter(folder);
+  return notes;
+}
+
+type Part = SubmoduleTrees['served'][number];
+
+interface Target {
+  write: (path: string, content: Buffer) => boolean;
+  notes: TreeNotes;
+  limits: TreeLimits;
+  signal: AbortSignal | undefined;
+}
+
+async function filesToCopy(part: Part, limits: TreeLimits, notes: TreeNotes): Promise<TreeFile[]> {
+  return (await part.mirror.listFiles(part.commit)).filter((file) => {
+    const path = pathIn(part, file);
+    const reason = reasonToLeaveOut({ ...file, path }, limits);
+    if (reason) notes.leftOut.push({ path, reason });
+    return !reason;
+  });
+}
+
+async function copyFiles(
+  part: Part,
+  files: TreeFile[],
+  { write, notes, limits, signal }: Target,
+): Promise<void> {
   for (const batch of batchesOf(files)) {
     signal?.throwIfAborted();
     const paths = batch.map(({ path }) => path);
-    const contents = await mirror.readFiles(commit, paths, limits.fileBytes);
-    for (const { path, mode } of batch) {
-      const content = contents.get(path);
+    const contents = await part.mirror.readFiles(part.commit, paths, limits.fileBytes);
+    for (const file of batch) {
+      const [path, content] = [pathIn(part, file), contents.get(file.path)];
       const shownAs = path.replace(HIDING_NAME, '$1~');
       if (!content || !write(shownAs, content)) {
         notes.leftOut.push({ path, reason: 'its name is not UTF-8, is too long, or is taken' });
         continue;
       }
       if (shownAs !== path) notes.renamed.push({ path, shownAs });
-      if (mode === LINK_MODE) notes.links.push(path);
+      if (file.mode === LINK_MODE) notes.links.push(path);
       if (content.includes(0)) notes.binary.push(path);
+      if (parsePointer(content)) notes.lfsPointers.push(path);
     }
   }
-  return notes;
+}
+
+/** Not normalised, so that a `..` stays to be found. */
+function pathIn(part: Part, file: TreeFile): string {
+  return part.path === '' ? file.path : `${part.path}/${file.path}`;
 }
 
 /** The commit's path for a path in the exported tree. */
@@ -93,36 +147,31 @@ function reasonToLeaveOut({ path, bytes }: TreeFile, limits: TreeLimits): string
   return bytes > limits.fileBytes ? `it is larger than ${limits.fileBytes / MB} MB` : undefined;
 }
 
-/** A part of the tree would not do, since padding could then push any file out of it. */
-function checkSize(files: TreeFile[], limits: TreeLimits): void {
-  const bytes = files.reduce((sum, file) => sum + file.bytes, 0);
-  if (files.length <= limits.files && bytes <= limits.bytes) return;
-  throw new Failure(
-    `The commit has ${files.length} files and ${Math.ceil(bytes / MB)} MB, and at most ${limits.files} files and ${Math.ceil(limits.bytes / MB)} MB can be copied. Take generated files and data out of it.`,
-  );
+/** What is left of the limits. */
+class Room {
+  #files: number;
+  #bytes: number;
+
+  constructor({ files, bytes }: TreeLimits) {
+    [this.#files, this.#bytes] = [files, bytes];
+  }
+
+  /** Takes all of the files or none, since padding could otherwise push any one out. */
+  take(files: TreeFile[]): boolean {
+    const bytes = bytesOf(files);
+    if (files.length > this.#files || bytes > this.#bytes) return false;
+    this.#files -= files.length;
+    this.#bytes -= bytes;
+    return true;
+  }
 }
 
-/** The writer returns false for a name that the file system refuses. Modes are set whatever our umask is. */
-function fileWriter(root: string): (path: string, content: Buffer) => boolean {
-  const made = new Set<string>();
-  const makeFolder = (folder: string): string => {
-    if (made.has(folder)) return folder;
-    mkdirSync(folder);
-    chmodSync(folder, 0o755);
-    made.add(folder);
-    return folder;
-  };
-  makeFolder(root);
-  return (path, content) => {
-    try {
-      let folder = root;
-      for (const name of path.split('/').slice(0, -1)) folder = makeFolder(join(folder, name));
-      writeFileSync(join(root, path), content, { flag: 'wx' });
-      chmodSync(join(root, path), 0o644);
-      return true;
-    } catch (error) {
-      if (hasCode(error, 'EEXIST', 'ENAMETOOLONG')) return false;
-      throw error;
-    }
-  };
+function bytesOf(files: TreeFile[]): number {
+  return files.reduce((sum, { bytes }) => sum + bytes, 0);
+}
+
+function tooLarge(files: TreeFile[], limits: TreeLimits): Failure {
+  return new Failure(
+    `The commit has ${files.length} files and ${Math.ceil(bytesOf(files) / MB)} MB, and at most ${limits.files} files and ${Math.ceil(limits.bytes / MB)} MB can be copied. Take generated files and data out of it.`,
+  );
 }

@@ -1,6 +1,6 @@
 import { Writable } from 'node:stream';
 import { GitFailure } from './failure.ts';
-import { git } from './run.ts';
+import { git, type GitOptions } from './run.ts';
 
 export interface TreeFile {
   /** From the repository's root. */
@@ -34,18 +34,30 @@ export async function readFiles(
   const possible = paths.filter((path) => !/\0|^\.\.?\//.test(path));
   // The commit is asked for first, so that its absence is not taken for that of the files.
   const names = [`${commit}^{commit}`, ...possible.map((path) => `${commit}:${path}`)];
-  const output = new BatchReader(names, maxBytes);
-  const input = names.map((name) => `${name}\0`).join('');
-  await git(folder, ['cat-file', '--batch', '--buffer', '-z'], { input, output });
-  const [first, ...objects] = output.objects;
+  const [first, ...objects] = await readObjects(folder, names, maxBytes);
   if (first?.type !== 'commit') throw new GitFailure(`The mirror has no commit ${commit}. Fetch it first.`);
   const files = new Map<string, Buffer>();
   for (const [index, path] of possible.entries()) {
     const object = objects[index];
-    if (object?.type === 'blob' && object.chunks)
-      files.set(path, Buffer.concat(object.chunks).subarray(0, -1));
+    if (object?.type === 'blob' && object.content) files.set(path, object.content);
   }
   return files;
+}
+
+/** One for each name, in order. An object that is missing or larger than `maxBytes` has no content. */
+export async function readObjects(
+  folder: string,
+  names: string[],
+  maxBytes: number,
+  options: GitOptions = {},
+): Promise<{ type: string; content: Buffer | undefined }[]> {
+  const output = new BatchReader(names, maxBytes);
+  const input = names.map((name) => `${name}\0`).join('');
+  await git(folder, ['cat-file', '--batch', '--buffer', '-z'], { ...options, input, output });
+  return output.objects.map(({ type, chunks }) => ({
+    type,
+    content: chunks && Buffer.concat(chunks).subarray(0, -1),
+  }));
 }
 
 /** Takes apart the output of `cat-file --batch`, and never holds an object of more than `maxBytes`. */

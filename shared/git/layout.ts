@@ -46,6 +46,11 @@ export async function removeStaleLocks(folder: string): Promise<void> {
   await removeOlderThan(STALE_LOCK_MS, folder, locks);
 }
 
+/** A new path inside the repository. What a killed process leaves there is removed in time. */
+export function temporaryPath(folder: string, purpose: string): string {
+  return join(folder, 'objects', `tmp_${purpose}-${crypto.randomUUID()}`);
+}
+
 /** Removes the half-received packs of processes that were killed. */
 export async function removeAbandonedObjects(folder: string): Promise<void> {
   for (const parent of [join(folder, 'objects'), join(folder, 'objects/pack')]) {

@@ -56,6 +56,9 @@ export const ClaimRepository = z.object({
 });
 export type ClaimRepository = z.infer<typeof ClaimRepository>;
 
+export const LinkedRepository = z.object({ name: z.string(), url: z.string() });
+export type LinkedRepository = z.infer<typeof LinkedRepository>;
+
 /** What a runner needs to start a claim. Fixed at assignment. */
 export const Order = z.object({
   claim: z.string(),
@@ -65,6 +68,8 @@ export const Order = z.object({
   runsAgent: z.boolean(),
   /** The primary comes first. */
   repositories: z.array(ClaimRepository).min(1),
+  /** Every repository of the factory at present, since a submodule can name any of them. */
+  linked: z.array(LinkedRepository).optional(),
   /** When false, the primary's base has none, and the sandbox can start before the runner has fetched it. */
   mayHaveRecipe: z.boolean(),
   overrides: Overrides,

@@ -77,6 +77,15 @@ export class TestRepository {
     return this.#run('sh', ['-c', `${COMMIT} && git rev-parse HEAD`, 'sh', message]);
   }
 
+  /** Commits a submodule without cloning it. */
+  addSubmodule(path: string, url: string, commit: string): string {
+    mkdirSync(join(this.folder, path), { recursive: true });
+    this.git('config', '--file', '.gitmodules', `submodule.${path}.path`, path);
+    this.git('config', '--file', '.gitmodules', `submodule.${path}.url`, url);
+    this.git('update-index', '--add', '--cacheinfo', '160000', commit, path);
+    return this.commit({});
+  }
+
   /** The commit of a branch, or of HEAD. */
   head(branch?: string): string {
     return this.git('rev-parse', '--verify', branch === undefined ? 'HEAD' : `refs/heads/${branch}`);

@@ -4,8 +4,16 @@ export const PLACEHOLDER_KEY = 'olitem_placeholder';
 export const API_PREFIX = '/v1/';
 export const GIT_PREFIX = '/git/';
 export const MODEL_PREFIX = '/model';
+/** Follows a remote's path. */
+export const LFS_PATH = '/info/lfs/';
+export const LFS_TYPE = 'application/vnd.git-lfs+json';
 
 /** The path of a repository's remote on the gateway. */
 export function gitRemotePath(name: string): string {
   return `${GIT_PREFIX}${name}.git`;
+}
+
+/** The path of a repository's read-only remote. No repository's name holds a `~`. */
+export function submoduleRemotePath(name: string): string {
+  return `${GIT_PREFIX}~submodules/${name}.git`;
 }

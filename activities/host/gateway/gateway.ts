@@ -2,7 +2,7 @@ import { createServer, STATUS_CODES, type IncomingMessage, type ServerResponse }
 import type { Duplex } from 'node:stream';
 import { messageOf, Refusal } from '../../../shared/errors.ts';
 import { cut, oneLine, printable } from '../../../shared/text.ts';
-import { API_PREFIX } from './addresses.ts';
+import { API_PREFIX, LFS_PATH, LFS_TYPE } from './addresses.ts';
 import { apiService, type ApiOptions } from './api/service.ts';
 import type { Log, Service } from './exchange.ts';
 import { GitService, type GitOptions } from './git/service.ts';
@@ -133,6 +133,7 @@ export function createGateway(options: GatewayOptions): Gateway {
       for (const ended of requests.keys()) ended.abort();
       for (const connection of connections) connection.destroy();
       await Promise.all(requests.values());
+      await git?.removeUploads();
     },
   };
 }
@@ -151,12 +152,13 @@ function notServed(services: Service[]): Refusal {
   return new Refusal(403, 'not_served', `This sandbox has no network. Its gateway serves only ${served}.`);
 }
 
-/** The API's clients read JSON, and git shows only plain text. */
+/** The API's clients and git-lfs read JSON, and git shows only plain text. */
 function sendRefusal(request: IncomingMessage, response: ServerResponse, refusal: Refusal): void {
   if (response.headersSent) return void response.destroy();
   const { status, code, message } = refusal;
-  const isApi = request.url?.startsWith(API_PREFIX) ?? false;
-  response.writeHead(status, { 'content-type': isApi ? 'application/json' : 'text/plain; charset=utf-8' });
-  response.end(isApi ? JSON.stringify({ code, message }) : `${message}\n`);
+  const { url = '' } = request;
+  const jsonType = url.startsWith(API_PREFIX) ? 'application/json' : url.includes(LFS_PATH) && LFS_TYPE;
+  response.writeHead(status, { 'content-type': jsonType || 'text/plain; charset=utf-8' });
+  response.end(jsonType ? JSON.stringify({ code, message }) : `${message}\n`);
   request.resume();
 }

@@ -1,6 +1,6 @@
 import { chmod, link, mkdir, mkdtemp, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { exportTree, type TreeNotes } from '../../../shared/git/export-tree.ts';
+import { exportTree, type SubmoduleTrees, type TreeNotes } from '../../../shared/git/export-tree.ts';
 import type { SandboxSpec } from '../sandbox/sandbox.ts';
 import type { Site, Source } from '../steps/site.ts';
 
@@ -19,10 +19,25 @@ export async function writeMaterial(site: Site, source: Source, head: string): P
   await mkdir(site.job.folder.transient, { recursive: true });
   const folder = await mkdtemp(join(site.job.folder.transient, 'judge-'));
   const [notes] = await Promise.all([
-    exportTree(mirror, head, join(folder, 'tree'), { signal: site.job.stopping }),
+    exportTree(mirror, head, join(folder, 'tree'), {
+      signal: site.job.stopping,
+      submodules: () => submoduleTrees(site, source, head),
+    }),
     mirror.writeDiff(repository.base, head, join(folder, 'diff.patch')),
   ]);
   return { source, head, folder, notes: Object.values(notes).flat().length > 0 ? notes : undefined };
+}
+
+async function submoduleTrees(site: Site, { repository }: Source, head: string): Promise<SubmoduleTrees> {
+  const { served, absent } = await site.submodules.at(repository.name, head);
+  return {
+    served: served.map(({ parent, entry, mirror, commit }) => ({
+      path: parent ? `${parent}/${entry.path}` : entry.path,
+      mirror,
+      commit,
+    })),
+    absent: absent.map(({ path, reason }) => ({ path, reason })),
+  };
 }
 
 /** Lays out `judge/` for one group: the diff, the tree, and each of `documents` that is defined, as JSON. */

@@ -33,7 +33,7 @@ export function instructionsFor({ judge, hasNotes }: Question, folder: string): 
     'diff.patch: the change. It can be long, so search it or read it in parts.',
     'tree/: the files of the pushed commit.',
     hasNotes &&
-      `${NOTES_FILE}: the files that tree/ shows under another name, that are links (shown as their target's name), that Grep skips as binary (Read opens them), or that are left out.`,
+      `${NOTES_FILE}: the files that tree/ shows under another name, that are links (shown as their target's name), that Grep skips as binary (Read opens them), that Git LFS stores (shown as a pointer with a hash and a size), or that are left out.`,
   ].filter((line) => line !== false);
   return `${judge.brief}
 

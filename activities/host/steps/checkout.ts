@@ -1,77 +1,172 @@
-import type { Writable } from 'node:stream';
-import { failed, SUCCEEDED } from '../../../shared/claims/failed.ts';
+import { posix } from 'node:path';
+import { Writable } from 'node:stream';
+import { failed } from '../../../shared/claims/failed.ts';
+import { Failure, Refusal } from '../../../shared/errors.ts';
+import { GitFailure } from '../../../shared/git/failure.ts';
+import { unappliedFilters } from '../../../shared/git/filters.ts';
 import type { ClaimRepository } from '../../../shared/schemas/claims.ts';
-import type { StepOutcome } from '../../../shared/temporal/contracts.ts';
-import { gitRemotePath } from '../gateway/gateway.ts';
+import type { Failed } from '../../../shared/temporal/contracts.ts';
+import { cut, oneLine, printable } from '../../../shared/text.ts';
+import { gitRemotePath, submoduleRemotePath } from '../gateway/addresses.ts';
 import type { Sandbox } from '../sandbox/sandbox.ts';
+import type { Absent, Submodules } from '../submodules/submodules.ts';
+import { CHECK_OUT, CHECK_OUT_SUBMODULE, NO_GIT_LFS } from './checkout-script.ts';
 import { runLimited, type TimeLimit } from './run-limited.ts';
-import { seedPath, type Seed } from './seed.ts';
+import { seedPath } from './seed.ts';
+import type { Source } from './site.ts';
 
-/**
- * Git runs inside the sandbox, since the host never runs anything in a folder that a sandbox can write.
- * There it trusts every owner, since a step that runs as root may give a checkout away.
- */
-const CHECK_OUT = `
-set -e
-url=$1 path=$2 branch=$3 commit=$4 is_cloned=$5 seed=$6
-clone() {
-  printf '[safe]\\ndirectory = *\\n' >> "$HOME/.gitconfig"
-  [ ! -d "$seed" ] || set -- --reference "$seed"
-  git -c core.fsync=none clone --quiet --no-checkout "$@" \\
-    -c user.name='OuterLayer build' -c user.email=build@outerlayer.invalid \\
-    -c push.default=current -c branch."$branch".remote=origin -c branch."$branch".merge=refs/heads/"$branch" \\
-    "$url" "$path"
-  cd "$path"
-  if [ -d "$seed" ]; then
-    cp "$seed"/objects/pack/* .git/objects/pack
-    rm .git/objects/info/alternates
-  fi
-  obtain
-}
-obtain() {
-  git cat-file -e "$commit" 2>/dev/null || git fetch --quiet origin "$commit"
-}
-# Gives what a new clone would. Attributes can change how any file is written, so new ones need a new clone.
-catch_up() {
-  cd "$path" && git fetch --quiet --force --prune --prune-tags && obtain &&
-    git diff --quiet HEAD "$commit" -- ':(glob)**/.gitattributes' &&
-    default=$(git symbolic-ref --short refs/remotes/origin/HEAD) &&
-    git update-ref "refs/heads/\${default#origin/}" "refs/remotes/$default"
-}
-if [ "$is_cloned" = false ]; then clone
-elif ! catch_up; then cd /; rm -rf "$path"; clone
-fi
-git checkout --quiet -B "$branch" "$commit"
-echo "Checked out $branch at $commit in $path"
-`;
-
-export interface Checkout {
-  repository: ClaimRepository;
-  seed?: Seed | undefined;
+export interface Checkout extends Source {
   commit: string;
-  /** The sandbox has an untouched checkout of an earlier commit. */
+  /**
+   * Given in the checks' sandbox alone, and true when that has an untouched checkout of an earlier commit.
+   */
   isCloned?: boolean;
 }
+
+export interface CheckedOut {
+  status: 'succeeded';
+  /** Sentences on what the checkouts lack, for the agent. They are in the log too. */
+  notes: string[];
+}
+
+interface Place {
+  sandbox: Sandbox;
+  limit: TimeLimit;
+  log: Writable;
+}
+
+const MAX_KEPT_OUTPUT = 8192;
+const MAX_NOTES = 20;
 
 export async function checkOut(
   sandbox: Sandbox,
   checkouts: Checkout[],
   limit: TimeLimit,
   log: Writable,
-): Promise<StepOutcome> {
-  for (const { repository, seed, commit, isCloned = false } of checkouts) {
-    const { name, branch } = repository;
-    const url = sandbox.gatewayUrl + gitRemotePath(name);
-    const path = checkoutPath(sandbox, repository);
-    const args = [url, path, branch, commit, String(isCloned), seedPath(sandbox, name)];
-    await seed?.make();
-    const outcome = await runLimited(sandbox, `Checking out ${name}`, limit, {
-      argv: ['sh', '-c', CHECK_OUT, 'checkout', ...args],
-      stdout: log,
-    });
-    if (outcome.status === 'failed') return failed('environment_failed', outcome.reason);
+): Promise<CheckedOut | Failed> {
+  const notes: string[] = [];
+  try {
+    for (const checkout of checkouts) notes.push(...(await checkOutOne({ sandbox, limit, log }, checkout)));
+  } catch (error) {
+    // The host's own git and the control plane are machinery, which is tried again.
+    if (!(error instanceof Failure) || error instanceof GitFailure || error instanceof Refusal) throw error;
+    return failed('environment_failed', error.message);
   }
-  return SUCCEEDED;
+  for (const note of notes) log.write(`${note}\n`);
+  return { status: 'succeeded', notes: notes.slice(0, MAX_NOTES) };
+}
+
+async function checkOutOne(place: Place, checkout: Checkout): Promise<string[]> {
+  const { sandbox } = place;
+  const { repository, mirror, seed, submodules, commit, isCloned = false } = checkout;
+  const { name, branch, primary } = repository;
+  await seed?.make();
+  const found = await runScript(place, name, CHECK_OUT, [
+    sandbox.gatewayUrl + gitRemotePath(name),
+    checkoutPath(sandbox, repository),
+    commit,
+    submodules && !primary ? redirections(sandbox, submodules, name) : '',
+    branch,
+    String(isCloned),
+    seedPath(sandbox, name),
+  ]);
+  const filters = found.includes('attributes') ? await unappliedFilters(mirror, commit) : [];
+  const absent =
+    submodules && found.includes('submodules') ? await checkOutSubmodules(place, checkout, submodules) : [];
+  return [
+    ...filters.map(
+      (filter) =>
+        `The runner does not set up the git filter "${filter}", so its files are checked out and committed unfiltered.`,
+    ),
+    ...absent.map(({ reason }) => reason),
+  ].map((note) => `In ${name}: ${note}`);
+}
+
+async function checkOutSubmodules(
+  place: Place,
+  checkout: Checkout,
+  submodules: Submodules,
+): Promise<Absent[]> {
+  const { sandbox } = place;
+  const { served, absent } = await submodules.at(checkout.repository.name, checkout.commit);
+  if (checkout.isCloned !== undefined) await refuseLostCommits(checkout.repository, absent, submodules);
+  for (const { entry, parent, repository, commit } of served) {
+    const folder = posix.join(checkoutPath(sandbox, checkout.repository), parent);
+    await runScript(place, `${repository} as a submodule`, CHECK_OUT_SUBMODULE, [
+      sandbox.gatewayUrl + submoduleRemotePath(repository),
+      posix.join(folder, entry.path),
+      commit,
+      folder,
+      entry.name,
+      entry.url,
+    ]);
+  }
+  return absent;
+}
+
+/** A build can repair a submodule whose commit is nowhere. No check passes a change that made it so. */
+async function refuseLostCommits(
+  { name, base }: ClaimRepository,
+  absent: Absent[],
+  submodules: Submodules,
+): Promise<void> {
+  const lost = absent.filter(({ lacks }) => lacks !== undefined);
+  if (lost.length === 0) return;
+  const before = (await submodules.at(name, base)).absent;
+  const added = lost.find(({ lacks }) => !before.some((earlier) => earlier.lacks === lacks));
+  if (added) throw new Failure(added.reason);
+}
+
+/** Git settings that lead a repository's usual URLs to the gateway, for `git submodule add`. */
+function redirections({ gatewayUrl }: Sandbox, submodules: Submodules, name: string): string {
+  const section = `[url "${gatewayUrl}${submoduleRemotePath(name)}"]`;
+  return submodules
+    .spellingsOf(name)
+    .map((url) => `${section}\ninsteadOf = ${JSON.stringify(printable(url))}\n`)
+    .join('');
+}
+
+/** Resolves to the words that the script reported, and throws a `Failure` with git's own reason. */
+async function runScript(
+  { sandbox, limit, log }: Place,
+  what: string,
+  script: string,
+  args: string[],
+): Promise<string[]> {
+  const [report, errors] = [new Ending(), new Ending(log)];
+  const outcome = await runLimited(sandbox, `Checking out ${what}`, limit, {
+    argv: ['sh', '-c', script, 'checkout', ...args],
+    stdout: report,
+    stderr: errors,
+  });
+  if (outcome.status !== 'failed') return report.text.split('\n');
+  if (outcome.reason.endsWith(`status ${NO_GIT_LFS}.`)) {
+    throw new Failure(
+      `${what} uses Git LFS, and the sandbox has no git-lfs. Install it in the image, or on the host under bubblewrap. ` +
+        'To build with pointer files, set GIT_LFS_SKIP_SMUDGE=1 in runner.env.',
+    );
+  }
+  const [, line = ''] = /^(?:Error downloading object|remote|fatal|error): (.*)/m.exec(errors.text) ?? [];
+  // Git-lfs names the file twice and the object three times before it gives the cause.
+  const cause = line.replace(/ \(\w+\): Smudge error: .*?\(\w{64}\):( \[\w{64}\])?/, ':');
+  throw new Failure(`${outcome.reason} ${cut(oneLine(printable(cause)), 600)}`.trim());
+}
+
+/** Keeps the end of what it is given, and passes all of it on. */
+class Ending extends Writable {
+  text = '';
+  readonly #next: Writable | undefined;
+
+  constructor(next?: Writable) {
+    super();
+    this.#next = next;
+  }
+
+  override _write(chunk: Buffer, _encoding: string, done: () => void): void {
+    this.text = (this.text + chunk.toString()).slice(-MAX_KEPT_OUTPUT);
+    this.#next?.write(chunk);
+    done();
+  }
 }
 
 export function checkoutPath(sandbox: Sandbox, { name }: Pick<ClaimRepository, 'name'>): string {

@@ -35,6 +35,7 @@ export class Seed {
 
   async #write(): Promise<void> {
     if (this.#mirror.isShallow() || !(await isLarge(this.#mirror))) return;
+    if (!(await this.#mirror.hasCommits([this.#commit]))) return;
     await mkdir(join(this.#folder, 'refs/heads'), { recursive: true });
     await Promise.all([
       this.#mirror.writePack(this.#commit, join(this.#folder, 'objects')),

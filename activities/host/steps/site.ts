@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { UsageError } from '../../../shared/errors.ts';
+import { Failure, UsageError } from '../../../shared/errors.ts';
 import { Mirror } from '../../../shared/git/mirror.ts';
 import type { Access, AccessKind, ClaimRepository, Order } from '../../../shared/schemas/claims.ts';
 import type { RunnerSettings } from '../../../shared/schemas/settings.ts';
@@ -7,6 +7,7 @@ import { claimImage } from '../environment/image-source.ts';
 import type { GatewayOptions } from '../gateway/gateway.ts';
 import { chooseEnvironment } from '../sandbox/index.ts';
 import { mountsInputs, type Environment } from '../sandbox/sandbox.ts';
+import { Submodules } from '../submodules/submodules.ts';
 import type { Job } from './job.ts';
 import { Rooms } from './rooms.ts';
 import { Seed } from './seed.ts';
@@ -16,6 +17,8 @@ export interface Source {
   mirror: Mirror;
   /** Of the claim's base, where sandboxes can see one. */
   seed?: Seed | undefined;
+  /** Without it, a checkout's submodules stay empty. */
+  submodules?: Submodules | undefined;
 }
 
 /** Where one claim is built: its order, its settings, its mirrors, and each sandbox that it has opened. */
@@ -27,6 +30,8 @@ export class Site {
   /** The primary comes first. */
   readonly sources: Source[];
   readonly rooms: Rooms;
+  readonly submodules: Submodules;
+  readonly #mirrors: Map<string, Promise<Mirror>>;
 
   private constructor(
     job: Job,
@@ -39,7 +44,15 @@ export class Site {
     this.order = order;
     this.settings = settings;
     this.environment = environment;
-    this.sources = sources;
+    this.#mirrors = new Map(
+      sources.map(({ repository, mirror }) => [repository.name, Promise.resolve(mirror)]),
+    );
+    this.submodules = new Submodules(order, {
+      mirrorOf: (name) => this.#mirrorOf(name),
+      access: (repository, signal = job.stopping) =>
+        this.#access({ repository, kind: 'read', submodule: true }, signal),
+    });
+    this.sources = sources.map((source) => ({ ...source, submodules: this.submodules }));
     this.rooms = new Rooms(job, settings, environment);
   }
 
@@ -71,26 +84,46 @@ export class Site {
     return new Site(job, order, settings, environment, sources);
   }
 
-  /** Makes sure that the mirror has these commits. It asks for access even so, since that is the grant. */
+  /**
+   * Makes sure that the mirror has these commits. It asks for access even so, since that is the grant.
+   * Only the primary's failure is thrown. Another repository's is logged, and shows again in its checkout.
+   */
   async fetch({ repository, mirror }: Source, commits: string[]): Promise<void> {
-    const [access, present] = await Promise.all([
-      this.#access(repository.name, 'read', this.job.stopping),
-      mirror.hasCommits(commits),
-    ]);
-    if (!present) await mirror.fetch(access);
+    try {
+      const [access, present] = await Promise.all([
+        this.#access({ repository: repository.name, kind: 'read' }, this.job.stopping),
+        mirror.hasCommits(commits),
+      ]);
+      if (!present) await mirror.fetch(access);
+    } catch (error) {
+      if (repository.primary || !(error instanceof Failure)) throw error;
+      this.job.logs.note(`${repository.name} cannot be fetched: ${error.message}`);
+    }
   }
 
   /** What a gateway needs to serve the claim's repositories. */
   gitRemote(mode: 'fetch' | 'fetch and push'): GatewayOptions['git'] {
     return {
       repositories: this.sources,
+      submodules: this.submodules,
       pushes: mode === 'fetch and push',
-      access: (repository, kind, signal) => this.#access(repository, kind, signal),
+      access: (repository, kind, signal) => this.#access({ repository, kind }, signal),
     };
   }
 
-  #access(repository: string, kind: AccessKind, signal?: AbortSignal): Promise<Access> {
+  /** Always the same object, so that fetches take turns. */
+  #mirrorOf(name: string): Promise<Mirror> {
+    const mirror =
+      this.#mirrors.get(name) ?? Mirror.open(this.job.runnerFolder.mirror(this.order.factory, name));
+    this.#mirrors.set(name, mirror);
+    return mirror;
+  }
+
+  #access(
+    body: { repository: string; kind: AccessKind; submodule?: true },
+    signal?: AbortSignal,
+  ): Promise<Access> {
     const { api, params } = this.job;
-    return api.call('POST /v1/claims/:claim/access', { params, body: { repository, kind }, signal });
+    return api.call('POST /v1/claims/:claim/access', { params, body, signal });
   }
 }

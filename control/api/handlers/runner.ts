@@ -15,7 +15,7 @@ import { saveResult } from '../../store/evidence.ts';
 import { subjectOf } from '../../store/heads.ts';
 import { insertKey, revokeKeys } from '../../store/keys.ts';
 import { appendLog } from '../../store/logs.ts';
-import { readRepository } from '../../store/repositories.ts';
+import { allRepositories, readRepository } from '../../store/repositories.ts';
 import { saveStage } from '../../store/stages.ts';
 import type { ClaimRow } from '../../store/tables.ts';
 import { now } from '../../store/values.ts';
@@ -33,6 +33,7 @@ export const runnerHandlers: Handlers<keyof typeof runnerRoutes> = {
       queue: claim.queue,
       runsAgent: claim.runsAgent === 1,
       repositories,
+      linked: (await allRepositories(services.db, factory)).map(({ name, url }) => ({ name, url })),
       // When this mirror cannot tell, the runner looks in its own.
       mayHaveRecipe:
         primary !== undefined &&
@@ -63,10 +64,10 @@ export const runnerHandlers: Handlers<keyof typeof runnerRoutes> = {
     },
 
   'POST /v1/claims/:claim/access': async ({ services: { db, forge }, key, factory, claim: known, body }) => {
-    await checkAccess(db, factory, known, body.repository, body.kind);
+    await checkAccess(db, factory, known, body);
     const access = await forge.access(await readRepository(db, factory, body.repository), body.kind);
     return async (tx, { claim }) => {
-      await checkAccess(tx, factory, claim, body.repository, body.kind);
+      await checkAccess(tx, factory, claim, body);
       await auditAccess(tx, { ...body, key, claim: claim.id });
       return access;
     };

@@ -9,7 +9,9 @@ import type { GitHub } from './index.ts';
 export async function serveGit(github: GitHub, request: IncomingMessage, response: ServerResponse) {
   const url = new URL(request.url!, github.url);
   const [, name = '', path] =
-    /^\/([^/]+\/[^/]+?)(?:\.git)?(\/info\/refs|\/git-[a-z]+-pack)$/.exec(url.pathname) ?? [];
+    /^\/([^/]+\/[^/]+?)(?:\.git)?(\/info\/refs|\/git-[a-z]+-pack|\/info\/lfs\/objects\/batch)$/.exec(
+      url.pathname,
+    ) ?? [];
   const refuse = (status: number, message: string) =>
     void response.writeHead(status, { 'content-type': 'text/plain' }).end(message);
   const basic = /^basic (.+)$/i.exec(request.headers.authorization ?? '')?.[1] ?? '';
@@ -23,12 +25,14 @@ export async function serveGit(github: GitHub, request: IncomingMessage, respons
   if (token.installation?.state === 'suspended') return refuse(403, 'This installation has been suspended.');
   const repository = github.find(name);
   if (!repository || !reaches(token, repository)) return refuse(404, 'Repository not found.');
-  const pushes = request.url!.endsWith('git-receive-pack');
+  const input = await buffer(request);
+  const batch = path?.endsWith('/batch') ? JSON.parse(input.toString()) : undefined;
+  const pushes = request.url!.endsWith('git-receive-pack') || batch?.operation === 'upload';
   if (!permits(token.permissions, pushes ? 'contents:write' : 'contents:read')) {
     return refuse(403, 'Write access to repository not granted.');
   }
 
-  const input = await buffer(request);
+  if (batch) return github.lfs.answer(repository.name, batch, response);
   repository.noticePushes();
   const env = {
     PATH: process.env.PATH,

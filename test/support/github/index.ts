@@ -7,6 +7,7 @@ import { type Fault, serveApi } from './api.ts';
 import { App, type Installation } from './app.ts';
 import type { Json } from './description.ts';
 import { serveGit } from './git-server.ts';
+import { LfsStorage } from './lfs-storage.ts';
 import { GitHubRepository } from './repository.ts';
 import { installationJson } from './shapes.ts';
 import { Webhooks } from './webhooks.ts';
@@ -36,6 +37,7 @@ export async function startGitHub(): Promise<GitHub> {
   onTestFinished(() => {
     github.webhooks.url = undefined;
     server.close().closeAllConnections();
+    github.lfs.close();
     expect(github.violations, "what broke GitHub's description").toEqual([]);
   });
   return github;
@@ -46,6 +48,7 @@ export class GitHub {
   readonly apiUrl: string;
   readonly app = new App();
   readonly webhooks = new Webhooks();
+  readonly lfs = new LfsStorage();
   readonly repositories: GitHubRepository[] = [];
   readonly requests: { route: string; params: Json; query: Json; body?: Json; status: number }[] = [];
   readonly faults: Fault[] = [];

@@ -4,6 +4,7 @@ import { GitFailure, withoutCredentials } from '../../../../shared/git/failure.t
 import { git, tryGit } from '../../../../shared/git/run.ts';
 import type { Access } from '../../../../shared/schemas/claims.ts';
 import { counted } from '../../../../shared/text.ts';
+import { pushedPointers } from './lfs/pushed-pointers.ts';
 import type { Quarantine } from './quarantine.ts';
 import { branchHead, type Remote } from './remote.ts';
 import { NO_COMMIT, type Update } from './updates.ts';
@@ -36,6 +37,7 @@ export async function deliver(delivery: Delivery): Promise<void> {
   const shown = lease === undefined || lease === remote.repository.merged ? NO_COMMIT : lease;
   if (update.from !== shown) throw new Failure(MOVED);
   await keepOthersCommits(delivery, lease);
+  await deliverLfsObjects(delivery);
   try {
     await pushToOrigin(delivery, lease);
   } catch (error) {
@@ -69,6 +71,14 @@ async function keepOthersCommits(
   }
   // Noted before the push, which can land without our learning of it.
   for (const commit of added) ownCommits.add(commit);
+}
+
+/** They go first, so that the origin never has a pointer without its object. */
+async function deliverLfsObjects({ remote, update, quarantine, access, signal }: Delivery): Promise<void> {
+  const { repository, mirror, uploads } = remote;
+  const known = [repository.base, repository.start, '--branches'];
+  const objects = await pushedPointers(mirror, update.to, known, { variables: quarantine, signal });
+  if (objects.length > 0) await uploads.deliver({ mirror, access, signal }, objects, repository.branch);
 }
 
 /** Throws a `GitFailure` when the outcome is unknown, and a plain `Failure` when the answer was no. */

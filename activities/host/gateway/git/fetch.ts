@@ -3,10 +3,10 @@ import { Failure } from '../../../../shared/errors.ts';
 import { git, type GitOptions } from '../../../../shared/git/run.ts';
 import type { Exchange, Log } from '../exchange.ts';
 import { FLUSH, GitBody, packet, startReply } from './packets.ts';
-import { branchHead, claimRef, type Remote } from './remote.ts';
+import { branchHead, claimRef, type ReadableRemote } from './remote.ts';
 
 /** The request that begins every fetch. The supervisor has made sure of the commits for the first. */
-export async function advertiseFetch(remote: Remote, exchange: Exchange): Promise<void> {
+export async function advertiseFetch(remote: ReadableRemote, exchange: Exchange): Promise<void> {
   const access = await remote.access('read', exchange.signal);
   if (remote.isCloned) await remote.mirror.fetch(access, exchange.signal);
   remote.isCloned = true;
@@ -17,7 +17,7 @@ export async function advertiseFetch(remote: Remote, exchange: Exchange): Promis
   );
 }
 
-export async function serveFetch(remote: Remote, exchange: Exchange, log: Log): Promise<void> {
+export async function serveFetch(remote: ReadableRemote, exchange: Exchange, log: Log): Promise<void> {
   const input = Readable.from(await new GitBody(exchange.request).whole());
   const output = startReply(exchange.response, 'git-upload-pack-result');
   try {
@@ -26,25 +26,25 @@ export async function serveFetch(remote: Remote, exchange: Exchange, log: Log): 
     output.end();
   } catch (error) {
     if (!(error instanceof Failure)) throw error;
-    log(`Refused a fetch from ${remote.repository.name}: ${error.message}`);
+    log(`Refused a fetch from ${remote.name}: ${error.message}`);
     // At this stage git shows no body of an HTTP error. If upload-pack has begun, it has given its own reason.
     output.end(output.headersSent ? undefined : packet(`ERR ${error.message}\n`));
   }
 }
 
 async function uploadPack(
-  remote: Remote,
+  remote: ReadableRemote,
   exchange: Exchange,
   flags: string[],
   streams: GitOptions,
 ): Promise<Buffer> {
-  const { folder } = remote.mirror;
-  const { merged } = remote.repository;
+  const { repository, mirror } = remote;
+  const { folder } = mirror;
   // A sandbox that saw the merged head would take it for work to continue.
-  const isStale = merged !== undefined && (await branchHead(remote)) === merged;
+  const isStale = repository?.merged && (await branchHead({ repository, mirror })) === repository.merged;
   return git(folder, ['upload-pack', '--stateless-rpc', '--strict', ...flags, folder], {
     ...streams,
-    settings: isStale ? [['uploadpack.hideRefs', claimRef(remote.repository)]] : [],
+    settings: isStale ? [['uploadpack.hideRefs', claimRef(repository)]] : [],
     variables: isVersion2(exchange) ? { GIT_PROTOCOL: 'version=2' } : {},
     signal: exchange.signal,
   });

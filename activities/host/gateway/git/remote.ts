@@ -1,14 +1,24 @@
+import { Refusal } from '../../../../shared/errors.ts';
 import type { Mirror } from '../../../../shared/git/mirror.ts';
 import { BRANCH_PREFIX, localRefs } from '../../../../shared/git/refs.ts';
 import type { Access, AccessKind, ClaimRepository } from '../../../../shared/schemas/claims.ts';
+import type { LfsUploads } from './lfs/uploads.ts';
 
-/** One repository of the claim, as one sandbox sees it. */
-export interface Remote {
-  repository: ClaimRepository;
+/** A repository that one sandbox can fetch from. */
+export interface ReadableRemote {
+  name: string;
+  /** Absent for a submodule's remote. */
+  repository?: ClaimRepository;
   mirror: Mirror;
   access(kind: AccessKind, signal: AbortSignal): Promise<Access>;
   /** False until the sandbox has begun its first clone. */
   isCloned: boolean;
+}
+
+/** One repository of the claim, as one sandbox sees it. */
+export interface Remote extends ReadableRemote {
+  repository: ClaimRepository;
+  uploads: LfsUploads;
   /** The commits that this gateway brought to the claim's branch. */
   ownCommits: Set<string>;
 }
@@ -18,6 +28,14 @@ export function claimRef({ branch }: ClaimRepository): string {
 }
 
 /** Where the claim's branch was at the mirror's last fetch. */
-export async function branchHead({ repository, mirror }: Remote): Promise<string | undefined> {
+export async function branchHead({
+  repository,
+  mirror,
+}: Pick<Remote, 'repository' | 'mirror'>): Promise<string | undefined> {
   return (await localRefs(mirror.folder)).get(claimRef(repository));
+}
+
+/** A 401 would make git ask for a password in place of showing the message. */
+export function asForbidden(error: unknown): never {
+  throw error instanceof Refusal ? new Refusal(403, error.code, error.message) : error;
 }

@@ -1,0 +1,86 @@
+// Git runs inside the sandbox, since the host never runs anything in a folder that a sandbox can write.
+// Standard output carries one word for each thing that the host must follow up. All else goes to standard error.
+
+/** The status of a script that needs git-lfs and finds none. */
+export const NO_GIT_LFS = 90;
+
+const FUNCTIONS = String.raw`
+set -e
+has_lfs() { command -v git-lfs >/dev/null; }
+# Git starts the LFS filter only for a file that asks for it. The URLs outrank those of a .lfsconfig.
+clone() {
+  if has_lfs || [ -z "$GIT_LFS_SKIP_SMUDGE" ]; then
+    set -- "$@" -c filter.lfs.process='git-lfs filter-process' -c filter.lfs.required=true
+  fi
+  git -c core.fsync=none clone --quiet --no-checkout "$@" \
+    -c lfs.url="$url/info/lfs" -c lfs.pushurl="$url/info/lfs" -c lfs.activitytimeout=0 \
+    -c lfs.locksverify=false -c lfs.setlockablereadonly=false \
+    -c user.name='OuterLayer build' -c user.email=build@outerlayer.invalid \
+    -- "$url" "$path"
+  cd "$path"
+}
+obtain() {
+  git cat-file -e "$commit" 2>/dev/null || git fetch --quiet origin "$commit"
+}
+check_out() {
+  if ! git checkout --quiet --force "$@" "$commit" >&2; then
+    if ! has_lfs && git grep -qF filter=lfs "$commit" -- ':(glob)**/.gitattributes'; then exit ${NO_GIT_LFS}; fi
+    exit 1
+  fi
+  if [ -f .gitattributes ]; then echo attributes; keep_as_committed; fi
+}
+# A file that was committed against its attributes, such as with CRLF under "text", differs from the start, so it
+# is exempted from them. An index that is older than its files makes git read each of them.
+keep_as_committed() {
+  touch -t 198001010000 .git/index
+  changed=$(git -c core.quotePath=false diff-files --name-only -- . ':(exclude,attr:text=auto)')
+  touch .git/index
+  [ -n "$changed" ] || return 0
+  mkdir -p .git/info
+  printf '%s\n' "$changed" |
+    sed -e '/^"/d' -e 's/[][*? ]/?/g' -e 's|.*|/& -text -eol -ident -filter !working-tree-encoding|' >> .git/info/attributes
+  printf '%s\n' "$changed" | git checkout-index --force -u --stdin
+}
+`;
+
+/** It trusts every owner, since a step that runs as root may give a checkout away. */
+export const CHECK_OUT = String.raw`${FUNCTIONS}
+url=$1 path=$2 commit=$3 settings=$4 branch=$5 is_cloned=$6 seed=$7
+start() {
+  printf '[safe]\ndirectory = *\n%s' "$settings" >> "$HOME/.gitconfig"
+  [ ! -d "$seed" ] || set -- --reference "$seed"
+  clone "$@" -c push.default=current -c branch."$branch".remote=origin -c branch."$branch".merge=refs/heads/"$branch"
+  if [ -d "$seed" ]; then
+    cp "$seed"/objects/pack/* .git/objects/pack
+    rm .git/objects/info/alternates
+  fi
+  obtain
+}
+# Gives what a new clone would. Attributes can change how any file is written, so new ones need a new clone.
+catch_up() {
+  cd "$path" && [ ! -f .git/info/attributes ] && git fetch --quiet --force --prune --prune-tags && obtain &&
+    git diff --quiet HEAD "$commit" -- ':(glob)**/.gitattributes' &&
+    default=$(git symbolic-ref --short refs/remotes/origin/HEAD) &&
+    git update-ref "refs/heads/${'$'}{default#origin/}" "refs/remotes/$default"
+}
+if [ "$is_cloned" = false ]; then start
+elif ! catch_up; then cd /; rm -rf "$path"; start
+fi
+check_out -B "$branch"
+[ ! -f .gitmodules ] || echo submodules
+echo "Checked out $branch at $commit in $path" >&2
+`;
+
+/** Leaves what `git submodule update --init` would, and follows no URL of `.gitmodules`. */
+export const CHECK_OUT_SUBMODULE = String.raw`${FUNCTIONS}
+url=$1 path=$2 commit=$3 parent=$4 name=$5 declared=$6
+# "git submodule sync" puts the declared URL back.
+clone -c "url.$url.insteadOf=$declared"
+obtain
+check_out --detach
+cd "$parent"
+git config "submodule.$name.url" "$url"
+git config "submodule.$name.active" true
+said=$(git --literal-pathspecs submodule absorbgitdirs -- "$path" 2>&1) || { printf '%s\n' "$said" >&2; exit 1; }
+echo "Checked out the submodule $path at $commit" >&2
+`;

@@ -1,0 +1,36 @@
+import { upstreamOf } from '../../../shared/git/local-origin.ts';
+import { likeness, resolveUrl } from '../../../shared/git/repository-url.ts';
+import type { LinkedRepository } from '../../../shared/schemas/claims.ts';
+
+/** The factory's repositories, by the URLs that a submodule can know them under. A URL is only ever compared. */
+export class Linked {
+  readonly #repositories: LinkedRepository[];
+  #spellings: Promise<LinkedRepository[]> | undefined;
+
+  constructor(repositories: LinkedRepository[]) {
+    this.#repositories = repositories;
+  }
+
+  urlOf(name: string): string | undefined {
+    return this.#repositories.find((repository) => repository.name === name)?.url;
+  }
+
+  /** The linked repository that `url` names in a file of `parent`, and the URL in full. */
+  async resolve(parent: string, url: string): Promise<{ name: string | undefined; url: string }> {
+    const spellings = await (this.#spellings ??= this.#withUpstreams());
+    const urls = spellings.filter(({ name }) => name === parent).map((one) => resolveUrl(one.url, url));
+    const best = (level: number): LinkedRepository | undefined =>
+      spellings.find((one) => urls.some((candidate) => likeness(one.url, candidate) === level));
+    return { name: (best(2) ?? best(1))?.name, url: urls.at(-1) ?? url };
+  }
+
+  /** A clone on this host also stands for the repository that it was cloned from. */
+  async #withUpstreams(): Promise<LinkedRepository[]> {
+    const spellings = [...this.#repositories];
+    for (const { name, url } of this.#repositories) {
+      const upstream = await upstreamOf(url);
+      if (upstream !== undefined) spellings.push({ name, url: upstream });
+    }
+    return spellings;
+  }
+}
