@@ -9,6 +9,7 @@ import type { RunnerSettings } from '../../../../shared/schemas/settings.ts';
 import { oneLine, printable } from '../../../../shared/text.ts';
 import { outOfTime, timeLimit } from '../../steps/run-limited.ts';
 import { findImage, openEngine } from './engine.ts';
+import { isRefusal, loginsForBuild } from './registry-logins.ts';
 
 /** The names under which the engine gets the Dockerfile, and is told to keep it out of `COPY .`. */
 export const OWN_FILES = ['.outerlayer.Dockerfile', '.dockerignore'] as const;
@@ -69,7 +70,11 @@ export async function buildImage(plan: ImagePlan, workshop: Workshop): Promise<s
   } catch (error) {
     workshop.stopping?.throwIfAborted();
     if (limit.signal.aborted) throw new UsageError(outOfTime(subject, limit).reason);
-    throw new UsageError(`${subject} failed (${oneLine(printable(messageOf(error)))}).`);
+    const cause = oneLine(printable(messageOf(error)));
+    const fix = isRefusal(cause)
+      ? " If an image in it is private, log in as the runner's account with `docker login`."
+      : '';
+    throw new UsageError(`${subject} failed (${cause}).${fix}`);
   }
 }
 
@@ -92,6 +97,7 @@ async function runBuild(
     memory,
     memswap: memory,
     forcerm: true,
+    registryconfig: await loginsForBuild(),
     abortSignal: signal,
   })) as Readable;
   // The engine gives up a build whose connection closes.

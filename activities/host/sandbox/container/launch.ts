@@ -77,12 +77,15 @@ export async function launchContainer(
 }
 
 function hostConfig({ limits }: SandboxSpec, { mounts }: Tools, names: string[] = []): Docker.HostConfig {
+  const confined = confinement(limits);
   return {
-    ...confinement(limits),
+    ...confined,
     NetworkMode: 'none',
     ExtraHosts: names.map((name) => `${name}:127.0.0.1`),
     Init: true,
     AutoRemove: true,
+    // Under an SELinux label it could not read the mounts, and to relabel them would change the host's own Node.
+    SecurityOpt: [...(confined.SecurityOpt as string[]), 'label=disable'],
     Mounts: mounts.map(({ source, target }) => ({
       Type: 'bind',
       Source: source,

@@ -1,6 +1,7 @@
+import { dirname } from 'node:path';
 import type { Limits } from '../../../../shared/schemas/settings.ts';
 import { paths } from '../protocol.ts';
-import { toolsPath } from '../tools.ts';
+import { suppliedClaude, toolsPath } from '../tools.ts';
 
 /** Where the guest finds BusyBox once the image is its root. */
 export const guestBusybox: string = toolsPath('busybox');
@@ -25,7 +26,10 @@ mount -t ext4 -o noinit_itable $(drive writes) /writes
 mkdir /writes/upper /writes/work
 mount -t overlay -o lowerdir=/image,upperdir=/writes/upper,workdir=/writes/work,redirect_dir=on overlay /new
 mkdir -p /new/proc /new/sys /new/dev /new/etc /new${paths.inputs}
-mount -t squashfs -o ro $(drive tools) /new${paths.inputs}`;
+mount -t squashfs -o ro $(drive tools) /new${paths.inputs}
+if grep -qx claude /sys/block/vd*/serial; then
+  mount -t squashfs -o ro $(drive claude) /new${dirname(suppliedClaude)}
+fi`;
 
 /** Steps get no drive's device and no kernel setting, through which a root could undo the rest. */
 const mountSystem = `

@@ -1,13 +1,17 @@
-import { truncate, writeFile } from 'node:fs/promises';
-import { join, relative } from 'node:path';
+import { chmod, mkdir, truncate, writeFile } from 'node:fs/promises';
+import { basename, join, relative } from 'node:path';
+import { cachedFile } from '../cached-file.ts';
 import { paths } from '../protocol.ts';
 import { removeFolder } from '../remove-folder.ts';
-import type { Mount } from '../tools.ts';
+import type { SandboxSpec } from '../sandbox.ts';
+import { suppliedClaude, type Mount } from '../tools.ts';
 import { runProgram } from './programs.ts';
 
 /** Packs what other back ends mount at `paths.inputs`. Returns the file. */
 export async function makeToolsDrive(folder: string, mounts: Mount[]): Promise<string> {
   const [tree, file] = [join(folder, 'tools-tree'), join(folder, 'tools')];
+  await mkdir(tree);
+  await chmod(tree, 0o755);
   for (const { source, target } of mounts) {
     // A source that is a link is followed, as by a mount. The links within a folder are not.
     const options = ['-RHT', '--preserve=mode,timestamps', '--reflink=auto', '--'];
@@ -28,6 +32,12 @@ export async function makeToolsDrive(folder: string, mounts: Mount[]): Promise<s
   ]);
   await removeFolder(tree);
   return file;
+}
+
+/** Claude Code is too large to pack at each boot, so it has a drive that is kept. Returns the file. */
+export function obtainClaudeDrive(source: string, spec: SandboxSpec): Promise<string> {
+  const mount = { source, target: join(paths.inputs, basename(suppliedClaude)) };
+  return cachedFile(spec, 'claude', source, () => makeToolsDrive(spec.folder, [mount]));
 }
 
 /** An empty disk, which takes up only what the guest writes. Returns the file. */
