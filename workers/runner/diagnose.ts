@@ -5,6 +5,7 @@ import { PassThrough } from 'node:stream';
 import { text } from 'node:stream/consumers';
 import { credentialProblem, noClaudeReason } from '../../activities/host/claude/access.ts';
 import { RunnerFolder } from '../../activities/host/job/runner-folder.ts';
+import { checkToolchains } from '../../activities/host/sandbox/bubblewrap/unseen-tools.ts';
 import { describeEngine, mountProblem } from '../../activities/host/sandbox/container/engine-advice.ts';
 import { findEngineSocket } from '../../activities/host/sandbox/container/engine-socket.ts';
 import { checkEngine, engineInfo } from '../../activities/host/sandbox/container/engine.ts';
@@ -48,6 +49,8 @@ export async function* diagnose(home: string, settings: RunnerSettings): AsyncGe
   for (const isolation of Isolation.options.filter((one) => one !== 'hooks' || one === settings.isolation)) {
     yield await attempt(isolation, () => trySandbox(folder, { ...settings, isolation }, images));
   }
+  if ((settings.isolation ?? 'builtin:bubblewrap') === 'builtin:bubblewrap')
+    yield await attempt('toolchains', () => checkToolchains(settings.toolFolders));
 }
 
 async function attempt(name: string, check: () => string | Promise<string>): Promise<Diagnosis> {

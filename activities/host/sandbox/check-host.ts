@@ -1,11 +1,17 @@
 import type { RunnerSettings } from '../../../shared/schemas/settings.ts';
 import { checkBubblewrap } from './bubblewrap/program.ts';
+import { checkToolFolders } from './bubblewrap/tool-folders.ts';
 import { checkEngine, checkEngineMounts } from './container/engine.ts';
 import { checkVmParts } from './vm/check.ts';
 
 /** Throws what this host lacks for its kind of sandbox. It is cheap, and fetches no image, since a recipe may name another. */
-export async function checkHost({ isolation, vm }: Pick<RunnerSettings, 'isolation' | 'vm'>): Promise<void> {
+export async function checkHost({
+  isolation,
+  vm,
+  toolFolders = [],
+}: Pick<RunnerSettings, 'isolation' | 'vm'> & { toolFolders?: string[] }): Promise<void> {
   if (isolation === 'hooks') return;
+  if (isolation === undefined || isolation === 'builtin:bubblewrap') checkToolFolders(toolFolders);
   if (isolation === 'builtin:bubblewrap') return checkBubblewrap();
   if (isolation === 'builtin:vm') return checkVmParts(vm).then(checkEngine);
   const checkContainers = (): Promise<void> => checkEngine().then(checkEngineMounts);
