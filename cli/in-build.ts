@@ -2,6 +2,7 @@
 import { Client } from '../shared/client/client.ts';
 import { UsageError } from '../shared/errors.ts';
 import { addEmit } from './commands/emit.ts';
+import { addUnpushed } from './commands/unpushed.ts';
 import { addWork } from './commands/work.ts';
 import { endpointFromEnvironment, type Connect } from './connection/connect.ts';
 import { createProgram, runProgram } from './program.ts';
@@ -16,4 +17,5 @@ const connect: Connect = (use) => {
 const program = createProgram();
 addWork(program, connect);
 addEmit(program, connect);
+addUnpushed(program);
 void runProgram(program);

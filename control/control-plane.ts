@@ -12,7 +12,7 @@ import { SignalSender } from './signal-sender.ts';
 import { pruneUploads } from './store/chunks.ts';
 import { openSqlite } from './store/database.ts';
 import { pruneReplies } from './store/replies.ts';
-import { pruneArtifacts, pruneLogs } from './store/retention.ts';
+import { pruneArtifacts, pruneLogs, prunePatches } from './store/retention.ts';
 import { now } from './store/values.ts';
 
 export type { LocalKeys };
@@ -80,6 +80,7 @@ async function prune({ db, log, settings }: Services): Promise<void> {
     const before = now(-settings.keepDays * 24 * HOUR_MS);
     await pruneLogs(db, before);
     await pruneArtifacts(db, before);
+    await prunePatches(db, before);
   } catch (error) {
     log.warn({ error: messageOf(error) }, 'Old records were not removed');
   }

@@ -1,5 +1,6 @@
 import { Option, type Command } from 'commander';
-import type { Permission, Role } from '../../shared/schemas/accounts.ts';
+import type { Client } from '../../shared/client/client.ts';
+import type { ClaimScope, Permission, Role } from '../../shared/schemas/accounts.ts';
 import type { Connect } from '../connection/connect.ts';
 import { subcommand } from '../options.ts';
 import { print, table, tell, type Printing } from '../output.ts';
@@ -27,16 +28,22 @@ function addFactory(factory: Command, connect: Connect): void {
       '--governing <owner/repo>',
       'the linked repository whose validators apply to every item, or "none"',
     )
-    .action(async ({ governing, ...options }: Printing & { governing?: string }) => {
-      const { repository } = await connect((api) =>
-        governing === undefined
-          ? api.call('GET /v1/governing', {})
-          : api.call('PUT /v1/governing', { body: { repository: governing === 'none' ? null : governing } }),
-      );
-      print(
-        options,
-        { governing: repository },
-        () => `Each item's checks come from ${repository ?? 'its own repository'}.`,
+    .addOption(
+      new Option('--claims <which>', 'the repositories of a claim whose item names none').choices([
+        'all',
+        'own',
+      ]),
+    )
+    .action(async (options: Printing & { governing?: string; claims?: ClaimScope }) => {
+      const { governing, claims } = await connect((api) => setFactory(api, options));
+      print(options, { governing, claims }, () =>
+        [
+          governing !== undefined && `Each item's checks come from ${governing ?? 'its own repository'}.`,
+          claims &&
+            `A claim holds ${claims === 'own' ? "its item's own" : 'every linked'} repository, unless the item says otherwise.`,
+        ]
+          .filter(Boolean)
+          .join('\n'),
       );
     });
 
@@ -47,6 +54,21 @@ function addFactory(factory: Command, connect: Connect): void {
     );
     print(options, all, () => table(all.map(({ slug, name }) => [slug, name])));
   });
+}
+
+/** Returns what it changed, or everything when it is given no change. */
+async function setFactory(
+  api: Client,
+  { governing, claims }: { governing?: string; claims?: ClaimScope },
+): Promise<{ governing?: string | null; claims?: ClaimScope }> {
+  if (governing === undefined && claims === undefined) {
+    const { repository } = await api.call('GET /v1/governing', {});
+    return { governing: repository, ...(await api.call('GET /v1/claim-scope', {})) };
+  }
+  const body = { repository: governing === 'none' ? null : (governing ?? null) };
+  const named = governing === undefined ? undefined : await api.call('PUT /v1/governing', { body });
+  const scope = claims && (await api.call('PUT /v1/claim-scope', { body: { claims } }));
+  return { governing: named?.repository, ...scope };
 }
 
 function addMember(member: Command, connect: Connect): void {

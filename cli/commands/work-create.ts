@@ -1,20 +1,36 @@
-import type { Command } from 'commander';
+import { Option, type Command } from 'commander';
 import { UsageError } from '../../shared/errors.ts';
 import type { Connect } from '../connection/connect.ts';
 import { readDraft, withDraftOptions, type DraftOptions } from '../item-draft.ts';
 import { subcommand, wholeNumber } from '../options.ts';
 import { print, type Printing } from '../output.ts';
 
+interface CreateOptions extends Printing, DraftOptions {
+  repo: string;
+  title?: string;
+  issue?: number;
+  alone?: boolean;
+  also?: string[];
+}
+
 export function addCreate(work: Command, connect: Connect): void {
   withDraftOptions(subcommand(work, 'create', 'make an item'))
     .requiredOption('--repo <owner/repo>', 'a linked repository')
     .option('--title <text>', 'what is to be built')
     .option('--issue <n>', 'a GitHub issue that supplies what is not given', wholeNumber(1, 2 ** 31 - 1))
-    .action(async (options: Printing & DraftOptions & { repo: string; title?: string; issue?: number }) => {
-      const { repo: repository, title, issue } = options;
+    .addOption(
+      new Option('--alone', "keep the factory's other repositories out of its claims").conflicts('also'),
+    )
+    .option(
+      '--also <owner/repo>',
+      'hold this repository too, and no others (repeatable)',
+      (name, earlier: string[] = []) => [...earlier, name],
+    )
+    .action(async (options: CreateOptions) => {
+      const { repo: repository, title, issue, alone, also } = options;
       if (title === undefined && issue === undefined)
         throw new UsageError('Say what is to be built, with --title or --issue.');
-      const body = { ...(await readDraft(options)), repository, title, issue };
+      const body = { ...(await readDraft(options)), repository, title, issue, alone, also };
       const made = await connect((api) => api.call('POST /v1/items', { body }));
       print(
         options,

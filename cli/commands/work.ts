@@ -11,6 +11,7 @@ import { addComments } from './work-comments.ts';
 import { addCreate } from './work-create.ts';
 import { addLinkPr } from './work-link.ts';
 import { addLogs } from './work-logs.ts';
+import { addPatch } from './work-patch.ts';
 import { addProofs } from './work-proofs.ts';
 import { addSync } from './work-sessions.ts';
 
@@ -20,6 +21,7 @@ export function addWork(program: Command, connect: Connect): void {
   addClaimCommands(work, connect);
   addReading(work, connect);
   addLogs(work, connect);
+  addPatch(work, connect);
   addOpenPr(work, connect);
   addLinkPr(work, connect);
   addAccept(work, connect);

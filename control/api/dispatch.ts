@@ -20,6 +20,7 @@ import { itemHandlers } from './handlers/items.ts';
 import { judgeHandlers } from './handlers/judge.ts';
 import { linkHandlers } from './handlers/links.ts';
 import { loginHandlers } from './handlers/logins.ts';
+import { patchHandlers } from './handlers/patches.ts';
 import { policyHandlers } from './handlers/policy.ts';
 import { pullLookupHandlers } from './handlers/pull-lookup.ts';
 import { pullRequestHandlers } from './handlers/pull-requests.ts';
@@ -36,6 +37,7 @@ const handlers: Handlers<RouteName> = {
   ...claimHandlers,
   ...linkHandlers,
   ...loginHandlers,
+  ...patchHandlers,
   ...policyHandlers,
   ...pullLookupHandlers,
   ...pullRequestHandlers,

@@ -1,5 +1,5 @@
 import { staleKey } from '../../shared/automations/decide.ts';
-import { claimReason } from '../../shared/claims/reason.ts';
+import { claimReason, withPatches } from '../../shared/claims/reason.ts';
 import { hasEnded } from '../../shared/claims/status.ts';
 import type { Outcome } from '../../shared/temporal/contracts.ts';
 import { actOnItem } from '../automations/act.ts';
@@ -13,6 +13,7 @@ import { subjectOf } from '../store/heads.ts';
 import { saveVerdict } from '../store/items.ts';
 import { revokeKeys } from '../store/keys.ts';
 import { queueSignal } from '../store/outbox.ts';
+import { patchesOfItem } from '../store/patches.ts';
 import { disarmRequests } from '../store/requests.ts';
 import type { ClaimRow } from '../store/tables.ts';
 import { now } from '../store/values.ts';
@@ -38,8 +39,9 @@ export async function release(services: Services, id: string, outcome: Outcome):
     const plan = planOf(stored);
     const triedProofs = plan?.proofs && final.status === 'succeeded';
     const left = triedProofs && { ...staleOf(snapshot, sources), heads: subjectOf(plan.heads), checks: [] };
+    const patches = (await patchesOfItem(tx, item.id)).filter((patch) => patch.claim === id);
     await updateClaim(tx, id, {
-      reason: claimReason(final, evidence, stored.proofsCause),
+      reason: withPatches(claimReason(final, evidence, stored.proofsCause), item.number, patches),
       leftStale: left ? staleKey(left) : null,
     });
     await saveVerdict(tx, item, evidence.verdict);

@@ -8,7 +8,9 @@ type Request = Omit<NewItem, 'title' | 'issue'> & { title?: string | undefined; 
 export async function draftItem(services: Services, factory: string, request: Request): Promise<NewItem> {
   const { title, issue, ...rest } = request;
   const repository = await readRepository(services.db, factory, request.repository);
-  const common = { ...rest, repository: repository.name };
+  const also = new Set<string>();
+  for (const name of request.also ?? []) also.add((await readRepository(services.db, factory, name)).name);
+  const common = { ...rest, repository: repository.name, also: [...also] };
   if (issue !== undefined) {
     const { draftFromIssue } = await import('../github/issue.ts');
     return { ...common, ...(await draftFromIssue(services, repository, issue, request)) };

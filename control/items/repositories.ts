@@ -1,5 +1,6 @@
 import { hasCode } from '../../shared/errors.ts';
 import type { Db } from '../store/database.ts';
+import { readClaimScope } from '../store/factories.ts';
 import { headsOfItem } from '../store/heads.ts';
 import { pullRequestsOfItem } from '../store/pull-requests.ts';
 import { allRepositories } from '../store/repositories.ts';
@@ -9,6 +10,20 @@ import type { ItemRow, RepositoryRow } from '../store/tables.ts';
 export function repositoriesToClaim(item: ItemRow, linked: RepositoryRow[]): string[] {
   const others = item.alone === 1 ? [] : linked.filter(({ alone }) => alone === 0);
   return ownFirst(item, others);
+}
+
+/** The names that a new claim of the item takes, its own first. One that holds work of the item is never left out. */
+export async function repositoriesOfNextClaim(db: Db, item: ItemRow): Promise<string[]> {
+  const takesAll = item.alone === 0 && (await readClaimScope(db, item.factory)) === 'all';
+  const named = [
+    ...(JSON.parse(item.otherRepositories ?? '[]') as string[]),
+    ...(await repositoriesWorkedIn(db, item)),
+  ];
+  const linked = await allRepositories(db, item.factory);
+  return ownFirst(
+    item,
+    linked.filter(({ name, alone }) => named.includes(name) || (takesAll && alone === 0)),
+  );
 }
 
 /** The item's own, and then each linked one in which it has a head or an open pull request. */

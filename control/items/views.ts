@@ -7,6 +7,7 @@ import type { Db } from '../store/database.ts';
 import { findingsOfItem } from '../store/evidence.ts';
 import { readFactory } from '../store/factories.ts';
 import { criteriaOf, issueOf, itemSummary } from '../store/items.ts';
+import { patchesOfItem } from '../store/patches.ts';
 import { pullRequestView } from '../store/pull-requests.ts';
 import { stagesOfClaim } from '../store/stages.ts';
 import type { ArtifactRow, ClaimRow, HeadRow, ItemRow } from '../store/tables.ts';
@@ -16,6 +17,7 @@ export async function itemView(
   { snapshot, evidence, url }: Omit<Assessment, 'sources'>,
 ): Promise<Item> {
   const { item, claims, heads, pulls, artifacts } = snapshot;
+  const patches = await patchesOfItem(db, item.id);
   return {
     ...itemSummary(item),
     ...evidence,
@@ -29,6 +31,7 @@ export async function itemView(
     claims: await Promise.all(claims.map((claim) => claimView(db, item, claim))),
     ...(await readSpending(db, item.id)),
     artifacts: artifacts.map((artifact) => artifactView(artifact, heads)),
+    patches: patches.length > 0 ? patches : undefined,
     findings: await findingsOfItem(db, item.id),
   };
 }

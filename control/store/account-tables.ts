@@ -1,4 +1,4 @@
-import type { KeyKind, Role } from '../../shared/schemas/accounts.ts';
+import type { ClaimScope, KeyKind, Role } from '../../shared/schemas/accounts.ts';
 import type { Json, Time } from './columns.ts';
 
 export interface FactoryRow {
@@ -9,6 +9,8 @@ export interface FactoryRow {
   automations: Json | null;
   /** The id of its governing repository. */
   governing: string | null;
+  /** Null stands for `all`. */
+  claims: ClaimScope | null;
   createdAt: Time;
 }
 

@@ -10,6 +10,7 @@ import {
 import { LRUCache } from 'lru-cache';
 import { Failure, messageOf } from '../../shared/errors.ts';
 import * as first from './migrations/001-first.ts';
+import * as patchesAndScope from './migrations/002-patches-and-scope.ts';
 import type { Tables } from './tables.ts';
 
 export type Db = Kysely<Tables>;
@@ -20,7 +21,7 @@ export type Db = Kysely<Tables>;
  */
 export type Tx = Transaction<Tables>;
 
-const MIGRATIONS = { '001-first': first };
+const MIGRATIONS = { '001-first': first, '002-patches-and-scope': patchesAndScope };
 
 export async function openSqlite(file: string): Promise<Db> {
   const database = new Database(file);

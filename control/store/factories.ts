@@ -1,6 +1,6 @@
 import { factorySlug, fitsInBranch } from '../../shared/claims/naming.ts';
 import { Refusal } from '../../shared/errors.ts';
-import type { Factory } from '../../shared/schemas/accounts.ts';
+import type { ClaimScope, Factory } from '../../shared/schemas/accounts.ts';
 import type { Db, Tx } from './database.ts';
 import { readPage, type Page, type PageRequest } from './pages.ts';
 import { now } from './values.ts';
@@ -41,6 +41,19 @@ export function readFactory(db: Db, slug: string): Promise<Factory> {
     .select(['name', 'slug'])
     .where('slug', '=', slug)
     .executeTakeFirstOrThrow();
+}
+
+export async function readClaimScope(db: Db, slug: string): Promise<ClaimScope> {
+  const row = await db
+    .selectFrom('factories')
+    .select('claims')
+    .where('slug', '=', slug)
+    .executeTakeFirstOrThrow();
+  return row.claims ?? 'all';
+}
+
+export async function saveClaimScope(tx: Tx, slug: string, claims: ClaimScope): Promise<void> {
+  await tx.updateTable('factories').set({ claims }).where('slug', '=', slug).execute();
 }
 
 export function listFactories(db: Db, page: PageRequest): Promise<Page<Factory>> {

@@ -15,6 +15,7 @@ export interface NewItem {
   issue?: Issue;
   automations: boolean;
   alone: boolean;
+  also?: string[];
   overrides: Overrides;
 }
 
@@ -24,7 +25,7 @@ export function itemId({ factory, item }: ItemRef): string {
   return `${factory}/${item}`;
 }
 
-export async function insertItem(tx: Tx, factory: string, item: NewItem): Promise<ItemRow> {
+export async function insertItem(tx: Tx, factory: string, { also = [], ...item }: NewItem): Promise<ItemRow> {
   const { lastItem: number } = await tx
     .updateTable('factories')
     .set((row) => ({ lastItem: row('lastItem', '+', 1) }))
@@ -40,7 +41,8 @@ export async function insertItem(tx: Tx, factory: string, item: NewItem): Promis
     issue: item.issue ? JSON.stringify(item.issue) : null,
     criteriaByAgent: 0,
     automations: flag(item.automations),
-    alone: flag(item.alone),
+    alone: flag(item.alone || also.length > 0),
+    otherRepositories: JSON.stringify(also),
     overrides: JSON.stringify(item.overrides),
     state: 'open',
     revision: 0,

@@ -1,4 +1,5 @@
 import type { Db } from './database.ts';
+import { deletePatch } from './patches.ts';
 import type { Time } from './tables.ts';
 
 /** Removes the logs of claims that ended before that time. */
@@ -41,4 +42,30 @@ export async function pruneArtifacts(db: Db, before: Time): Promise<void> {
         .execute();
     });
   }
+}
+
+/** Removes the patches of claims that ended before that time, except those that an open item's next agent would get. */
+export async function prunePatches(db: Db, before: Time): Promise<void> {
+  const old = await db
+    .selectFrom('patches')
+    .innerJoin('claims', 'claims.id', 'patches.claim')
+    .innerJoin('items', 'items.id', 'claims.item')
+    .select('patches.id')
+    .where('claims.endedAt', '<', before)
+    .where((row) =>
+      row.or([
+        row('items.state', '=', 'closed'),
+        row.exists(
+          row
+            .selectFrom('patches as later')
+            .innerJoin('claims as laterClaim', 'laterClaim.id', 'later.claim')
+            .select('later.id')
+            .whereRef('laterClaim.item', '=', 'claims.item')
+            .whereRef('later.repository', '=', 'patches.repository')
+            .whereRef('laterClaim.ordinal', '>', 'claims.ordinal'),
+        ),
+      ]),
+    )
+    .execute();
+  for (const { id } of old) await db.transaction().execute((tx) => deletePatch(tx, id));
 }

@@ -42,8 +42,9 @@ export interface ItemRow {
   issue: Json | null;
   criteriaByAgent: Flag;
   automations: Flag;
-  /** Its claims name its own repository and no other. */
+  /** Its claims name its own repository and `otherRepositories`, and no more. */
   alone: Flag;
+  otherRepositories: Json | null;
   overrides: Json;
   state: Item['state'];
   /** Raised by each write to the item. The item's other records are ordered by the revision that made them. */
@@ -196,6 +197,15 @@ export interface LogRow {
   revision: number;
 }
 
+/** What a claim left unpushed in one repository. Its bytes are chunks. */
+export interface PatchRow {
+  id: string;
+  claim: string;
+  repository: string;
+  bytes: number;
+  leftOut: number;
+}
+
 export interface SessionRow {
   id: string;
   item: string;
@@ -220,6 +230,7 @@ export interface Tables extends AccountTables {
   heads: HeadRow;
   pullRequests: PullRequestRow;
   claims: ClaimRow;
+  patches: PatchRow;
   claimRepositories: ClaimRepositoryRow;
   stages: { claim: string; name: string; at: Time; revision: number };
   judgeGroups: {

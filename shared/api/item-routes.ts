@@ -36,6 +36,8 @@ export const itemRoutes = {
       automations: z.boolean().default(true),
       /** True keeps the factory's other repositories out of this item's claims. */
       alone: z.boolean().default(false),
+      /** The only other repositories that its claims hold. */
+      also: z.array(RepositoryName).max(100).default([]),
       overrides: Overrides.default({}),
     }),
     reply: Item,

@@ -1,11 +1,23 @@
 import { z } from 'zod';
-import { RepositoryName } from '../schemas/accounts.ts';
+import { ClaimScope, RepositoryName } from '../schemas/accounts.ts';
 import { Done, type Route } from './route.ts';
 
 /** With null, each item's own repository governs it. */
 const Governing = z.strictObject({ repository: RepositoryName.nullable() });
+const Scope = z.strictObject({ claims: ClaimScope });
 
 export const repositoryRoutes = {
+  'GET /v1/claim-scope': {
+    summary: 'Say which repositories a claim holds unless its item names them',
+    permission: 'items.write',
+    reply: Scope,
+  },
+  'PUT /v1/claim-scope': {
+    summary: 'Choose which repositories a claim holds unless its item names them',
+    permission: 'factory.admin',
+    body: Scope,
+    reply: Scope,
+  },
   'GET /v1/governing': {
     summary: 'Name the repository whose validators apply to the whole factory',
     permission: 'items.write',

@@ -5,6 +5,7 @@ import { itemRoutes } from './item-routes.ts';
 import { judgeRoutes } from './judge-routes.ts';
 import { linkRoutes } from './link-routes.ts';
 import { loginRoutes } from './login-routes.ts';
+import { patchRoutes } from './patch-routes.ts';
 import { policyRoutes } from './policy-routes.ts';
 import { pullLookupRoutes } from './pull-lookup-routes.ts';
 import { repositoryRoutes } from './repository-routes.ts';
@@ -20,6 +21,7 @@ export const routes = {
   ...judgeRoutes,
   ...linkRoutes,
   ...loginRoutes,
+  ...patchRoutes,
   ...policyRoutes,
   ...pullLookupRoutes,
   ...repositoryRoutes,

@@ -1,6 +1,6 @@
 import { entryFor, hostRules } from '../network/allow-list.ts';
 import type { Backlog } from '../schemas/amends.ts';
-import type { Order } from '../schemas/claims.ts';
+import type { ClaimRepository } from '../schemas/claims.ts';
 import type { Item } from '../schemas/items.ts';
 import type { OutlinedCheck } from '../schemas/policy-outline.ts';
 import { backlogSection } from './backlog-section.ts';
@@ -38,14 +38,25 @@ wait for background commands first.`;
 /** The entries of `runner.allowHosts`, where they apply. */
 type Reach = string[] | 'any host';
 
+/** The patch that an earlier claim left in a repository. */
+export interface EarlierWork {
+  repository: string;
+  /** Its path in the sandbox. */
+  file: string;
+  isApplied: boolean;
+}
+
+export interface Workplace {
+  /** Those that are checked out. */
+  repositories: ClaimRepository[];
+  reach: Reach;
+  /** What could not be set up. */
+  notes: string[];
+  earlierWork: EarlierWork[];
+}
+
 /** What the agent is asked to do: the file that `OUTERLAYER_PROMPT_FILE` names. */
-export function buildPrompt(
-  item: Item,
-  order: Order,
-  checks: OutlinedCheck[],
-  backlog: Backlog,
-  reach: Reach,
-): string {
+export function buildPrompt(item: Item, checks: OutlinedCheck[], backlog: Backlog, place: Workplace): string {
   const sections = [
     `# Work item ${item.item}\n\nMake the change that this item asks for. ${QUOTING_NOTE}`,
     quoted(`${item.title}\n\n${item.body}`),
@@ -53,7 +64,8 @@ export function buildPrompt(
     backlogSection(backlog),
     checksSection(checks),
     item.criteria.some(({ proof }) => proof) ? PROOFS : '',
-    placeSection(order, reach),
+    earlierWorkSection(place.earlierWork),
+    placeSection(place),
     STEPS,
   ];
   return `${sections.filter((section) => section !== '').join('\n\n')}\n`;
@@ -80,14 +92,29 @@ function checksSection(checks: OutlinedCheck[]): string {
   ].join('\n\n');
 }
 
-function placeSection(order: Order, reach: Reach): string {
+function earlierWorkSection(earlierWork: EarlierWork[]): string {
+  if (earlierWork.length === 0) return '';
+  const lines = earlierWork.map(({ repository, file, isApplied }) =>
+    isApplied
+      ? `- In ${repository} it is in the working tree, not committed. \`${file}\` is the same as a patch.`
+      : `- In ${repository} it no longer applies cleanly, so it is only in \`${file}\`. Try \`git apply --3way\`.`,
+  );
+  return [
+    '## Work that was not pushed',
+    'An earlier build of this item left work behind, which may be unfinished. Read it first. Commit what is of use, and remove the rest.',
+    lines.join('\n'),
+  ].join('\n\n');
+}
+
+function placeSection({ repositories, reach, notes }: Workplace): string {
   return [
     '## Where to work',
-    '',
-    ...order.repositories.map(({ name, branch }) => `- ${name} is checked out on the branch \`${branch}\`.`),
-    '',
+    repositories
+      .map(({ name, branch }) => `- ${name} is checked out on the branch \`${branch}\`.`)
+      .join('\n'),
     `No other branch can be pushed. ${networkSentence(reach)}`,
-  ].join('\n');
+    ...(notes.length === 0 ? [] : ['Not everything could be set up:', quoted(notes.join('\n'))]),
+  ].join('\n\n');
 }
 
 function networkSentence(reach: Reach): string {

@@ -1,7 +1,8 @@
 import { MAX_REASON_LENGTH } from '../schemas/claims.ts';
 import type { Evidence } from '../schemas/evidence.ts';
 import type { Outcome } from '../temporal/contracts.ts';
-import { cut, oneLine, printable } from '../text.ts';
+import type { Patch } from '../schemas/items.ts';
+import { counted, cut, oneLine, printable } from '../text.ts';
 
 /** The room that the list of checks keeps beside a long cause. */
 const MIN_LISTING_LENGTH = 80;
@@ -16,6 +17,16 @@ export function claimReason(outcome: Outcome, evidence: Evidence, proofsCause: s
     case 'succeeded':
       return checksReason(evidence, proofsCause);
   }
+}
+
+/** Adds that the claim left work unpushed, where it did, and how to see it. */
+export function withPatches(reason: string, item: number, patches: Patch[]): string {
+  if (patches.length === 0) return reason;
+  const leftOut = patches.reduce((sum, patch) => sum + patch.leftOut, 0);
+  const lacking = leftOut > 0 ? `, less ${counted(leftOut, 'large file')}` : '';
+  const sentence = `Unpushed work is saved as a patch${lacking} (outerlayer work patch --item ${item}).`;
+  const start = cut(/[.…]$/.test(reason) ? reason : `${reason}.`, MAX_REASON_LENGTH - sentence.length - 1);
+  return `${start} ${sentence}`;
 }
 
 export const CANCELLED_REASON = 'The claim was cancelled.';

@@ -27,6 +27,10 @@ export const RepositoryName = z
   .string()
   .regex(/^(?!\.\.?\/)[\w.-]{1,100}\/(?!\.\.?$)[\w.-]{1,100}$/, 'expected a name such as owner/repo');
 
+/** Which repositories a claim holds unless its item says: all the linked ones, or the item's own. */
+export const ClaimScope = z.enum(['all', 'own']);
+export type ClaimScope = z.infer<typeof ClaimScope>;
+
 export const Factory = z.object({ name: z.string(), slug: z.string() });
 export type Factory = z.infer<typeof Factory>;
 

@@ -74,6 +74,18 @@ export const Session = z.object({
 });
 export type Session = z.infer<typeof Session>;
 
+/** What a claim left unpushed in one repository. */
+export const Patch = z.object({
+  claim: z.string(),
+  repository: z.string(),
+  bytes: z.int(),
+  /** How many files were too large for it. */
+  leftOut: z.int(),
+  /** No later claim has taken it over, so the next agent gets it. */
+  current: z.boolean(),
+});
+export type Patch = z.infer<typeof Patch>;
+
 export const ItemSummary = z.object({
   item: z.int(),
   title: z.string(),
@@ -104,6 +116,8 @@ export const Item = z.object({
   judging: Session.pick({ tokens: true, cost: true }).extend({ runs: z.int() }),
   cost: Cost,
   artifacts: z.array(Artifact),
+  /** Oldest first. Absent when no claim left any. */
+  patches: z.array(Patch).optional(),
   findings: z.array(Finding.extend({ recorder: Recorder })),
 });
 export type Item = z.infer<typeof Item>;

@@ -1,7 +1,7 @@
 import { generateKeyPairSync } from 'node:crypto';
 import { text } from 'node:stream/consumers';
 import { afterAll, expect, test } from 'vitest';
-import { pruneArtifacts, pruneLogs } from '../../control/store/retention.ts';
+import { pruneArtifacts, pruneLogs, prunePatches } from '../../control/store/retention.ts';
 import { now } from '../../control/store/values.ts';
 import { hostOf } from '../../shared/claims/host-status.ts';
 import { signCheckIn } from '../../shared/system/check-in-signature.ts';
@@ -81,4 +81,26 @@ test('retention removes old logs, and old artifacts once their item is no longer
   await member.call('POST /v1/items/:item/close', { params: item.params });
   await prune(now(1000));
   await expect(download()).rejects.toMatchObject({ status: 410 });
+});
+
+test('retention keeps the patch that the next agent would get, for as long as its item is open', async () => {
+  const item = await newItem();
+  const leave = async (patch: string) => {
+    const claim = await item.start();
+    const { params } = claim;
+    await runner.call('PUT /v1/claims/:claim/patch', {
+      params,
+      query: {},
+      body: Buffer.from(patch),
+    });
+    await claim.succeed();
+  };
+  const kept = async () => (await prunePatches(plane.services.db, now(1000)), (await item.read()).patches);
+  await leave('first');
+  await leave('the second');
+  expect((await item.read()).patches).toMatchObject([{ current: false }, { current: true }]);
+
+  expect(await kept()).toMatchObject([{ bytes: 10, current: true }]);
+  await member.call('POST /v1/items/:item/close', { params: item.params });
+  expect(await kept()).toBeUndefined();
 });

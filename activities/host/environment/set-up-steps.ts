@@ -1,5 +1,6 @@
-import { Writable } from 'node:stream';
+import type { Writable } from 'node:stream';
 import type { Sandbox, Step } from '../sandbox/sandbox.ts';
+import { CapturedOutput } from '../steps/captured-output.ts';
 import { runLimited, timeLimit, type TimeLimit } from '../steps/run-limited.ts';
 
 const MAX_OUTPUT_BYTES = 1024 * 1024;
@@ -62,18 +63,10 @@ export class SetUpSteps {
 
   /** Returns standard output, which stays out of the log. */
   async read(subject: string, command: Command): Promise<string> {
-    const chunks: Buffer[] = [];
-    let bytes = 0;
-    const stdout = new Writable({
-      write(chunk: Buffer, _encoding, done): void {
-        bytes += chunk.length;
-        if (bytes <= MAX_OUTPUT_BYTES) chunks.push(chunk);
-        done();
-      },
-    });
+    const stdout = new CapturedOutput(MAX_OUTPUT_BYTES);
     await this.#run(subject, { ...command, stdout, stderr: this.#log });
-    if (bytes > MAX_OUTPUT_BYTES) throw new SetUpFailed(`${subject} printed more than 1 MB.`);
-    return Buffer.concat(chunks).toString();
+    if (stdout.isCut) throw new SetUpFailed(`${subject} printed more than 1 MB.`);
+    return stdout.text();
   }
 
   async #run(subject: string, step: Omit<Step, 'signal'>): Promise<void> {

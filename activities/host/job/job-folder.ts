@@ -53,6 +53,11 @@ export class JobFolder {
     return new JsonFile(join(this.path, 'steps', `${name}.json`));
   }
 
+  /** What the build left unpushed in a repository. */
+  patch(repository: string): string {
+    return join(this.path, 'unpushed', `${repository}.patch`);
+  }
+
   /** Removes all but the logs and records, and frees the slot. Safe to repeat. `areStopped` speaks of its sandboxes. */
   async finish(outcome: Outcome, { areStopped = false } = {}): Promise<void> {
     await rm(this.itemKey, { force: true });

@@ -5,18 +5,22 @@ import { buildPrompt } from '../../../shared/claims/prompt.ts';
 import { Client } from '../../../shared/client/client.ts';
 import type { Heads } from '../../../shared/schemas/claims.ts';
 import type { OutlinedCheck } from '../../../shared/schemas/policy-outline.ts';
-import type { StepOutcome } from '../../../shared/temporal/contracts.ts';
+import type { Failed, StepOutcome } from '../../../shared/temporal/contracts.ts';
 import { claudeVariables, credentialProblem, modelRoute } from '../claude/access.ts';
-import { setUp } from '../environment/set-up.ts';
+import { setUp, type Ready } from '../environment/set-up.ts';
 import { PLACEHOLDER_KEY } from '../gateway/gateway.ts';
 import type { Step } from '../sandbox/sandbox.ts';
 import { BuildSessions } from '../sessions/build-sessions.ts';
+import { UnpushedWork } from '../unpushed/unpushed-work.ts';
+import { WatchedCheckout } from '../unpushed/watched-checkout.ts';
 import { workplace, type Checkout } from './checkout.ts';
 import { recordProofs } from './proofs.ts';
 import { runProvisionHook } from './provision-hook.ts';
 import { runLimited, timeLimit, type TimeLimit } from './run-limited.ts';
 import type { Room } from './rooms.ts';
 import type { Site } from './site.ts';
+
+const MIN_PUSH_MINUTES = 10;
 
 /** The sandbox that the agent works in. */
 export class Build {
@@ -26,6 +30,9 @@ export class Build {
   readonly #checkouts: Checkout[];
   readonly #timeUp = new AbortController();
   #variables: Record<string, string> = {};
+  #unpushed: UnpushedWork | undefined;
+  #working: Promise<StepOutcome> | undefined;
+  #patchesUploaded: Promise<unknown> | undefined;
 
   private constructor(site: Site, room: Room, sessions: BuildSessions, checkouts: Checkout[]) {
     this.#checkouts = checkouts;
@@ -72,15 +79,37 @@ export class Build {
     return new Build(site, room, sessions, checkouts);
   }
 
-  async setUp(): Promise<StepOutcome> {
+  async setUp(): Promise<Ready | Failed> {
     const hook = await runProvisionHook(this.#site, this.#room.sandbox, this.#place().env);
     if (hook.status === 'failed') return hook;
     const outcome = await setUp(this.#site, this.#room.sandbox, {
       checkouts: this.#checkouts,
       log: 'setup.log',
     });
-    if (outcome.status === 'failed') return outcome;
-    this.#variables = outcome.variables;
+    if (outcome.status === 'succeeded') this.#variables = outcome.variables;
+    return outcome;
+  }
+
+  /** Sets up, restores what earlier claims left unpushed, and writes the prompt. */
+  async setUpForAgent(checks: OutlinedCheck[]): Promise<StepOutcome> {
+    const { job, order, settings, environment } = this.#site;
+    const { sandbox } = this.#room;
+    const request = { params: job.params, signal: job.stopping };
+    const [ready, item, backlog] = await Promise.all([
+      this.setUp(),
+      job.api.call('GET /v1/claims/:claim/item', request),
+      job.api.call('GET /v1/claims/:claim/backlog', request),
+    ]);
+    if (ready.status === 'failed') return ready;
+    const repositories = order.repositories.filter(({ name }) => ready.checkedOut.includes(name));
+    const watched = repositories.map(
+      (repository) => new WatchedCheckout(sandbox, repository, ready.variables),
+    );
+    this.#unpushed = new UnpushedWork(job, sandbox, watched);
+    const earlierWork = await this.#unpushed.restore(item.patches ?? []);
+    const reach = environment.isolation === 'hooks' ? 'any host' : settings.allowHosts;
+    const place = { repositories, reach, notes: ready.notes, earlierWork } as const;
+    await sandbox.put(this.#promptFile(), buildPrompt(item, checks, backlog, place));
     return SUCCEEDED;
   }
 
@@ -93,11 +122,18 @@ export class Build {
     const limit = timeLimit(settings.timeLimitMinutes, 'timeLimitMinutes');
     limit.signal.addEventListener('abort', () => this.stopCommand());
     this.sessions.follow();
-    const outcome = await this.#runAgent({ ...limit, signal: this.#timeUp.signal });
-    await this.#room.gateway.closePushes();
+    this.#working = this.#runAgent({ ...limit, signal: this.#timeUp.signal }).then((ended) =>
+      this.#keepWork(ended),
+    );
+    const outcome = await this.#working;
     await this.sessions.finishReading();
-    await this.sessions.upload();
+    await this.upload();
     return outcome;
+  }
+
+  /** Resolves when the control plane has the patches and the sessions. */
+  async upload(): Promise<void> {
+    await Promise.all([this.#patchesUploaded, this.sessions.upload()]);
   }
 
   recordProofs(): Promise<StepOutcome> {
@@ -108,21 +144,23 @@ export class Build {
     this.#timeUp.abort();
   }
 
-  /** Stops the agent first, so that it adds no turn after the last reading. */
+  /** Stops the agent first, so that it adds no turn after the last reading and no work after the patch. */
   async end(): Promise<void> {
     this.stopCommand();
+    await Promise.allSettled([this.#working]);
     await this.sessions.finishReading();
   }
 
-  async writePrompt(checks: OutlinedCheck[]): Promise<void> {
-    const { job, order, settings, environment } = this.#site;
-    const request = { params: job.params, signal: job.stopping };
-    const [item, backlog] = await Promise.all([
-      job.api.call('GET /v1/claims/:claim/item', request),
-      job.api.call('GET /v1/claims/:claim/backlog', request),
-    ]);
-    const reach = environment.isolation === 'hooks' ? 'any host' : settings.allowHosts;
-    await this.#room.sandbox.put(this.#promptFile(), buildPrompt(item, order, checks, backlog, reach));
+  /** However the command ended, what it made goes to its branch or into a patch. */
+  async #keepWork(outcome: StepOutcome): Promise<StepOutcome> {
+    const { job, settings } = this.#site;
+    const hasSucceeded = outcome.status === 'succeeded';
+    // As long as the command had, since a push waits for a control plane that is away.
+    const pushLimit = timeLimit(Math.max(settings.timeLimitMinutes, MIN_PUSH_MINUTES), 'timeLimitMinutes');
+    await this.#unpushed?.find(hasSucceeded ? AbortSignal.any([job.stopping, pushLimit.signal]) : undefined);
+    await this.#room.gateway.closePushes();
+    this.#patchesUploaded = (await this.#unpushed?.save({ hasSucceeded }))?.uploaded;
+    return outcome;
   }
 
   async #runAgent(limit: TimeLimit): Promise<StepOutcome> {

@@ -1,10 +1,10 @@
-import { Writable } from 'node:stream';
 import { SUCCEEDED } from '../../../shared/claims/failed.ts';
 import { excerpt } from '../../../shared/documents/problem.ts';
 import { MAX_PROOFS_CAUSE_LENGTH } from '../../../shared/limits.ts';
 import { declaredProofs, proofsComment } from '../../../shared/proofs/report.ts';
 import type { StepOutcome } from '../../../shared/temporal/contracts.ts';
 import type { Sandbox, Step } from '../sandbox/sandbox.ts';
+import { CapturedOutput } from './captured-output.ts';
 import { runLimited, timeLimit } from './run-limited.ts';
 import type { Site } from './site.ts';
 
@@ -17,7 +17,7 @@ type Place = Pick<Step, 'cwd' | 'env'>;
 export async function recordProofs(site: Site, sandbox: Sandbox, place: Place): Promise<StepOutcome> {
   const { job, settings } = site;
   job.beginStage('proofs');
-  const report = new ReportSink();
+  const report = new CapturedOutput(MAX_REPORT_BYTES);
   const limit = timeLimit(settings.proofs.timeLimitMinutes, 'proofs.timeLimitMinutes');
   const outcome = await runLimited(sandbox, 'the recording', limit, {
     ...place,
@@ -27,7 +27,7 @@ export async function recordProofs(site: Site, sandbox: Sandbox, place: Place): 
   });
   if (outcome.status !== 'failed') return SUCCEEDED;
 
-  const reported = report.cause();
+  const reported = causeIn(report);
   const cause = excerpt(
     job.redactor.text(reported ?? outcome.reason.replace(/\.$/, '')),
     MAX_PROOFS_CAUSE_LENGTH,
@@ -56,23 +56,12 @@ async function comment({ job }: Site, sandbox: Sandbox, { env }: Place, reason: 
   });
 }
 
-/** Takes the command's JSON, which is untrusted like all that leaves a sandbox. */
-class ReportSink extends Writable {
-  readonly #chunks: Buffer[] = [];
-  #bytes = 0;
-
-  override _write(chunk: Buffer, _encoding: string, done: () => void): void {
-    this.#bytes += chunk.length;
-    if (this.#bytes <= MAX_REPORT_BYTES) this.#chunks.push(chunk);
-    done();
-  }
-
-  cause(): string | undefined {
-    try {
-      const { cause } = JSON.parse(Buffer.concat(this.#chunks).toString()) as { cause?: unknown };
-      return typeof cause === 'string' ? cause : undefined;
-    } catch {
-      return undefined;
-    }
+/** The command's JSON is untrusted, like all that leaves a sandbox. */
+function causeIn(report: CapturedOutput): string | undefined {
+  try {
+    const { cause } = JSON.parse(report.text()) as { cause?: unknown };
+    return typeof cause === 'string' ? cause : undefined;
+  } catch {
+    return undefined;
   }
 }

@@ -127,8 +127,7 @@ export class Steps {
     const { checks } = await api.call('GET /v1/claims/:claim/policy', { params, signal: stopping });
     this.#checks = new Checks(site);
     if (checks.some(({ command }) => command !== undefined)) this.#checks.startEarly();
-    const [outcome] = await Promise.all([this.#build.setUp(), this.#build.writePrompt(checks)]);
-    return outcome;
+    return this.#build.setUpForAgent(checks);
   }
 
   async #tearDown(outcome: Outcome): Promise<void> {
@@ -144,9 +143,9 @@ export class Steps {
     await job.folder.finish(outcome, { areStopped });
   }
 
-  /** The logs go last, since they tell of a session that could not be uploaded. */
+  /** The logs go last, since they tell of a patch or a session that could not be uploaded. */
   async #deliver(): Promise<void> {
-    await this.#build?.sessions.upload();
+    await this.#build?.upload();
     await this.#job.deliver();
   }
 }

@@ -11,7 +11,10 @@ const NO_MEMBER_WARNING =
   "No member asked for this build, so it can neither fetch nor push, and it will fail. Ask with a member's key.";
 
 export const claimHandlers: Handlers<
-  Extract<RouteName, `${string} /v1/items/:item/${'builds' | 'cancel' | `claims/${string}`}`>
+  Extract<
+    RouteName,
+    `${string} /v1/items/:item/${'builds' | 'cancel' | `claims/:claim${'' | `/logs${string}`}`}`
+  >
 > = {
   'POST /v1/items/:item/builds':
     ({ key }) =>

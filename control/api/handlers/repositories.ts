@@ -4,6 +4,7 @@ import { ifReadable } from '../../evidence/assess.ts';
 import { readAndStore } from '../../evidence/governing.ts';
 import { noteNewFacts } from '../../evidence/recording.ts';
 import type { Tx } from '../../store/database.ts';
+import { readClaimScope, saveClaimScope } from '../../store/factories.ts';
 import { findGoverning, saveGoverning } from '../../store/governing.ts';
 import { lockItem } from '../../store/items.ts';
 import { itemsUnderWay } from '../../store/pull-requests.ts';
@@ -12,6 +13,17 @@ import { deleteRepository, itemBuildingIn } from '../../store/unlinking.ts';
 import type { Handlers } from '../handler.ts';
 
 export const repositoryHandlers: Handlers<keyof typeof repositoryRoutes> = {
+  'GET /v1/claim-scope': async ({ services, factory }) => ({
+    claims: await readClaimScope(services.db, factory),
+  }),
+
+  'PUT /v1/claim-scope':
+    ({ factory, body }) =>
+    async (tx) => {
+      await saveClaimScope(tx, factory, body.claims);
+      return body;
+    },
+
   'GET /v1/governing': async ({ services, factory }) => ({
     repository: (await findGoverning(services.db, factory))?.name ?? null,
   }),

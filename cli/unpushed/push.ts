@@ -1,0 +1,44 @@
+import type { CheckoutPlace } from '../../shared/claims/unpushed.ts';
+import { Failure } from '../../shared/errors.ts';
+import type { Repository } from './repository.ts';
+
+const FETCH_MS = 30_000;
+
+/** The head of the claim's branch on the origin. While that does not answer, the last one that git saw. */
+export function pushedHead(repository: Repository, { url, branch, start }: CheckoutPlace): string {
+  const tracking = `refs/remotes/origin/${branch}`;
+  const fetch = ['fetch', '--quiet', '--no-tags', '--no-recurse-submodules', url];
+  repository.attempt([...fetch, `+refs/heads/${branch}:${tracking}`], { timeoutMs: FETCH_MS });
+  return repository.commitOf(tracking) ?? start;
+}
+
+/** Pushes the commits of the claim's branch that the origin lacks, and returns how many they were. */
+export function pushBranch(repository: Repository, place: CheckoutPlace): number {
+  const ref = `refs/heads/${place.branch}`;
+  const tip = repository.commitOf(ref);
+  if (tip === undefined) return 0;
+  const pushed = pushedHead(repository, place);
+  const known = [pushed, 'refs/remotes/origin/HEAD'];
+  const count = Number(repository.line('rev-list', '--count', '--ignore-missing', tip, '--not', ...known));
+  if (count === 0) return 0;
+  refuseToDropOthers(repository, tip, pushed);
+  // No hook runs, and it is a hook that would upload these.
+  if (repository.attempt(['config', 'filter.lfs.clean']) && repository.attempt(['lfs', 'ls-files', tip])) {
+    repository.run(['lfs', 'push', 'origin', tip]);
+  }
+  const flags = ['--quiet', '--force', '--no-follow-tags', '--no-signed', '--recurse-submodules=no'];
+  repository.run(['push', ...flags, place.url, `${tip}:${ref}`]);
+  repository.attempt(['update-ref', `refs/remotes/origin/${place.branch}`, tip]);
+  return count;
+}
+
+/** An amended or rebased branch may replace the build's own commits. Nobody asked for more than that. */
+function refuseToDropOthers(repository: Repository, tip: string, pushed: string): void {
+  const range = [`${tip}...${pushed}`, '--not', 'refs/remotes/origin/HEAD'];
+  const flags = ['--cherry-pick', '--right-only', '--no-merges', '--ignore-missing', '--format=%ae'];
+  const authors = repository.line('rev-list', ...flags, ...range).split('\n');
+  const own = repository.attempt(['config', 'user.email']);
+  if (authors.some((line) => line !== '' && !line.startsWith('commit ') && line !== own)) {
+    throw new Failure('The branch on the origin has commits of someone else, which the push would drop.');
+  }
+}

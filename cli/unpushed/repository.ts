@@ -1,0 +1,103 @@
+import { execFileSync } from 'node:child_process';
+import { mkdirSync, writeFileSync } from 'node:fs';
+import { join, resolve } from 'node:path';
+import { Failure, messageOf } from '../../shared/errors.ts';
+import { cut, oneLine } from '../../shared/text.ts';
+
+/** File names and content need not be UTF-8, so git's text is held as one character to a byte. */
+export const BYTES = 'latin1';
+
+const MAX_OUTPUT_BYTES = 256 * 1024 * 1024;
+
+/** An agent's settings and hooks have no say in what is saved, and a git that was killed may have left its locks. */
+const FLAGS = [
+  '--no-optional-locks',
+  '--literal-pathspecs',
+  '-c',
+  'core.hooksPath=/dev/null',
+  '-c',
+  'core.splitIndex=false',
+];
+
+interface RunOptions {
+  input?: string;
+  timeoutMs?: number;
+}
+
+/** Git in one working tree of a sandbox. */
+export class Repository {
+  readonly folder: string;
+  readonly #variables: Record<string, string>;
+
+  constructor(folder: string, variables: Record<string, string> = {}) {
+    this.folder = folder;
+    this.#variables = variables;
+  }
+
+  /** The same, with an index and new objects of its own in `scratch`, so that it changes nothing in the checkout. */
+  withScratch(scratch: string): Repository {
+    const objects = join(scratch, 'objects');
+    const own = resolve(
+      this.folder,
+      Buffer.from(this.line('rev-parse', '--git-path', 'objects'), BYTES).toString(),
+    );
+    mkdirSync(join(objects, 'info'), { recursive: true });
+    writeFileSync(join(objects, 'info/alternates'), `${own}\n`);
+    return new Repository(this.folder, {
+      GIT_OBJECT_DIRECTORY: objects,
+      GIT_INDEX_FILE: join(scratch, 'index'),
+    });
+  }
+
+  run(args: string[], { input = '', timeoutMs }: RunOptions = {}): string {
+    try {
+      return execFileSync('git', [...FLAGS, ...args], {
+        cwd: this.folder,
+        env: { ...process.env, GIT_TERMINAL_PROMPT: '0', ...this.#variables },
+        input: Buffer.from(input, BYTES),
+        stdio: 'pipe',
+        maxBuffer: MAX_OUTPUT_BYTES,
+        timeout: timeoutMs,
+      }).toString(BYTES);
+    } catch (error) {
+      const { stderr } = error as { stderr?: Buffer };
+      throw new Failure(`git failed: ${cut(oneLine(stderr?.toString() || messageOf(error)), 600)}`);
+    }
+  }
+
+  /** Undefined when git fails. */
+  attempt(args: string[], options?: RunOptions): string | undefined {
+    try {
+      return this.run(args, options).trim();
+    } catch {
+      return undefined;
+    }
+  }
+
+  line(...args: string[]): string {
+    return this.run(args).trim();
+  }
+
+  /** The entries of a listing that git prints with `-z`. */
+  list(...args: string[]): string[] {
+    return this.run(args).split('\0').filter(Boolean);
+  }
+
+  commitOf(revision: string): string | undefined {
+    return this.attempt(['rev-parse', '--quiet', '--verify', `${revision}^{commit}`]);
+  }
+
+  /** The place on disk of a path that git printed. */
+  pathOf(name: string): Buffer {
+    return Buffer.concat([Buffer.from(`${this.folder}/`), Buffer.from(name, BYTES)]);
+  }
+
+  /** The repository at a path that git printed. */
+  within(name: string): Repository {
+    return new Repository(resolve(this.folder, readable(name)));
+  }
+}
+
+export function readable(name: string): string {
+  return Buffer.from(name, BYTES).toString();
+}

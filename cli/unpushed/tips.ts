@@ -1,0 +1,47 @@
+import { existsSync } from 'node:fs';
+import { readable, type Repository } from './repository.ts';
+
+/** A place that holds work, besides the checkout's own files. */
+export interface Tip {
+  name: string;
+  commit: string;
+  /** What its work is measured from, where that is not the commit it shares with the pushed head. */
+  from?: string;
+}
+
+/** The folders of the working trees that were added to this one. */
+export function addedWorkingTrees(repository: Repository): string[] {
+  const folders = repository.run(['worktree', 'list', '--porcelain']).match(/(?<=^worktree ).*/gm) ?? [];
+  return folders
+    .slice(1)
+    .map(readable)
+    .filter((folder) => existsSync(folder));
+}
+
+/** The branches with commits that neither the origin nor one of `known` has. */
+export function unpushedBranches(repository: Repository, known: string[]): Tip[] {
+  const commits = new Set(
+    repository.line('rev-list', '--branches', '--not', '--remotes', ...known).split('\n'),
+  );
+  const lines = repository.line('for-each-ref', '--format=%(objectname) %(refname:lstrip=2)', 'refs/heads');
+  return lines.split('\n').flatMap((line) => {
+    const [commit = '', name = ''] = line.split(' ');
+    return commits.has(commit) ? { name: `branch-${name}`, commit } : [];
+  });
+}
+
+/** Oldest first. A stash keeps its new files in a third parent. */
+export function stashes(repository: Repository, emptyTree: string): Tip[] {
+  const lines = repository.attempt(['rev-list', '--walk-reflogs', '--parents', 'refs/stash', '--']) ?? '';
+  return lines
+    .split('\n')
+    .filter(Boolean)
+    .flatMap((line, index) => {
+      const [commit = '', from = '', , untracked] = line.split(' ');
+      const edits = { name: `stash-${index}`, commit, from };
+      return untracked
+        ? [edits, { name: `stash-${index}-new-files`, commit: untracked, from: emptyTree }]
+        : [edits];
+    })
+    .reverse();
+}

@@ -1,0 +1,41 @@
+import type { Patch } from '../../shared/schemas/items.ts';
+import { deleteChunks } from './chunks.ts';
+import type { Db, Tx } from './database.ts';
+import type { PatchRow } from './tables.ts';
+
+/** Takes over the chunks of the upload with the same id. The claim's earlier patch of that repository goes. */
+export async function savePatch(tx: Tx, patch: PatchRow): Promise<void> {
+  const earlier = await findPatch(tx, patch.claim, patch.repository);
+  if (earlier) await deletePatch(tx, earlier.id);
+  await tx.deleteFrom('uploads').where('id', '=', patch.id).returning('id').executeTakeFirstOrThrow();
+  await tx.insertInto('patches').values(patch).execute();
+}
+
+export async function deletePatch(tx: Tx, id: string): Promise<void> {
+  await deleteChunks(tx, id);
+  await tx.deleteFrom('patches').where('id', '=', id).execute();
+}
+
+export function findPatch(db: Db, claim: string, repository: string): Promise<PatchRow | undefined> {
+  return db
+    .selectFrom('patches')
+    .selectAll()
+    .where((row) => row.and({ claim, repository }))
+    .executeTakeFirst();
+}
+
+/** Oldest first. An empty one is not shown, but still takes over from those before it. */
+export async function patchesOfItem(db: Db, item: string): Promise<Patch[]> {
+  const rows = await db
+    .selectFrom('patches')
+    .innerJoin('claims', 'claims.id', 'patches.claim')
+    .select(['patches.claim', 'patches.repository', 'patches.bytes', 'patches.leftOut'])
+    .where('claims.item', '=', item)
+    .orderBy('claims.ordinal')
+    .orderBy('patches.repository')
+    .execute();
+  const newest = new Map(rows.map((row) => [row.repository, row]));
+  return rows
+    .filter(({ bytes, leftOut }) => bytes > 0 || leftOut > 0)
+    .map((row) => ({ ...row, current: row.bytes > 0 && newest.get(row.repository) === row }));
+}

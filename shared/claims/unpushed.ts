@@ -1,0 +1,19 @@
+/** What the runner and its command in the sandbox tell each other about work that was not pushed. */
+
+export interface CheckoutPlace {
+  /** The gateway's remote, whatever the build has made of `origin`. */
+  url: string;
+  branch: string;
+  /** The commit that the build started from. */
+  start: string;
+  /** Lists the changes that set-up made to the checkout. */
+  baselineFile: string;
+}
+
+export interface UnpushedReport {
+  /** In base64. Empty when nothing is left. */
+  patch: string;
+  /** How many files did not fit, and the names of some of them. */
+  leftOut: number;
+  largest: string[];
+}
