@@ -4,7 +4,7 @@ import { factoryQueue } from '../../shared/temporal/names.ts';
 import { itemPagePath } from '../../shared/api/page-paths.ts';
 import { actOnItem } from '../automations/act.ts';
 import { assess } from '../evidence/assess.ts';
-import { repositoriesOfNextClaim } from '../items/repositories.ts';
+import { repositoriesToClaim } from '../items/repositories.ts';
 import { changeItem, type Services } from '../services.ts';
 import { claimsOfItem } from '../store/claims.ts';
 import { findItem, itemId } from '../store/items.ts';
@@ -29,7 +29,7 @@ export async function advanceItem(services: Services, ref: ItemRef): Promise<Cla
     queue: next.queue,
     workflowId: next.workflowId,
     itemUrl: services.publicUrl + itemPagePath(ref),
-    repositories: await repositoriesOfNextClaim(services.db, item),
+    repositories: await repositoriesToClaim(services.db, item),
     requestedBy: next.requestedBy,
     factoryQueue: factoryQueue(item.factory),
     keyMs: millisecondsOf(services.settings.keyMinutes),

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { LRUCache } from 'lru-cache';
 import { Mirror } from '../../shared/git/mirror.ts';
-import { RECIPE_PATHS } from '../../shared/recipe/recipe.ts';
+import { findRecipes } from '../../shared/recipe/find.ts';
 import { sha256 } from '../store/values.ts';
 import type { Origin } from './forge.ts';
 import { readGovernance, type Governance } from './governance.ts';
@@ -63,7 +63,7 @@ export class Mirrors {
       this.#recipes,
       origin,
       commit,
-      async (mirror) => (await mirror.readFiles(commit, RECIPE_PATHS, Infinity)).size > 0,
+      async (mirror) => (await findRecipes(mirror, commit)).length > 0,
     );
   }
 

@@ -9,7 +9,7 @@ import { repositoriesOfClaim, runningClaim } from '../store/claims.ts';
 import type { Tx } from '../store/database.ts';
 import { headsOfItem, replaceHeads } from '../store/heads.ts';
 import { pullRequestsOfItem, savePullRequestState } from '../store/pull-requests.ts';
-import { allRepositories, readRepository, saveBase } from '../store/repositories.ts';
+import { readRepository, saveBase } from '../store/repositories.ts';
 import type { HeadRow, ItemRow, PullRequestRow, RepositoryRow, Time } from '../store/tables.ts';
 import { now } from '../store/values.ts';
 import { isSuspension, repositoriesToClaim, repositoriesWorkedIn } from './repositories.ts';
@@ -57,7 +57,7 @@ export async function observeToClaim(
   item: ItemRow,
   fresh?: Reading,
 ): Promise<Observation> {
-  const names = repositoriesToClaim(item, await allRepositories(services.db, item.factory));
+  const names = await repositoriesToClaim(services.db, item);
   return observeNamed(services, item, names, fresh);
 }
 

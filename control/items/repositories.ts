@@ -6,14 +6,8 @@ import { pullRequestsOfItem } from '../store/pull-requests.ts';
 import { allRepositories } from '../store/repositories.ts';
 import type { ItemRow, RepositoryRow } from '../store/tables.ts';
 
-/** The names that a new claim of the item takes, its own first. */
-export function repositoriesToClaim(item: ItemRow, linked: RepositoryRow[]): string[] {
-  const others = item.alone === 1 ? [] : linked.filter(({ alone }) => alone === 0);
-  return ownFirst(item, others);
-}
-
 /** The names that a new claim of the item takes, its own first. One that holds work of the item is never left out. */
-export async function repositoriesOfNextClaim(db: Db, item: ItemRow): Promise<string[]> {
+export async function repositoriesToClaim(db: Db, item: ItemRow): Promise<string[]> {
   const takesAll = item.alone === 0 && (await readClaimScope(db, item.factory)) === 'all';
   const named = [
     ...(JSON.parse(item.otherRepositories ?? '[]') as string[]),

@@ -1,4 +1,4 @@
-import Database from 'better-sqlite3';
+import type Database from 'better-sqlite3';
 import {
   CamelCasePlugin,
   Kysely,
@@ -9,6 +9,7 @@ import {
 } from 'kysely';
 import { LRUCache } from 'lru-cache';
 import { Failure, messageOf } from '../../shared/errors.ts';
+import { openSqliteFile } from '../../shared/system/sqlite.ts';
 import * as first from './migrations/001-first.ts';
 import * as patchesAndScope from './migrations/002-patches-and-scope.ts';
 import type { Tables } from './tables.ts';
@@ -24,7 +25,7 @@ export type Tx = Transaction<Tables>;
 const MIGRATIONS = { '001-first': first, '002-patches-and-scope': patchesAndScope };
 
 export async function openSqlite(file: string): Promise<Db> {
-  const database = new Database(file);
+  const database = openSqliteFile(file);
   try {
     database.pragma('journal_mode = WAL');
     // An acknowledged request must also outlive a power cut.

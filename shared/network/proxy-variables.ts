@@ -1,4 +1,4 @@
-import type { HostRule } from './allow-list.ts';
+import { withoutBrackets, type HostRule } from './allow-list.ts';
 
 const LOOPBACK_HOSTS = ['localhost', '127.0.0.1', '[::1]'];
 
@@ -6,9 +6,13 @@ const LOOPBACK_HOSTS = ['localhost', '127.0.0.1', '[::1]'];
  * Points a sandbox's programs at its gateway. Few of them take a port in `NO_PROXY`, so a spelling of
  * loopback that is listed leads to the runner's host as a whole, and the others stay in the sandbox.
  */
-export function proxyVariables(gatewayUrl: string, rules: readonly HostRule[]): Record<string, string> {
+export function proxyVariables(
+  gatewayUrl: string,
+  rules: readonly HostRule[],
+  serviceNames: string[] = [],
+): Record<string, string> {
   const direct = LOOPBACK_HOSTS.filter((host) => !rules.some((rule) => rule.host === host));
-  const noProxy = direct.map((host) => host.replace(/[[\]]/g, '')).join(',');
+  const noProxy = [...direct.map(withoutBrackets), ...serviceNames].join(',');
   return {
     HTTP_PROXY: gatewayUrl,
     http_proxy: gatewayUrl,
@@ -21,19 +25,22 @@ export function proxyVariables(gatewayUrl: string, rules: readonly HostRule[]): 
     YARN_HTTPS_PROXY: gatewayUrl,
     // Without it, Node's `fetch` and recent versions of Corepack ignore the variables above.
     NODE_USE_ENV_PROXY: '1',
-    JAVA_TOOL_OPTIONS: javaOptions(new URL(gatewayUrl), direct.length === LOOPBACK_HOSTS.length),
+    JAVA_TOOL_OPTIONS: javaOptions(
+      new URL(gatewayUrl),
+      direct.length === LOOPBACK_HOSTS.length ? ['localhost', '127.*', '[::1]', ...serviceNames] : [],
+    ),
   };
 }
 
 /** Java reads no proxy variable, but every JVM reads these options: Maven's, Gradle's and their wrappers'. */
-function javaOptions({ hostname, port }: URL, keepsLoopback: boolean): string {
+function javaOptions({ hostname, port }: URL, direct: string[]): string {
   return [
     ...['http', 'https'].flatMap((scheme) => [
       `${scheme}.proxyHost=${hostname}`,
       `${scheme}.proxyPort=${port}`,
     ]),
     // Java adds every spelling of loopback to a list that is not empty, so it is all or none.
-    `http.nonProxyHosts=${keepsLoopback ? 'localhost|127.*|[::1]' : ''}`,
+    `http.nonProxyHosts=${direct.join('|')}`,
     // Maven 3.9 ignores the properties above without it.
     'aether.connector.http.useSystemProperties=true',
   ]

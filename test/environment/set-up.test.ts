@@ -29,7 +29,7 @@ test('a set-up that fails or hangs gives its reason, for the claim and for each 
     home.built({ [SCRIPT]: 'echo no database >&2; exit 7' }),
     home.built({ [SCRIPT]: '#!/usr/bin/env bash\n[[ a ]] && sleep 600\n' }),
     home.built({ [SCRIPT]: '#!/bin/sh\r\ntrue\r\n' }),
-    home.built({ '.devcontainer.json': '{ "privileged": true }' }),
+    home.built({ '.devcontainer.json': '{ "dockerComposeFile": "compose.yml" }' }),
     home.built({
       ...hostCheck('one', 'true'),
       ...hostCheck('two', 'true'),
@@ -44,7 +44,7 @@ test('a set-up that fails or hangs gives its reason, for the claim and for each 
   expect(home.jobFile('setup.log')).toContain('no database');
   expect(hangs.claims).toMatchObject([failure('stopped after 0.2 minutes (runner.build.setupMinutes)')]);
   expect(crlf.claims).toMatchObject([failure('CRLF line endings')]);
-  expect(refused.claims).toMatchObject([failure('sets privileged')]);
+  expect(refused.claims).toMatchObject([failure('sets dockerComposeFile with no service')]);
   expect(checked.rows).toMatchObject([failure('exited with status 3'), failure('exited with status 3')]);
   expect(home.jobFile('setup.log')).toContain('not used, since the isolation is builtin:bubblewrap');
 });

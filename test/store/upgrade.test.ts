@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import Database from 'better-sqlite3';
 import { Kysely, Migrator, SqliteDialect } from 'kysely';
 import { expect, onTestFinished, test } from 'vitest';
-import { repositoriesOfNextClaim } from '../../control/items/repositories.ts';
+import { repositoriesToClaim } from '../../control/items/repositories.ts';
 import { openSqlite } from '../../control/store/database.ts';
 import { readItem } from '../../control/store/items.ts';
 import * as first from '../../control/store/migrations/001-first.ts';
@@ -35,7 +35,7 @@ test.each([false, true])(
 
     const item = await readItem(db, 'acme/1');
     expect(item).toMatchObject({ title: 'A title', verdict: 'pass' });
-    expect(await repositoriesOfNextClaim(db, item)).toEqual(['acme/api', 'acme/web']);
+    expect(await repositoriesToClaim(db, item)).toEqual(['acme/api', 'acme/web']);
     expect(await patchesOfItem(db, item.id)).toEqual([]);
   },
 );

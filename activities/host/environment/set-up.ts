@@ -88,8 +88,10 @@ class SetUp {
     for (const checkout of this.#plan.checkouts) {
       const { name, primary } = checkout.repository;
       const outcome = await checkOut(this.#sandbox, [checkout], this.#steps.limit(), this.#log);
-      if (outcome.status === 'succeeded') names.push(name);
-      else if (primary || this.#plan.required?.includes(name)) throw new SetUpFailed(outcome.reason);
+      if (outcome.status === 'succeeded') {
+        names.push(name);
+        this.#notes.push(...outcome.notes);
+      } else if (primary || this.#plan.required?.includes(name)) throw new SetUpFailed(outcome.reason);
       else this.#report(`${name} is not checked out. ${outcome.reason}`);
     }
     return names;
@@ -97,8 +99,8 @@ class SetUp {
 
   /** The primary is set up first, so that no other repository can use up its time. Its exports win. */
   async #equip([primary = '', ...others]: string[]): Promise<Record<string, string>> {
-    const { sources, order } = this.#site;
-    const recipe = sources[0] && order.mayHaveRecipe ? await readRecipe(sources[0]) : undefined;
+    const { sources, order, environment } = this.#site;
+    const recipe = sources[0] && order.mayHaveRecipe ? await readRecipe(sources[0], environment) : undefined;
     if (recipe) reportUnused(this.#steps, recipe, this.#site);
     const cwd = checkoutPath(this.#sandbox, { name: primary });
     const followed = recipe && (await followRecipe(this.#steps, recipe, cwd));

@@ -8,14 +8,14 @@ import { launchBubblewrap } from './bubblewrap/launch.ts';
 import { checkBubblewrap } from './bubblewrap/program.ts';
 import { connect } from './connection/connect.ts';
 import { Link, quotable } from './connection/link.ts';
-import { checkEngine, mayHaveEngine } from './container/engine.ts';
+import { checkEngine, checkEngineMounts, mayHaveEngine } from './container/engine.ts';
 import { namedImage, type ImageSource } from './container/image-source.ts';
 import { launchContainer } from './container/launch.ts';
 import { removeContainers } from './container/remove.ts';
 import { cleanUp } from './hooks/clean-up.ts';
 import { launchOnHost } from './hooks/launch.ts';
 import { discardFolder, removeFolder } from './remove-folder.ts';
-import type { Environment, Sandbox, SandboxSpec } from './sandbox.ts';
+import type { Environment, ImageSettings, Sandbox, SandboxSpec } from './sandbox.ts';
 import { prepareTools } from './tools.ts';
 import { checkVm } from './vm/check.ts';
 import { launchVm } from './vm/launch.ts';
@@ -39,7 +39,8 @@ export async function chooseEnvironment(
   if (isolation === 'builtin:container') return { ...(await checkContainer(images)), claude };
   if (isolation === 'builtin:vm') {
     const machine = await checkVm(vm);
-    return { ...(await checkContainer(images)), isolation, machine, claude };
+    await checkEngine();
+    return { isolation, ...(await imageSettingsOf(images)), machine, claude };
   }
   if (isolation === undefined && (image !== undefined || mayHaveEngine())) {
     try {
@@ -98,8 +99,13 @@ async function checkContainer(
   images: ImageSource,
 ): Promise<Extract<Environment, { isolation: 'builtin:container' }>> {
   await checkEngine();
+  await checkEngineMounts();
+  return { isolation: 'builtin:container', ...(await imageSettingsOf(images)) };
+}
+
+async function imageSettingsOf(images: ImageSource): Promise<ImageSettings> {
   const image = await images.obtain();
-  return { isolation: 'builtin:container', ...(typeof image === 'string' ? { image } : image) };
+  return typeof image === 'string' ? { image } : image;
 }
 
 async function launch(environment: Environment, spec: SandboxSpec): Promise<Launched> {

@@ -64,11 +64,14 @@ export class Rooms {
 
   #variables(sandbox: Sandbox): Record<string, string> {
     // Under hooks a build has the host's own network, which the proxy would take away.
-    const network =
+    const network: Record<string, string> =
       this.#environment.isolation === 'hooks'
         ? {}
         : networkVariables(sandbox, this.#hosts.rules, { hasCertificates: this.#certificates !== undefined });
-    return { ...network, ...this.#settings.env };
+    const { env } = this.#settings;
+    // An operator's options for Java must not cost it the gateway.
+    const java = [network.JAVA_TOOL_OPTIONS, env.JAVA_TOOL_OPTIONS].filter(Boolean).join(' ');
+    return { ...network, ...env, ...(java && { JAVA_TOOL_OPTIONS: java }) };
   }
 
   async #freeDisk(): Promise<void> {
@@ -95,6 +98,9 @@ export class Rooms {
       cache: this.#job.runnerFolder.subfolder('drives'),
       trash: this.#job.runnerFolder.subfolder('trash'),
       services: purpose !== 'judge',
+      serviceLog: () => logs.open(purpose === 'checks' ? 'checks/environment.services.log' : 'services.log'),
+      stopping: this.#job.stopping,
+      emptyHome: purpose === 'judge',
       limits: this.#settings.limits,
       inputs: [...inputs, ...seeds],
       onConnection: (connection) => gateway.accept(connection),

@@ -28,13 +28,12 @@ export function networkVariables(
   rules: readonly HostRule[],
   { hasCertificates }: { hasCertificates: boolean },
 ): Record<string, string> {
-  const variables = proxyVariables(sandbox.gatewayUrl, rules);
+  const variables = proxyVariables(sandbox.gatewayUrl, rules, sandbox.serviceNames);
   if (!hasCertificates) return variables;
-  const javaOptions = [variables.JAVA_TOOL_OPTIONS, `-Djavax.net.ssl.trustStore=${storeOf(sandbox)}`];
   return {
     ...variables,
     ...Object.fromEntries(BUNDLE_VARIABLES.map((name) => [name, bundleOf(sandbox)])),
-    JAVA_TOOL_OPTIONS: javaOptions.join(' ').trim(),
+    JAVA_TOOL_OPTIONS: `${variables.JAVA_TOOL_OPTIONS} -Djavax.net.ssl.trustStore=${storeOf(sandbox)}`,
   };
 }
 
