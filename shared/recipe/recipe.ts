@@ -53,8 +53,8 @@ export interface Recipe {
   layers: Layer[];
   /** One stage after another. The commands of a stage run at once. */
   stages: Command[][];
-  /** Where the recipe expects the repository, or a folder of it. */
-  workspace: RepositoryMount;
+  /** Where the recipe expects the repository, or a folder of it. A mount hides what the image has there. */
+  workspace: RepositoryMount & { isMounted: boolean };
   /** The folder of the repository in which its commands start. */
   folder: string;
   /** Those that start beside the sandbox. */

@@ -25,9 +25,17 @@ export function findWorkspace(
   for (const candidate of [...candidates, usual]) {
     const { source, target } = candidate.workspace;
     const rest = wanted === undefined ? (source === '' ? '' : undefined) : below(target, wanted);
-    if (rest !== undefined) return { ...candidate, folder: resolvePath(source, rest) };
+    if (rest !== undefined)
+      return {
+        ...candidate,
+        workspace: { source, target, isMounted: true },
+        folder: resolvePath(source, rest),
+      };
   }
-  return { workspace: { source: '', target: wanted ?? usual.workspace.target }, folder: '' };
+  return {
+    workspace: { source: '', target: wanted ?? usual.workspace.target, isMounted: false },
+    folder: '',
+  };
 }
 
 /** Reads Docker's `source=...,target=...`, where the source is in the repository. */

@@ -34,9 +34,12 @@ describe.skipIf(!hasDocker())('a container', () => {
     const environment = {
       ...(await imageWith('with-home', ['ENV CLAUDE_CONFIG_DIR=/elsewhere'], line)),
       user: 'builder',
-      link: { path: '/app', target: '/sandbox/work' },
+      link: { path: '/app', target: '/sandbox/work', replaces: true },
     };
-    const [sandbox, plain] = await Promise.all([start(environment), start(environment, { emptyHome: true })]);
+    const [sandbox, plain] = await Promise.all([
+      start(environment),
+      start({ ...environment, link: { ...environment.link, replaces: false } }, { emptyHome: true }),
+    ]);
 
     expect(sandbox.paths.home).toBe('/home/builder');
     const login = `bash -lc 'echo $A $B $CLAUDE_CONFIG_DIR; command -v outerlayer'`;
@@ -48,7 +51,7 @@ describe.skipIf(!hasDocker())('a container', () => {
       'cd; echo >>.gitconfig; echo >>.profile; mkdir .claude/projects; touch .claude/projects/new',
     );
     expect(await sandbox.list('/home/builder/.claude/projects', 9)).toMatchObject([{ path: 'new' }]);
-    expect(await shell(plain, 'ls -A ~')).toBe('.profile\n');
+    expect(await shell(plain, 'ls -A ~; ls /app/')).toBe('.profile\nold\n');
   });
 
   it('runs as a user that the image knows by number alone', async () => {

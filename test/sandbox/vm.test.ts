@@ -132,7 +132,8 @@ describe.skipIf(!hasVm())('a microVM', () => {
     expect(kernel).toMatch(/^\d+\.\d+/);
     expect(kernel).not.toBe(release());
     expect(logs['command.log']).toBe(`${kernel}\nwaiting\nended\n`);
-    expect(readdirSync(join(home.path, 'runner', 'drives'))).toHaveLength(1);
+    const drives = readdirSync(join(home.path, 'runner', 'drives'));
+    expect(drives.map((name) => name.split('-')[0]).sort()).toEqual(['claude', 'sha256']);
     await expect.poll(() => home.processes().filter((one) => one.command.includes('qemu'))).toEqual([]);
   });
 });

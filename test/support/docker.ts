@@ -28,10 +28,15 @@ export async function useDocker(): Promise<{ host: string; image: string; engine
 }
 
 /** Makes the test image with other settings, such as `USER builder`, after a shell line. Returns its name. */
-export async function deriveImage(name: string, changes: string[], line: string = ':'): Promise<string> {
-  const { engine, image } = await useDocker();
+export async function deriveImage(
+  name: string,
+  changes: string[],
+  line: string = ':',
+  base: string = testImage,
+): Promise<string> {
+  const { engine } = await useDocker();
   const container = await engine.createContainer({
-    Image: image,
+    Image: base,
     Cmd: ['sh', '-ec', line],
     HostConfig: { NetworkMode: 'none' },
   });

@@ -59,7 +59,7 @@ export async function obtainClaimImage(
   return asRecipe(recipe, async () => {
     const target = posix.join(paths.work, primary.repository.name, recipe.workspace.source);
     const added = {
-      link: { path: recipe.workspace.target, target },
+      link: { path: recipe.workspace.target, target, replaces: recipe.workspace.isMounted },
       services:
         settings.isolation === 'builtin:vm'
           ? undefined

@@ -27,6 +27,8 @@ export interface ImageSettings {
 export interface FolderLink {
   path: string;
   target: string;
+  /** Without it, a folder of the image that holds something stays. */
+  replaces: boolean;
 }
 
 export interface Services {

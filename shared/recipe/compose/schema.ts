@@ -161,7 +161,9 @@ function splitWords(line: string): string[] {
     word.replace(
       /\\([^])|'([^']*)'|"((?:[^"\\]|\\[^])*)"/g,
       (_, escaped?: string, single?: string, double: string = '') =>
-        escaped ?? single ?? double.replace(/\\([^])/g, '$1'),
+        escaped ??
+        single ??
+        double.replace(/\\([^])/g, (_, letter: string) => (letter === 'n' ? '\n' : letter)),
     ),
   );
 }

@@ -18,6 +18,9 @@ import { contextOf } from '../build-context.ts';
 import { withFeatureSandbox } from './feature-sandbox.ts';
 import { resolveFeatures } from './resolve-features.ts';
 
+/** The engine quotes the whole RUN line, in which the feature's folder is named for its id. */
+const FAILED_INSTALL = /dev-container-features\/(\S+)_\d+ .*non-zero code: (\d+)/;
+
 export interface FeatureOrder {
   job: Job;
   settings: RunnerSettings;
@@ -70,9 +73,10 @@ export async function addFeatures(
     );
   } catch (error) {
     if (!(error instanceof UsageError)) throw error;
-    throw new UsageError(
-      `${error.message} See image.log, which also names each host that runner.allowHosts lacks.`,
-    );
+    const [, failed, status] = FAILED_INSTALL.exec(error.message) ?? [];
+    if (failed === undefined) throw new UsageError(`${error.message} See image.log.`);
+    const hint = network === 'none' ? ', which names any host that runner.allowHosts lacks' : '';
+    throw new UsageError(`the feature ${failed} exited with status ${status}. See image.log${hint}.`);
   }
 }
 

@@ -92,7 +92,8 @@ async function runCli(
   });
   if (result.kind === 'exited' && result.status === 0) return;
   const message = /"message":"((?:[^"\\]|\\.)*)"/.exec(verdict)?.[1];
-  throw new Error(message ?? 'the dev container CLI could not resolve them');
+  // Its first sentence has the cause.
+  throw new Error(message?.replace(/^ERR: |\. .*/g, '') ?? 'the dev container CLI could not resolve them');
 }
 
 function sink(take: (text: string) => void): Writable {

@@ -5,7 +5,8 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf } from '../../../../shared/errors.ts';
 import { RecipeFailure } from '../../../../shared/recipe/recipe.ts';
 import type { Condition } from '../../../../shared/recipe/service.ts';
-import { counted, oneLine, printable } from '../../../../shared/text.ts';
+import { MAX_REASON_LENGTH } from '../../../../shared/schemas/claims.ts';
+import { counted, cut, oneLine, printable } from '../../../../shared/text.ts';
 import type { Sandbox, SandboxSpec, Service, Services } from '../sandbox.ts';
 import { containerNameOf, removeVolume } from './remove.ts';
 import { ServiceContainer, type ServicePlace } from './service-container.ts';
@@ -105,7 +106,7 @@ export class ServiceGroup {
       if (failures < retries || Date.now() < healthyBy || !(await runs())) continue;
       throw failure(
         container,
-        `failed its healthcheck (${quoted(container.tails.healthcheck) || 'no output'})`,
+        `failed its healthcheck (${cut(quoted(container.tails.healthcheck), 80) || 'no output'})`,
       );
     }
     const openBy = Date.now() + PORT_WAIT_MS;
@@ -151,8 +152,13 @@ function exitFailure(container: ServiceContainer): RecipeFailure {
 }
 
 function failure({ service, tails }: ServiceContainer, what: string): RecipeFailure {
-  const output = tails.output ? ` Its output, in services.log, ends: ${quoted(tails.output)}` : '';
-  return new RecipeFailure(`The service ${service.name} ${what}.${output}`);
+  const start = `The service ${service.name} ${what}.`;
+  const output = quoted(tails.output);
+  if (!output) return new RecipeFailure(start);
+  // A claim's reason is cut at its end, where the output says most.
+  const lead = `${start} services.log ends: `;
+  const room = Math.max(40, MAX_REASON_LENGTH - lead.length - 1);
+  return new RecipeFailure(lead + (output.length > room ? `…${output.slice(-room)}` : output));
 }
 
 function quoted(output: string): string {

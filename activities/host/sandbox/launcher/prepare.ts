@@ -26,7 +26,8 @@ export async function prepare(
   if (image) {
     const account = findAccount(image.user ?? '0');
     for (const folder of folders) await chown(folder, account.uid, account.gid);
-    if (image.home.kind === 'own') home = (await takeHome(image.home.path ?? account.home, account)) ?? home;
+    if (image.home.kind === 'own')
+      home = (await takeHome(image.home.path, account)) ?? (await takeHome(account.home, account)) ?? home;
     if (image.link) await linkWorkspace(image.link, [home, paths.work, paths.inputs]);
     if (image.user !== undefined) become(account);
   }

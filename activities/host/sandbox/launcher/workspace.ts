@@ -1,4 +1,4 @@
-import { mkdir, rm, symlink } from 'node:fs/promises';
+import { mkdir, rm, rmdir, symlink } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import { hasCode } from '../../../../shared/errors.ts';
 import type { FolderLink } from '../sandbox.ts';
@@ -6,17 +6,17 @@ import type { FolderLink } from '../sandbox.ts';
 const SYSTEM_FOLDER = /^\/((bin|dev|etc|lib\w*|proc|sandbox|sbin|sys)(\/.*)?|run|tmp|usr(\/local)?|var)?$/;
 
 /**
- * Makes the recipe's workspace folder lead to the checkout. What the image has there goes, as it would be
- * hidden under a mount, so that no step runs an old copy of the code. A folder that steps need stays.
+ * Makes the recipe's workspace folder lead to the checkout. What a mount would hide there
+ * is removed, so that no step runs an old copy of the code. A folder that steps need stays.
  */
-export async function linkWorkspace({ path, target }: FolderLink, needed: string[]): Promise<void> {
+export async function linkWorkspace({ path, target, replaces }: FolderLink, needed: string[]): Promise<void> {
   if (SYSTEM_FOLDER.test(path) || needed.some((folder) => `${folder}/`.startsWith(`${path}/`))) return;
   try {
-    await rm(path, { recursive: true, force: true });
+    await (replaces ? rm(path, { recursive: true }) : rmdir(path));
   } catch (error) {
-    // The image declares a volume there.
-    if (hasCode(error, 'EBUSY')) return;
-    throw error;
+    // A volume that the image declares is busy.
+    if (hasCode(error, 'EBUSY', 'ENOTEMPTY', 'ENOTDIR')) return;
+    if (!hasCode(error, 'ENOENT')) throw error;
   }
   await mkdir(dirname(path), { recursive: true });
   await symlink(target, path);
