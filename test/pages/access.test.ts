@@ -2,15 +2,19 @@ import { afterAll, describe, expect, onTestFinished, test, vi } from 'vitest';
 import { ControlSettings } from '../../shared/schemas/settings.ts';
 import { startTestPlane } from '../support/control-plane.ts';
 
-const { url, keys, dump, admin, member, newItem, newKey, stop } = await startTestPlane();
+const { url, keys, dump, admin, member, runner, newItem, newKey, stop } = await startTestPlane();
 afterAll(stop);
 const work = await newItem();
 const claim = await work.start();
 const ITEM = `/factories/local/items/${work.item}`;
 const PAGES = ['/factories/local', '/factories/local/runners', '/factories/local/automations', ITEM].concat(
-  ['artifacts/x', 'logs/x.log', `claims/${claim.ref.claim}/logs/x.log`, 'sessions/x'].map(
-    (file) => `${ITEM}/${file}`,
-  ),
+  [
+    'artifacts/x',
+    'logs/x.log',
+    `claims/${claim.ref.claim}/logs/x.log`,
+    `claims/${claim.ref.claim}/patch`,
+    'sessions/x',
+  ].map((file) => `${ITEM}/${file}`),
 );
 const FORMS = [
   `${ITEM}/builds`,
@@ -190,4 +194,22 @@ test('bad input gets a page that says so', async () => {
     { cookie },
   );
   expect([large.status, await large.text()]).toEqual([413, expect.stringContaining('1 MiB')]);
+});
+
+test('the timeline links to what a claim left unpushed, which stays text', async () => {
+  const patch = '+<script>alert(1)</script>\n';
+  await runner.call('PUT /v1/claims/:claim/patch', {
+    params: claim.params,
+    query: {},
+    body: Buffer.from(patch),
+  });
+  const { cookie } = await logIn();
+
+  const timeline = await (await get(`${ITEM}?tab=timeline`, cookie)).text();
+  const reply = await get(/href="([^"]+)"\s*>Unpushed work/.exec(timeline)![1]!, cookie);
+
+  expect([reply.headers.get('content-type'), await reply.text()]).toEqual([
+    'text/plain; charset=utf-8',
+    patch,
+  ]);
 });

@@ -20,7 +20,7 @@ const IdParams = ItemParams.extend({ id: z.string() });
 const NameParams = ItemParams.extend({ name: z.string().regex(/^[\w./-]{1,100}$/) });
 const Query = z.object({ download: z.string().optional() });
 
-/** An item's artifacts, logs and transcripts, all of which a build may have written. */
+/** An item's artifacts, logs, patches and transcripts, all of which a build may have written. */
 export function addFiles(pages: FastifyInstance, services: Services): void {
   pages.get(`${ITEM_ROUTE}/artifacts/:id`, async (request, reply) => {
     const visitor = await visitorOf(services, request);
@@ -39,6 +39,13 @@ export function addFiles(pages: FastifyInstance, services: Services): void {
       params: request.params,
     });
     return sendUpload(reply, bytes, NameParams.parse(request.params).name, PLAIN_TEXT);
+  });
+
+  pages.get(`${ITEM_ROUTE}/claims/:claim/patch`, async (request, reply) => {
+    const visitor = await visitorOf(services, request);
+    const { params, query } = request;
+    const bytes = await visitor.call('GET /v1/items/:item/claims/:claim/patch', { params, query });
+    return sendUpload(reply, bytes, 'unpushed.patch', PLAIN_TEXT);
   });
 
   pages.get(`${ITEM_ROUTE}/logs/:name`, async (request, reply) => {

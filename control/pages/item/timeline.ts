@@ -9,7 +9,11 @@ export async function timelineTab(view: ItemView): Promise<Content> {
   return (await Promise.all(claims.map((claim, at) => claimCard(view, claim, at + 1)))).toReversed();
 }
 
-async function claimCard({ visitor, path }: ItemView, claim: Claim, ordinal: number): Promise<Html> {
+async function claimCard(
+  { visitor, path, item: { patches = [] } }: ItemView,
+  claim: Claim,
+  ordinal: number,
+): Promise<Html> {
   const { id, item, queue, status, code, reason, waitingFor, requestedBy, host, isolation } = claim;
   const { logs } = await visitor.call('GET /v1/items/:item/claims/:claim/logs', {
     params: { item, claim: id },
@@ -17,6 +21,14 @@ async function claimCard({ visitor, path }: ItemView, claim: Claim, ordinal: num
   const links = logs.map(
     ({ name }) => html`<a href="${path}/claims/${id}/logs/${encodeURIComponent(name)}">${name}</a>`,
   );
+  const saved = patches
+    .filter((patch) => patch.claim === id)
+    .map(
+      ({ repository }) =>
+        html`<a href="${path}/claims/${id}/patch?repository=${encodeURIComponent(repository)}"
+          >Unpushed work in ${repository}</a
+        >`,
+    );
   return html`<article class="card">
     <h2>Claim ${ordinal}: ${queue} ${badge(status)}</h2>
     ${prose(waitingFor ?? reason)}
@@ -24,7 +36,7 @@ async function claimCard({ visitor, path }: ItemView, claim: Claim, ordinal: num
     <table class="stages">
       ${stageRows(claim)}
     </table>
-    ${notes(...links)}
+    ${notes(...links, ...saved)}
   </article>`;
 }
 
