@@ -25,7 +25,9 @@ export async function prepareLink(
     .catch((error: unknown) => {
       if (!(error instanceof Failure) || error instanceof Refusal) throw error;
       throw badRepository(
-        `${url} cannot be read (${error.message}). Check that "git ls-remote" works on it.`,
+        error.message.startsWith('git ')
+          ? `${url} cannot be read (${error.message}). Check that "git ls-remote" works on it.`
+          : `${url} cannot be read. ${error.message}`,
       );
     });
   if (heads.size === 0)

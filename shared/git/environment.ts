@@ -42,6 +42,8 @@ export function gitEnvironment(access: Access | undefined, extra: Setting[]): Gi
     SSH_ASKPASS_REQUIRE: 'never',
     GCM_INTERACTIVE: 'never',
     GIT_NO_REPLACE_OBJECTS: '1',
+    // An origin that is a partial clone must not fill itself for us.
+    GIT_NO_LAZY_FETCH: '1',
     GIT_CONFIG_COUNT: String(settings.length),
     ...Object.fromEntries(
       settings.flatMap(([name, value], index) => [

@@ -1,7 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Access } from '../schemas/claims.ts';
 import { GitFailure } from './failure.ts';
-import { hasCommits } from './history.ts';
 import {
   countPacks,
   pointHeadAt,
@@ -9,8 +8,20 @@ import {
   removeStaleLocks,
   STALE_LOCK_MS,
 } from './layout.ts';
-import { BRANCH_PREFIX, localRefs, originRefs, type Refs } from './refs.ts';
-import { failureOf, tryGit } from './run.ts';
+import { borrowForPartialClone } from './partial-clone.ts';
+import {
+  BRANCH_PREFIX,
+  changesBetween,
+  findRef,
+  idOf,
+  isMany,
+  originRefs,
+  readRefList,
+  refsOf,
+  updateRefs,
+} from './refs.ts';
+import { git, tryGit } from './run.ts';
+import { withView } from './view.ts';
 
 /** The origin at one moment during the fetch. The mirror has every one of these commits. */
 export interface Fetched {
@@ -20,11 +31,11 @@ export interface Fetched {
   heads: Map<string, string>;
 }
 
-const CONTENTION =
-  /\.lock'|packed-refs|cannot lock ref|could not delete ref|unable to update local ref|shallow file has changed|not our ref/;
+/** Another process is fetching too, or the origin has moved since it was listed. */
+const CONTENTION = /\.lock'|cannot lock ref|shallow file has changed|not our ref|unadvertised object/;
 const FLAGS = [
   '--progress',
-  '--prune',
+  '--stdin',
   '--no-tags',
   '--update-shallow',
   '--no-write-fetch-head',
@@ -39,52 +50,57 @@ export async function fetchInto(
 ): Promise<Fetched> {
   let deadline: number | undefined;
   for (let pauseMs = 20; ; pauseMs = Math.min(pauseMs * 2, 1000)) {
-    const outcome = await attempt(folder, access, signal);
-    if (!(outcome instanceof GitFailure)) return outcome;
-    deadline ??= Date.now() + 3 * STALE_LOCK_MS;
-    if (Date.now() > deadline) throw outcome;
+    try {
+      return await attempt(folder, access, signal);
+    } catch (error) {
+      deadline ??= Date.now() + 3 * STALE_LOCK_MS;
+      if (!(error instanceof GitFailure && CONTENTION.test(error.message)) || Date.now() > deadline)
+        throw error;
+    }
     await sleep(pauseMs * (0.5 + Math.random()));
     await removeStaleLocks(folder);
   }
 }
 
-/** Returns a failure that another attempt can mend, and throws any other. */
-async function attempt(
-  folder: string,
-  access: Access,
-  signal: AbortSignal | undefined,
-): Promise<Fetched | GitFailure> {
-  const [{ refs, defaultBranch }, local] = await Promise.all([
-    originRefs(folder, access, signal),
-    localRefs(folder),
-  ]);
-  const moved: Refs = new Map([...refs].filter(([name, id]) => local.get(name) !== id));
-  if (moved.size > 0 || refs.size !== local.size) {
-    const args = [
-      'fetch',
-      ...FLAGS,
-      '--',
-      access.url,
-      '+refs/heads/*:refs/heads/*',
-      '+refs/tags/*:refs/tags/*',
-    ];
-    const result = await tryGit(folder, args, { access, signal });
-    if (result.exitCode !== 0) {
-      if (CONTENTION.test(result.complaint)) return failureOf(args, result);
-      throw failureOf(args, result);
-    }
-    if (!(await hasCommits(folder, [...branchesOf(moved).values()]))) {
-      return new GitFailure("The origin's branches kept changing while they were fetched. Try again.");
-    }
+async function attempt(folder: string, access: Access, signal: AbortSignal | undefined): Promise<Fetched> {
+  // Read first, so that what is stored is never newer than the listing that replaces it.
+  const before = await readRefList(folder);
+  const { list, defaultBranch } = await originRefs(folder, access, signal);
+  if (list !== before) {
+    const changes = changesBetween(before, list);
+    const wanted = [...new Set(changes.flatMap(({ to }) => (to ? idOf(to) : [])))];
+    const fetchTo = (into: string): Promise<void> => fetchObjects(into, access, wanted, signal);
+    const trunk = findRef(before, BRANCH_PREFIX + defaultBranch);
+    if (trunk !== undefined && isMany(before)) {
+      await withView(folder, [trunk, ...changes.flatMap(({ from }) => (from ? idOf(from) : []))], fetchTo);
+    } else await fetchTo(folder);
+    await updateRefs(folder, before, list);
     await mergeSmallPacks(folder);
   }
   if (defaultBranch !== undefined) await pointHeadAt(folder, defaultBranch);
-  return { defaultBranch, heads: branchesOf(refs) };
+  return { defaultBranch, heads: refsOf(list, BRANCH_PREFIX) };
 }
 
-function branchesOf(refs: Refs): Map<string, string> {
-  const branches = [...refs].filter(([name]) => name.startsWith(BRANCH_PREFIX));
-  return new Map(branches.map(([name, id]) => [name.slice(BRANCH_PREFIX.length), id]));
+/** By id, so that the origin does not list its refs again. */
+async function fetchObjects(
+  folder: string,
+  access: Access,
+  ids: string[],
+  signal: AbortSignal | undefined,
+): Promise<void> {
+  if (ids.length === 0) return;
+  const fetch = (flags: string[]): Promise<Buffer> =>
+    git(folder, ['fetch', ...FLAGS, ...flags, '--', access.url], {
+      access,
+      input: `${ids.join('\n')}\n`,
+      signal,
+    });
+  await fetch([]).catch(async (error: unknown) => {
+    const flags =
+      error instanceof GitFailure && (await borrowForPartialClone(folder, access.url, ids, signal));
+    if (!flags) throw error;
+    await fetch(flags);
+  });
 }
 
 /** Unlike gc, this drops no object and leaves the large packs alone. If it fails, the next fetch tries again. */

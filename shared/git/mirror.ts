@@ -9,6 +9,7 @@ import { hasCommits, isAncestor } from './history.ts';
 import { countPackedObjects, ensureRepository } from './layout.ts';
 import { isMerged } from './merged.ts';
 import { writePack } from './pack.ts';
+import { readRefList, type RefList } from './refs.ts';
 import { git } from './run.ts';
 
 /**
@@ -43,6 +44,11 @@ export class Mirror {
     await git(this.folder, ['fetch', ...flags, '--', access.url, ref], { access });
   }
 
+  /** Its branches and tags at the last fetch. */
+  refs(): Promise<RefList> {
+    return readRefList(this.folder);
+  }
+
   hasCommits(commits: string[]): Promise<boolean> {
     return hasCommits(this.folder, commits);
   }
@@ -57,9 +63,9 @@ export class Mirror {
     return existsSync(join(this.folder, 'shallow'));
   }
 
-  /** Packs the commit's history into a new folder of objects. */
-  writePack(commit: string, into: string): Promise<void> {
-    return writePack(this.folder, commit, into);
+  /** Packs the history of these commits and tags into a new folder of objects. */
+  writePack(tips: string[], into: string): Promise<void> {
+    return writePack(this.folder, tips, into);
   }
 
   /** A commit is its own ancestor. */

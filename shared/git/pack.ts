@@ -2,13 +2,13 @@ import { mkdir, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { git } from './run.ts';
 
-/** Makes `into` a folder of objects, with one pack of what the commit reaches and nothing else. */
-export async function writePack(folder: string, commit: string, into: string): Promise<void> {
+/** Makes `into` a folder of objects, with one pack of what the tips reach and nothing else. */
+export async function writePack(folder: string, tips: string[], into: string): Promise<void> {
   const [packs, info] = [join(into, 'pack'), join(into, 'info')];
   await Promise.all([mkdir(packs, { recursive: true }), mkdir(info, { recursive: true })]);
   await writeFile(join(info, 'alternates'), `${join(folder, 'objects')}\n`);
   await git(folder, ['pack-objects', '--revs', '--delta-base-offset', '--progress', join(packs, 'pack')], {
-    input: `${commit}\n`,
+    input: `${tips.join('\n')}\n`,
     settings: [['core.fsync', 'none']],
     // Git writes its draft among the objects, and the mirror may be on another disk.
     variables: { GIT_OBJECT_DIRECTORY: into },

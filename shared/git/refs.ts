@@ -1,29 +1,139 @@
+// A mirror keeps all of its refs in `packed-refs`, which is written here. Git would write a file for each ref that
+// it fetches, and read every one of them in each later command.
+import { open, readdir, readFile, rename, rm } from 'node:fs/promises';
+import { join } from 'node:path';
+import { hasCode } from '../errors.ts';
 import type { Access } from '../schemas/claims.ts';
+import { GitFailure } from './failure.ts';
 import { git } from './run.ts';
 
 /** Object ids by full ref name. */
 export type Refs = Map<string, string>;
 
-export const BRANCH_PREFIX = 'refs/heads/';
+/** Lines of `packed-refs`: `<id> <name>`, and after an annotated tag `^<id>` of what it points to. */
+export type RefList = string;
 
+export const BRANCH_PREFIX = 'refs/heads/';
+export const PACKED_REFS_HEADER = '# pack-refs with: peeled fully-peeled \n';
+
+/** From here on, it pays to keep refs from a git command that does not need them. */
+const MANY_REFS = 500;
 const LISTING_SILENCE_MS = 60_000;
+/** Any line of `ls-remote` but that of a branch or tag whose name git can store. */
+const OTHER_LINE = /^(?!\w{40}\trefs\/(?:heads|tags)\/[^\0- ]+\n).*\n|^.*(?:\/[./]|\/$).*\n/gm;
 
 /** The origin's branches and tags, and the branch that its HEAD names. */
 export async function originRefs(
   folder: string,
   access: Access,
   signal: AbortSignal | undefined,
-): Promise<{ refs: Refs; defaultBranch: string | undefined }> {
+): Promise<{ list: RefList; defaultBranch: string | undefined }> {
   const args = ['ls-remote', '--symref', '--', access.url, 'HEAD', 'refs/heads/*', 'refs/tags/*'];
   const listing = (await git(folder, args, { access, signal, silenceMs: LISTING_SILENCE_MS })).toString();
-  return { refs: parseRefs(listing), defaultBranch: /^ref: refs\/heads\/(.+)\tHEAD$/m.exec(listing)?.[1] };
+  if (/^(ref: .*\n)?\w{64}\t/.test(listing)) {
+    throw new GitFailure(
+      'The repository names its objects by SHA-256, and only SHA-1 is supported. Use a SHA-1 copy of it.',
+    );
+  }
+  const list = listing
+    .replace(OTHER_LINE, '')
+    .replace(/^(\w+)\t.*\^\{\}$/gm, '^$1')
+    .replaceAll('\t', ' ');
+  return { list, defaultBranch: /^ref: refs\/heads\/(.+)\tHEAD\n/.exec(listing)?.[1] };
+}
+
+export async function readRefList(folder: string): Promise<RefList> {
+  const loose = await readdir(join(folder, 'refs'), { recursive: true, withFileTypes: true });
+  // An earlier release let git write them.
+  if (loose.some((entry) => entry.isFile() && !entry.name.endsWith('.lock')))
+    await git(folder, ['pack-refs', '--all']);
+  return readPacked(folder);
 }
 
 export async function localRefs(folder: string): Promise<Refs> {
-  return parseRefs((await git(folder, ['for-each-ref', '--format=%(objectname)%09%(refname)'])).toString());
+  return refsOf(await readRefList(folder), '');
 }
 
-function parseRefs(listing: string): Refs {
-  const lines = listing.matchAll(/^([0-9a-f]+)\t(refs\/(?:heads|tags)\/[^^\n]+)$/gm);
-  return new Map(Array.from(lines, ([, id = '', name = '']) => [name, id]));
+/** The refs whose names start with `prefix`, by the rest of their names. */
+export function refsOf(list: RefList, prefix: string): Refs {
+  const refs: Refs = new Map();
+  for (const [name, entry] of entriesOf(list))
+    if (name.startsWith(prefix)) refs.set(name.slice(prefix.length), idOf(entry));
+  return refs;
+}
+
+export function findRef(list: RefList, name: string): string | undefined {
+  const end = list.indexOf(` ${name}\n`);
+  return end < 0 ? undefined : list.slice(end - 40, end);
+}
+
+export function isMany(list: RefList): boolean {
+  return list.split('\n', MANY_REFS + 1).length > MANY_REFS;
+}
+
+/** One ref's lines before and after. Those of a ref that is absent are undefined. */
+export interface RefChange {
+  name: string;
+  from: string | undefined;
+  to: string | undefined;
+}
+
+export function changesBetween(before: RefList, after: RefList): RefChange[] {
+  const old = entriesOf(before);
+  const changes: RefChange[] = [];
+  for (const [name, to] of entriesOf(after)) {
+    if (old.get(name) !== to) changes.push({ name, from: old.get(name), to });
+    old.delete(name);
+  }
+  return [...changes, ...Array.from(old, ([name, from]) => ({ name, from, to: undefined }))];
+}
+
+/** The id that a ref's lines start with. */
+export function idOf(entry: string): string {
+  return entry.slice(0, 40);
+}
+
+/** Replaces `before` with `after`, under git's own lock. What another process has changed meanwhile is kept. */
+export async function updateRefs(folder: string, before: RefList, after: RefList): Promise<void> {
+  const lock = join(folder, 'packed-refs.lock');
+  const file = await open(lock, 'wx').catch((error: unknown) => {
+    throw hasCode(error, 'EEXIST') ? new GitFailure(`Another process holds '${lock}'.`) : error;
+  });
+  try {
+    const current = await readPacked(folder);
+    await file.writeFile(
+      PACKED_REFS_HEADER + (current === before ? after : merged(current, changesBetween(before, after))),
+    );
+    await file.datasync();
+    await rename(lock, join(folder, 'packed-refs'));
+  } catch (error) {
+    await rm(lock, { force: true });
+    throw error;
+  } finally {
+    await file.close();
+  }
+}
+
+function merged(current: RefList, changes: RefChange[]): RefList {
+  const entries = entriesOf(current);
+  for (const { name, from, to } of changes) {
+    if (![from, to].includes(entries.get(name)))
+      throw new GitFailure(`cannot lock ref ${name}: it has moved.`);
+    entries.set(name, to ?? '');
+  }
+  return [...entries.values()].join('');
+}
+
+async function readPacked(folder: string): Promise<RefList> {
+  const text = await readFile(join(folder, 'packed-refs'), 'utf8').catch((error: unknown) => {
+    if (!hasCode(error, 'ENOENT')) throw error;
+    return '';
+  });
+  return text.replace(/^#.*\n/, '');
+}
+
+/** Each ref's lines, by its name. */
+function entriesOf(list: RefList): Map<string, string> {
+  const entries = list.match(/\w{40} [^\n]+\n(?:\^\w+\n)?/g) ?? [];
+  return new Map(entries.map((entry) => [entry.slice(41, entry.indexOf('\n')), entry]));
 }

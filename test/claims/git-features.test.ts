@@ -1,7 +1,7 @@
 import { rmSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { TestRepository } from '../support/git.ts';
+import { addLongBranch, addManyRefs, TestRepository } from '../support/git.ts';
 import { COMMIT_AND_PUSH, hostCheck, statesOf, type TestHome } from '../support/home.ts';
 import { answer, JUDGE, judgeCheck, pass } from '../support/judge.ts';
 import { hasLfs, lfsRepository, pointerTo, storedIn } from '../support/lfs.ts';
@@ -163,4 +163,40 @@ test('files that were committed against their attributes leave the checkout clea
   expect(states, logs).toEqual({ right: 'pass', 'proof:AC-1': 'pass' });
   expect(app.git('diff', '--name-only', 'main', branch)).toBe('built.txt');
   expect(home.jobFile('setup.log')).toContain('does not set up the git filter "crypt"');
+});
+
+test.each([
+  ['few', () => {}],
+  ['many', addLongBranch],
+])(
+  'with very many refs and %s objects, each sandbox has them all, and git describe works',
+  async (_, enlarge) => {
+    const { home } = await stack();
+    const isWhole = `git describe | grep '^v1-' && git fsck --no-dangling && test "$(git rev-parse @{upstream})" = "$(git rev-parse HEAD)" &&
+    test "$(git tag | wc -l) $(git branch -r --list 'origin/topic/*' | wc -l)" = '301 300' && test -z "$(git fetch 2>&1)"`;
+    const app = TestRepository.create(hostCheck('whole', isWhole));
+    app.git('tag', '-a', '-m', 'One', 'v1');
+    addManyRefs(app);
+    enlarge(app);
+    app.commit({ later: '1' });
+
+    const { states, logs } = await build(
+      home,
+      app,
+      `git merge origin/topic/7 && git reset -q --hard @^ && ${COMMIT_AND_PUSH} && ${isWhole}`,
+    );
+
+    expect(states, logs + home.jobFile('checks/whole.log')).toEqual({ whole: 'pass' });
+  },
+);
+
+test.each(['--filter=blob:none', '--depth=1'])('run builds a clone made with %s', async (flag) => {
+  const { home } = await stack();
+  const upstream = TestRepository.create({ ...hostCheck('built', 'test -f built.txt'), a: '1' });
+  upstream.commit({ a: '2' });
+  upstream.git('config', 'uploadpack.allowFilter', 'true');
+
+  expect(
+    await home.json('run', upstream.clone(flag).folder, '--title', 'A change', '--command', COMMIT_AND_PUSH),
+  ).toMatchObject({ verdict: 'pass' });
 });

@@ -12,7 +12,9 @@ describe('a seed', () => {
     await mirror.fetch({ url: origin.folder });
     const seeds = join(temporaryFolder(), 'seeds');
     const sandbox = await start(bubblewrap, { inputs: [seedsInput(seeds)] });
-    await new Seed(mirror, origin.head(), join(seeds, 'app')).make();
+    const base = origin.head();
+    const repository = { name: 'app', primary: true, branch: 'b', defaultBranch: 'main', base, start: base };
+    await new Seed(mirror, repository, join(seeds, 'app')).make();
     const list = "git fsck 2>&1; git cat-file --batch-all-objects --batch-check='%(objectname)'";
     const line = `if cd ${seedPath(sandbox, 'app')} 2>/dev/null; then ${list}; fi`;
     return (await shell(sandbox, line)).match(/.+/g) ?? [];

@@ -117,3 +117,12 @@ export function addLongBranch({ folder }: TestRepository) {
   );
   execFileSync('git', ['fast-import', '--quiet'], { cwd: folder, env, input: commits.join('\n') });
 }
+
+/** Adds the branches `topic/<n>`, each with a commit of its own, and the annotated tags `topic-<n>` on them. */
+export function addManyRefs({ folder }: TestRepository) {
+  const refs = Array.from({ length: 300 }, (_, at) => {
+    const by = `Test <test@example.com> ${at} +0000\ndata 0\n`;
+    return `commit refs/heads/topic/${at}\ncommitter ${by}from HEAD^0\ntag topic-${at}\nfrom refs/heads/topic/${at}\ntagger ${by}`;
+  });
+  execFileSync('git', ['fast-import', '--quiet'], { cwd: folder, env, input: refs.join('') });
+}

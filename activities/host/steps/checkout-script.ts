@@ -1,18 +1,21 @@
 // Git runs inside the sandbox, since the host never runs anything in a folder that a sandbox can write.
 // Standard output carries one word for each thing that the host must follow up. All else goes to standard error.
+import { FEW_REFS_HEADER } from '../gateway/addresses.ts';
 
 /** The status of a script that needs git-lfs and finds none. */
 export const NO_GIT_LFS = 90;
 
 const FUNCTIONS = String.raw`
 set -e
+view=
 has_lfs() { command -v git-lfs >/dev/null; }
 # Git starts the LFS filter only for a file that asks for it. The URLs outrank those of a .lfsconfig.
 clone() {
   if has_lfs || [ -z "$GIT_LFS_SKIP_SMUDGE" ]; then
-    set -- "$@" -c filter.lfs.process='git-lfs filter-process' -c filter.lfs.required=true
+    set -- "$@" -c filter.lfs.process='git-lfs filter-process' -c filter.lfs.required=true \
+      -c filter.lfs.clean='git-lfs clean -- %f' -c filter.lfs.smudge='git-lfs smudge -- %f'
   fi
-  git -c core.fsync=none clone --quiet --no-checkout "$@" \
+  git $view -c core.fsync=none clone --quiet --no-checkout "$@" \
     -c lfs.url="$url/info/lfs" -c lfs.pushurl="$url/info/lfs" -c lfs.activitytimeout=0 \
     -c lfs.locksverify=false -c lfs.setlockablereadonly=false \
     -c user.name='OuterLayer build' -c user.email=build@outerlayer.invalid \
@@ -20,7 +23,7 @@ clone() {
   cd "$path"
 }
 obtain() {
-  git cat-file -e "$commit" 2>/dev/null || git fetch --quiet origin "$commit"
+  git cat-file -e "$commit" 2>/dev/null || git $view fetch --quiet origin "$commit"
 }
 check_out() {
   if ! git checkout --quiet --force "$@" "$commit" >&2; then
@@ -45,7 +48,8 @@ keep_as_committed() {
 
 /** It trusts every owner, since a step that runs as root may give a checkout away. */
 export const CHECK_OUT = String.raw`${FUNCTIONS}
-url=$1 path=$2 commit=$3 settings=$4 branch=$5 is_cloned=$6 seed=$7
+url=$1 path=$2 commit=$3 settings=$4 branch=$5 is_cloned=$6 seed=$7 is_early=$8
+[ ! -f "$seed/other-refs" ] || view='-c http.extraHeader=${FEW_REFS_HEADER}:1'
 start() {
   printf '[safe]\ndirectory = *\n%s' "$settings" >> "$HOME/.gitconfig"
   [ ! -d "$seed" ] || set -- --reference "$seed"
@@ -58,7 +62,7 @@ start() {
 }
 # Gives what a new clone would. Attributes can change how any file is written, so new ones need a new clone.
 catch_up() {
-  cd "$path" && [ ! -f .git/info/attributes ] && git fetch --quiet --force --prune --prune-tags && obtain &&
+  cd "$path" && [ ! -f .git/info/attributes ] && git $view fetch --quiet --force --prune --prune-tags && obtain &&
     git diff --quiet HEAD "$commit" -- ':(glob)**/.gitattributes' &&
     default=$(git symbolic-ref --short refs/remotes/origin/HEAD) &&
     git update-ref "refs/heads/${'$'}{default#origin/}" "refs/remotes/$default"
@@ -67,6 +71,10 @@ if [ "$is_cloned" = false ]; then start
 elif ! catch_up; then cd /; rm -rf "$path"; start
 fi
 check_out -B "$branch"
+if [ -n "$view" ] && [ "$is_early" = false ]; then
+  sed 1d .git/packed-refs | cat "$seed/other-refs" - > .git/packed-refs.new
+  mv .git/packed-refs.new .git/packed-refs
+fi
 [ ! -f .gitmodules ] || echo submodules
 echo "Checked out $branch at $commit in $path" >&2
 `;

@@ -21,6 +21,8 @@ export interface Checkout extends Source {
    * Given in the checks' sandbox alone, and true when that has an untouched checkout of an earlier commit.
    */
   isCloned?: boolean;
+  /** A later checkout will move it to the final commit, so what depends on that is left until then. */
+  isEarly?: boolean;
 }
 
 export interface CheckedOut {
@@ -58,7 +60,7 @@ export async function checkOut(
 
 async function checkOutOne(place: Place, checkout: Checkout): Promise<string[]> {
   const { sandbox } = place;
-  const { repository, mirror, seed, submodules, commit, isCloned = false } = checkout;
+  const { repository, mirror, seed, submodules, commit, isCloned = false, isEarly = false } = checkout;
   const { name, branch, primary } = repository;
   await seed?.make();
   const found = await runScript(place, name, CHECK_OUT, [
@@ -69,7 +71,9 @@ async function checkOutOne(place: Place, checkout: Checkout): Promise<string[]> 
     branch,
     String(isCloned),
     seedPath(sandbox, name),
+    String(isEarly),
   ]);
+  if (isEarly) return [];
   const filters = found.includes('attributes') ? await unappliedFilters(mirror, commit) : [];
   const absent =
     submodules && found.includes('submodules') ? await checkOutSubmodules(place, checkout, submodules) : [];

@@ -55,9 +55,8 @@ export async function openChecksRoomEarly(site: Site): Promise<ChecksRoom | unde
 
 async function largeCheckouts({ sources }: Site): Promise<Checkout[]> {
   const checkouts = await Promise.all(
-    // Submodules wait for the final commit, which can move or drop them.
-    sources.map(async ({ repository, mirror, seed }) =>
-      (await isLarge(mirror)) ? [{ repository, mirror, seed, commit: repository.start }] : [],
+    sources.map(async (source) =>
+      (await isLarge(source.mirror)) ? [{ ...source, commit: source.repository.start, isEarly: true }] : [],
     ),
   );
   return checkouts.flat();

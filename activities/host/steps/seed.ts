@@ -2,6 +2,15 @@ import { mkdirSync } from 'node:fs';
 import { mkdir, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Mirror } from '../../../shared/git/mirror.ts';
+import {
+  BRANCH_PREFIX,
+  findRef,
+  isMany,
+  PACKED_REFS_HEADER,
+  type RefList,
+} from '../../../shared/git/refs.ts';
+import type { ClaimRepository } from '../../../shared/schemas/claims.ts';
+import { essentialRefs } from '../gateway/git/remote.ts';
 import type { Sandbox, SandboxSpec } from '../sandbox/sandbox.ts';
 
 /** Below this many git objects, a plain clone costs no more than a seed, or than catching up with a push. */
@@ -10,17 +19,18 @@ const INPUT = '.seeds';
 
 /**
  * A bare repository of one commit's history, packed and indexed. Git hashes every object that it fetches, so a
- * sandbox that starts from a copy of this is spared about half of a clone.
+ * sandbox that starts from a copy of this is spared about half of a clone. Where there are very many refs, it also
+ * holds all that they reach, and the file `other-refs`, which a clone adds to its `packed-refs`.
  */
 export class Seed {
   readonly #mirror: Mirror;
-  readonly #commit: string;
+  readonly #repository: ClaimRepository;
   readonly #folder: string;
   #made: Promise<void> | undefined;
 
-  constructor(mirror: Mirror, commit: string, folder: string) {
+  constructor(mirror: Mirror, repository: ClaimRepository, folder: string) {
     this.#mirror = mirror;
-    this.#commit = commit;
+    this.#repository = repository;
     this.#folder = folder;
   }
 
@@ -34,15 +44,27 @@ export class Seed {
   }
 
   async #write(): Promise<void> {
-    if (this.#mirror.isShallow() || !(await isLarge(this.#mirror))) return;
-    if (!(await this.#mirror.hasCommits([this.#commit]))) return;
+    const mirror = this.#mirror;
+    const { base } = this.#repository;
+    const refs = await mirror.refs();
+    if (mirror.isShallow() || !(isMany(refs) || (await isLarge(mirror)))) return;
+    if (!(await mirror.hasCommits([base]))) return;
+    const others = isMany(refs) ? otherRefs(refs, this.#repository) : undefined;
     await mkdir(join(this.#folder, 'refs/heads'), { recursive: true });
     await Promise.all([
-      this.#mirror.writePack(this.#commit, join(this.#folder, 'objects')),
+      mirror.writePack([base, ...new Set(others?.match(/^\w+/gm))], join(this.#folder, 'objects')),
       writeFile(join(this.#folder, 'HEAD'), 'ref: refs/heads/seed\n'),
-      writeFile(join(this.#folder, 'refs/heads/seed'), `${this.#commit}\n`),
+      writeFile(join(this.#folder, 'refs/heads/seed'), `${base}\n`),
+      others && writeFile(join(this.#folder, 'other-refs'), PACKED_REFS_HEADER + others),
     ]);
   }
+}
+
+/** As a clone names them, and without those that it gets from the gateway. */
+function otherRefs(refs: RefList, repository: ClaimRepository): RefList {
+  return essentialRefs(repository)
+    .reduce((rest, name) => rest.replace(`${findRef(refs, name)} ${name}\n`, ''), refs)
+    .replaceAll(` ${BRANCH_PREFIX}`, ' refs/remotes/origin/');
 }
 
 /** Shows a sandbox the folder that holds, or will hold, a seed under each repository's name. */

@@ -78,7 +78,7 @@ export class Site {
     job.folder.environment.write(environment);
     const sources = opened.map(({ repository, mirror }) => {
       const folder = join(job.folder.seeds, repository.name);
-      const seed = mountsInputs(environment) ? new Seed(mirror, repository.base, folder) : undefined;
+      const seed = mountsInputs(environment) ? new Seed(mirror, repository, folder) : undefined;
       return { repository, mirror, seed };
     });
     return new Site(job, order, settings, environment, sources);

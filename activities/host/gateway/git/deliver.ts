@@ -1,12 +1,15 @@
-import { isAbsolute } from 'node:path';
 import { Failure, messageOf } from '../../../../shared/errors.ts';
+import type { Setting } from '../../../../shared/git/environment.ts';
 import { GitFailure, withoutCredentials } from '../../../../shared/git/failure.ts';
-import { git, tryGit } from '../../../../shared/git/run.ts';
+import { isMany } from '../../../../shared/git/refs.ts';
+import { localPathOf } from '../../../../shared/git/repository-url.ts';
+import { git, tryGit, type GitResult } from '../../../../shared/git/run.ts';
+import { withView } from '../../../../shared/git/view.ts';
 import type { Access } from '../../../../shared/schemas/claims.ts';
-import { counted } from '../../../../shared/text.ts';
+import { counted, shellQuoted } from '../../../../shared/text.ts';
 import { pushedPointers } from './lfs/pushed-pointers.ts';
 import type { Quarantine } from './quarantine.ts';
-import { branchHead, type Remote } from './remote.ts';
+import { branchHead, onlyEssentialRefs, type Remote } from './remote.ts';
 import { NO_COMMIT, type Update } from './updates.ts';
 
 export interface Delivery {
@@ -26,8 +29,6 @@ const FLAGS = [
   '--no-recurse-submodules',
 ];
 const MOVED = 'The branch moved on the origin during this push. Fetch, merge it, and push again.';
-/** A local origin can be someone's checkout, set to update its working tree on a push. */
-const LOCAL_RECEIVER = '--receive-pack=git -c receive.denyCurrentBranch=refuse receive-pack';
 
 /** Returns once the origin has the update, and otherwise throws the reason for the sandbox's git to show. */
 export async function deliver(delivery: Delivery): Promise<void> {
@@ -86,13 +87,22 @@ async function pushToOrigin(
   { remote, update, quarantine, access, signal }: Delivery,
   lease: string | undefined,
 ): Promise<void> {
-  const receiver = isAbsolute(access.url) || access.url.startsWith('file://') ? [LOCAL_RECEIVER] : [];
+  const { mirror, repository } = remote;
+  const hasMany = isMany(await mirror.refs());
+  const receiver =
+    localPathOf(access.url) === undefined
+      ? []
+      : localFlags(hasMany ? onlyEssentialRefs('receive', repository) : []);
   const args = ['push', ...FLAGS, ...receiver, `--force-with-lease=${update.ref}:${lease ?? ''}`];
-  const { exitCode, stdout, complaint } = await tryGit(
-    remote.mirror.folder,
-    [...args, '--', access.url, `${update.to}:${update.ref}`],
-    { access, variables: quarantine, signal },
-  );
+  const push = (folder: string): Promise<GitResult> =>
+    tryGit(folder, [...args, '--', access.url, `${update.to}:${update.ref}`], {
+      access,
+      variables: quarantine,
+      signal,
+    });
+  const { exitCode, stdout, complaint } = await (hasMany
+    ? withView(mirror.folder, [], push)
+    : push(mirror.folder));
   if (exitCode === 0) return;
   const [, verdict, reason] = /^!\t.*\t\[(rejected|remote rejected)\] (.*)$/m.exec(stdout.toString()) ?? [];
   if (verdict === undefined) throw new GitFailure(complaint);
@@ -101,6 +111,15 @@ async function pushToOrigin(
   throw new Failure(
     withoutCredentials(['The origin refused the push', reason, ...remarks].join(' '), access),
   );
+}
+
+/**
+ * A local origin can be someone's checkout, set to update its working tree on a push. It can also be a partial
+ * clone, which lacks the objects that a thin pack builds on.
+ */
+function localFlags(settings: Setting[]): string[] {
+  const flags = settings.map((setting) => `-c ${shellQuoted(setting.join('='))} `).join('');
+  return ['--no-thin', `--receive-pack=git -c receive.denyCurrentBranch=refuse ${flags}receive-pack`];
 }
 
 /** A push that is cut off can land and still fail, and someone may have pushed on top of it since. */

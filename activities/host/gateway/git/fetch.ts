@@ -1,9 +1,10 @@
 import { Readable } from 'node:stream';
 import { Failure } from '../../../../shared/errors.ts';
 import { git, type GitOptions } from '../../../../shared/git/run.ts';
+import { FEW_REFS_HEADER } from '../addresses.ts';
 import type { Exchange, Log } from '../exchange.ts';
 import { FLUSH, GitBody, packet, startReply } from './packets.ts';
-import { branchHead, claimRef, type ReadableRemote } from './remote.ts';
+import { branchHead, claimRef, onlyEssentialRefs, type ReadableRemote } from './remote.ts';
 
 /** The request that begins every fetch. The supervisor has made sure of the commits for the first. */
 export async function advertiseFetch(remote: ReadableRemote, exchange: Exchange): Promise<void> {
@@ -42,9 +43,14 @@ async function uploadPack(
   const { folder } = mirror;
   // A sandbox that saw the merged head would take it for work to continue.
   const isStale = repository?.merged && (await branchHead({ repository, mirror })) === repository.merged;
+  const settings =
+    repository && exchange.request.headers[FEW_REFS_HEADER]
+      ? onlyEssentialRefs('uploadpack', repository)
+      : [];
+  if (isStale) settings.push(['uploadpack.hideRefs', claimRef(repository)]);
   return git(folder, ['upload-pack', '--stateless-rpc', '--strict', ...flags, folder], {
     ...streams,
-    settings: isStale ? [['uploadpack.hideRefs', claimRef(repository)]] : [],
+    settings,
     variables: isVersion2(exchange) ? { GIT_PROTOCOL: 'version=2' } : {},
     signal: exchange.signal,
   });

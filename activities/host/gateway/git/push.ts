@@ -1,12 +1,12 @@
 import { messageOf } from '../../../../shared/errors.ts';
-import { localRefs } from '../../../../shared/git/refs.ts';
+import { findRef, isMany, refsOf } from '../../../../shared/git/refs.ts';
 import { cut, oneLine } from '../../../../shared/text.ts';
 import type { Exchange, Log } from '../exchange.ts';
 import { deliver } from './deliver.ts';
 import { FLUSH, GitBody, packet, startReply } from './packets.ts';
 import type { PushGate } from './push-gate.ts';
 import { withQuarantinedPack } from './quarantine.ts';
-import { claimRef, type Remote } from './remote.ts';
+import { claimRef, essentialRefs, type Remote } from './remote.ts';
 import { NO_COMMIT, parseUpdates, soleUpdate, type Update } from './updates.ts';
 
 /** `delete-refs` makes git send a deletion, so that it can be told what to push in its place. */
@@ -17,8 +17,12 @@ export async function advertisePush(remote: Remote, exchange: Exchange, gate: Pu
   gate.refuseIfClosed();
   const { repository, mirror } = remote;
   await mirror.fetch(await remote.access('push', exchange.signal), exchange.signal);
-  const lines = [...(await localRefs(mirror.folder))]
-    .filter(([name, id]) => name !== claimRef(repository) || id !== repository.merged)
+  const list = await mirror.refs();
+  const shown = isMany(list)
+    ? essentialRefs(repository).map((name) => [name, findRef(list, name)])
+    : [...refsOf(list, '')];
+  const lines = shown
+    .filter(([name, id]) => id !== undefined && (name !== claimRef(repository) || id !== repository.merged))
     .map(([name, id]) => `${id} ${name}`);
   const [first = `${NO_COMMIT} capabilities^{}`, ...others] = lines;
   const refs = [`${first}\0${CAPABILITIES}`, ...others].map((line) => packet(`${line}\n`));

@@ -1,6 +1,7 @@
 import { Refusal } from '../../../../shared/errors.ts';
+import type { Setting } from '../../../../shared/git/environment.ts';
 import type { Mirror } from '../../../../shared/git/mirror.ts';
-import { BRANCH_PREFIX, localRefs } from '../../../../shared/git/refs.ts';
+import { BRANCH_PREFIX, findRef } from '../../../../shared/git/refs.ts';
 import type { Access, AccessKind, ClaimRepository } from '../../../../shared/schemas/claims.ts';
 import type { LfsUploads } from './lfs/uploads.ts';
 
@@ -27,12 +28,25 @@ export function claimRef({ branch }: ClaimRepository): string {
   return BRANCH_PREFIX + branch;
 }
 
+/** The refs that a build needs of a repository with very many. */
+export function essentialRefs(repository: ClaimRepository): string[] {
+  return [BRANCH_PREFIX + repository.defaultBranch, claimRef(repository)];
+}
+
+/** The settings under which one of git's servers shows those alone. */
+export function onlyEssentialRefs(server: 'receive' | 'uploadpack', repository: ClaimRepository): Setting[] {
+  return ['refs', ...essentialRefs(repository).map((name) => `!${name}`)].map((rule) => [
+    `${server}.hideRefs`,
+    rule,
+  ]);
+}
+
 /** Where the claim's branch was at the mirror's last fetch. */
 export async function branchHead({
   repository,
   mirror,
 }: Pick<Remote, 'repository' | 'mirror'>): Promise<string | undefined> {
-  return (await localRefs(mirror.folder)).get(claimRef(repository));
+  return findRef(await mirror.refs(), claimRef(repository));
 }
 
 /** A 401 would make git ask for a password in place of showing the message. */

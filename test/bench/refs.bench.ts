@@ -1,0 +1,52 @@
+import { execa } from 'execa';
+import { expect, test } from 'vitest';
+import { TestRepository } from '../support/git.ts';
+import { COMMIT_AND_PUSH, TestHome } from '../support/home.ts';
+import { hasSystemProgram } from '../support/system-programs.ts';
+import { cpuDuring } from './cpu.ts';
+import { atMost, inTurns, ROUNDS, show } from './measure.ts';
+import { THREE_CHECKS } from './peers.ts';
+
+const COMMITS = 2500;
+
+/** A history of 2,500 commits. With refs, each has an annotated tag, and a branch with one more commit. */
+async function history({ hasRefs }) {
+  const repository = TestRepository.bare(THREE_CHECKS);
+  const by = (at: number) => `Test <test@example.com> ${at} +0000\ndata 0\n`;
+  const input = Array.from({ length: COMMITS }, (_, index) => {
+    const at = index + 1;
+    const main = `commit refs/heads/main\nmark :${at}\ncommitter ${by(at)}from ${index === 0 ? repository.head() : `:${index}`}\n`;
+    const branch = `commit refs/heads/topic/${at}\ncommitter ${by(at)}from :${at}\n`;
+    return hasRefs ? `${main}${branch}tag v${at}\nfrom :${at}\ntagger ${by(at)}` : main;
+  });
+  await execa('git', ['fast-import', '--quiet'], { cwd: repository.folder, input: input.join('') });
+  repository.git('gc', '--quiet');
+  return repository;
+}
+
+test.skipIf(!hasSystemProgram('perf', 'linux-perf'))('a claim on 5,000 branches and tags', async () => {
+  const [few, many] = [await history({ hasRefs: false }), await history({ hasRefs: true })];
+  const home = new TestHome({ runner: { command: COMMIT_AND_PUSH, isolation: 'builtin:bubblewrap' } });
+  const { pid } = await home.dev();
+  const claimOn = (repository: TestRepository) =>
+    cpuDuring(pid, async () => {
+      const item = await home.item(repository);
+      expect((await home.cli('work', 'build', '--item', item, '--wait')).exitCode).toBe(0);
+      await expect.poll(() => home.processes().filter(({ command }) => command.includes('jobs'))).toEqual([]);
+      await expect.poll(() => home.trash()).toEqual([]);
+    });
+
+  const ms = await inTurns(ROUNDS, {
+    few: () => claimOn(few),
+    many: () => claimOn(many),
+    firstFew: () => claimOn(few.clone('--bare')),
+    firstMany: () => claimOn(many.clone('--bare')),
+  });
+
+  show('CPU of a claim on one branch', ms.few / 1000, 's');
+  show('on 5,000 branches and tags', ms.many / 1000, 's');
+  atMost(1.25, 'with them / without', ms.many / ms.few, 'times');
+  show('CPU of a first claim, which fills the mirrors', ms.firstFew / 1000, 's');
+  show('on 5,000 branches and tags', ms.firstMany / 1000, 's');
+  show('with them / without', ms.firstMany / ms.firstFew, 'times');
+});
