@@ -68,6 +68,8 @@ export const Order = z.object({
   runsAgent: z.boolean(),
   /** The primary comes first. */
   repositories: z.array(ClaimRepository).min(1),
+  /** A sentence for each repository that the claim would hold, and goes without. */
+  leftOut: z.array(z.string()).optional(),
   /** Every repository of the factory at present, since a submodule can name any of them. */
   linked: z.array(LinkedRepository).optional(),
   /** When false, the primary's base has none, and the sandbox can start before the runner has fetched it. */

@@ -17,9 +17,9 @@ import type { Source } from './site.ts';
 
 export interface Checkout extends Source {
   commit: string;
-  /**
-   * Given in the checks' sandbox alone, and true when that has an untouched checkout of an earlier commit.
-   */
+  /** The checks will run on it, so nobody can repair it any more. */
+  isFinal?: boolean;
+  /** The sandbox has an untouched checkout of an earlier commit. */
   isCloned?: boolean;
   /** A later checkout will move it to the final commit, so what depends on that is left until then. */
   isEarly?: boolean;
@@ -93,7 +93,8 @@ async function checkOutSubmodules(
 ): Promise<Absent[]> {
   const { sandbox } = place;
   const { served, absent } = await submodules.at(checkout.repository.name, checkout.commit);
-  if (checkout.isCloned !== undefined) await refuseLostCommits(checkout.repository, absent, submodules);
+  if (checkout.isFinal || checkout.isCloned !== undefined)
+    await refuseLostCommits(checkout.repository, absent, submodules);
   for (const { entry, parent, repository, commit } of served) {
     const folder = posix.join(checkoutPath(sandbox, checkout.repository), parent);
     await runScript(place, `${repository} as a submodule`, CHECK_OUT_SUBMODULE, [
