@@ -132,9 +132,9 @@ describe.skipIf(!hasDocker() || !hasRegistry())('a registry that needs a login',
 
   it('refuses a pull with the way to log in, and serves one with the login', async () => {
     const command = `\`docker login ${registry.host}\``;
-    await expect(obtainImage(image)).rejects.toThrow(new RegExp(`No login for ${registry.host}.*${command}`));
+    await expect(obtainImage(image)).rejects.toThrow(new RegExp(`${command}.*No login for ${registry.host}`));
     save('.docker/config.json', { auths: { [registry.host]: entry('tester', 'wrong') } });
-    await expect(obtainImage(image)).rejects.toThrow(new RegExp(`did not accept the login.*${command}`));
+    await expect(obtainImage(image)).rejects.toThrow(new RegExp(`${command}.*did not accept the login`));
 
     saveHelper('store', registry.host, registryLogin.username, registryLogin.password);
     save('.docker/config.json', { credsStore: 'store', auths: { [registry.host]: {} } });

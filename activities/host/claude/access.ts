@@ -40,6 +40,6 @@ export function claudeVariables(
 /** The reason for `no_claude`, which is when `claude` exits 126 or 127 in a sandbox. */
 export function noClaudeReason(environment: Environment): string {
   return 'image' in environment && environment.claude !== undefined
-    ? `The runner's Claude Code does not start in the image ${environment.image}. It needs glibc, which Alpine and other musl images lack. Use an image with glibc, or install @anthropic-ai/claude-code in this one.`
+    ? `Claude Code needs glibc, which musl images such as Alpine lack. Use an image with glibc, or install @anthropic-ai/claude-code in yours. The runner's copy does not start in ${environment.image}.`
     : "This runner has no Claude Code that can start. Set runner.claude.executable to its native program, or unset that and install outerlayer with npm's optional packages.";
 }

@@ -59,8 +59,12 @@ export async function obtainImage(image: string): Promise<Docker.ImageInspectInf
     return await engine.getImage(image).inspect();
   } catch (error) {
     const cause = oneLine(messageOf(error));
-    const fix = isRefusal(cause) ? advice : 'Check its name, or build or pull it yourself.';
-    throw new UsageError(`The image ${image} is not on this host and cannot be pulled (${cause}). ${fix}`);
+    // A claim's reason is cut short, so the fix comes first.
+    if (isRefusal(cause))
+      throw new UsageError(`A pull was refused. ${advice} The image is ${image} (${cause}).`);
+    throw new UsageError(
+      `The image ${image} is not on this host and cannot be pulled (${cause}). Check its name, or build or pull it yourself.`,
+    );
   }
 }
 

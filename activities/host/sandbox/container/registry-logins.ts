@@ -14,7 +14,7 @@ export type Login = { serveraddress: string } & (
 
 export interface Lookup {
   login?: Login;
-  /** A sentence for when the registry refuses. A login that cannot be read stops no pull of a public image. */
+  /** What to say when the registry refuses. A login that cannot be read stops no pull of a public image. */
   advice: string;
 }
 
@@ -68,20 +68,18 @@ export function isRefusal(message: string): boolean {
 async function lookUp(path: string): Promise<Lookup> {
   const scope = scopeOf(path);
   const registry = registryOf(scope);
-  const command = registry === HUB ? '`docker login`' : `\`docker login ${registry}\``;
+  const fix = `Log in as the runner's account with \`docker login${registry === HUB ? '' : ` ${registry}`}\`, or check the image's name.`;
   const problems: string[] = [];
   for (const file of loginFiles()) {
     try {
       const login = await loginIn(readClientFile(file, LoginFile) ?? {}, scope);
-      if (!login) continue;
-      const advice = `${registry} did not accept the login in ${file}. Check the image's name, or log in again with ${command}.`;
-      return { login, advice };
+      if (login) return { login, advice: `${fix} The registry did not accept the login in ${file}.` };
     } catch (error) {
       problems.push(messageOf(error));
     }
   }
   const cause = problems.join(' ') || `No login for ${registry} is in ${loginFiles().join(' or ')}.`;
-  return { advice: `${cause} Check the image's name, or log in as the runner's account with ${command}.` };
+  return { advice: `${fix} ${cause}` };
 }
 
 /** Docker's file and then Podman's. Those that a variable names stand in for all. */
