@@ -1,4 +1,4 @@
-import { mkdirSync, readFileSync, realpathSync, symlinkSync } from 'node:fs';
+import { cpSync, mkdirSync, readFileSync, realpathSync, rmSync, symlinkSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { execa } from 'execa';
 import { expect, test } from 'vitest';
@@ -35,4 +35,14 @@ test('what npm packs runs a build outside the checkout', async () => {
     options,
   );
   expect(installer.stderr).toBe('');
+
+  // As npm 12 leaves it in a global install, where it runs no install script.
+  const sqlite = join(installed, 'node_modules', 'better-sqlite3');
+  rmSync(sqlite);
+  for (const part of ['package.json', 'lib'])
+    cpSync(packageFile('node_modules', 'better-sqlite3', part), join(sqlite, part), { recursive: true });
+  symlinkSync(packageFile('node_modules', 'bindings'), join(installed, 'node_modules', 'bindings'));
+  const refused = await execa(join(installed, bin.outerlayer), args, { ...options, reject: false });
+  expect(refused.failed).toBe(true);
+  expect(refused.stderr).toContain(`Run: npm run install --prefix ${sqlite}`);
 });

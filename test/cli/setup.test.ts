@@ -1,0 +1,116 @@
+import { cpSync, existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { execa } from 'execa';
+import { expect, test } from 'vitest';
+import manifest from '../../package.json' with { type: 'json' };
+import { packageFile } from '../../shared/system/package-files.ts';
+import { temporaryFolder } from '../support/git.ts';
+
+const SOURCE_FOLDERS = ['activities', 'cli', 'control', 'shared', 'workers', 'workflows'];
+
+/**
+ * The real set-up and the real npm, in a project of tiny packages with the names of ours. As the real one does,
+ * its `better-sqlite3` works only after its install script has run.
+ */
+async function project() {
+  const root = temporaryFolder();
+  const save = (path: string, content: string | object) => {
+    mkdirSync(dirname(join(root, path)), { recursive: true });
+    writeFileSync(join(root, path), typeof content === 'string' ? content : JSON.stringify(content), {
+      mode: 0o755,
+    });
+  };
+  const dependencies: Record<string, string> = {};
+  for (const name of ['better-sqlite3', 'esbuild', '@swc/core', '@temporalio/core-bridge']) {
+    const isSqlite = name === 'better-sqlite3';
+    const install = `echo 'module.exports = class { close() {} }' >binding.js`;
+    save(`parts/${name}/package.json`, { name, version: '1.0.0', scripts: isSqlite ? { install } : {} });
+    save(
+      `parts/${name}/index.js`,
+      isSqlite ? "module.exports = require('./binding.js')" : 'exports.transformSync = () => {}',
+    );
+    await execa(
+      'tar',
+      ['-czf', `../${name.replace(/\W/g, '')}.tgz`, '--transform=s,^\\.,package,', '-C', name, '.'],
+      { cwd: join(root, 'parts') },
+    );
+    dependencies[name] = `file:${name.replace(/\W/g, '')}.tgz`;
+  }
+  save('package.json', { dependencies, allowScripts: { [dependencies['better-sqlite3']!]: true } });
+  for (const folder of SOURCE_FOLDERS) mkdirSync(join(root, folder));
+  cpSync(packageFile('scripts'), join(root, 'scripts'), { recursive: true });
+  save('scripts/build.mjs', 'process.exit(Number(process.env.BUILD_STATUS ?? 0));');
+  for (const program of ['temporal', 'bwrap']) save(`bin/${program}`, '');
+  const env = {
+    PATH: `${root}/bin:${process.env.PATH}`,
+    HOME: root,
+    npm_config_offline: 'true',
+    npm_config_update_notifier: 'false',
+  };
+  const run = (argv: string[], more: Record<string, string> = {}) =>
+    execa(argv[0]!, argv.slice(1), { cwd: root, env: { ...env, ...more }, extendEnv: false, reject: false });
+  await run(['npm', 'install', '--package-lock-only']);
+  const has = (path: string) => existsSync(join(root, path));
+  return {
+    root,
+    save,
+    has,
+    run,
+    setUp: (more?: Record<string, string>) => run([process.execPath, 'scripts/setup.mjs'], more),
+  };
+}
+
+test('a set-up is marked done only when its native parts load and its build succeeded', async () => {
+  const { save, has, setUp } = await project();
+  save('.npmrc', 'ignore-scripts=true');
+
+  const skipped = await setUp();
+  expect(skipped).toMatchObject({
+    exitCode: 1,
+    stderr: expect.stringMatching(/better-sqlite3, but it does not work/),
+  });
+  expect(skipped.stderr).toContain('npm_config_ignore_scripts=false');
+  expect(has('node_modules/.installed')).toBe(false);
+
+  const unbuilt = await setUp({ npm_config_ignore_scripts: 'false', BUILD_STATUS: '3' });
+  expect(unbuilt).toMatchObject({ exitCode: 1, stderr: expect.stringContaining('Building failed') });
+  expect([has('node_modules/.installed'), has('dist/.built')]).toEqual([true, false]);
+
+  expect(await setUp()).toMatchObject({ exitCode: 0, stderr: 'Building…' });
+  expect(await setUp()).toMatchObject({ exitCode: 0, stderr: '' });
+
+  save('cli/new.ts', '');
+  expect((await setUp({ BUILD_STATUS: '3' })).exitCode).toBe(1);
+  expect(has('dist/.built')).toBe(false);
+});
+
+test('a program whose install was cut off is installed again', async () => {
+  const root = temporaryFolder();
+  cpSync(packageFile('scripts'), join(root, 'scripts'), { recursive: true });
+  mkdirSync(join(root, 'bin'));
+  writeFileSync(join(root, 'bin', 'temporal'), '');
+  const install = (then: string) => {
+    const make = '/bin/mkdir -p $5/bin; echo >$5/bin/bwrap';
+    writeFileSync(join(root, 'bin', 'micromamba'), `#!/bin/sh\n${make}; ${then}`, { mode: 0o755 });
+    const options = { cwd: root, env: { PATH: join(root, 'bin') }, extendEnv: false, reject: false };
+    return execa(process.execPath, ['scripts/install-programs.mjs'], options);
+  };
+
+  expect((await install('kill -9 $PPID')).signal).toBe('SIGKILL');
+  expect((await install('exit 1')).stderr).toContain('bubblewrap could not be installed');
+  expect(existsSync(join(root, '.tools', 'bwrap'))).toBe(false);
+  expect((await install('')).stderr).toBe('Installing bubblewrap…');
+  expect((await install('')).stderr).toBe('');
+});
+
+test('allowScripts decides on every install script, by name, since the lock file has no addresses to pin', () => {
+  const { packages } = JSON.parse(readFileSync(packageFile('package-lock.json'), 'utf8'));
+  const withScripts = Object.keys(packages).filter((path) => path !== '' && packages[path].hasInstallScript);
+  const names = new Set(withScripts.map((path) => path.split('node_modules/').at(-1)!));
+  expect(Object.keys(manifest.allowScripts)).toEqual([...names].sort());
+  expect(manifest.allowScripts['better-sqlite3']).toBe(true);
+});
+
+test('SQLite stays at the last version that has a binary for Node 20, while that Node is supported', () => {
+  expect([manifest.engines.node, manifest.dependencies['better-sqlite3']]).toEqual(['>=20.19', '12.9.0']);
+});
