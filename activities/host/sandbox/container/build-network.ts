@@ -7,7 +7,7 @@ import { openEngine } from './engine.ts';
 export async function buildNetwork(network: string, dockerfile: string): Promise<{ networkmode: string }> {
   if (network === 'default') return { networkmode: network };
   const engine = openEngine();
-  const { Components = [] } = await engine.version();
+  const { Components } = await engine.version();
   if (!Components.some(({ Name }) => Name.startsWith('Podman'))) return { networkmode: network };
 
   if (/^\s*(ONBUILD\s+)?RUN(\s+--\S+)*\s+--network=(?!none\b)/im.test(dockerfile.replace(/\\\s*\n/g, '')))
