@@ -102,6 +102,8 @@ export interface ClaimRow {
   governingRepository: string | null;
   governingCommit: string | null;
   pushesClosedAt: Time | null;
+  /** A sentence for each repository that it would hold, and goes without. */
+  leftOut: Json | null;
   /** Set when the heads are fixed. */
   plan: Json | null;
   waitingFor: string | null;

@@ -13,6 +13,12 @@ RUN if ! command -v git || { ! command -v mise && ! command -v curl; }; then \
       && rm -rf /var/lib/apt/lists/*; \
     fi
 
+# Only a repository that uses Git LFS needs it, and that one is told when it is missing.
+RUN if ! command -v git-lfs && command -v apt-get; then \
+      { apt-get update && apt-get install --yes --no-install-recommends git-lfs; } || echo 'Going without git-lfs'; \
+      rm -rf /var/lib/apt/lists/*; \
+    fi
+
 RUN if ! command -v mise; then \
       curl --fail --silent --show-error --location --output /tmp/install-mise https://mise.run \
       && MISE_VERSION="v${MISE_VERSION}" MISE_INSTALL_PATH=/usr/local/bin/mise sh /tmp/install-mise \

@@ -85,6 +85,7 @@ class SetUp {
 
   async #checkOut(): Promise<string[]> {
     const names: string[] = [];
+    for (const note of this.#site.order.leftOut ?? []) this.#report(note);
     for (const checkout of this.#plan.checkouts) {
       const { name, primary } = checkout.repository;
       const outcome = await checkOut(this.#sandbox, [checkout], this.#steps.limit(), this.#log);

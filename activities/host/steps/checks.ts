@@ -94,6 +94,7 @@ export class Checks {
     const site = this.#site;
     const checkouts = site.sources.map((source) => ({
       ...source,
+      isFinal: true,
       commit: heads[source.repository.name] ?? source.repository.base,
     }));
     await Promise.all(

@@ -3,6 +3,7 @@ import { sql, type Kysely } from 'kysely';
 const COLUMNS = [
   { table: 'items', column: 'other_repositories' },
   { table: 'factories', column: 'claims' },
+  { table: 'claims', column: 'left_out' },
 ];
 
 /** It can run again, as after a crash part-way. */
