@@ -1,9 +1,6 @@
-import { mkdtemp, rm } from 'node:fs/promises';
 import { devNull } from 'node:os';
 import { join } from 'node:path';
-import { PassThrough } from 'node:stream';
-import { text } from 'node:stream/consumers';
-import { credentialProblem, noClaudeReason } from '../../activities/host/claude/access.ts';
+import { credentialProblem } from '../../activities/host/claude/access.ts';
 import { RunnerFolder } from '../../activities/host/job/runner-folder.ts';
 import { checkToolchains } from '../../activities/host/sandbox/bubblewrap/unseen-tools.ts';
 import { describeEngine, mountProblem } from '../../activities/host/sandbox/container/engine-advice.ts';
@@ -11,9 +8,6 @@ import { findEngineSocket } from '../../activities/host/sandbox/container/engine
 import { checkEngine, engineInfo } from '../../activities/host/sandbox/container/engine.ts';
 import { namedImage, type ImageSource } from '../../activities/host/sandbox/container/image-source.ts';
 import { buildUniversalImage } from '../../activities/host/sandbox/container/universal.ts';
-import { describeEnvironment } from '../../activities/host/sandbox/describe.ts';
-import { chooseEnvironment, startSandbox } from '../../activities/host/sandbox/index.ts';
-import type { Sandbox } from '../../activities/host/sandbox/sandbox.ts';
 import { Failure, messageOf } from '../../shared/errors.ts';
 import { git } from '../../shared/git/run.ts';
 import { Isolation, type RunnerSettings } from '../../shared/schemas/settings.ts';
@@ -21,6 +15,7 @@ import { findProgram } from '../../shared/system/package-files.ts';
 import { openSqliteFile } from '../../shared/system/sqlite.ts';
 import { oneLine } from '../../shared/text.ts';
 import { loadHostKey } from './host-key.ts';
+import { trySandbox } from './try-sandbox.ts';
 
 export interface Diagnosis {
   name: string;
@@ -28,8 +23,6 @@ export interface Diagnosis {
   /** What was found, or what to do. */
   detail: string;
 }
-
-const TRIAL_MS = 60_000;
 
 /** Tries what a runner on this host would use, each back end for real. */
 export async function* diagnose(home: string, settings: RunnerSettings): AsyncGenerator<Diagnosis> {
@@ -92,56 +85,6 @@ function imagesOf(folder: RunnerFolder, settings: RunnerSettings): ImageSource {
     obtain: () =>
       (built ??= buildUniversalImage({ settings, marks, owner: loadHostKey(folder.path).fingerprint })),
   };
-}
-
-async function trySandbox(
-  runner: RunnerFolder,
-  settings: RunnerSettings,
-  images: ImageSource,
-): Promise<string> {
-  const environment = await chooseEnvironment(settings, images);
-  const cache = runner.subfolder('drives');
-  const folder = await mkdtemp(join(runner.path, 'doctor-'));
-  const name = `doctor-${crypto.randomUUID()}`;
-  try {
-    const spec = {
-      name,
-      owner: 'doctor',
-      claim: name,
-      folder: join(folder, 'sandbox'),
-      cache,
-      limits: settings.limits,
-      inputs: [],
-    };
-    const sandbox = await startSandbox(environment, {
-      ...spec,
-      onConnection: (connection) => connection.destroy(),
-    });
-    const [gitProblem, claudeProblem] = await Promise.all([
-      problemOf(sandbox, 'git'),
-      problemOf(sandbox, 'claude'),
-    ]).finally(() => sandbox.destroy());
-    if (gitProblem !== undefined)
-      fail(`It starts, but git does not run in it (${gitProblem}). Install git there.`);
-    // A build with its own command and no judge needs no Claude Code.
-    const found = describeEnvironment(environment);
-    return claudeProblem === undefined ? found : `${found}. ${noClaudeReason(environment)}`;
-  } finally {
-    await rm(folder, { recursive: true, force: true });
-  }
-}
-
-/** What a program printed, unless it runs. */
-async function problemOf(sandbox: Sandbox, program: string): Promise<string | undefined> {
-  const stdout = new PassThrough();
-  const output = text(stdout);
-  const result = await sandbox.run({
-    argv: [program, '--version'],
-    stdout,
-    signal: AbortSignal.timeout(TRIAL_MS),
-  });
-  stdout.end();
-  return result.kind === 'exited' && result.status === 0 ? undefined : output;
 }
 
 function fail(message: string): never {

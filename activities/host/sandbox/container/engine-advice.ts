@@ -6,10 +6,6 @@ export interface EngineInfo {
   OperatingSystem: string;
   DockerRootDir: string;
   SecurityOptions?: string[] | null;
-  CgroupDriver: string;
-  CgroupVersion?: string;
-  MemoryLimit: boolean;
-  PidsLimit: boolean;
 }
 
 /** What to do about an engine that did not answer at `socket`. */
@@ -38,17 +34,12 @@ export function mountProblem({ DockerRootDir, OperatingSystem }: EngineInfo): st
   return undefined;
 }
 
-/** One line on an engine that answers, with what a sandbox loses on it. */
-export function describeEngine(info: EngineInfo, socket: string | undefined): string {
-  const has = (name: string): boolean => info.SecurityOptions?.includes(`name=${name}`) ?? false;
-  const hasLimits = has('rootless') ? info.CgroupVersion === '2' && info.CgroupDriver === 'systemd' : true;
-  return [
-    `Version ${info.ServerVersion}${has('rootless') ? ', rootless,' : ''} at ${socket ?? process.env.DOCKER_HOST}.`,
-    !(hasLimits && info.MemoryLimit && info.PidsLimit) &&
-      'It cannot enforce runner.limits. That takes the memory and pids controllers, and without root also cgroup v2 and systemd: see docs/hosts.md.',
-    has('selinux') &&
-      "SELinux labels are off for sandboxes, which could not read the runner's files under them.",
-  ]
-    .filter(Boolean)
-    .join(' ');
+export function describeEngine(
+  { ServerVersion, SecurityOptions }: EngineInfo,
+  socket: string | undefined,
+): string {
+  const found = `version ${ServerVersion}, at ${socket ?? process.env.DOCKER_HOST}`;
+  return SecurityOptions?.includes('name=selinux')
+    ? `${found}. Sandboxes run without an SELinux label, under which they could not read the runner's files.`
+    : found;
 }
