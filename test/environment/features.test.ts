@@ -12,6 +12,8 @@ import { COMMIT_AND_PUSH, hostCheck, statesOf, TestHome } from '../support/home.
 import { hasRegistry, startTestRegistry } from '../support/registry.ts';
 
 const RECIPE = '.devcontainer/devcontainer.json';
+const SESSION = '11111111-1111-4111-8111-111111111111';
+const WRITE_TRANSCRIPT = `mkdir -p ~/.claude/projects/app && echo '{"type":"user"}' > ~/.claude/projects/app/${SESSION}.jsonl`;
 
 function feature(id: string, keys: object, line: string) {
   return {
@@ -99,7 +101,10 @@ describe.skipIf(!hasDocker() || !hasRegistry())('features', () => {
       ),
       ...local('z-first', {}, download(`http://${allowed.host}/tool`)),
     };
-    const runner = { command: `${holds} && ${COMMIT_AND_PUSH}`, allowHosts: [greet.host, allowed.host] };
+    const runner = {
+      command: `${holds} && ${WRITE_TRANSCRIPT} && ${COMMIT_AND_PUSH}`,
+      allowHosts: [greet.host, allowed.host],
+    };
     const home = new TestHome({ runner }, { DOCKER_HOST: host });
     await home.dev();
 
@@ -109,6 +114,7 @@ describe.skipIf(!hasDocker() || !hasRegistry())('features', () => {
       'The feature ./a-last: left out, to keep the sandbox closed: privileged.',
     );
     expect(home.jobFile('setup.log')).toContain('The image: left out, to keep the sandbox closed: capAdd');
+    expect(item.sessions).toMatchObject([{ traceId: SESSION }]);
     const [built] = await engine.listImages({ filters: { label: ['outerlayer.image=features'] } });
     expect(readdirSync(join(home.path, 'runner', 'images'))).toEqual(built?.RepoTags);
 

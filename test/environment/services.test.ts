@@ -42,7 +42,7 @@ describe.skipIf(!hasDocker() || !hasDebianPostgres())('a Compose file with a dat
     const { engine, host } = await useDocker();
     const rows = `test "$(psql $DATABASE_URL -Atc 'select name from people' | xargs)" = "seeded migrated"`;
     const files = {
-      ...hostCheck('fresh', `${rows} && test -e /workspace/built.txt`),
+      ...hostCheck('fresh', `${rows} && test -e /workspace/built.txt && echo $NO_PROXY | grep -w db`),
       '.devcontainer/with-db/devcontainer.json': RECIPE.replace('compose.yaml', '../compose.yaml'),
       '.devcontainer/compose.yaml': composeOf(await makePostgresImages()),
       'db/init/people.sql': "create table people (name text); insert into people values ('seeded');",

@@ -1,4 +1,5 @@
 import { expect, test, vi } from 'vitest';
+import { reportUnused } from '../../activities/host/environment/follow-recipe.ts';
 import { interpolate, parseEnvFile } from '../../shared/recipe/compose/variables.ts';
 import { parse } from './parse-files.ts';
 
@@ -150,6 +151,18 @@ test.each<[string, object, string]>([
 ])('a Compose file that cannot be followed says why (%#)', async (text, keys, message) => {
   await expect(compose(text, keys)).rejects.toThrow(message);
 });
+
+test.each(['builtin:bubblewrap', 'builtin:vm', 'hooks'])(
+  'the log says that %s starts no service',
+  async (isolation) => {
+    const note = vi.fn();
+    const recipe = await compose(`${APP}  db: { image: db }`);
+    reportUnused({ note } as never, recipe, { environment: { isolation } } as never);
+    expect(note).toHaveBeenCalledWith(
+      expect.stringContaining(`its services (db) are not started, since the isolation is ${isolation}.`),
+    );
+  },
+);
 
 test('variables are filled in as Compose does', () => {
   const known = new Map(Object.entries({ A: 'a', EMPTY: '' }));

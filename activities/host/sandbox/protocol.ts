@@ -11,8 +11,11 @@ export const paths: SandboxPaths = {
 
 /** Each request is a POST to `/<name>`, with these arguments as JSON in the query. */
 export interface Requests {
-  /** The reply is JSON with the gateway's `port` and the steps' `home`. */
-  prepare: { paths: SandboxPaths; profile: string; image?: ImageUse };
+  /**
+   * The reply is the gateway's port, and on a second line the home, where that is not `paths.home`. A supervisor
+   * that outlives an upgrade starts the new launcher, so what an older one sends must keep its meaning.
+   */
+  prepare: { paths: SandboxPaths; profile: string } & Partial<ImageUse>;
   /** The reply never ends. It has one byte for each connection made to the gateway's port. */
   arrivals: Record<string, never>;
   /** Carries, both ways, the connection that has waited longest. */
@@ -30,8 +33,8 @@ export interface Requests {
 export interface ImageUse {
   /** `user[:group]`, which the launcher becomes. */
   user: string | undefined;
-  /** With `own`, steps get the user's home. `path` is the image's `HOME`, which goes before /etc/passwd. */
-  home: { kind: 'empty' } | { kind: 'own'; path: string | undefined };
+  /** With it, steps get the user's own home. `path` is the image's `HOME`, which goes before /etc/passwd. */
+  ownHome: { path: string | undefined } | undefined;
   link: FolderLink | undefined;
 }
 

@@ -9,8 +9,6 @@ import { runStep } from './steps.ts';
 
 const systemPath = '/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin';
 
-const Prepared = z.object({ port: z.int().min(1).max(65_535), home: z.string().startsWith('/') });
-
 /** Prepares a sandbox whose launcher has been started, and returns all that runs over its link. */
 export async function connect(
   link: Link,
@@ -27,7 +25,7 @@ export async function connect(
   // A login shell's /etc/profile often resets the PATH.
   const { port, home } = await prepare(
     link,
-    { paths, image, profile: `export PATH="${ourPath}:$PATH"\n` },
+    { paths, ...image, profile: `export PATH="${ourPath}:$PATH"\n` },
     startLimitMinutes,
   );
   // Transcripts are looked for in the home.
@@ -48,14 +46,15 @@ async function prepare(
   link: Link,
   request: Requests['prepare'],
   minutes: number,
-): Promise<z.infer<typeof Prepared>> {
+): Promise<{ port: number; home: string }> {
   const limit = setTimeout(
     () => link.lose(`its launcher did not answer within ${minutes * 60} seconds`),
     minutes * 60_000,
   );
   try {
     const reply = await link.ask('prepare', request);
-    return link.parse(Prepared, await link.text(reply, 8192));
+    const [port = '', home = request.paths.home] = (await link.text(reply, 8192)).split('\n');
+    return { port: link.parse(z.int().min(1).max(65_535), port), home };
   } finally {
     clearTimeout(limit);
   }

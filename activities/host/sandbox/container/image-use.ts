@@ -9,7 +9,7 @@ export function imageUse(
 ): ImageUse {
   return {
     user: user ?? (image.Config.User || undefined),
-    home: emptyHome ? { kind: 'empty' } : { kind: 'own', path: variablesOf(image).HOME },
+    ownHome: emptyHome ? undefined : { path: variablesOf(image).HOME },
     link,
   };
 }

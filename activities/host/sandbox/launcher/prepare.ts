@@ -11,7 +11,7 @@ import { linkWorkspace } from './workspace.ts';
 
 export async function prepare(
   stream: ServerHttp2Stream,
-  { paths, image, profile }: Requests['prepare'],
+  { paths, profile, user, ownHome, link }: Requests['prepare'],
 ): Promise<void> {
   for (const program of ['sh', 'mkfifo']) {
     if (existsSync(`/bin/${program}`) || existsSync(`/usr/bin/${program}`)) continue;
@@ -22,15 +22,15 @@ export async function prepare(
   process.umask(0o022);
   const folders = [paths.work, paths.home, paths.scratch];
   for (const folder of folders) await mkdir(folder, { recursive: true });
-  let home = paths.home;
-  if (image) {
-    const account = findAccount(image.user ?? '0');
+  const account = findAccount(user ?? '0');
+  const taken =
+    ownHome && ((await takeHome(ownHome.path, account)) ?? (await takeHome(account.home, account)));
+  const home = taken ?? paths.home;
+  if (link) await linkWorkspace(link, [home, paths.work, paths.inputs]);
+  if (user !== undefined) {
     for (const folder of folders) await chown(folder, account.uid, account.gid);
-    if (image.home.kind === 'own')
-      home = (await takeHome(image.home.path, account)) ?? (await takeHome(account.home, account)) ?? home;
-    if (image.link) await linkWorkspace(image.link, [home, paths.work, paths.inputs]);
-    if (image.user !== undefined) become(account);
+    become(account);
   }
   await appendFile(join(home, '.profile'), `\n${profile}`);
-  reply(stream, statuses.ok, JSON.stringify({ port: await listen(), home }));
+  reply(stream, statuses.ok, `${await listen()}${taken === undefined ? '' : `\n${taken}`}`);
 }
