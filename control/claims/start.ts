@@ -1,7 +1,5 @@
-import { chooseCheckout } from '../../shared/claims/checkout.ts';
 import { refusalToStart, refused } from '../../shared/claims/refusals.ts';
 import { messageOf } from '../../shared/errors.ts';
-import type { ClaimRepository } from '../../shared/schemas/claims.ts';
 import { hasEnded } from '../../shared/claims/status.ts';
 import type { Assignment, ClaimRef, Start } from '../../shared/temporal/contracts.ts';
 import { reconsider } from '../automations/act.ts';
@@ -10,7 +8,7 @@ import { readSources } from '../evidence/assess.ts';
 import { costOfItem } from '../evidence/cost.ts';
 import { readGoverning } from '../evidence/governing.ts';
 import { readSnapshot } from '../evidence/snapshot.ts';
-import { observeToClaim, saveObservation, type Sighting } from '../items/observe.ts';
+import { observeToClaim, saveObservation } from '../items/observe.ts';
 import { isSuspension } from '../items/repositories.ts';
 import { changeItem, type Services } from '../services.ts';
 import { insertClaimRepositories, mandateOf, readClaim, runningClaim, updateClaim } from '../store/claims.ts';
@@ -22,6 +20,7 @@ import { takeRequests } from '../store/requests.ts';
 import type { ItemRow } from '../store/tables.ts';
 import { now } from '../store/values.ts';
 import { millisecondsOf } from './advance.ts';
+import { chooseCheckouts } from './checkouts.ts';
 
 export async function startClaim(services: Services, ref: ClaimRef, assignment: Assignment): Promise<Start> {
   const item = await readItem(services.db, itemId(ref));
@@ -42,7 +41,9 @@ async function begin(
 ): Promise<Start> {
   const governing = await readGoverning(services, known.factory);
   const observation = await observeToClaim(services, known, governing);
-  const { queue, only, takesOver } = mandateOf(await readClaim(services.db, ref.claim));
+  const mandate = mandateOf(await readClaim(services.db, ref.claim));
+  const { queue, only, takesOver } = mandate;
+  const chosen = await chooseCheckouts(observation, mandate);
   const wasDecided = queue === 'amend' && !only && !takesOver;
   if (wasDecided) await changeItem(services, known.id, (tx, item) => saveObservation(tx, item, observation));
   const sources = wasDecided && (await readSources(services, await readSnapshot(services.db, known.id)));
@@ -55,16 +56,14 @@ async function begin(
     if (sources && !(await reconsider(tx, item, await readClaim(tx, ref.claim), sources))) {
       return refused(NOT_NEEDED, 'nothing waits on this amend any more.');
     }
-    const repositories: ClaimRepository[] = [];
-    for (const checkout of observation.sightings.map(checkoutOf)) {
-      if ('status' in checkout) return checkout;
-      repositories.push(checkout);
-    }
+    if ('status' in chosen) return chosen;
+    const { repositories, leftOut } = chosen;
     await insertClaimRepositories(tx, ref.claim, repositories);
     for (const { name, start, base } of repositories) if (start === base) await forgetHead(tx, item, name);
     const { runsAgent } = await updateClaim(tx, ref.claim, {
       costBefore: await costOfItem(tx, item.id),
       status: 'running',
+      leftOut: leftOut.length > 0 ? JSON.stringify(leftOut) : null,
       host: assignment.host,
       governingRepository: governing?.origin.name ?? repositories[0]?.name,
       governingCommit: governing?.base ?? repositories[0]?.base,
@@ -99,21 +98,4 @@ async function decidedByRecords(
   }
   const claimed = (await runningClaim(db, item.id)) !== undefined;
   return refusalToStart({ itemState: item.state, claimed, runnerProtocol: protocol });
-}
-
-function checkoutOf(
-  { repository, reading, branch, found, open }: Sighting,
-  index: number,
-): ReturnType<typeof chooseCheckout> {
-  const { defaultBranch, base } = reading;
-  const primary = index === 0;
-  return chooseCheckout({
-    name: repository.name,
-    primary,
-    defaultBranch,
-    base,
-    branch,
-    found,
-    openPullRequests: open.length,
-  });
 }

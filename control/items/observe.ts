@@ -1,12 +1,14 @@
 import pMap, { pMapSkip } from 'p-map';
 import type { BranchState } from '../../shared/claims/checkout.ts';
 import { isFromFork, itemBranch } from '../../shared/claims/naming.ts';
+import { Failure } from '../../shared/errors.ts';
 import type { ClaimRepository } from '../../shared/schemas/claims.ts';
 import type { Reading } from '../forges/forge.ts';
 import { readForge } from '../forges/read-forge.ts';
 import type { Services } from '../services.ts';
 import { repositoriesOfClaim, runningClaim } from '../store/claims.ts';
 import type { Tx } from '../store/database.ts';
+import { wasGrantedPush } from '../store/granted-pushes.ts';
 import { headsOfItem, replaceHeads } from '../store/heads.ts';
 import { pullRequestsOfItem, savePullRequestState } from '../store/pull-requests.ts';
 import { readRepository, saveBase } from '../store/repositories.ts';
@@ -34,31 +36,39 @@ export interface Sighting {
 export interface Observation {
   /** The primary comes first. */
   sightings: Sighting[];
+  /** The repositories that were left out. What is stored of them stays. */
+  unread: { name: string; reason: string }[];
   readAt: Time;
 }
 
 /** Reads the forge for the repositories of the running claim, or else for those that the item has work in.
  * Stores nothing. `fresh` spares the fetch of a repository that was just read. */
 export async function observe(services: Services, item: ItemRow, fresh?: Reading): Promise<Observation> {
-  const readAt = fresh?.readAt ?? now();
-  const claim = await runningClaim(services.db, item.id);
-  if (!claim) return observeNamed(services, item, await repositoriesWorkedIn(services.db, item), fresh);
-  // None is left out here, or a push of the build could go unchecked.
-  const named = await repositoriesOfClaim(services.db, claim.id);
-  const sightings = await pMap(named, (one) => sight(services, item, one, fresh), {
-    concurrency: READINGS_AT_ONCE,
-  });
-  return { sightings, readAt };
+  const { db } = services;
+  const claim = await runningClaim(db, item.id);
+  if (!claim) {
+    const names = await repositoriesWorkedIn(db, item);
+    return observeNamed(services, item, named(names), fresh, (_, error) => isSuspension(error));
+  }
+  // One that can hold work is never left out, or that work could go unchecked.
+  const isUntouched = async ({ name, start, base }: ClaimRepository): Promise<boolean> =>
+    start === base && !(await wasGrantedPush(db, item, claim.id, name));
+  return observeNamed(services, item, await repositoriesOfClaim(db, claim.id), fresh, isUntouched);
 }
 
-/** Reads each repository that a new claim names. */
+/** Reads each repository that a new claim names. One with work of the item must be read, unless it is suspended. */
 export async function observeToClaim(
   services: Services,
   item: ItemRow,
   fresh?: Reading,
 ): Promise<Observation> {
   const names = await repositoriesToClaim(services.db, item);
-  return observeNamed(services, item, names, fresh);
+  return observeNamed(services, item, named(names), fresh, async ({ name }, error) => {
+    if (isSuspension(error) || !(await repositoriesWorkedIn(services.db, item)).includes(name)) return true;
+    throw new Failure(
+      `${name} holds work of this item and cannot be read. Restore it, or run "outerlayer repo remove ${name}". ${error.message}`,
+    );
+  });
 }
 
 /** Returns whether a head, a conflict or a pull request changed. One that began before the stored one is dropped. */
@@ -112,24 +122,31 @@ function standing(heads: HeadRow[]): string {
     .join();
 }
 
-/** Leaves out a suspended repository, unless it is the primary. */
-async function observeNamed(
+/** Leaves out a repository other than the primary that cannot be read, where `canSpare` allows. */
+async function observeNamed<Named extends Pick<ClaimRepository, 'name'>>(
   services: Services,
   item: ItemRow,
-  names: string[],
+  repositories: Named[],
   fresh: Reading | undefined,
+  canSpare: (repository: Named, error: Failure) => boolean | Promise<boolean>,
 ): Promise<Observation> {
   const readAt = fresh?.readAt ?? now();
+  const unread: Observation['unread'] = [];
   const sightings = await pMap(
-    names,
-    (name, index) =>
-      sight(services, item, { name }, fresh).catch((error: unknown): typeof pMapSkip => {
-        if (index > 0 && isSuspension(error)) return pMapSkip;
-        throw error;
+    repositories,
+    (one, index) =>
+      sight(services, item, one, fresh).catch(async (error: unknown): Promise<typeof pMapSkip> => {
+        if (index === 0 || !(error instanceof Failure) || !(await canSpare(one, error))) throw error;
+        unread.push({ name: one.name, reason: error.message });
+        return pMapSkip;
       }),
     { concurrency: READINGS_AT_ONCE },
   );
-  return { sightings, readAt };
+  return { sightings, unread, readAt };
+}
+
+function named(names: string[]): { name: string }[] {
+  return names.map((name) => ({ name }));
 }
 
 async function sight(

@@ -16,11 +16,20 @@ export interface CheckoutFacts {
   branch: string;
   found: BranchState;
   openPullRequests: number;
+  /** A branch whose name git cannot have beside `branch`. */
+  blockedBy?: string | undefined;
+  /** The folder in which the origin has `branch` checked out, when the build is to push it. */
+  checkedOutIn?: string | undefined;
+}
+
+/** Git keeps a branch as a file, so no branch can be named like a folder of another. */
+export function blockerOf(branch: string, branches: Iterable<string>): string | undefined {
+  return [...branches].find((other) => branch.startsWith(`${other}/`) || other.startsWith(`${branch}/`));
 }
 
 /** Where a build starts in one repository, or why it cannot. */
 export function chooseCheckout(facts: CheckoutFacts): ClaimRepository | Failed {
-  const { found, openPullRequests, ...repository } = facts;
+  const { found, openPullRequests, blockedBy, checkedOutIn, ...repository } = facts;
   const { name, branch, base } = repository;
   if (openPullRequests > 1) {
     return refused(
@@ -40,8 +49,20 @@ export function chooseCheckout(facts: CheckoutFacts): ClaimRepository | Failed {
       `${branch} is the default branch of ${name}. Make another the default.`,
     );
   }
+  if (checkedOutIn !== undefined) {
+    return refused(
+      'branch_checked_out',
+      `git takes no push to a branch that is checked out. Switch to another in ${checkedOutIn}, which is on ${branch}.`,
+    );
+  }
   const isOurs = branch.startsWith(BRANCH_PREFIX);
   if (found.state === 'missing') {
+    if (isOurs && blockedBy !== undefined) {
+      return refused(
+        'branch_blocked',
+        `git cannot make ${branch} while ${name} has the branch ${blockedBy}. Rename or delete that one.`,
+      );
+    }
     if (isOurs) return { ...repository, start: base };
     return refused('branch_missing', `${name} has no branch ${branch}. Push it, or close its pull request.`);
   }

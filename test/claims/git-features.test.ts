@@ -1,10 +1,11 @@
 import { rmSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { describe, expect, test } from 'vitest';
+import { deriveImage, hasDocker, useDocker } from '../support/docker.ts';
 import { addLongBranch, addManyRefs, TestRepository } from '../support/git.ts';
 import { COMMIT_AND_PUSH, hostCheck, statesOf, type TestHome } from '../support/home.ts';
 import { answer, JUDGE, judgeCheck, pass } from '../support/judge.ts';
-import { hasLfs, lfsRepository, pointerTo, storedIn } from '../support/lfs.ts';
+import { hasLfs, LFS_ATTRIBUTES, lfsRepository, pointerTo, storedIn } from '../support/lfs.ts';
 import { call, inTurns } from '../support/model.ts';
 import { shareStack } from '../support/shared-stack.ts';
 
@@ -134,7 +135,7 @@ describe.skipIf(!hasLfs())('Git LFS', () => {
     const { item } = await build(home, app, COMMIT_AND_PUSH);
 
     expect(item.claims[0]).toMatchObject({ code: 'environment_failed', ranAgent: false });
-    expect(item.claims[0]!.reason).toMatch(/old\.bin: .*did not give this LFS object/);
+    expect(item.claims[0]!.reason).toMatch(/old\.bin: .*did not give this LFS object.*git lfs fetch --all/);
   });
 });
 
@@ -200,3 +201,48 @@ test.each(['--filter=blob:none', '--depth=1'])('run builds a clone made with %s'
     await home.json('run', upstream.clone(flag).folder, '--title', 'A change', '--command', COMMIT_AND_PUSH),
   ).toMatchObject({ verdict: 'pass' });
 });
+
+test('a repository that is gone is left out, and the log and the prompt say so', async () => {
+  const { home } = await stack();
+  const gone = TestRepository.create();
+  const name = await link(home, gone);
+  rmSync(gone.folder, { recursive: true });
+  const app = TestRepository.create(hostCheck('any', 'true'));
+  const said = `${name} is left out, since it cannot be read`;
+
+  const { states, logs } = await build(
+    home,
+    app,
+    `grep '${said}' "$OUTERLAYER_PROMPT_FILE" && ${COMMIT_AND_PUSH}`,
+    { also: [name] },
+  );
+
+  expect(states, logs).toEqual({ any: 'pass' });
+  expect(home.jobFile('runner.log')).toContain(said);
+});
+
+test.skipIf(!hasDocker())(
+  'a sandbox without git-lfs says so at provision, and can build with pointers',
+  async () => {
+    const { image } = await useDocker();
+    const app = TestRepository.create({
+      ...LFS_ATTRIBUTES,
+      'old.bin': pointerTo('old'),
+      ...hostCheck('any', 'true'),
+    });
+    const { home } = await stack();
+
+    const overrides = { command: COMMIT_AND_PUSH, isolation: 'builtin:container', image };
+    const { item } = await build(home, app, COMMIT_AND_PUSH, { overrides });
+    expect(item.claims[0]).toMatchObject({
+      ranAgent: false,
+      reason: expect.stringContaining('uses Git LFS, and the sandbox has no git-lfs'),
+    });
+
+    const skipping = await deriveImage('skip-lfs', ['ENV GIT_LFS_SKIP_SMUDGE=1']);
+    const { states, logs } = await build(home, app, COMMIT_AND_PUSH, {
+      overrides: { ...overrides, image: skipping },
+    });
+    expect(states, logs).toEqual({ any: 'pass' });
+  },
+);

@@ -93,8 +93,7 @@ async function checkOutSubmodules(
 ): Promise<Absent[]> {
   const { sandbox } = place;
   const { served, absent } = await submodules.at(checkout.repository.name, checkout.commit);
-  if (checkout.isFinal || checkout.isCloned !== undefined)
-    await refuseLostCommits(checkout.repository, absent, submodules);
+  if (checkout.isFinal) await refuseLostCommits(checkout.repository, absent, submodules);
   for (const { entry, parent, repository, commit } of served) {
     const folder = posix.join(checkoutPath(sandbox, checkout.repository), parent);
     await runScript(place, `${repository} as a submodule`, CHECK_OUT_SUBMODULE, [
@@ -147,14 +146,16 @@ async function runScript(
   if (outcome.status !== 'failed') return report.text.split('\n');
   if (outcome.reason.endsWith(`status ${NO_GIT_LFS}.`)) {
     throw new Failure(
-      `${what} uses Git LFS, and the sandbox has no git-lfs. Install it in the image, or on the host under bubblewrap. ` +
-        'To build with pointer files, set GIT_LFS_SKIP_SMUDGE=1 in runner.env.',
+      `${what} uses Git LFS, and the sandbox has no git-lfs. Install it there, or set GIT_LFS_SKIP_SMUDGE=1 in runner.env to build with pointer files.`,
     );
   }
   const [, line = ''] = /^(?:Error downloading object|remote|fatal|error): (.*)/m.exec(errors.text) ?? [];
   // Git-lfs names the file twice and the object three times before it gives the cause.
   const cause = line.replace(/ \(\w+\): Smudge error: .*?\(\w{64}\):( \[\w{64}\])?/, ':');
-  throw new Failure(`${outcome.reason} ${cut(oneLine(printable(cause)), 600)}`.trim());
+  const isGits = outcome.code === 'exit_status' && cause !== '';
+  throw new Failure(
+    isGits ? `Checking out ${what} failed: ${cut(oneLine(printable(cause)), 600)}` : outcome.reason,
+  );
 }
 
 /** Keeps the end of what it is given, and passes all of it on. */

@@ -33,6 +33,7 @@ export const runnerHandlers: Handlers<keyof typeof runnerRoutes> = {
       queue: claim.queue,
       runsAgent: claim.runsAgent === 1,
       repositories,
+      leftOut: JSON.parse(claim.leftOut ?? '[]') as string[],
       linked: (await allRepositories(services.db, factory)).map(({ name, url }) => ({ name, url })),
       // When this mirror cannot tell, the runner looks in its own.
       mayHaveRecipe:

@@ -1,7 +1,7 @@
 import { afterAll, beforeAll, expect, onTestFinished, test, vi } from 'vitest';
 import { Failure, Refusal } from '../../../shared/errors.ts';
 import { ASSIGNMENT, hostCheck, startTestPlane, type TestPlane } from '../../support/control-plane.ts';
-import { TestRepository, type Files } from '../../support/git.ts';
+import { temporaryFolder, TestRepository, type Files } from '../../support/git.ts';
 import { statesOf } from '../../support/home.ts';
 import { judgeCheck } from '../../support/judge.ts';
 
@@ -153,6 +153,80 @@ test('a suspended repository is left out and keeps its head, and a suspended pri
     status: 'failed',
     code: 'installation_suspended',
   });
+});
+
+test('another repository that is unreadable or blocks the branch is left out, unless it holds work', async () => {
+  const { item, build, pushWeb, rules, breakReading, activities } = await factory(hostCheck('unit'));
+  rules.git('branch', 'outerlayer');
+  const outage = breakReading('acme/web', new Failure('It is away.'));
+  const claim = await item.start();
+  expect(await claim.order()).toMatchObject({
+    repositories: [{ name: item.repository }],
+    leftOut: [
+      'acme/web is left out, since it cannot be read: It is away.',
+      expect.stringMatching(/^acme\/rules is left out \(branch_blocked: /),
+    ],
+  });
+  await claim.succeed();
+
+  outage.mockRestore();
+  await build(pushWeb);
+  breakReading('acme/web', new Failure('It is away.'));
+  await expect(activities.startClaim(await item.request(), ASSIGNMENT)).rejects.toThrow(
+    'acme/web holds work of this item and cannot be read',
+  );
+  expect((await item.read()).pullRequests).toMatchObject([{ repository: 'acme/web', state: 'open' }]);
+});
+
+test('another repository may go away during a claim, unless the build could have pushed there', async () => {
+  const { item, build, breakReading, runner, activities } = await factory(hostCheck('unit'));
+  expect(await build(() => [item.push(), breakReading('acme/web', new Failure('It is away.'))])).toEqual([
+    'unit',
+  ]);
+
+  vi.restoreAllMocks();
+  const { params, ref } = await item.start();
+  await runner.call('POST /v1/claims/:claim/access', {
+    params,
+    body: { repository: 'acme/web', kind: 'push' },
+  });
+  breakReading('acme/web', new Failure('It is away.'));
+  await expect(activities.fixHeads(ref)).rejects.toThrow('It is away.');
+});
+
+test('a linked repository outside the claim can be read as a submodule, and never pushed to', async () => {
+  const { item, link, runner } = await factory();
+  const lib = TestRepository.create();
+  await link(lib, 'acme/lib', true);
+  const { params } = await item.start();
+  const access = (repository: string, kind: 'read' | 'push') =>
+    runner.call('POST /v1/claims/:claim/access', { params, body: { repository, kind, submodule: true } });
+
+  expect(await access('acme/lib', 'read')).toEqual({ url: lib.folder });
+  await expect(access('acme/lib', 'push')).rejects.toMatchObject({ code: 'repository_not_in_claim' });
+  await expect(access('acme/other', 'read')).rejects.toMatchObject({ code: 'repository_not_linked' });
+});
+
+test('a branch that git could not push refuses the claim', async () => {
+  const { item, activities } = await factory();
+  const { origin, branch } = item;
+  async function refusal() {
+    const ref = await item.request();
+    const outcome = await activities.startClaim(ref, ASSIGNMENT);
+    await activities.release(ref, { status: 'cancelled' });
+    return 'reason' in outcome ? outcome.reason : undefined;
+  }
+  for (const blocker of ['outerlayer', 'outerlayer/local', `${branch}/old`]) {
+    origin.git('branch', blocker);
+    expect(await refusal()).toMatch(new RegExp(`^branch_blocked: .* has the branch ${blocker}\\. Rename`));
+    origin.git('branch', '-D', blocker);
+  }
+  item.push();
+  const tree = temporaryFolder();
+  origin.git('worktree', 'add', tree, branch);
+  expect(await refusal()).toMatch(new RegExp(`^branch_checked_out: .*Switch to another in ${tree},`));
+  origin.git('worktree', 'remove', tree);
+  expect(await refusal()).toBeUndefined();
 });
 
 test('the governing repository supplies the checks, at the commit that the claim fixed', async () => {

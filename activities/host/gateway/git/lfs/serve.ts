@@ -79,19 +79,18 @@ async function offerUploads(
 }
 
 async function offerDownloads(
-  { name, mirror, ...remote }: ReadableRemote,
+  remote: ReadableRemote,
   objects: LfsObject[],
   signal: AbortSignal,
 ): Promise<(object: LfsObject, href: string) => Answer> {
+  const { mirror } = remote;
   const access = await remote.access('read', signal);
   const wanted = objects.filter((object) => !sizeProblem(object));
   const complaint = await download({ mirror, access, signal }, wanted).catch((error: unknown) => {
     // Git-lfs would try a server's error again for a minute.
     throw error instanceof Failure ? new Refusal(403, 'lfs_unavailable', error.message) : error;
   });
-  const message =
-    `The origin of ${name} did not give this LFS object. Push it there, or run "git lfs fetch --all" in an origin ` +
-    `that is a clone. ${complaint ?? ''}`;
+  const message = `The origin did not give this LFS object. Push it there, or run "git lfs fetch --all" in an origin that is a clone. ${complaint ?? ''}`;
   const cache = LfsStore.cacheOf(mirror);
   return (object, href) =>
     cache.has(object) ? { actions: { download: { href } } } : { error: { code: 404, message } };

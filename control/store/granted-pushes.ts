@@ -1,0 +1,21 @@
+import type { AuditEvent } from '../../shared/schemas/amends.ts';
+import type { Db } from './database.ts';
+import type { ItemRow } from './tables.ts';
+
+/** Whether the claim was ever allowed to push to the repository. Every push asks first. */
+export async function wasGrantedPush(
+  db: Db,
+  item: ItemRow,
+  claim: string,
+  repository: string,
+): Promise<boolean> {
+  const rows = await db
+    .selectFrom('auditEvents')
+    .select('event')
+    .where((row) => row.and({ factory: item.factory, item: item.number }))
+    .execute();
+  return rows
+    .map(({ event }) => JSON.parse(event) as AuditEvent)
+    .filter((event) => event.claim === claim && event.access === 'push' && event.refusal === undefined)
+    .some((event) => event.repository.toLowerCase() === repository.toLowerCase());
+}
