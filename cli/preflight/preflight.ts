@@ -10,6 +10,7 @@ import type { RunnerSettings } from '../../shared/schemas/settings.ts';
 import { oneLine } from '../../shared/text.ts';
 import { tell } from '../output.ts';
 import { concernsOf } from './concerns.ts';
+import { unlinkedSubmodules } from './submodules.ts';
 import { hasUncommittedPolicy } from './uncommitted.ts';
 
 /** Says what a build will be judged by before it starts, and stops one that would pay a model for nothing. */
@@ -33,14 +34,16 @@ export class Preflight {
   }
 
   async review(api: Client, repository: Repository, criteria: Criterion[]): Promise<void> {
-    const [outline, uncommitted] = await Promise.all([
+    const [outline, uncommitted, submodules] = await Promise.all([
       api.call('GET /v1/repositories/:name/policy', { params: { name: repository.name } }),
       hasUncommittedPolicy(repository.url),
+      unlinkedSubmodules(api, repository),
     ]);
     this.#describe(repository, outline);
     if (uncommitted && outline.repository === repository.name) {
       tell('Warning: .outerlayer/ has uncommitted changes, which count for nothing. Commit them first.');
     }
+    for (const sentence of submodules) tell(`Warning: ${sentence}`);
     const concerns = concernsOf({ checks: outline.checks, criteria, claudeProblems: this.#claudeProblems });
     for (const concern of concerns) tell(`Warning: ${concern}`);
     if (this.#stops && concerns.length > 0) {

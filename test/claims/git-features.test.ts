@@ -117,12 +117,16 @@ describe.skipIf(!hasLfs())('Git LFS', () => {
       ...proofOf(isThere),
     });
     app.addSubmodule('lib', lib.folder, lib.head());
+    app.commit({ raw: 'no pointer' });
+    app.git('mv', 'raw', 'raw.bin');
+    app.git('commit', '-m', 'Add a file against its attributes');
 
-    const command = `printf new > new.bin; ${isThere} && ${COMMIT_AND_PUSH}`;
+    const command = `touch raw.bin; printf new > new.bin; ${isThere} && ${COMMIT_AND_PUSH}`;
     const { states, logs, branch } = await build(home, app, command, { criteria: PROVEN });
 
     expect(states, logs).toEqual({ there: 'pass', judge: 'pass', 'proof:AC-1': 'pass' });
     expect(`${app.git('show', `${branch}:new.bin`)}\n`).toBe(pointerTo('new'));
+    expect(app.git('diff', '--name-only', 'main', branch)).toBe('built.txt\nnew.bin');
     expect(storedIn(app, 'new')).toBe('new');
     expect(model.requests[1]!.results[0]!.text).toMatch(/lfsPointers[^\]]*new.bin[^\]]*lib\/lib.bin/);
   });

@@ -95,3 +95,17 @@ test('the default command needs a title and a credential, which the environment 
   ]);
   expect(model.requests).toEqual([]);
 });
+
+test('run names a submodule that is not linked, by the URL that git would use', async () => {
+  const { home } = await stack();
+  const repository = TestRepository.create();
+  repository.git('remote', 'add', 'origin', 'https://name:secret@git.example.invalid/acme/app.git');
+  repository.addSubmodule('vendor/lib', '../lib.git', repository.head());
+  repository.addSubmodule('itself', 'git@git.example.invalid:acme/app', repository.head());
+
+  const { stderr } = await home.cli('run', repository.folder, '--title', 'A change', '--command', 'true');
+
+  expect(stderr.match(/The submodule.*/g)).toEqual([
+    'The submodule vendor/lib is empty, because its repository is not linked. Link it with: outerlayer repo add https://git.example.invalid/acme/lib.git',
+  ]);
+});

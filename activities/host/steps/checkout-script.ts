@@ -36,7 +36,12 @@ check_out() {
 # is exempted from them. An index that is older than its files makes git read each of them.
 keep_as_committed() {
   touch -t 198001010000 .git/index
-  changed=$(git -c core.quotePath=false diff-files --name-only -- . ':(exclude,attr:text=auto)')
+  changed=$(
+    git -c core.quotePath=false diff-files --name-only -- . ':(exclude,attr:text=auto)' ':(exclude,attr:filter=lfs)'
+    # Files in LFS are too large for that. Their blobs tell which of them are no pointers.
+    git -c core.quotePath=false grep --cached -L '^oid sha256:' -- ':(attr:filter=lfs)' |
+      while IFS= read -r file; do [ ! -s "$file" ] || printf '%s\n' "$file"; done
+  )
   touch .git/index
   [ -n "$changed" ] || return 0
   mkdir -p .git/info

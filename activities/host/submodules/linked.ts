@@ -1,6 +1,8 @@
+import { withoutCredentials } from '../../../shared/git/failure.ts';
 import { upstreamOf } from '../../../shared/git/local-origin.ts';
 import { likeness, resolveUrl } from '../../../shared/git/repository-url.ts';
 import type { LinkedRepository } from '../../../shared/schemas/claims.ts';
+import { cut, oneLine, printable, shellQuoted } from '../../../shared/text.ts';
 
 /** The factory's repositories, by the URLs that a submodule can know them under. A URL is only ever compared. */
 export class Linked {
@@ -33,4 +35,13 @@ export class Linked {
     }
     return spellings;
   }
+}
+
+export function notLinked(path: string, url: string): string {
+  return `The submodule ${shown(path)} is empty, because its repository is not linked. Link it with: outerlayer repo add ${shellQuoted(shown(url))}`;
+}
+
+/** For a path or URL that a branch wrote. */
+export function shown(text: string): string {
+  return cut(oneLine(printable(withoutCredentials(text, undefined))), 200);
 }

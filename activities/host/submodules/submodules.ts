@@ -1,13 +1,12 @@
 import { posix } from 'node:path';
 import { Failure } from '../../../shared/errors.ts';
-import { GitFailure, withoutCredentials } from '../../../shared/git/failure.ts';
+import { GitFailure } from '../../../shared/git/failure.ts';
 import { readGitmodules, type SubmoduleEntry } from '../../../shared/git/gitmodules.ts';
 import type { Mirror } from '../../../shared/git/mirror.ts';
 import { usualSpellings } from '../../../shared/git/repository-url.ts';
 import type { Access, ClaimRepository, Order } from '../../../shared/schemas/claims.ts';
-import { cut, oneLine, printable, shellQuoted } from '../../../shared/text.ts';
 import type { SubmoduleSource } from '../gateway/git/submodule-remotes.ts';
-import { Linked } from './linked.ts';
+import { Linked, notLinked, shown } from './linked.ts';
 
 /** A submodule whose commit is in the mirror of a linked repository. */
 export interface Submodule {
@@ -117,19 +116,18 @@ export class Submodules implements SubmoduleSource {
     const { name: repository, url } = await this.#linked.resolve(owner, entry.url);
     if (repository !== undefined) this.#readable.add(repository);
     if (commit === undefined) return;
-    const empty = `The submodule ${shown(path)} is empty`;
     if (repository === undefined) {
-      const link = `outerlayer repo add ${shellQuoted(shown(url))}`;
-      tree.absent.push({
-        path,
-        reason: `${empty}, because its repository is not linked. Link it with: ${link}`,
-      });
+      tree.absent.push({ path, reason: notLinked(path, url) });
       return;
     }
     const mirror = await this.#repositories.mirrorOf(repository);
     const problem = await this.#fetch(repository, mirror, commit);
     if (problem !== undefined) {
-      tree.absent.push({ path, reason: `${empty}, because ${repository} ${problem}`, lacks: commit });
+      tree.absent.push({
+        path,
+        reason: `The submodule ${shown(path)} is empty, because ${repository} ${problem}`,
+        lacks: commit,
+      });
       return;
     }
     tree.served.push({ entry, parent, repository, mirror, commit });
@@ -151,9 +149,4 @@ export class Submodules implements SubmoduleSource {
       return `cannot be read: ${error.message}`;
     }
   }
-}
-
-/** For a path or URL that a branch wrote. */
-function shown(text: string): string {
-  return cut(oneLine(printable(withoutCredentials(text, undefined))), 200);
 }

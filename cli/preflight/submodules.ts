@@ -1,0 +1,21 @@
+import { existsSync } from 'node:fs';
+import { isAbsolute, join } from 'node:path';
+import { Linked, notLinked } from '../../activities/host/submodules/linked.ts';
+import type { Client } from '../../shared/client/client.ts';
+import { allPages } from '../pages.ts';
+import { GITMODULES, readGitmodules } from '../../shared/git/gitmodules.ts';
+import { gitFolderOf } from '../../shared/git/local-origin.ts';
+import type { Repository } from '../../shared/schemas/accounts.ts';
+
+/** A sentence for each submodule of a checkout on this host that is not linked. Provision names all the others. */
+export async function unlinkedSubmodules(api: Client, { name, url }: Repository): Promise<string[]> {
+  if (!isAbsolute(url) || !existsSync(join(url, GITMODULES))) return [];
+  const entries = await readGitmodules(gitFolderOf(url), 'HEAD').catch(() => []);
+  const linked = new Linked(await allPages((query) => api.call('GET /v1/repositories', { query })));
+  const sentences: string[] = [];
+  for (const entry of entries.filter(({ commit }) => commit !== undefined)) {
+    const found = await linked.resolve(name, entry.url);
+    if (found.name === undefined) sentences.push(notLinked(entry.path, found.url));
+  }
+  return sentences;
+}
