@@ -1,10 +1,12 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
+import { execa } from 'execa';
 import { afterAll, afterEach, beforeAll, beforeEach, describe, expect, it, vi } from 'vitest';
 import { obtainImage } from '../../activities/host/sandbox/container/engine.ts';
 import { findLogin, loginsForBuild } from '../../activities/host/sandbox/container/registry-logins.ts';
 import { hasDocker, useDocker } from '../support/docker.ts';
 import { temporaryFolder } from '../support/git.ts';
+import { COMMIT_AND_PUSH, TestHome } from '../support/home.ts';
 import { hasRegistry, registryLogin, startTestRegistry, type TestRegistry } from '../support/registry.ts';
 
 const HUB = 'https://index.docker.io/v1/';
@@ -140,5 +142,39 @@ describe.skipIf(!hasDocker() || !hasRegistry())('a registry that needs a login',
     save('.docker/config.json', { credsStore: 'store', auths: { [registry.host]: {} } });
     expect((await obtainImage(image)).RepoTags).toContain(image);
     await (await useDocker()).engine.getImage(image).remove();
+  });
+
+  it("serves a Dockerfile's FROM line, and no step, log, record or history holds the login", async () => {
+    const { host, engine } = await useDocker();
+    const command = `cat /seen; env; cat /proc/*/environ; ${COMMIT_AND_PUSH}`;
+    const dockerConfig = join(home, '.docker');
+    const stack = new TestHome({ runner: { command } }, { DOCKER_HOST: host, DOCKER_CONFIG: dockerConfig });
+    await stack.dev();
+    const files = {
+      '.devcontainer/devcontainer.json': JSON.stringify({
+        build: { dockerfile: 'Dockerfile', args: { BASE: image } },
+      }),
+      '.devcontainer/Dockerfile': 'ARG BASE\nFROM $BASE\nRUN (echo in the builder; env) >/seen\n',
+    };
+
+    const refused = await stack.built(files);
+    expect(refused.claims).toMatchObject([
+      { ranAgent: false, reason: expect.stringContaining('`docker login`') },
+    ]);
+
+    // In Base64, the unused login has the characters in which the two alphabets differ.
+    const auths = {
+      [registry.host]: entry('tester', registryLogin.password),
+      'a.example': entry('a', '~~~???'),
+    };
+    save('.docker/config.json', { auths });
+    expect((await stack.built(files)).claims).toMatchObject([{ status: 'succeeded' }]);
+    // A search that also finds what is known to be there.
+    const holding = async (text: string) =>
+      (await execa('grep', ['-rlaF', text, stack.path], { reject: false })).stdout;
+    expect(await holding('in the builder')).toContain('command.log');
+    for (const secret of [registryLogin.password, auths[registry.host]!.auth])
+      expect(await holding(secret)).toBe('');
+    await engine.getImage(image).remove({ force: true });
   });
 });

@@ -8,6 +8,7 @@ import { messageOf, UsageError } from '../../../../shared/errors.ts';
 import type { RunnerSettings } from '../../../../shared/schemas/settings.ts';
 import { oneLine, printable } from '../../../../shared/text.ts';
 import { outOfTime, timeLimit } from '../../steps/run-limited.ts';
+import { buildNetwork } from './build-network.ts';
 import { findImage, openEngine } from './engine.ts';
 import { isRefusal, loginsForBuild } from './registry-logins.ts';
 
@@ -71,10 +72,11 @@ export async function buildImage(plan: ImagePlan, workshop: Workshop): Promise<s
     workshop.stopping?.throwIfAborted();
     if (limit.signal.aborted) throw new UsageError(outOfTime(subject, limit).reason);
     const cause = oneLine(printable(messageOf(error)));
+    // A claim's reason is cut short, so the fix comes first.
     const fix = isRefusal(cause)
-      ? " If an image in it is private, log in as the runner's account with `docker login`."
+      ? "A pull was refused. Log in as the runner's account with `docker login`, or check the image's name. "
       : '';
-    throw new UsageError(`${subject} failed (${cause}).${fix}`);
+    throw new UsageError(`${fix}${subject} failed (${cause}).`);
   }
 }
 
@@ -92,7 +94,7 @@ async function runBuild(
     dockerfile: OWN_FILES[0],
     buildargs: plan.args ?? {},
     target: plan.target ?? '',
-    networkmode: plan.network,
+    ...(await buildNetwork(plan.network, plan.dockerfile)),
     labels: { 'outerlayer.image': plan.kind, 'outerlayer.owner': workshop.owner },
     memory,
     memswap: memory,

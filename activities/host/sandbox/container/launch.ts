@@ -63,11 +63,12 @@ export async function launchContainer(
       destroy: async () => {
         socket.unpipe().resume();
         // The engine answers a kill only when it has put the files away, which can take many seconds.
-        const stopped =
+        const stop = (): Promise<void> =>
           spec.trash === undefined
             ? removeContainer(container)
             : Promise.race([killContainer(container), detached]);
-        await Promise.all([stopped, services?.remove()]).finally(() => socket.destroy());
+        // Podman keeps a container for good when it stops while another shares its network.
+        await Promise.resolve(services?.remove()).finally(() => stop().finally(() => socket.destroy()));
       },
     };
   } catch (error) {

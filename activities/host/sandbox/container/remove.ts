@@ -17,7 +17,8 @@ export async function removeContainers(ownership: Ownership): Promise<void> {
   const engine = openEngine();
   const label = Object.entries(labelsOf(ownership)).map(([name, value]) => `${name}=${value}`);
   const found = await engine.listContainers({ all: true, filters: { label } });
-  await Promise.all(found.map(({ Id }) => removeContainer(engine.getContainer(Id))));
+  for (const group of servicesFirst(found))
+    await Promise.all(group.map(({ Id }) => removeContainer(engine.getContainer(Id))));
   for (const { Name } of await listVolumes(label)) await removeVolume(Name);
 }
 
@@ -29,7 +30,7 @@ export async function removeStrayContainers(owner: string, liveClaims: () => str
   const volumes = await listVolumes(label);
   // Asked after the listing, since a claim is live before it has a container.
   const live = new Set(liveClaims());
-  for (const { Id, Labels } of found) {
+  for (const { Id, Labels } of servicesFirst(found).flat()) {
     // A container that a person starts from one of our images inherits the owner, and has no claim.
     const claim = Labels['outerlayer.claim'];
     if (claim !== undefined && !live.has(claim)) await removeContainer(engine.getContainer(Id));
@@ -37,6 +38,12 @@ export async function removeStrayContainers(owner: string, liveClaims: () => str
   for (const { Name, Labels } of volumes) {
     if (!live.has(Labels['outerlayer.claim'] ?? '')) await removeVolume(Name);
   }
+}
+
+/** Podman refuses to remove a container whose network another shares. */
+function servicesFirst(found: Docker.ContainerInfo[]): Docker.ContainerInfo[][] {
+  const isService = ({ Labels }: Docker.ContainerInfo): boolean => 'outerlayer.service' in Labels;
+  return [found.filter(isService), found.filter((one) => !isService(one))];
 }
 
 async function listVolumes(label: string[]): Promise<Docker.VolumeInspectInfo[]> {
