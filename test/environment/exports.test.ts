@@ -83,3 +83,26 @@ test('a line that cannot be read fails the set-up, with its number', async () =>
     },
   ]);
 });
+
+test("outside its image, a recipe's command that fails is left to the setup script, where there is one", async () => {
+  const { home } = await stack();
+  const recipe = (keys: object) => ({
+    '.devcontainer.json': JSON.stringify({ ...keys, onCreateCommand: 'exit 9' }),
+  });
+  const built = async (files: Record<string, string>) => {
+    const item = await home.item(TestRepository.create(files), {
+      overrides: { command: 'cat "$OUTERLAYER_PROMPT_FILE"' },
+    });
+    await home.build(item);
+    return (await home.ended(item)).claims[0]!.status;
+  };
+
+  const statuses = await Promise.all([
+    built({ ...recipe({ image: 'python:3' }), [SCRIPT]: 'true' }),
+    built(recipe({ image: 'python:3' })),
+    built({ ...recipe({}), [SCRIPT]: 'true' }),
+  ]);
+
+  expect(statuses).toEqual(['succeeded', 'failed', 'failed']);
+  expect(home.jobFile('command.log')).toContain("The recipe's onCreateCommand exited with status 9.");
+});

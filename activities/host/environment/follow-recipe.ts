@@ -8,9 +8,9 @@ import type { Place, SetUpSteps } from './set-up-steps.ts';
 const FIXED_VARIABLES = ['HOME', 'CLAUDE_CONFIG_DIR'];
 
 /** Says in the log which parts of the recipe have no effect. */
-export function reportUnused(steps: SetUpSteps, recipe: Recipe, { environment, order }: Site): void {
-  const { path, image, features, services, layers, notes } = recipe;
-  const { isolation } = environment;
+export function reportUnused(steps: SetUpSteps, recipe: Recipe, site: Site): void {
+  const { path, services, layers, notes } = recipe;
+  const { isolation } = site.environment;
   for (const note of notes) steps.note(note);
   for (const name of FIXED_VARIABLES) {
     if (layers.some(({ containerEnv, remoteEnv }) => name in containerEnv || name in remoteEnv))
@@ -22,11 +22,19 @@ export function reportUnused(steps: SetUpSteps, recipe: Recipe, { environment, o
       `${path}: its services (${names}) are not started, since the isolation is ${isolation}. They need builtin:container.`,
     );
   }
+  const why = whyImageIsUnused(recipe, site);
+  if (why !== undefined) steps.note(`${path}: its image, features and user are not used, since ${why}.`);
+}
+
+/** Undefined when the sandbox is the one that the recipe describes. */
+export function whyImageIsUnused(
+  { image, features, layers }: Recipe,
+  { environment, order }: Site,
+): string | undefined {
   const hasUser = layers.some(({ containerUser, remoteUser }) => containerUser ?? remoteUser);
-  if (image === undefined && !hasUser && Object.keys(features.wanted).length === 0) return;
-  const unused = `${path}: its image, features and user are not used`;
-  if (!('image' in environment)) steps.note(`${unused}, since the isolation is ${isolation}.`);
-  else if (order.overrides.image !== undefined) steps.note(`${unused}, since --image was given.`);
+  if (image === undefined && !hasUser && Object.keys(features.wanted).length === 0) return undefined;
+  if (!('image' in environment)) return `the isolation is ${environment.isolation}`;
+  return order.overrides.image === undefined ? undefined : '--image was given';
 }
 
 /** The recipe's variables, and a way to run its lifecycle commands once the runtimes are there. */

@@ -8,7 +8,7 @@ import { checkOut, checkoutPath, workplace, type Checkout } from '../steps/check
 import { secretVariables } from '../steps/room-variables.ts';
 import type { Site } from '../steps/site.ts';
 import { Exporter, type Exports } from './exports.ts';
-import { followRecipe, reportUnused } from './follow-recipe.ts';
+import { followRecipe, reportUnused, whyImageIsUnused } from './follow-recipe.ts';
 import { readRecipe } from './read-recipe.ts';
 import { installRuntimes } from './runtimes.ts';
 import { SetUpFailed, SetUpSteps, type Allowance, type Place } from './set-up-steps.ts';
@@ -112,22 +112,25 @@ class SetUp {
     await this.#keepPath(place.env);
     const own: Exports[] = [];
     if (followed && recipe.stages.length > 0) {
-      own.push(
-        await this.#exporter.collect("the recipe's commands", place, (at) => followed.runCommands(at)),
+      const running = this.#exporter.collect("the recipe's commands", place, (at) =>
+        followed.runCommands(at),
       );
+      // They were written for their own image. Outside it, the setup script decides whether the project is set up.
+      const mayFail =
+        project.scriptFirstLine !== undefined && whyImageIsUnused(recipe, this.#site) !== undefined;
+      const exports = await (mayFail
+        ? this.#reporting('The recipe is not followed to its end, outside its image.', running)
+        : running);
+      if (exports) own.push(exports);
     }
     own.push(...(await this.#runScript(primary, project, own)));
 
     const theirs: Exports[] = [];
     for (const name of others) {
-      try {
-        theirs.push(
-          ...(await this.#runScript(name, await this.#installRuntimes(name, env), [...theirs, ...own])),
-        );
-      } catch (error) {
-        if (!(error instanceof SetUpFailed)) throw error;
-        this.#report(`${name} is checked out but not set up. ${error.message}`);
-      }
+      const running = this.#installRuntimes(name, env).then((other) =>
+        this.#runScript(name, other, [...theirs, ...own]),
+      );
+      theirs.push(...((await this.#reporting(`${name} is checked out but not set up.`, running)) ?? []));
     }
     // Another repository may have used up the time, which the steps that are left must not fail for.
     this.#steps.dropWholeLimit();
@@ -162,6 +165,17 @@ class SetUp {
     await this.#steps.read('Writing ~/.profile', {
       argv: ['sh', '-c', 'printf "%s\\n" "$1" >> "$HOME/.profile"', 'profile', line],
     });
+  }
+
+  /** Reports a step's failure, in place of throwing it. */
+  async #reporting<Result>(lead: string, steps: Promise<Result>): Promise<Result | undefined> {
+    try {
+      return await steps;
+    } catch (error) {
+      if (!(error instanceof SetUpFailed)) throw error;
+      this.#report(`${lead} ${error.message}`);
+      return undefined;
+    }
   }
 
   #report(note: string): void {
