@@ -23,6 +23,7 @@ export function init(root: string, options: Printing): void {
       ...kept.map((path) => `kept  ${path}`),
       '',
       ...advice(choice, needs),
+      'The check acceptance-criteria fails without criteria and a model credential. policy.yaml can turn it off.',
       'Commit these files. Checks are read from the default branch.',
     ].join('\n'),
   );

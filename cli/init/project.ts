@@ -11,9 +11,17 @@ export class Project {
   readonly files: string[];
   readonly #root: string;
 
-  constructor(root: string) {
+  constructor(root: string, files: string[] = listFiles(root)) {
     this.#root = root;
-    this.files = listFiles(root);
+    this.files = files;
+  }
+
+  within(folder: string): Project {
+    const files = this.files.filter((path) => path.startsWith(`${folder}/`));
+    return new Project(
+      join(this.#root, folder),
+      files.map((path) => path.slice(folder.length + 1)),
+    );
   }
 
   /** The first of these files that exists. */
@@ -47,7 +55,9 @@ export class Project {
       return schema.parse(path.endsWith('.toml') ? parseToml(text) : JSON.parse(text || '{}'));
     } catch (error) {
       const cause = oneLine(error instanceof z.ZodError ? z.prettifyError(error) : messageOf(error));
-      throw new UsageError(`${path} cannot be read (${cause}). Correct it, and run init again.`);
+      throw new UsageError(
+        `${join(this.#root, path)} cannot be read (${cause}). Correct it, and run init again.`,
+      );
     }
   }
 

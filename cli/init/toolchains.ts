@@ -5,6 +5,7 @@ import { python } from './languages/python.ts';
 import { ruby } from './languages/ruby.ts';
 import { rust } from './languages/rust.ts';
 import type { Project } from './project.ts';
+import { inSubfolder, subfolders } from './subproject.ts';
 import type { Toolchain } from './toolchain.ts';
 
 /** In the order of set-up: a package of a later language may compile code of an earlier one. */
@@ -16,16 +17,29 @@ export interface Choice {
   leftOut: Toolchain[];
 }
 
-/** Uses every language that the project has tests in, or else the likeliest one. */
+/**
+ * Uses every language that the root has tests in. Failing that, it uses the projects with tests one folder down,
+ * and else the root's language with the most files.
+ */
 export function chooseToolchains(project: Project): Choice {
-  const found = LANGUAGES.flatMap((language) => language(project) ?? []);
-  const tested = found.filter(({ hasTests }) => hasTests);
-  const chosen =
-    tested.length > 0
-      ? tested
-      : found.toSorted((a, b) => sizeOf(project, b) - sizeOf(project, a)).slice(0, 1);
-  const used = found.filter((toolchain) => chosen.includes(toolchain) || toolchain.isCompiledByAnother);
+  const found = toolchainsOf(project);
+  let used = withTests(found);
+  if (used.length === 0) used = subfolders(project).flatMap((folder) => subprojects(project, folder));
+  if (used.length === 0) used = found.toSorted((a, b) => sizeOf(project, b) - sizeOf(project, a)).slice(0, 1);
   return { used, leftOut: found.filter((toolchain) => !used.includes(toolchain)) };
+}
+
+function toolchainsOf(project: Project): Toolchain[] {
+  return LANGUAGES.flatMap((language) => language(project) ?? []);
+}
+
+function subprojects(project: Project, folder: string): Toolchain[] {
+  return withTests(toolchainsOf(project.within(folder))).map((toolchain) => inSubfolder(folder, toolchain));
+}
+
+function withTests(toolchains: Toolchain[]): Toolchain[] {
+  if (!toolchains.some(({ hasTests }) => hasTests)) return [];
+  return toolchains.filter(({ hasTests, isCompiledByAnother }) => hasTests || isCompiledByAnother);
 }
 
 function sizeOf({ files }: Project, { sources }: Toolchain): number {

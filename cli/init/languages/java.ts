@@ -31,7 +31,7 @@ function maven(project: Project): Toolchain | undefined {
     install: [
       obtainJdk(Number(version ?? 0)),
       ...(wrapper ? [] : [unlessPresent('command -v mvn', 'maven@3')]),
-      "ignore $(git ls-files '*pom.xml' | sed 's|^|/|; s|[^/]*$|target/|')",
+      "ignore $(git ls-files --full-name '*pom.xml' | sed 's|^|/|; s|[^/]*$|target/|')",
       `${mvn} --version`,
       WARM_UP,
       `${mvn} --fail-never test-compile`,
@@ -73,7 +73,7 @@ function gradle(project: Project): Toolchain | undefined {
     install: [
       obtainJdk(Number(version ?? 0)),
       ...(hasWrapper ? [] : [unlessPresent('command -v gradle', 'gradle@latest')]),
-      "ignore $(git ls-files '*.gradle' '*.gradle.kts' | grep -E '(build|settings)\\.' | sed 's|^|/|; s|[^/]*$|build/|')",
+      "ignore $(git ls-files --full-name '*.gradle' '*.gradle.kts' | grep -E '(build|settings)\\.' | sed 's|^|/|; s|[^/]*$|build/|')",
       `${program} --version`,
       WARM_UP,
       `${program} testClasses || true`,

@@ -2,7 +2,8 @@ import { shellQuoted } from '../../../shared/text.ts';
 import type { Project } from '../project.ts';
 import { forTests, type Pyproject } from './pyproject.ts';
 
-const PIP = 'python -m pip install';
+/** Each sandbox installs anew, and imports few of the files that pip would compile. */
+export const PIP = 'python -m pip install --no-compile';
 
 /** The first group that matches is the file's purpose, such as `test` in requirements-test.txt. */
 const REQUIREMENTS =

@@ -39,8 +39,8 @@ export function forTests(names: string[]): string[] {
   return tests.length > 0 ? tests : named(/^dev(el|elop|elopment)?$/i);
 }
 
-/** The oldest Python that the project supports, such as `3.10`. */
-export function oldestPython({ project, tool }: Pyproject): string | undefined {
+/** Of the oldest Python 3 that the project supports: 10 for `>=3.10`. */
+export function oldestMinorVersion({ project, tool }: Pyproject): number {
   const range = project?.['requires-python'] ?? tool.poetry?.dependencies?.python ?? '';
-  return /(?:^|>=?|~=?|\^|==)\s*(3\.\d+)/.exec(range)?.[1];
+  return Number(/(?:^|>=?|~=?|\^|==)\s*3\.(\d+)/.exec(range)?.[1] ?? 0);
 }

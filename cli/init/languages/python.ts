@@ -1,8 +1,8 @@
 import type { Project } from '../project.ts';
 import { unlessPresent } from '../setup-script.ts';
 import { hostsIn, type Toolchain } from '../toolchain.ts';
-import { pipInstall, requirementsFiles } from './pip.ts';
-import { forTests, oldestPython, Pyproject } from './pyproject.ts';
+import { PIP, pipInstall, requirementsFiles } from './pip.ts';
+import { forTests, oldestMinorVersion, Pyproject } from './pyproject.ts';
 
 const TEST_FILE = /(^|\/)(test_[^/]*|[^/]*_test)\.py$/;
 
@@ -10,6 +10,9 @@ const TEST_FILE = /(^|\/)(test_[^/]*|[^/]*_test)\.py$/;
 const PLAIN_TEST_FILE = /(^|\/)tests?\.py$/;
 
 const ACTIVATE = 'add_path "$PWD/.venv/bin"';
+
+/** For a sandbox that has no Python, and a project that names none. */
+const USUAL_MINOR_VERSION = 12;
 
 interface Installer {
   install: string[];
@@ -34,7 +37,7 @@ export function python(project: Project): Toolchain | undefined {
     file,
     programs: ['python3'],
     install: [
-      ...obtainPython(oldestPython(pyproject)),
+      ...obtainPython(oldestMinorVersion(pyproject), project.text('.python-version')),
       ...install,
       ...(isDjango ? [] : [`python -c 'import pytest' 2> /dev/null || ${add} pytest`]),
     ],
@@ -83,7 +86,7 @@ function installerOf(project: Project, pyproject: Pyproject): Installer {
     };
   }
   const venv = ['python3 -m venv .venv', ACTIVATE];
-  const add = 'python -m pip install';
+  const add = PIP;
   if (!poetry && !project.has('poetry.lock'))
     return { install: [...venv, ...pipInstall(project, pyproject)], add };
   const install = [
@@ -103,13 +106,12 @@ function hasRootPackage(project: Project, pyproject: Pyproject): boolean {
 }
 
 /** Debian's python3 makes no virtual environment without `ensurepip`, which is a package of its own. */
-function obtainPython(oldest: string | undefined): string[] {
-  if (oldest === undefined) return [unlessPresent("python3 -c 'import ensurepip'", 'python@3.12')];
-  const wanted = Number(oldest.split('.')[1]) > 12 ? oldest : '3.12';
+function obtainPython(oldest: number, versionFile: string): string[] {
+  const wanted = /^3\.\d+/m.exec(versionFile)?.[0] ?? `3.${Math.max(oldest, USUAL_MINOR_VERSION)}`;
   return [
-    `has_python() { python3 -c 'import ensurepip, sys; sys.exit(sys.version_info < (${oldest.replace('.', ', ')}))'; }`,
+    `has_python() { python3 -c 'import ensurepip, sys; sys.exit(sys.version_info < (3, ${oldest}))'; }`,
     '# pyenv may have a version that fits, beside the one that it picks.',
-    `has_python 2> /dev/null || export PYENV_VERSION="$(pyenv latest ${oldest} 2> /dev/null || pyenv latest 3 2> /dev/null)"`,
+    `has_python 2> /dev/null || export PYENV_VERSION="$({ pyenv latest ${wanted} || pyenv latest 3; } 2> /dev/null)"`,
     unlessPresent('has_python', `python@${wanted}`),
   ];
 }
@@ -119,7 +121,7 @@ function obtainTool(name: 'uv' | 'poetry'): string[] {
   return [
     `if ! ${name} --version > /dev/null 2>&1; then`,
     `  python3 -m venv "$HOME/.local/${name}"`,
-    `  "$HOME/.local/${name}/bin/pip" install --quiet ${name}`,
+    `  "$HOME/.local/${name}/bin/pip" install --quiet --no-compile ${name}`,
     '  mkdir -p "$HOME/.local/bin"',
     `  ln -sf "$HOME/.local/${name}/bin/${name}" "$HOME/.local/bin/"`,
     '  add_path "$HOME/.local/bin"',

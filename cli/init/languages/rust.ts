@@ -19,7 +19,7 @@ export function rust(project: Project): Toolchain | undefined {
     file,
     programs: ['cargo'],
     install: [
-      unlessPresent('command -v cargo', 'rust@stable'),
+      unlessPresent('command -v cargo', 'rust@latest'),
       ...(toolchainFile
         ? [
             `# The host's rustup folder is read-only, so a version of ${toolchainFile} that it lacks goes to the home.`,

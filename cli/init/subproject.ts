@@ -1,0 +1,31 @@
+import { shellQuoted } from '../../shared/text.ts';
+import type { Project } from './project.ts';
+import type { Toolchain } from './toolchain.ts';
+
+/** Their manifests are not the project's. */
+const OTHERS_FOLDERS = /^(\.|(docs?|examples?|samples?|vendor|third_party|fixtures|testdata|tests?)$)/;
+
+/** The folders at the root that could hold a project of their own, such as `backend` and `frontend`. */
+export function subfolders({ files }: Project): string[] {
+  const names = files.flatMap((path) => /^([\w.-]+)\//.exec(path)?.[1] ?? []);
+  return [...new Set(names)].filter((name) => !OTHERS_FOLDERS.test(name));
+}
+
+/** The toolchain of a project in `folder`, as it is run from the root. */
+export function inSubfolder(folder: string, toolchain: Toolchain): Toolchain {
+  const enter = `cd ${shellQuoted(`./${folder}`)}`;
+  // Of several virtual environments, only one can be first on the sandbox's PATH.
+  const activate = toolchain.programs.includes('python3') ? 'PATH="$PWD/.venv/bin:$PATH" ' : '';
+  const test = toolchain.test && `(${enter} && ${activate}${toolchain.test})`;
+  return {
+    ...toolchain,
+    file: `${folder}/${toolchain.file}`,
+    install: [enter, ...toolchain.install, 'cd ..'],
+    leftovers: toolchain.leftovers.map((pattern) => pattern.replace(/^\//, `/${folder}/`)),
+    test,
+    // `{files}` are paths from the root, so the tests run whole.
+    proofs: test
+      ? toolchain.proofs.slice(-1).map(({ glob }) => ({ glob: `${folder}/${glob}`, command: test }))
+      : [],
+  };
+}
