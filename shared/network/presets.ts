@@ -42,6 +42,8 @@ export const PRESETS = {
     'archive.apache.org',
     // Python, Temurin and most other tools are releases on GitHub.
     'api.github.com',
+    // mise checks their attestations against this root of trust.
+    'tuf-repo-cdn.sigstore.dev',
     ...GITHUB_RELEASES,
   ],
 } satisfies Record<string, string[]>;

@@ -3,6 +3,12 @@ import { withoutBrackets, type HostRule } from './allow-list.ts';
 const LOOPBACK_HOSTS = ['localhost', '127.0.0.1', '[::1]'];
 
 /**
+ * Without the first, Node's `fetch` and recent versions of Corepack use no proxy. With it, Node 22 starts slower and
+ * warns at every start, which would fail each test that expects nothing on standard error.
+ */
+const NODE_VARIABLES = { NODE_USE_ENV_PROXY: '1', NODE_NO_WARNINGS: '1' };
+
+/**
  * Points a sandbox's programs at its gateway. Few of them take a port in `NO_PROXY`, so a spelling of
  * loopback that is listed leads to the runner's host as a whole, and the others stay in the sandbox.
  */
@@ -23,8 +29,7 @@ export function proxyVariables(
     // Yarn 2 and later read only their own.
     YARN_HTTP_PROXY: gatewayUrl,
     YARN_HTTPS_PROXY: gatewayUrl,
-    // Without it, Node's `fetch` and recent versions of Corepack ignore the variables above.
-    NODE_USE_ENV_PROXY: '1',
+    ...(rules.length > 0 && NODE_VARIABLES),
     JAVA_TOOL_OPTIONS: javaOptions(
       new URL(gatewayUrl),
       direct.length === LOOPBACK_HOSTS.length ? ['localhost', '127.*', '[::1]', ...serviceNames] : [],

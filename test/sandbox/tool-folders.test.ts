@@ -118,6 +118,10 @@ it('refuses by name a folder that is missing, or would show the home or the stat
   ] as const;
   for (const [folder, problem] of refusals)
     expect(() => checkToolFolders([folder])).toThrow(`runner.toolFolders has ${folder}, which ${problem}`);
+  install([], { 'opt/token': SECRET });
+  expect(() =>
+    checkToolFolders(inHome('opt'), { secrets: { TOKEN: { file: join(home, 'opt/token') } } }),
+  ).toThrow(`would show the secret ${home}/opt/token`);
 });
 
 it('suggests the folder of each toolchain that bubblewrap does not see, until it is listed', () => {

@@ -16,11 +16,8 @@ const BULK_FOLDERS = new Set(
   legal`.split(/\s+/),
 );
 
-/** Reaches nvm's `versions/node/<version>/etc/npmrc` from one folder above nvm's. */
-const MAX_DEPTH = 6;
-
 /** The real paths of what may hold a credential below `folder`, and of sockets, which work even when read-only. */
-export function findCredentialFiles(folder: string, depth: number = MAX_DEPTH): string[] {
+export function findCredentialFiles(folder: string, depth: number): string[] {
   return entriesOf(folder).flatMap((entry) => {
     const path = join(folder, entry.name);
     if (CREDENTIAL_NAMES.has(entry.name) || entry.isSocket())

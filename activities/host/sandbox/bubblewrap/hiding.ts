@@ -4,16 +4,24 @@ import { homedir } from 'node:os';
 import { basename, join, relative } from 'node:path';
 import { findCredentialFiles } from './credential-files.ts';
 import { isInSystem, isWithin, shownOfEtc } from './system-view.ts';
+import type { ToolView } from './tool-folders.ts';
 
 /** Where a tool that is installed for the whole system keeps its settings, outside /etc. */
 const SYSTEM_SETTINGS = ['/usr/etc', '/usr/local', '/usr/share/maven'];
+const HAS_CREDENTIALS = /^\/etc\/(java|maven)/;
+
+/** Reaches `/usr/local/<tool>/conf/settings.xml`. Every sandbox pays for this search. */
+const SYSTEM_DEPTH = 3;
+
+/** Reaches nvm's `versions/node/<version>/etc/npmrc` from one folder above nvm's. */
+const TOOL_DEPTH = 6;
 
 /**
- * The arguments that cover the host's credentials, wherever the system's folders and `toolFolders` would show
+ * The arguments that cover the host's credentials, wherever the system's folders and `tools` would show
  * them, and the runner's own folders. They come after those mounts. The covers are kept in `ownFolder`.
  */
-export async function hidingArguments(toolFolders: string[], ownFolder: string): Promise<string[]> {
-  const shown = [...shownOfEtc(), ...toolFolders].map((path) => ({ path, real: realpathSync(path) }));
+export async function hidingArguments(tools: ToolView, ownFolder: string): Promise<string[]> {
+  const shown = [...shownOfEtc(), ...tools.shown].map((path) => ({ path, real: realpathSync(path) }));
   const placesOf = (secret: string): string[] => [
     ...(isInSystem(secret) ? [secret] : []),
     ...shown
@@ -23,8 +31,13 @@ export async function hidingArguments(toolFolders: string[], ownFolder: string):
   const homes = [homedir(), process.env.OUTERLAYER_HOME].flatMap((folder) =>
     folder && existsSync(folder) ? [realpathSync(folder)] : [],
   );
-  const searched = [...SYSTEM_SETTINGS, ...shown.map(({ path }) => path)];
-  const secrets = [...homes, ...searched.flatMap((folder) => findCredentialFiles(folder))];
+  const secrets = [
+    ...homes,
+    ...[...SYSTEM_SETTINGS, ...shownOfEtc().filter((path) => HAS_CREDENTIALS.test(path))].flatMap((folder) =>
+      findCredentialFiles(folder, SYSTEM_DEPTH),
+    ),
+    ...tools.all.flatMap((folder) => findCredentialFiles(folder, TOOL_DEPTH)),
+  ];
   const places = [...new Set(secrets.flatMap(placesOf))];
 
   const [empty, emptyXml] = [join(ownFolder, 'empty'), join(ownFolder, 'empty.xml')];

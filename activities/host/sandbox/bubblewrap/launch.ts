@@ -40,7 +40,7 @@ export async function launchBubblewrap(
     node.args,
     await makeOwnFiles(folder),
     toolchains.args,
-    await hidingArguments(toolchains.shown, folder),
+    await hidingArguments(toolchains, folder),
     tools.mounts.flatMap(({ source, target }) => ['--ro-bind', source, target]),
     ['--remount-ro', '/', '--chdir', '/', '--info-fd', '3'],
   ].flat();

@@ -2,6 +2,7 @@ import { existsSync, realpathSync, statSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { delimiter, join, resolve } from 'node:path';
 import { UsageError } from '../../../../shared/errors.ts';
+import type { RunnerSettings } from '../../../../shared/schemas/settings.ts';
 import { paths } from '../protocol.ts';
 import { isInSystem, isWithin } from './system-view.ts';
 import { defaultRustPrograms, layoutOf } from './tool-layout.ts';
@@ -11,6 +12,8 @@ export interface ToolView {
   args: string[];
   /** The host's folders that `args` show, each at its own path. */
   shown: string[];
+  /** Those, and the listed folders that the system's show already. */
+  all: string[];
   programFolders: string[];
   variables: Record<string, string>;
 }
@@ -43,20 +46,28 @@ export function toolView(toolFolders: string[]): ToolView {
   return {
     args: shown.flatMap((path) => ['--ro-bind', path, path]),
     shown,
+    all: spellings,
     programFolders: [...new Set(programFolders)].filter((folder) => existsSync(folder)),
     variables,
   };
 }
 
 /** Throws a `UsageError` that names the first folder which a sandbox may not see. */
-export function checkToolFolders(toolFolders: string[]): void {
+export function checkToolFolders(toolFolders: string[], settings: Partial<RunnerSettings> = {}): void {
+  const sources = [settings.secrets, settings.setupSecrets].flatMap((secrets) =>
+    Object.values(secrets ?? {}),
+  );
+  const secretFiles = [
+    ...sources.flatMap((source) => ('file' in source ? source.file : [])),
+    ...(settings.claude?.credentialFile ? [settings.claude.credentialFile] : []),
+  ];
   for (const folder of toolFolders) {
-    const problem = toolFolderProblem(folder);
+    const problem = toolFolderProblem(folder, secretFiles);
     if (problem !== undefined) throw new UsageError(`runner.toolFolders has ${folder}, which ${problem}`);
   }
 }
 
-export function toolFolderProblem(folder: string): string | undefined {
+export function toolFolderProblem(folder: string, secretFiles: string[] = []): string | undefined {
   if (!existsSync(folder) || !statSync(folder).isDirectory())
     return 'is not a folder on this host. Correct the path, or remove it.';
   const real = realpathSync(folder);
@@ -68,6 +79,9 @@ export function toolFolderProblem(folder: string): string | undefined {
     return `would show the keys and builds in OUTERLAYER_HOME (${state}). ${advice}`;
   if (RESERVED_FOLDERS.some((reserved) => isWithin(real, reserved)) || TEMPORARY_FOLDERS.some(holds))
     return `would show what no sandbox may see of the host. ${advice}`;
+  const secret = secretFiles.find(holds);
+  if (secret !== undefined)
+    return `would show the secret ${secret}. Move that file, or name a narrower folder.`;
   if (folder.includes(delimiter)) return 'has a colon, and so cannot be on a PATH. Name a link to it.';
   return undefined;
 }
