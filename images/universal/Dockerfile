@@ -3,7 +3,6 @@
 ARG BASE=node:22-bookworm
 FROM ${BASE}
 
-ARG CLAUDE_CODE_VERSION
 ARG MISE_VERSION=2026.4.3
 USER root
 
@@ -24,8 +23,5 @@ RUN if ! command -v mise; then \
       && MISE_VERSION="v${MISE_VERSION}" MISE_INSTALL_PATH=/usr/local/bin/mise sh /tmp/install-mise \
       && rm /tmp/install-mise; \
     fi
-
-RUN has_claude() { [ "$(claude --version 2>/dev/null)" = "${CLAUDE_CODE_VERSION:?} (Claude Code)" ]; }; \
-    has_claude || { npm install --global "@anthropic-ai/claude-code@${CLAUDE_CODE_VERSION}" && has_claude; }
 
 RUN git --version && node --version && mise --help >/dev/null
