@@ -22,12 +22,15 @@ const LONG_RUN = { maxWorkers: 1, testTimeout: 60 * 60_000 };
 const MODES = {
   test: {
     include: ['test/**/*.test.ts'],
+    exclude: ['test/toolchains/**'],
     // One more than two cores, since many tests wait for a timer.
     maxWorkers: 3,
     sequence: { sequencer: HeavyFirst },
     isolate: false,
     setupFiles: ['test/support/after-each-file.ts'],
   },
+  // These need Go, Python, Rust and Java. A file's first run also fetches what its tools need.
+  toolchains: { include: ['test/toolchains/*.test.ts'], maxWorkers: 2, testTimeout: 900_000 },
   bench: { include: ['test/bench/*.bench.ts'], ...LONG_RUN },
   soak: { include: ['test/soak/*.soak.ts'], ...LONG_RUN },
 };

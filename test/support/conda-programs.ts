@@ -4,12 +4,13 @@ import { skip } from './system-programs.ts';
 
 /** For `test.skipIf(!hasCondaProgram(...))`. With micromamba, a missing program comes from conda-forge. */
 export function hasCondaProgram(program: string, specification: string): boolean {
-  if (!findProgram(program) && findProgram('micromamba')) install(program, specification);
+  if (!findProgram(program) && findProgram('micromamba')) installFromConda(program, specification);
   if (findProgram(program)) return true;
   return skip(`${program} is missing. Put it or micromamba on the PATH.`);
 }
 
-function install(program: string, specification: string): void {
+/** Makes the prefix `.tools/<program>`. */
+export function installFromConda(program: string, specification: string): void {
   const place = [
     '--prefix',
     packageFile('.tools', program),

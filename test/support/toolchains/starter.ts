@@ -1,0 +1,111 @@
+import { lookup } from 'node:dns/promises';
+import { readFileSync } from 'node:fs';
+import { homedir } from 'node:os';
+import { join } from 'node:path';
+import { expect } from 'vitest';
+import { parse } from 'yaml';
+import { homeWithModel } from '../claude-home.ts';
+import { TestRepository, type Files } from '../git.ts';
+import { COMMIT_AND_PUSH, statesOf, type TestHome } from '../home.ts';
+import { answer, pass } from '../judge.ts';
+import type { Mirror } from './mirror.ts';
+
+const IS_CLEAN = '! git status --porcelain | grep .';
+
+const PASSED = { verdict: 'pass', 'acceptance-criteria': 'pass', 'proof:AC-1': 'pass', 'unit-tests': 'pass' };
+const FLAGGED = { verdict: 'flag', 'unit-tests': 'exit_status' };
+
+interface Options {
+  /** The file of the test that names AC-1. */
+  testFile: string;
+  /** Folders before the host's own on the operator's PATH. */
+  path?: string[];
+  runner?: object;
+  env?: Record<string, string>;
+}
+
+/** A project on which `init` has run, and a runner with no more than the settings that it printed. */
+export class Starter {
+  readonly repository: TestRepository;
+  readonly home: TestHome;
+  readonly #settings: { runner: object };
+  #written: string[] = [];
+
+  static async create(mirror: Mirror, files: Files, { testFile, path = [], runner, env }: Options) {
+    const { home } = await homeWithModel(() => answer(pass('AC-1', testFile)), {
+      runner: { caFile: mirror.caFile, ...runner },
+      env: {
+        HTTPS_PROXY: mirror.proxy,
+        HTTP_PROXY: mirror.proxy,
+        PATH: [...path, process.env.PATH].join(':'),
+        RUSTUP_HOME: process.env.RUSTUP_HOME ?? join(homedir(), '.rustup'),
+        ...env,
+      },
+    });
+    const starter = new Starter(home, TestRepository.create(files));
+    await starter.#init();
+    return starter;
+  }
+
+  private constructor(home: TestHome, repository: TestRepository) {
+    this.home = home;
+    this.repository = repository;
+    this.#settings = JSON.parse(readFileSync(join(home.path, 'config.json'), 'utf8'));
+  }
+
+  /** Builds an item whose command runs the tests, finds the checkout clean, and then pushes this change. */
+  async passes(change = 'true') {
+    const { run } = parse(this.file('.outerlayer/validators/unit-tests.yaml'));
+    const { states, logs } = await this.#build(
+      `${IS_CLEAN} && ${run.command} && ${IS_CLEAN} && ${change}`,
+      'test',
+    );
+    expect(states, logs).toEqual(PASSED);
+    return logs;
+  }
+
+  /** Builds an item whose change is `sed -i` with these arguments, and returns what the tests printed. */
+  async flags(edit: string) {
+    const { states, logs } = await this.#build(`sed -i ${edit}`);
+    expect(states, logs).toMatchObject(FLAGGED);
+    return this.home.jobFile('checks/unit-tests.log');
+  }
+
+  /** Merges the first item, and starts again from `init`. */
+  async mergeAndInit() {
+    this.repository.git('merge', 'outerlayer/local/1');
+    this.repository.git('rm', ...this.#written);
+    await this.#init();
+  }
+
+  file(path: string) {
+    return readFileSync(join(this.repository.folder, path), 'utf8');
+  }
+
+  async #init() {
+    const { written, allowHosts, toolFolders } = await this.home.json('init', this.repository.folder);
+    this.#written = written;
+    this.repository.commit({});
+    const hosts = [...allowHosts, ...(await addressesOf(allowHosts))];
+    this.home.configure({ runner: { ...this.#settings.runner, allowHosts: hosts, toolFolders } });
+  }
+
+  async #build(change: string, proof?: 'test') {
+    const { home } = this;
+    home.hideJobs();
+    const criteria = home.write('criteria.json', JSON.stringify([{ id: 'AC-1', text: 'It greets.', proof }]));
+    const command = `${change} && ${COMMIT_AND_PUSH}`;
+    const item = await home.json('run', this.repository.folder, '--criteria', criteria, '--command', command);
+    const names = ['runner', 'setup', 'command', 'proofs', 'checks/environment', 'checks/unit-tests'];
+    const logs = names.map((name) => `==> ${name}\n${home.jobFile(`${name}.log`)}`).join('');
+    expect(item.rows, JSON.stringify(item)).toBeDefined();
+    expect(home.jobFile('runner.log')).not.toContain('is not allowed');
+    return { states: { verdict: item.verdict, ...statesOf(item) }, logs };
+  }
+}
+
+/** The gateway refuses a name that the machine's DNS gives a private address, even on its way to the mirror. */
+async function addressesOf(hosts: string[]) {
+  const found = await Promise.all(hosts.map((host) => lookup(host, { all: true }).catch(() => [])));
+  return [...new Set(found.flat().map(({ address }) => address))];
+}
