@@ -15,10 +15,10 @@ import {
   findRef,
   idOf,
   isMany,
-  originRefs,
+  listOrigin,
   readRefList,
-  refsOf,
   updateRefs,
+  type Listing,
 } from './refs.ts';
 import { git, tryGit } from './run.ts';
 import { withView } from './view.ts';
@@ -30,6 +30,8 @@ export interface Fetched {
   /** Commits by branch name, without `refs/heads/`. */
   heads: Map<string, string>;
 }
+
+type FetchOptions = Parameters<typeof listOrigin>[2];
 
 /** Another process is fetching too, or the origin has moved since it was listed. */
 const CONTENTION = /\.lock'|cannot lock ref|shallow file has changed|not our ref|unadvertised object/;
@@ -43,15 +45,11 @@ const FLAGS = [
 ];
 const MAX_PACKS = 40;
 
-export async function fetchInto(
-  folder: string,
-  access: Access,
-  signal: AbortSignal | undefined,
-): Promise<Fetched> {
+export async function fetchInto(folder: string, access: Access, options: FetchOptions): Promise<Listing> {
   let deadline: number | undefined;
   for (let pauseMs = 20; ; pauseMs = Math.min(pauseMs * 2, 1000)) {
     try {
-      return await attempt(folder, access, signal);
+      return await attempt(folder, access, options);
     } catch (error) {
       deadline ??= Date.now() + 3 * STALE_LOCK_MS;
       if (!(error instanceof GitFailure && CONTENTION.test(error.message)) || Date.now() > deadline)
@@ -62,14 +60,15 @@ export async function fetchInto(
   }
 }
 
-async function attempt(folder: string, access: Access, signal: AbortSignal | undefined): Promise<Fetched> {
+async function attempt(folder: string, access: Access, options: FetchOptions): Promise<Listing> {
   // Read first, so that what is stored is never newer than the listing that replaces it.
   const before = await readRefList(folder);
-  const { list, defaultBranch } = await originRefs(folder, access, signal);
+  const listing = await listOrigin(folder, access, options);
+  const { list, defaultBranch } = listing;
   if (list !== before) {
     const changes = changesBetween(before, list);
     const wanted = [...new Set(changes.flatMap(({ to }) => (to ? idOf(to) : [])))];
-    const fetchTo = (into: string): Promise<void> => fetchObjects(into, access, wanted, signal);
+    const fetchTo = (into: string): Promise<void> => fetchObjects(into, access, wanted, options.signal);
     const trunk = findRef(before, BRANCH_PREFIX + defaultBranch);
     if (trunk !== undefined && isMany(before)) {
       await withView(folder, [trunk, ...changes.flatMap(({ from }) => (from ? idOf(from) : []))], fetchTo);
@@ -78,7 +77,7 @@ async function attempt(folder: string, access: Access, signal: AbortSignal | und
     await mergeSmallPacks(folder);
   }
   if (defaultBranch !== undefined) await pointHeadAt(folder, defaultBranch);
-  return { defaultBranch, heads: refsOf(list, BRANCH_PREFIX) };
+  return listing;
 }
 
 /** By id, so that the origin does not list its refs again. */

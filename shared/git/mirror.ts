@@ -9,7 +9,7 @@ import { hasCommits, isAncestor } from './history.ts';
 import { countPackedObjects, ensureRepository } from './layout.ts';
 import { isMerged } from './merged.ts';
 import { writePack } from './pack.ts';
-import { readRefList, type RefList } from './refs.ts';
+import { readRefList, type Listing, type RefList } from './refs.ts';
 import { git } from './run.ts';
 
 /**
@@ -18,7 +18,7 @@ import { git } from './run.ts';
  */
 export class Mirror {
   readonly folder: string;
-  #lastFetch: Promise<unknown> = Promise.resolve();
+  #lastFetch: Promise<Listing | undefined> = Promise.resolve(undefined);
 
   private constructor(folder: string) {
     this.folder = folder;
@@ -33,9 +33,9 @@ export class Mirror {
 
   /** Brings the mirror up to date. Calls take turns, so that they do not download the same objects. */
   fetch(access: Access, signal?: AbortSignal): Promise<Fetched> {
-    const fetched = this.#lastFetch.then(() => fetchInto(this.folder, access, signal));
-    this.#lastFetch = fetched.catch(() => {});
-    return fetched;
+    const listing = this.#lastFetch.then((last) => fetchInto(this.folder, access, { last, signal }));
+    this.#lastFetch = listing.catch(() => undefined);
+    return listing.then(({ defaultBranch, heads }) => ({ defaultBranch, heads }));
   }
 
   /** Fetches the commits of a ref that is no branch or tag. The ref itself is not kept. */

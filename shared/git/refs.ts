@@ -19,27 +19,41 @@ export const PACKED_REFS_HEADER = '# pack-refs with: peeled fully-peeled \n';
 /** From here on, it pays to keep refs from a git command that does not need them. */
 const MANY_REFS = 500;
 const LISTING_SILENCE_MS = 60_000;
-/** Any line of `ls-remote` but that of a branch or tag whose name git can store. */
-const OTHER_LINE = /^(?!\w{40}\trefs\/(?:heads|tags)\/[^\0- ]+\n).*\n|^.*(?:\/[./]|\/$).*\n/gm;
+/** The line of `ls-remote` for a branch or a tag whose name git can store. */
+const REF_LINE = /\w{40}\trefs\/(?:heads|tags)(?:\/[^\0- ./][^\0- /]*)+\n/g;
 
-/** The origin's branches and tags, and the branch that its HEAD names. */
-export async function originRefs(
+/** An origin at one moment. */
+export interface Listing {
+  /** As git printed it. */
+  output: Buffer;
+  list: RefList;
+  /** The branch that its HEAD names. */
+  defaultBranch: string | undefined;
+  /** Commits by branch name. */
+  heads: Map<string, string>;
+}
+
+/** The origin's branches and tags. It returns `last` when nothing has changed, which spares parsing them. */
+export async function listOrigin(
   folder: string,
   access: Access,
-  signal: AbortSignal | undefined,
-): Promise<{ list: RefList; defaultBranch: string | undefined }> {
+  { last, signal }: { last: Listing | undefined; signal: AbortSignal | undefined },
+): Promise<Listing> {
   const args = ['ls-remote', '--symref', '--', access.url, 'HEAD', 'refs/heads/*', 'refs/tags/*'];
-  const listing = (await git(folder, args, { access, signal, silenceMs: LISTING_SILENCE_MS })).toString();
-  if (/^(ref: .*\n)?\w{64}\t/.test(listing)) {
+  const output = await git(folder, args, { access, signal, silenceMs: LISTING_SILENCE_MS });
+  if (last?.output.equals(output)) return last;
+  const text = output.toString();
+  if (/^(ref: .*\n)?\w{64}\t/.test(text)) {
     throw new GitFailure(
       'The repository names its objects by SHA-256, and only SHA-1 is supported. Use a SHA-1 copy of it.',
     );
   }
-  const list = listing
-    .replace(OTHER_LINE, '')
-    .replace(/^(\w+)\t.*\^\{\}$/gm, '^$1')
+  const list = (text.match(REF_LINE) ?? [])
+    .join('')
+    .replace(/\n(\w{40})\t[^\n^]+\^\{\}/g, '\n^$1')
     .replaceAll('\t', ' ');
-  return { list, defaultBranch: /^ref: refs\/heads\/(.+)\tHEAD\n/.exec(listing)?.[1] };
+  const defaultBranch = /^ref: refs\/heads\/(.+)\tHEAD\n/.exec(text)?.[1];
+  return { output, list, defaultBranch, heads: refsOf(list, BRANCH_PREFIX) };
 }
 
 export async function readRefList(folder: string): Promise<RefList> {
@@ -57,8 +71,8 @@ export async function localRefs(folder: string): Promise<Refs> {
 /** The refs whose names start with `prefix`, by the rest of their names. */
 export function refsOf(list: RefList, prefix: string): Refs {
   const refs: Refs = new Map();
-  for (const [name, entry] of entriesOf(list))
-    if (name.startsWith(prefix)) refs.set(name.slice(prefix.length), idOf(entry));
+  for (const line of list.split('\n'))
+    if (line[40] === ' ' && line.startsWith(prefix, 41)) refs.set(line.slice(41 + prefix.length), idOf(line));
   return refs;
 }
 

@@ -10,7 +10,7 @@ import { THREE_CHECKS } from './peers.ts';
 const COMMITS = 2500;
 
 /** A history of 2,500 commits. With refs, each has an annotated tag, and a branch with one more commit. */
-async function history({ hasRefs }) {
+async function history({ hasRefs, isPacked = true }) {
   const repository = TestRepository.bare(THREE_CHECKS);
   const by = (at: number) => `Test <test@example.com> ${at} +0000\ndata 0\n`;
   const input = Array.from({ length: COMMITS }, (_, index) => {
@@ -20,18 +20,24 @@ async function history({ hasRefs }) {
     return hasRefs ? `${main}${branch}tag v${at}\nfrom :${at}\ntagger ${by(at)}` : main;
   });
   await execa('git', ['fast-import', '--quiet'], { cwd: repository.folder, input: input.join('') });
-  repository.git('gc', '--quiet');
+  repository.git('-c', `gc.packRefs=${isPacked}`, 'gc', '--quiet');
   return repository;
 }
 
 test.skipIf(!hasSystemProgram('perf', 'linux-perf'))('a claim on 5,000 branches and tags', async () => {
   const [few, many] = [await history({ hasRefs: false }), await history({ hasRefs: true })];
-  const home = new TestHome({ runner: { command: COMMIT_AND_PUSH, isolation: 'builtin:bubblewrap' } });
+  const loose = await history({ hasRefs: true, isPacked: false });
+  // The watch of one repository would count against the claim on another.
+  const home = new TestHome({
+    control: { watchMinutes: 1440 },
+    runner: { command: COMMIT_AND_PUSH, isolation: 'builtin:bubblewrap' },
+  });
   const { pid } = await home.dev();
   const claimOn = (repository: TestRepository) =>
     cpuDuring(pid, async () => {
       const item = await home.item(repository);
-      expect((await home.cli('work', 'build', '--item', item, '--wait')).exitCode).toBe(0);
+      const { exitCode, stdout } = await home.cli('work', 'build', '--item', item, '--wait');
+      expect(exitCode, stdout).toBe(0);
       await expect.poll(() => home.processes().filter(({ command }) => command.includes('jobs'))).toEqual([]);
       await expect.poll(() => home.trash()).toEqual([]);
     });
@@ -39,6 +45,7 @@ test.skipIf(!hasSystemProgram('perf', 'linux-perf'))('a claim on 5,000 branches 
   const ms = await inTurns(ROUNDS, {
     few: () => claimOn(few),
     many: () => claimOn(many),
+    loose: () => claimOn(loose),
     firstFew: () => claimOn(few.clone('--bare')),
     firstMany: () => claimOn(many.clone('--bare')),
   });
@@ -46,6 +53,7 @@ test.skipIf(!hasSystemProgram('perf', 'linux-perf'))('a claim on 5,000 branches 
   show('CPU of a claim on one branch', ms.few / 1000, 's');
   show('on 5,000 branches and tags', ms.many / 1000, 's');
   atMost(1.25, 'with them / without', ms.many / ms.few, 'times');
+  show('the same where the origin keeps each ref in a file', ms.loose / ms.few, 'times');
   show('CPU of a first claim, which fills the mirrors', ms.firstFew / 1000, 's');
   show('on 5,000 branches and tags', ms.firstMany / 1000, 's');
   show('with them / without', ms.firstMany / ms.firstFew, 'times');

@@ -83,7 +83,7 @@ test("git reads a mirror's refs as the origin has them, also where an earlier re
   const mirror = await newMirror();
   await git(mirror.folder, ['fetch', origin.folder, '+refs/*:refs/*']);
   expect((await localRefs(mirror.folder)).get('refs/heads/gone')).toBe(origin.head());
-  origin.git('branch', '-m', 'gone', 'gone/été');
+  origin.git('branch', '-m', 'gone', 'gone/été\u2028');
   origin.git('tag', '-a', '-m', 'Nested', 'v1-again', 'v1');
   origin.commit({ a: '1' });
 

@@ -6,10 +6,11 @@ import type { Exchange, Log } from '../exchange.ts';
 import { FLUSH, GitBody, packet, startReply } from './packets.ts';
 import { branchHead, claimRef, onlyEssentialRefs, type ReadableRemote } from './remote.ts';
 
-/** The request that begins every fetch. The supervisor has made sure of the commits for the first. */
+/** The request that begins every fetch. The supervisor has made sure of the commits for its own checkouts. */
 export async function advertiseFetch(remote: ReadableRemote, exchange: Exchange): Promise<void> {
   const access = await remote.access('read', exchange.signal);
-  if (remote.isCloned) await remote.mirror.fetch(access, exchange.signal);
+  if (remote.isCloned && !exchange.request.headers[FEW_REFS_HEADER])
+    await remote.mirror.fetch(access, exchange.signal);
   remote.isCloned = true;
   const advertisement = await uploadPack(remote, exchange, ['--advertise-refs'], {});
   const preface = isVersion2(exchange) ? [] : [packet('# service=git-upload-pack\n'), FLUSH];

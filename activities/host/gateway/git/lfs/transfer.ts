@@ -3,7 +3,12 @@ import { isAbsolute, join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { Failure } from '../../../../../shared/errors.ts';
 import type { Setting } from '../../../../../shared/git/environment.ts';
-import { ensureRepository, pointHeadAt, temporaryPath } from '../../../../../shared/git/layout.ts';
+import {
+  ensureRepository,
+  pointHeadAt,
+  removeAbandonedObjects,
+  temporaryPath,
+} from '../../../../../shared/git/layout.ts';
 import { pointerText, type LfsObject } from '../../../../../shared/git/lfs-pointer.ts';
 import type { Mirror } from '../../../../../shared/git/mirror.ts';
 import { git, tryGit } from '../../../../../shared/git/run.ts';
@@ -27,7 +32,8 @@ const SETTINGS: Setting[] = [
   // Or a long transfer would be stopped as silent.
   ['lfs.forceprogress', 'true'],
 ];
-const PROGRESS = /^.*(LFS objects: +\d+%|Fetching reference).*$/gm;
+/** Progress, and the query of a URL, which can be a signature. */
+const UNSHOWN = /^.*(LFS objects: +\d+%|Fetching reference).*$|\?\S+/gm;
 
 /** Brings the objects into the mirror's cache. Resolves to git-lfs's complaint when some did not arrive. */
 export async function download(origin: LfsOrigin, objects: LfsObject[]): Promise<string | undefined> {
@@ -65,6 +71,8 @@ async function transfer(
   const folder = temporaryPath(mirror.folder, 'lfs');
   // Git-lfs reads a path as a URL, where `#` and `%` have a meaning.
   const url = isAbsolute(access.url) ? pathToFileURL(access.url).href : access.url;
+  // A supervisor that was killed leaves its uploads, which can be large.
+  await removeAbandonedObjects(mirror.folder);
   try {
     await Promise.all([ensureRepository(folder), mkdir(store.folder, { recursive: true })]);
     await Promise.all([symlink(store.folder, join(folder, 'lfs')), pointHeadAt(folder, branch)]);
@@ -83,7 +91,7 @@ async function transfer(
         "This repository uses Git LFS, and the runner's host has no git-lfs. Install it there.",
       );
     }
-    return exitCode === 0 ? undefined : cut(oneLine(complaint.replace(PROGRESS, '')), 400);
+    return exitCode === 0 ? undefined : cut(oneLine(complaint.replace(UNSHOWN, '')), 400);
   } finally {
     await rm(folder, { recursive: true, force: true });
   }
