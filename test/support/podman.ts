@@ -41,7 +41,8 @@ export async function startTestPodman() {
   const env = { CONTAINERS_CONF: settings, CONTAINERS_REGISTRIES_CONF: registries, HOME: folder };
   const place = ['--root', join(folder, 'data'), '--runroot', join(folder, 'run')];
   const argv = ['podman', ...place, 'system', 'service', '--time=0', `unix://${socketPath}`];
-  const service = execa('setpriv', ['--pdeathsig', 'TERM', ...argv], { env });
+  // In a mount namespace of its own, so that a container that a failed test leaves holds no mount of the machine.
+  const service = execa('setpriv', ['--pdeathsig', 'TERM', 'unshare', '--mount', ...argv], { env });
   const ended = service.catch((error: unknown) => error);
   const engine = new Docker({ socketPath });
   while (!(await engine.ping().catch(() => false))) {
@@ -60,7 +61,6 @@ export async function startTestPodman() {
     async stop() {
       service.kill();
       await ended;
-      await execa('umount', ['--lazy', join(folder, 'data', 'overlay')], { reject: false });
       rmSync(folder, { recursive: true, force: true });
     },
   };
