@@ -14,7 +14,9 @@ export function upstreamProxy(
   scheme: Scheme,
   destination: Destination,
 ): URL | undefined {
-  const name = [`${scheme}_proxy`, 'all_proxy'].flatMap(inBothCases).find((one) => variables[one]);
+  const name = [`${scheme}_proxy`, 'all_proxy']
+    .flatMap(inBothCases)
+    .find((one) => variables[one] && !isSocksFallback(one, variables[one]));
   if (name === undefined) return undefined;
   const exceptions = ['localhost', '127.0.0.1', '::1', ...noProxy(variables)];
   if (exceptions.some((entry) => isExcepted(entry, destination))) return undefined;
@@ -25,6 +27,11 @@ export function upstreamProxy(
   throw new UsageError(
     `The runner's ${name} is not the address of an HTTP proxy. Give one such as http://proxy.example.com:3128.`,
   );
+}
+
+/** It is often set for other programs on a host that also reaches the world directly. */
+function isSocksFallback(name: string, value: string): boolean {
+  return /^all_/i.test(name) && /^socks/i.test(value);
 }
 
 function inBothCases(name: string): string[] {

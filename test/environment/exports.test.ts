@@ -42,7 +42,10 @@ test('what set-up exports reaches the command, the proofs and the checks, and it
   const holds = `test "$(tool) $MODE $FROM_RECIPE $OWN" = "installed quick yes kept" && test -z "$TOKEN"`;
   const repository = TestRepository.create({
     ...hostCheck('has-tool', holds),
-    '.devcontainer.json': JSON.stringify({ onCreateCommand: 'echo FROM_RECIPE=yes >> $OUTERLAYER_ENV' }),
+    '.devcontainer.json': JSON.stringify({
+      containerEnv: { JAVA_TOOL_OPTIONS: '-Xmx2g' },
+      onCreateCommand: 'echo FROM_RECIPE=yes >> $OUTERLAYER_ENV',
+    }),
     '.outerlayer-proofs.yaml': JSON.stringify({ runners: [{ glob: '*.test.sh', command: 'sh {files}' }] }),
     'tool.test.sh': `# AC-1\n${holds} && echo proven`,
     [SCRIPT]: `set -e
@@ -54,7 +57,7 @@ test('what set-up exports reaches the command, the proofs and the checks, and it
       echo ~/bin >> "$OUTERLAYER_PATH"
       printf '%s\\n' MODE=quick OWN=changed HTTPS_PROXY=none OUTERLAYER_ITEM=0 PATH=/ >> "$OUTERLAYER_ENV"`,
   });
-  const command = `${holds} && sh -lc tool && test $HTTPS_PROXY = $OUTERLAYER_URL &&
+  const command = `${holds} && echo $JAVA_TOOL_OPTIONS | grep 'proxyHost.* -Xmx2g$' && sh -lc tool && test $HTTPS_PROXY = $OUTERLAYER_URL &&
     outerlayer work show | grep '^Item' && ${COMMIT_AND_PUSH}`;
   const criteria = [{ id: 'AC-1', text: 'The tool runs', proof: 'test' }];
 

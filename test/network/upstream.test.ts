@@ -35,8 +35,12 @@ test.each([
 
 test('a proxy that is not HTTP is refused without showing its password', () => {
   expect(() =>
-    upstreamProxy({ ALL_PROXY: 'socks5://a:secret@b' }, 'http', { host: 'a.test', port: 80 }),
-  ).toThrow(/^The runner's ALL_PROXY is not the address of an HTTP proxy(?!.*secret)/);
+    upstreamProxy({ HTTP_PROXY: 'socks5://a:secret@b' }, 'http', { host: 'a.test', port: 80 }),
+  ).toThrow(/^The runner's HTTP_PROXY is not the address of an HTTP proxy(?!.*secret)/);
+});
+
+test('a SOCKS proxy in ALL_PROXY is passed over', () => {
+  expect(upstreamProxy({ ALL_PROXY: 'socks5://b' }, 'https', { host: 'a.test', port: 443 })).toBeUndefined();
 });
 
 test('behind a proxy a name needs no DNS, but must be listed and not be known as private', async () => {

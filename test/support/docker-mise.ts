@@ -2,7 +2,6 @@ import { dirname } from 'node:path';
 import { execa } from 'execa';
 import { findProgram } from '../../shared/system/package-files.ts';
 import { hasCondaProgram } from './conda-programs.ts';
-import { useClaudeImage } from './docker-claude.ts';
 import { hasDocker, useDocker } from './docker.ts';
 
 /** For `describe.skipIf(!hasMise())`. */
@@ -12,7 +11,7 @@ export function hasMise(): boolean {
 
 /** A base that has every tool of the universal image, so that building on it downloads nothing. */
 export async function useMiseImage(): Promise<{ host: string; image: string }> {
-  const [{ host, engine }, { image }] = await Promise.all([useDocker(), useClaudeImage()]);
+  const { host, engine, image } = await useDocker();
   const mise = findProgram('mise')!;
   const { stdout } = await execa('ldd', [mise]);
   const libraries = Array.from(stdout.matchAll(/=> (\S+) \(0x/g), ([, path]) => path!);

@@ -93,7 +93,14 @@ class SetUp {
         names.push(name);
         this.#notes.push(...outcome.notes);
       } else if (primary || this.#plan.required?.includes(name)) throw new SetUpFailed(outcome.reason);
-      else this.#report(`${name} is not checked out. ${outcome.reason}`);
+      else {
+        this.#report(`${name} is not checked out. ${outcome.reason}`);
+        // Work in half a checkout would be neither pushed nor saved.
+        await this.#sandbox.run({
+          argv: ['rm', '-rf', checkoutPath(this.#sandbox, { name })],
+          stdout: this.#log,
+        });
+      }
     }
     return names;
   }
@@ -105,7 +112,11 @@ class SetUp {
     if (recipe) reportUnused(this.#steps, recipe, this.#site);
     const cwd = checkoutPath(this.#sandbox, { name: primary });
     const followed = recipe && (await followRecipe(this.#steps, recipe, cwd));
-    const env = { ...followed?.variables, ...workplace(this.#sandbox, order.repositories).env };
+    const { env: facts } = workplace(
+      this.#sandbox,
+      order.repositories.filter(({ name }) => name === primary || others.includes(name)),
+    );
+    const env = { ...followed?.variables, ...facts };
 
     const project = await this.#installRuntimes(primary, env);
     const { place } = project;
@@ -134,7 +145,7 @@ class SetUp {
     }
     // Another repository may have used up the time, which the steps that are left must not fail for.
     this.#steps.dropWholeLimit();
-    const variables = await this.#exporter.apply(place, [...theirs, ...own]);
+    const variables = { ...(await this.#exporter.apply(place, [...theirs, ...own])), ...facts };
     await this.#keepPath(variables);
     return variables;
   }

@@ -5,13 +5,12 @@ import { checkEngine, checkEngineMounts } from './container/engine.ts';
 import { checkVmParts } from './vm/check.ts';
 
 /** Throws what this host lacks for its kind of sandbox. It is cheap, and fetches no image, since a recipe may name another. */
-export async function checkHost({
-  isolation,
-  vm,
-  toolFolders = [],
-}: Pick<RunnerSettings, 'isolation' | 'vm'> & { toolFolders?: string[] }): Promise<void> {
+export async function checkHost(
+  settings: Partial<RunnerSettings> & Pick<RunnerSettings, 'vm'>,
+): Promise<void> {
+  const { isolation, vm, toolFolders = [] } = settings;
   if (isolation === 'hooks') return;
-  if (isolation === undefined || isolation === 'builtin:bubblewrap') checkToolFolders(toolFolders);
+  if (isolation === undefined || isolation === 'builtin:bubblewrap') checkToolFolders(toolFolders, settings);
   if (isolation === 'builtin:bubblewrap') return checkBubblewrap();
   if (isolation === 'builtin:vm') return checkVmParts(vm).then(checkEngine);
   const checkContainers = (): Promise<void> => checkEngine().then(checkEngineMounts);

@@ -6,6 +6,7 @@ import type { Launched } from './back-end.ts';
 import { findClaude } from './bubblewrap/claude.ts';
 import { launchBubblewrap } from './bubblewrap/launch.ts';
 import { checkBubblewrap } from './bubblewrap/program.ts';
+import { checkToolFolders } from './bubblewrap/tool-folders.ts';
 import { connect } from './connection/connect.ts';
 import { Link, quotable } from './connection/link.ts';
 import { checkEngine, checkEngineMounts, mayHaveEngine } from './container/engine.ts';
@@ -50,6 +51,7 @@ export async function chooseEnvironment(
       images.passedOver?.(error.message);
     }
   }
+  checkToolFolders(toolFolders ?? [], settings);
   await checkBubblewrap();
   return { isolation: 'builtin:bubblewrap', claude, toolFolders };
 }

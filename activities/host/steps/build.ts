@@ -186,8 +186,9 @@ export class Build {
     return {
       cwd,
       env: {
-        ...this.#variables,
+        // Set-up lists the repositories that it could check out.
         ...env,
+        ...this.#variables,
         OUTERLAYER_ITEM: String(order.item),
         OUTERLAYER_QUEUE: order.queue,
         OUTERLAYER_URL: sandbox.gatewayUrl,

@@ -128,8 +128,8 @@ export class Checks {
       argv: ['sh', '-c', check.command],
       cwd,
       env: {
-        ...variables,
         ...env,
+        ...variables,
         OUTERLAYER_EVAL_INPUT: `${sandbox.paths.inputs}/input`,
         OUTERLAYER_CHECK_ITEMS: itemsFile,
       },

@@ -6,7 +6,13 @@ import type { Job } from './job.ts';
 
 /** The same sandbox, where every step gets these variables. A step's own win. */
 export function withVariables(sandbox: Sandbox, variables: Record<string, string>): Sandbox {
-  return { ...sandbox, run: (step) => sandbox.run({ ...step, env: { ...variables, ...step.env } }) };
+  return { ...sandbox, run: (step) => sandbox.run({ ...step, env: layered(variables, step.env ?? {}) }) };
+}
+
+/** The second's win, except that both sets of Java's options hold, since ours lead it to the gateway. */
+export function layered(under: Record<string, string>, over: Record<string, string>): Record<string, string> {
+  const java = [under.JAVA_TOOL_OPTIONS, over.JAVA_TOOL_OPTIONS].filter(Boolean).join(' ');
+  return { ...under, ...over, ...(java && { JAVA_TOOL_OPTIONS: java }) };
 }
 
 /** The values of `runner.secrets` or of `runner.setupSecrets`. */

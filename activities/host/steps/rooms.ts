@@ -8,7 +8,7 @@ import { startSandbox } from '../sandbox/index.ts';
 import { emptyTrash } from '../sandbox/remove-folder.ts';
 import { mountsInputs, type Environment, type Sandbox, type SandboxSpec } from '../sandbox/sandbox.ts';
 import type { Job } from './job.ts';
-import { secretVariables, withVariables } from './room-variables.ts';
+import { layered, secretVariables, withVariables } from './room-variables.ts';
 import { networkVariables, putCertificates } from './sandbox-network.ts';
 import { seedsInput } from './seed.ts';
 
@@ -64,14 +64,11 @@ export class Rooms {
 
   #variables(sandbox: Sandbox): Record<string, string> {
     // Under hooks a build has the host's own network, which the proxy would take away.
-    const network: Record<string, string> =
+    const network =
       this.#environment.isolation === 'hooks'
         ? {}
         : networkVariables(sandbox, this.#hosts.rules, { hasCertificates: this.#certificates !== undefined });
-    const { env } = this.#settings;
-    // An operator's options for Java must not cost it the gateway.
-    const java = [network.JAVA_TOOL_OPTIONS, env.JAVA_TOOL_OPTIONS].filter(Boolean).join(' ');
-    return { ...network, ...env, ...(java && { JAVA_TOOL_OPTIONS: java }) };
+    return layered(network, this.#settings.env);
   }
 
   async #freeDisk(): Promise<void> {

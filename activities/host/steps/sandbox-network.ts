@@ -18,6 +18,7 @@ const BUNDLE_VARIABLES = [
 export async function putCertificates(sandbox: Sandbox, certificates: string[]): Promise<void> {
   await Promise.all([
     sandbox.put(bundleOf(sandbox), certificates.join('\n')),
+    sandbox.put(wgetrcOf(sandbox), `ca_certificate = ${bundleOf(sandbox)}\n`),
     sandbox.put(storeOf(sandbox), javaTrustStore(certificates)),
   ]);
 }
@@ -33,12 +34,18 @@ export function networkVariables(
   return {
     ...variables,
     ...Object.fromEntries(BUNDLE_VARIABLES.map((name) => [name, bundleOf(sandbox)])),
+    WGETRC: wgetrcOf(sandbox),
     JAVA_TOOL_OPTIONS: `${variables.JAVA_TOOL_OPTIONS} -Djavax.net.ssl.trustStore=${storeOf(sandbox)}`,
   };
 }
 
 function bundleOf({ paths }: Sandbox): string {
   return `${paths.scratch}/certificates.pem`;
+}
+
+/** Debian's wget, which Maven's wrapper uses, reads none of the variables. */
+function wgetrcOf({ paths }: Sandbox): string {
+  return `${paths.scratch}/wgetrc`;
 }
 
 function storeOf({ paths }: Sandbox): string {

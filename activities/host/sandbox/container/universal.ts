@@ -7,13 +7,10 @@ export function buildUniversalImage(workshop: Workshop): Promise<string> {
 }
 
 export function universalPlan(base: string): ImagePlan {
-  const { dependencies } = JSON.parse(readFileSync(packageFile('package.json'), 'utf8')) as {
-    dependencies: { '@anthropic-ai/claude-code': string };
-  };
   return {
     kind: 'universal',
     dockerfile: readFileSync(packageFile('images', 'universal', 'Dockerfile'), 'utf8'),
-    args: { BASE: base, CLAUDE_CODE_VERSION: dependencies['@anthropic-ai/claude-code'] },
+    args: { BASE: base },
     // No repository has a say in this Dockerfile.
     network: 'default',
   };
