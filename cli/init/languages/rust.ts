@@ -23,10 +23,7 @@ export function rust(project: Project): Toolchain | undefined {
       ...(toolchainFile
         ? [
             `# The host's rustup folder is read-only, so a version of ${toolchainFile} that it lacks goes to the home.`,
-            'if ! cargo --version; then',
-            '  set_variable "RUSTUP_HOME=$HOME/.rustup"',
-            '  rustup toolchain install --no-self-update',
-            'fi',
+            'cargo --version || set_variable "RUSTUP_HOME=$HOME/.rustup"',
           ]
         : []),
       `cargo fetch${locked}`,
