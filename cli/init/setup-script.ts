@@ -26,6 +26,14 @@ install_runtime() {
   mise use --global --yes "$1"
   for folder in $(mise bin-paths "$1"); do add_path "$folder"; done
 }`,
+  install_maven: `# For a sandbox that has no Maven, or one that is too old for the project.
+install_maven() {
+  version=3.9.11
+  mkdir -p "$HOME/.local"
+  curl -fsSL "https://repo.maven.apache.org/maven2/org/apache/maven/apache-maven/$version/apache-maven-$version-bin.tar.gz" |
+    tar -xz -C "$HOME/.local"
+  add_path "$HOME/.local/apache-maven-$version/bin"
+}`,
   ignore: `# A file that git does not ignore would count as the agent's unpushed work.
 ignore() {
   info=$(git rev-parse --git-path info)
@@ -42,7 +50,8 @@ export function setupScript(toolchains: Toolchain[]): string {
   );
   if (parts.length === 0) parts.push("# Install the project's dependencies here.");
   for (const [name, definition] of Object.entries(FUNCTIONS).toReversed()) {
-    if (parts.some((part) => new RegExp(`^[^#\\n]*\\b${name} `, 'm').test(part))) parts.unshift(definition);
+    if (parts.some((part) => new RegExp(`^[^#\\n]*\\b${name}( |$)`, 'm').test(part)))
+      parts.unshift(definition);
   }
   return `${[HEAD, ...parts].join('\n\n')}\n`;
 }

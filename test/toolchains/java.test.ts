@@ -15,6 +15,9 @@ const gradlePath =
   hasMaven && hasSystemProgram('zip', 'zip') ? toolchain('gradle', 'gradle=9.3.1') : undefined;
 
 const PLUGINS = { resources: '3.3.1', compiler: '3.13.0', surefire: '3.2.5', jar: '3.4.1' };
+const ONE_MAVEN = `<plugin><artifactId>maven-enforcer-plugin</artifactId><version>3.5.0</version>
+  <executions><execution><goals><goal>enforce</goal></goals></execution></executions>
+  <configuration><rules><requireMavenVersion><version>[3.9.11]</version></requireMavenVersion></rules></configuration></plugin>`;
 const JUNIT = dependency('junit:junit:4.13.2');
 
 function dependency(coordinates: string) {
@@ -23,7 +26,7 @@ function dependency(coordinates: string) {
 }
 
 /** The plugins' versions are fixed, so that every version of Maven asks for the same files. */
-function pom(name: string, content: string) {
+function pom(name: string, content: string, used = '') {
   const plugins = Object.entries(PLUGINS).map(
     ([plugin, version]) =>
       `<plugin><artifactId>maven-${plugin}-plugin</artifactId><version>${version}</version></plugin>`,
@@ -31,7 +34,7 @@ function pom(name: string, content: string) {
   return `<project><modelVersion>4.0.0</modelVersion>
     <groupId>example</groupId><artifactId>${name}</artifactId><version>1</version>
     <properties><maven.compiler.release>11</maven.compiler.release></properties>
-    <build><pluginManagement><plugins>${plugins.join('')}</plugins></pluginManagement></build>${content}</project>`;
+    <build><pluginManagement><plugins>${plugins.join('')}</plugins></pluginManagement><plugins>${used}</plugins></build>${content}</project>`;
 }
 
 const code = (folder = '') => ({
@@ -42,13 +45,19 @@ const tests = (folder = '') => ({
   [`${folder}src/test/java/AppTest.java`]: `public class AppTest { // AC-1
     @org.junit.Test public void greets() { org.junit.Assert.assertEquals("Hello, world", App.text()); } }`,
 });
-const SINGLE = { 'pom.xml': pom('app', `<dependencies>${JUNIT}</dependencies>`), ...code(), ...tests() };
+const SINGLE = {
+  'pom.xml': pom('app', `<dependencies>${JUNIT}</dependencies>`, ONE_MAVEN),
+  ...code(),
+  ...tests(),
+};
 
 const FETCH = `mvn() { command mvn --batch-mode --quiet -Dmaven.repo.local="$PWD/central" "$@"; }
-mvn package org.apache.maven.plugins:maven-wrapper-plugin:3.3.2:wrapper -Dtype=only-script -Dmaven=3.9.9
-mvn org.apache.maven.plugins:maven-dependency-plugin:3.6.1:get -Dtransitive=false -Dartifact=org.apache.maven:apache-maven:3.9.9:zip:bin
-jar -xf central/org/apache/maven/apache-maven/3.9.9/*.zip
-sh apache-maven-3.9.9/bin/mvn --batch-mode --quiet -Dmaven.repo.local="$PWD/central" package`;
+mvn -Denforcer.skip package org.apache.maven.plugins:maven-wrapper-plugin:3.3.2:wrapper -Dtype=only-script -Dmaven=3.9.11
+for format in zip tar.gz; do
+  mvn org.apache.maven.plugins:maven-dependency-plugin:3.6.1:get -Dtransitive=false -Dartifact=org.apache.maven:apache-maven:3.9.11:$format:bin
+done
+jar -xf central/org/apache/maven/apache-maven/3.9.11/*.zip
+sh apache-maven-3.9.11/bin/mvn --batch-mode --quiet -Dmaven.repo.local="$PWD/central" package`;
 const fetched = hasMaven ? await fetchedOnce('maven', FETCH, SINGLE) : '';
 
 const central: Registry = ({ host, pathname }) =>
@@ -86,15 +95,19 @@ describe.skipIf(!hasMaven)('Maven', () => {
     expect(await starter.flags('s/world/moon/ lib/src/main/java/App.java')).toContain('Hello, [moon]');
   });
 
+  test("a project that refuses the system's gets Maven 3.9, and passes", async () => {
+    expect(await (await project(SINGLE)).passes()).toContain('Tests run: 1, Failures: 0');
+  });
+
   test('the wrapper fetches Maven 3.9, which passes', async () => {
     const url =
-      'https://repo.maven.apache.org/maven2/org/apache/maven/apache-maven/3.9.9/apache-maven-3.9.9-bin.zip';
+      'https://repo.maven.apache.org/maven2/org/apache/maven/apache-maven/3.9.11/apache-maven-3.9.11-bin.zip';
     const starter = await project({
       ...SINGLE,
       mvnw: readFileSync(join(fetched, 'mvnw'), 'utf8'),
       '.mvn/wrapper/maven-wrapper.properties': `distributionUrl=${url}\n`,
     });
-    expect(await starter.passes()).toMatch(/Apache Maven 3\.9\.9.*Tests run: 1, Failures: 0/s);
+    expect(await starter.passes()).toMatch(/Apache Maven 3\.9\.11.*Tests run: 1, Failures: 0/s);
   });
 });
 

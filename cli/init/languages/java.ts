@@ -18,7 +18,10 @@ function maven(project: Project): Toolchain | undefined {
   if (!project.has('pom.xml')) return undefined;
   const pom = project.text('pom.xml').replace(/<!--.*?-->/gs, '');
   const wrapper = project.has('mvnw') ? project.text('.mvn/wrapper/maven-wrapper.properties') : '';
-  const mvn = `${wrapper ? project.script('mvnw') : 'mvn'} --batch-mode --no-transfer-progress`;
+  // Apache's projects check every file for a licence header, which the starter files lack.
+  const flags = /apache-rat|<parent>\s*<groupId>org\.apache\b/.test(pom) ? ' -Drat.skip' : '';
+  const mvn = `${wrapper ? project.script('mvnw') : 'mvn'} --batch-mode --no-transfer-progress${flags}`;
+  const warmUp = `${mvn} --fail-never test-compile`;
   // A module may need another's jar, which the phase `test` does not make.
   const test = pom.includes('<module>') ? `${mvn} -Dmaven.javadoc.skip package` : `${mvn} test`;
   const repositories = pom.match(/<(repositories|pluginRepositories)>.*?<\/\1>/gs)?.join('\n') ?? '';
@@ -30,11 +33,11 @@ function maven(project: Project): Toolchain | undefined {
     programs: wrapper ? ['java'] : ['java', 'mvn'],
     install: [
       obtainJdk(Number(version ?? 0)),
-      ...(wrapper ? [] : [unlessPresent('command -v mvn', 'maven@3')]),
+      ...(wrapper ? [] : ['command -v mvn > /dev/null || install_maven']),
       "ignore $(git ls-files --full-name '*pom.xml' | sed 's|^|/|; s|[^/]*$|target/|')",
       `${mvn} --version`,
       WARM_UP,
-      `${mvn} --fail-never test-compile`,
+      ...(wrapper ? [warmUp] : withNewerMaven(warmUp)),
     ],
     leftovers: [
       'dependency-reduced-pom.xml',
@@ -48,6 +51,17 @@ function maven(project: Project): Toolchain | undefined {
     presets: ['maven', 'mise'],
     hosts: [...wrapperHosts(wrapper), ...hostsIn(repositories, /<url>/)],
   };
+}
+
+/** A distribution's Maven is often older than a project's parent allows, which only Maven can tell. */
+function withNewerMaven(command: string): string[] {
+  return [
+    `${command} | tee "$HOME/maven.log"`,
+    `if grep -qE 'RequireMavenVersion failed|requires Maven version' "$HOME/maven.log"; then`,
+    '  install_maven',
+    `  ${command}`,
+    'fi',
+  ];
 }
 
 function gradle(project: Project): Toolchain | undefined {
