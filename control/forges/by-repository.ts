@@ -5,7 +5,7 @@ import type { Forge, Origin } from './forge.ts';
 export function forgeByRepository(git: Forge, github: GitHub | undefined): Forge {
   const of = ({ forge }: Origin): Forge => (forge === 'git' ? git : needGitHub(github).forge);
   return {
-    branches: async (origin) => of(origin).branches(origin),
+    branches: async (origin, needed) => of(origin).branches(origin, needed),
     access: async (origin, kind) => of(origin).access(origin, kind),
     openPullRequest: async (reading, draft) => of(reading.origin).openPullRequest(reading, draft),
     followPullRequest: async (reading, known) => of(reading.origin).followPullRequest(reading, known),

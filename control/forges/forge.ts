@@ -38,8 +38,11 @@ export type PullRequestState = Pick<PullRequestRow, 'head' | 'state'> & { base?:
  * transaction, and each can be repeated. A forge that cannot be reached throws a `Failure`.
  */
 export interface Forge {
-  /** Fetches, so that the origin's mirror holds every commit returned. */
-  branches(origin: Origin): Promise<Branches>;
+  /**
+   * Fetches, so that the origin's mirror holds every commit returned. With `needed`, which starts with the default
+   * branch, it may return those alone and name no default.
+   */
+  branches(origin: Origin, needed?: string[]): Promise<Branches>;
   /** How a runner reaches the origin. The caller has decided that it may. */
   access(origin: Origin, kind: AccessKind): Promise<Access>;
   /** Opens the pull request from a branch that is ahead of its base, or edits the open one. */

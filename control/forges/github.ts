@@ -30,9 +30,10 @@ export class GitHubForge implements Forge {
     this.#mirrors = mirrors;
   }
 
-  async branches(origin: Origin): Promise<Branches> {
-    const mirror = await this.#mirrors.of(origin);
-    return this.#app.with(origin, 'read', (session) => mirror.fetch(this.#accessOf(session)));
+  branches(origin: Origin, needed?: string[]): Promise<Branches> {
+    return this.#app.with(origin, 'read', (session) =>
+      this.#mirrors.fetch(origin, this.#accessOf(session), needed),
+    );
   }
 
   /** Tries the token first, since a runner cannot tell a revoked one from a suspended installation. */

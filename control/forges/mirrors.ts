@@ -2,8 +2,9 @@ import { join } from 'node:path';
 import { LRUCache } from 'lru-cache';
 import { Mirror } from '../../shared/git/mirror.ts';
 import { findRecipes } from '../../shared/recipe/find.ts';
+import type { Access } from '../../shared/schemas/claims.ts';
 import { sha256 } from '../store/values.ts';
-import type { Origin } from './forge.ts';
+import type { Branches, Origin } from './forge.ts';
 import { readGovernance, type Governance } from './governance.ts';
 
 const MAX_CACHED_PATHS = 500_000;
@@ -33,6 +34,11 @@ export class Mirrors {
     const mirror = this.#mirrors.get(name) ?? opened;
     this.#mirrors.set(name, mirror);
     return mirror;
+  }
+
+  async fetch(origin: Origin, access: Access, needed: string[] | undefined): Promise<Branches> {
+    const mirror = await this.of(origin);
+    return needed ? mirror.fetchBranches(access, needed) : mirror.fetch(access);
   }
 
   /** Also true of a head that has no commit of its own. */

@@ -20,8 +20,8 @@ export class PlainGit implements Forge {
     this.#mirrors = mirrors;
   }
 
-  async branches(origin: Origin): Promise<Branches> {
-    return (await this.#mirrors.of(origin)).fetch(await this.access(origin));
+  async branches(origin: Origin, needed?: string[]): Promise<Branches> {
+    return this.#mirrors.fetch(origin, await this.access(origin), needed);
   }
 
   access({ url }: Origin): Promise<Access> {

@@ -3,9 +3,17 @@ import type { RepositoryRow } from '../store/tables.ts';
 import { now } from '../store/values.ts';
 import type { Forge, Reading } from './forge.ts';
 
-export async function readForge(forge: Forge, repository: RepositoryRow): Promise<Reading> {
+/** With `needed`, the reading may hold no other branch than those and the default one. */
+export async function readForge(
+  forge: Forge,
+  repository: RepositoryRow,
+  needed?: string[],
+): Promise<Reading> {
   const readAt = now();
-  const { heads, defaultBranch: named } = await forge.branches(repository);
+  const { heads, defaultBranch: named } = await forge.branches(
+    repository,
+    needed && [repository.defaultBranch, ...needed],
+  );
   const defaultBranch = repository.pinned ? repository.defaultBranch : (named ?? repository.defaultBranch);
   const base = heads.get(defaultBranch);
   if (base === undefined) {

@@ -157,13 +157,23 @@ async function sight(
 ): Promise<Sighting> {
   const repository = await readRepository(db, item.factory, fixed.name);
   const known = await pullRequestsOfItem(db, item.id);
-  const reading = fresh?.origin.name === repository.name ? fresh : await readForge(forge, repository);
+  const wereOpen = known.filter((pull) => pull.repository === repository.name && pull.state === 'open');
+  // A running claim has fixed its branches.
+  const needed =
+    fixed.branch === undefined
+      ? undefined
+      : [
+          fixed.branch,
+          fixed.defaultBranch ?? [],
+          ...wereOpen.map(({ branch, base }) => [branch, base]),
+        ].flat();
+  let reading = fresh?.origin.name === repository.name ? fresh : await readForge(forge, repository, needed);
   const pulls = await Promise.all(
-    known
-      .filter((pull) => pull.repository === repository.name && pull.state === 'open')
-      .map(async (pull) => ({ ...pull, ...(await forge.followPullRequest(reading, pull)) })),
+    wereOpen.map(async (pull) => ({ ...pull, ...(await forge.followPullRequest(reading, pull)) })),
   );
   const open = pulls.filter(({ state }) => state === 'open');
+  // A pull request was given another base.
+  if (needed && open.some(({ base }) => !needed.includes(base))) reading = await readForge(forge, repository);
   const branch = fixed.branch ?? open[0]?.branch ?? itemBranch(item.factory, item.number);
   const into = mergeTarget(reading, open[0]?.base ?? fixed.defaultBranch ?? reading.defaultBranch);
   const head = isFromFork(branch) ? open[0]?.head : reading.heads.get(branch);

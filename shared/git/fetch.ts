@@ -15,7 +15,12 @@ import {
   findRef,
   idOf,
   isMany,
+  branchChanges,
+  listBranches,
   listOrigin,
+  withChanges,
+  type RefChange,
+  type RefList,
   readRefList,
   updateRefs,
   type Listing,
@@ -45,11 +50,47 @@ const FLAGS = [
 ];
 const MAX_PACKS = 40;
 
-export async function fetchInto(folder: string, access: Access, options: FetchOptions): Promise<Listing> {
+export function fetchInto(folder: string, access: Access, options: FetchOptions): Promise<Listing> {
+  return despiteContention(folder, async () => {
+    // Read first, so that what is stored is never newer than the listing that replaces it.
+    const before = await readRefList(folder);
+    const listing = await listOrigin(folder, access, options);
+    const { list: after, defaultBranch: trunk } = listing;
+    if (after !== before) {
+      await carryOut(
+        folder,
+        access,
+        { before, after, changes: changesBetween(before, after), trunk },
+        options.signal,
+      );
+    }
+    if (trunk !== undefined) await pointHeadAt(folder, trunk);
+    return listing;
+  });
+}
+
+/** Leaves every other ref as it is. The first branch is the one that the others grow from. */
+export function fetchBranchesInto(
+  folder: string,
+  access: Access,
+  branches: string[],
+  signal: AbortSignal | undefined,
+): Promise<Fetched['heads']> {
+  return despiteContention(folder, async () => {
+    const before = await readRefList(folder);
+    const heads = await listBranches(folder, access, branches, signal);
+    const changes = branchChanges(before, branches, heads);
+    const update = { before, after: withChanges(before, changes), changes, trunk: branches[0] };
+    if (changes.length > 0) await carryOut(folder, access, update, signal);
+    return heads;
+  });
+}
+
+async function despiteContention<Result>(folder: string, attempt: () => Promise<Result>): Promise<Result> {
   let deadline: number | undefined;
   for (let pauseMs = 20; ; pauseMs = Math.min(pauseMs * 2, 1000)) {
     try {
-      return await attempt(folder, access, options);
+      return await attempt();
     } catch (error) {
       deadline ??= Date.now() + 3 * STALE_LOCK_MS;
       if (!(error instanceof GitFailure && CONTENTION.test(error.message)) || Date.now() > deadline)
@@ -60,24 +101,28 @@ export async function fetchInto(folder: string, access: Access, options: FetchOp
   }
 }
 
-async function attempt(folder: string, access: Access, options: FetchOptions): Promise<Listing> {
-  // Read first, so that what is stored is never newer than the listing that replaces it.
-  const before = await readRefList(folder);
-  const listing = await listOrigin(folder, access, options);
-  const { list, defaultBranch } = listing;
-  if (list !== before) {
-    const changes = changesBetween(before, list);
-    const wanted = [...new Set(changes.flatMap(({ to }) => (to ? idOf(to) : [])))];
-    const fetchTo = (into: string): Promise<void> => fetchObjects(into, access, wanted, options.signal);
-    const trunk = findRef(before, BRANCH_PREFIX + defaultBranch);
-    if (trunk !== undefined && isMany(before)) {
-      await withView(folder, [trunk, ...changes.flatMap(({ from }) => (from ? idOf(from) : []))], fetchTo);
-    } else await fetchTo(folder);
-    await updateRefs(folder, before, list);
-    await mergeSmallPacks(folder);
-  }
-  if (defaultBranch !== undefined) await pointHeadAt(folder, defaultBranch);
-  return listing;
+interface Update {
+  before: RefList;
+  after: RefList;
+  changes: RefChange[];
+  /** The branch that holds most of the history which the mirror need not fetch again. */
+  trunk: string | undefined;
+}
+
+async function carryOut(
+  folder: string,
+  access: Access,
+  { before, after, changes, trunk }: Update,
+  signal: AbortSignal | undefined,
+): Promise<void> {
+  const wanted = [...new Set(changes.flatMap(({ to }) => (to ? idOf(to) : [])))];
+  const fetchTo = (into: string): Promise<void> => fetchObjects(into, access, wanted, signal);
+  const known = trunk === undefined ? undefined : findRef(before, BRANCH_PREFIX + trunk);
+  if (known !== undefined && isMany(before)) {
+    await withView(folder, [known, ...changes.flatMap(({ from }) => (from ? idOf(from) : []))], fetchTo);
+  } else await fetchTo(folder);
+  await updateRefs(folder, before, after);
+  await mergeSmallPacks(folder);
 }
 
 /** By id, so that the origin does not list its refs again. */

@@ -3,13 +3,13 @@ import { join, resolve } from 'node:path';
 import type { Access } from '../schemas/claims.ts';
 import { conflictingPaths } from './conflicts.ts';
 import { changedPaths, writeDiff } from './diff.ts';
-import { fetchInto, type Fetched } from './fetch.ts';
+import { fetchBranchesInto, fetchInto, type Fetched } from './fetch.ts';
 import { listFiles, readFiles, type TreeFile } from './files.ts';
 import { hasCommits, isAncestor } from './history.ts';
 import { countPackedObjects, ensureRepository } from './layout.ts';
 import { isMerged } from './merged.ts';
 import { writePack } from './pack.ts';
-import { readRefList, type Listing, type RefList } from './refs.ts';
+import { isMany, readRefList, type Listing, type RefList } from './refs.ts';
 import { git } from './run.ts';
 
 /**
@@ -36,6 +36,20 @@ export class Mirror {
     const listing = this.#lastFetch.then((last) => fetchInto(this.folder, access, { last, signal }));
     this.#lastFetch = listing.catch(() => undefined);
     return listing.then(({ defaultBranch, heads }) => ({ defaultBranch, heads }));
+  }
+
+  /**
+   * Like `fetch`. With very many refs it may bring and return only these branches, of which the first is the
+   * default one, and then does not say what the origin's HEAD names.
+   */
+  async fetchBranches(access: Access, branches: string[]): Promise<Fetched> {
+    if (!isMany(await this.refs())) return this.fetch(access);
+    const turn = this.#lastFetch;
+    const fetched = turn.then(() => fetchBranchesInto(this.folder, access, branches, undefined));
+    this.#lastFetch = fetched.catch(() => {}).then(() => turn);
+    const heads = await fetched;
+    // The default branch may have been renamed.
+    return heads.has(branches[0] ?? '') ? { defaultBranch: undefined, heads } : this.fetch(access);
   }
 
   /** Fetches the commits of a ref that is no branch or tag. The ref itself is not kept. */

@@ -56,6 +56,18 @@ export async function listOrigin(
   return { output, list, defaultBranch, heads: refsOf(list, BRANCH_PREFIX) };
 }
 
+/** The commits of those of these branches that the origin has. It is not asked for its tags. */
+export async function listBranches(
+  folder: string,
+  access: Access,
+  branches: string[],
+  signal: AbortSignal | undefined,
+): Promise<Map<string, string>> {
+  const args = ['ls-remote', '--heads', '--', access.url, ...branches.map((name) => BRANCH_PREFIX + name)];
+  const output = await git(folder, args, { access, signal, silenceMs: LISTING_SILENCE_MS });
+  return refsOf(output.toString().replaceAll('\t', ' '), BRANCH_PREFIX);
+}
+
 export async function readRefList(folder: string): Promise<RefList> {
   const loose = await readdir(join(folder, 'refs'), { recursive: true, withFileTypes: true });
   // An earlier release let git write them.
@@ -100,6 +112,20 @@ export function changesBetween(before: RefList, after: RefList): RefChange[] {
     old.delete(name);
   }
   return [...changes, ...Array.from(old, ([name, from]) => ({ name, from, to: undefined }))];
+}
+
+/** The changes that give these branches their commits in `heads`, or remove them. */
+export function branchChanges(list: RefList, branches: string[], heads: Map<string, string>): RefChange[] {
+  return [...new Set(branches)].flatMap((branch) => {
+    const name = BRANCH_PREFIX + branch;
+    const [from, to] = [findRef(list, name), heads.get(branch)].map((id) => id && `${id} ${name}\n`);
+    return from === to ? [] : { name, from, to };
+  });
+}
+
+/** For a few changes. */
+export function withChanges(list: RefList, changes: RefChange[]): RefList {
+  return changes.reduce((text, { from, to = '' }) => (from ? text.replace(from, () => to) : text + to), list);
 }
 
 /** The id that a ref's lines start with. */

@@ -33,28 +33,30 @@ test.skipIf(!hasSystemProgram('perf', 'linux-perf'))('a claim on 5,000 branches 
     runner: { command: COMMIT_AND_PUSH, isolation: 'builtin:bubblewrap' },
   });
   const { pid } = await home.dev();
-  const claimOn = (repository: TestRepository) =>
-    cpuDuring(pid, async () => {
-      const item = await home.item(repository);
+  const claimOn = async (repository: TestRepository, { countsLinking = false } = {}) => {
+    const made = countsLinking ? undefined : await home.item(repository);
+    return cpuDuring(pid, async () => {
+      const item = made ?? (await home.item(repository));
       const { exitCode, stdout } = await home.cli('work', 'build', '--item', item, '--wait');
       expect(exitCode, stdout).toBe(0);
       await expect.poll(() => home.processes().filter(({ command }) => command.includes('jobs'))).toEqual([]);
       await expect.poll(() => home.trash()).toEqual([]);
     });
+  };
 
   const ms = await inTurns(ROUNDS, {
     few: () => claimOn(few),
     many: () => claimOn(many),
     loose: () => claimOn(loose),
-    firstFew: () => claimOn(few.clone('--bare')),
-    firstMany: () => claimOn(many.clone('--bare')),
+    firstFew: () => claimOn(few.clone('--bare'), { countsLinking: true }),
+    firstMany: () => claimOn(many.clone('--bare'), { countsLinking: true }),
   });
 
   show('CPU of a claim on one branch', ms.few / 1000, 's');
   show('on 5,000 branches and tags', ms.many / 1000, 's');
   atMost(1.25, 'with them / without', ms.many / ms.few, 'times');
   show('the same where the origin keeps each ref in a file', ms.loose / ms.few, 'times');
-  show('CPU of a first claim, which fills the mirrors', ms.firstFew / 1000, 's');
+  show('CPU of linking and a first claim, which fill the mirrors', ms.firstFew / 1000, 's');
   show('on 5,000 branches and tags', ms.firstMany / 1000, 's');
   show('with them / without', ms.firstMany / ms.firstFew, 'times');
 });

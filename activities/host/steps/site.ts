@@ -94,7 +94,17 @@ export class Site {
         this.#access({ repository: repository.name, kind: 'read' }, this.job.stopping),
         mirror.hasCommits(commits),
       ]);
-      if (!present) await mirror.fetch(access);
+      if (present) return;
+      // What the build has pushed needs no look at the other refs.
+      if (commits.some((commit) => commit !== repository.base && commit !== repository.start)) {
+        const { defaultBranch } = await mirror.fetchBranches(access, [
+          repository.defaultBranch,
+          repository.branch,
+        ]);
+        const wasWhole = defaultBranch !== undefined;
+        if (wasWhole || (await mirror.hasCommits(commits))) return;
+      }
+      await mirror.fetch(access);
     } catch (error) {
       if (repository.primary || !(error instanceof Failure)) throw error;
       this.job.logs.note(`${repository.name} cannot be fetched: ${error.message}`);

@@ -100,3 +100,26 @@ test('a SHA-256 repository is refused by name', async () => {
     'names its objects by SHA-256',
   );
 });
+
+test('among very many refs, a few branches are fetched alone, until the default one is gone', async () => {
+  const origin = TestRepository.create();
+  addManyRefs(origin);
+  const mirror = await newMirror();
+  await mirror.fetch({ url: origin.folder });
+  const expected = await localRefs(mirror.folder);
+  const fetch = () => mirror.fetchBranches({ url: origin.folder }, ['main', 'new$&', 'topic/1', 'absent']);
+  const head = origin.commit({ a: '1' });
+  for (const name of ['new$&', 'other']) origin.git('branch', name);
+  origin.git('branch', '-D', 'topic/1');
+
+  expect([...(await fetch()).heads]).toEqual([
+    ['main', head],
+    ['new$&', head],
+  ]);
+  expected.set('refs/heads/main', head).set('refs/heads/new$&', head).delete('refs/heads/topic/1');
+  expect(await localRefs(mirror.folder)).toEqual(expected);
+  await git(mirror.folder, ['fsck']);
+
+  origin.git('branch', '-m', 'trunk');
+  expect((await fetch()).defaultBranch).toBe('trunk');
+});
