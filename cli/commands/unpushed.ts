@@ -8,6 +8,7 @@ import { collect } from '../unpushed/collect.ts';
 import { fitPatch } from '../unpushed/fit.ts';
 import { pushBranch, pushedHead } from '../unpushed/push.ts';
 import { BYTES, Repository } from '../unpushed/repository.ts';
+import { restore } from '../unpushed/restore.ts';
 
 const MAX_NAMED = 20;
 
@@ -25,6 +26,7 @@ export function addUnpushed(program: Command): void {
       JSON.stringify(changesIn(repository).map(({ path, stamp }) => [path, stamp])),
     );
   });
+  add('restore', (repository, { patchFile }) => restore(repository, patchFile));
   add('push', (repository, place) => {
     const count = pushBranch(repository, place);
     if (count > 0) process.stdout.write(`pushed ${counted(count, 'commit')} that the command did not push.`);
@@ -38,7 +40,7 @@ function report(repository: Repository, place: CheckoutPlace): UnpushedReport {
   try {
     const options = { scratch, baseline: readBaseline(place), maxFileBytes: 2 * MAX_PATCH_BYTES };
     const { patch, leftOut } = fitPatch(
-      collect(repository, pushedHead(repository, place), options),
+      collect(repository, { pushed: pushedHead(repository, place), start: place.start, prefix: '' }, options),
       MAX_PATCH_BYTES,
     );
     return {

@@ -33,8 +33,7 @@ async function printPatch(api: Client, options: PatchOptions): Promise<void> {
   const patch = left.find((one) => one.repository.toLowerCase() === repository.toLowerCase());
   for (const other of left)
     if (other !== patch) tell(`There is work in ${other.repository}: add --repo ${other.repository}`);
-  if (patch?.leftOut)
-    tell(`The patch lacks ${counted(patch.leftOut, 'large file')}, which runner.log names.`);
+  if (patch?.leftOut) tell(`The patch lacks ${counted(patch.leftOut, 'file')}, which runner.log names.`);
 
   const request = patch && { params: { item, claim: patch.claim }, query: { repository: patch.repository } };
   const bytes = request

@@ -1,6 +1,6 @@
 import { existsSync, lstatSync } from 'node:fs';
 import { hasCode } from '../../shared/errors.ts';
-import type { Repository } from './repository.ts';
+import { Repository } from './repository.ts';
 
 /** A path at which a working tree differs from its `HEAD`. */
 export interface Change {
@@ -11,13 +11,32 @@ export interface Change {
   kind: 'file' | 'submodule' | 'missing';
 }
 
-/** Edits, deletions, and new files that git does not ignore. `skipped` holds the folders of other working trees. */
+/**
+ * Edits, deletions, new files that git does not ignore, and each submodule. `skipped` holds the folders of other
+ * working trees.
+ */
 export function changesIn(repository: Repository, skipped: string[] = []): Change[] {
-  const flags = ['--porcelain', '-z', '--no-renames', '--untracked-files=all', '--ignore-submodules=none'];
+  const flags = ['--porcelain', '-z', '--no-renames', '--untracked-files=all', '--ignore-submodules=all'];
   const paths = repository.list('status', ...flags).map((entry) => entry.slice(3));
-  return paths
-    .flatMap((path) => filesAt(repository, path, skipped))
-    .map((path) => changeAt(repository, path));
+  const changesAt = (path: string): Change[] =>
+    filesAt(repository, path, skipped).map((file) => changeAt(repository, file));
+  const declared =
+    repository.attempt(['config', '--file', '.gitmodules', '--null', '--get-regexp', '\\.path$']) ?? '';
+  const links = repository
+    .list('ls-files', '--stage', '-z')
+    .flatMap((entry) =>
+      entry.startsWith('160000') ? changeAt(repository, entry.slice(entry.indexOf('\t') + 1)) : [],
+    )
+    .filter(({ kind }) => kind === 'submodule');
+  return [
+    ...paths.flatMap(changesAt),
+    // `git add` makes a link of any repository in the checkout, and so commits none of its files.
+    ...links.flatMap((link): Change[] =>
+      declared.includes(`\n${link.path}\0`)
+        ? [link]
+        : [{ ...link, kind: 'missing' }, ...changesAt(`${link.path}/`)],
+    ),
+  ];
 }
 
 export function changeAt(repository: Repository, path: string): Change {
@@ -37,6 +56,10 @@ function filesAt(repository: Repository, path: string, skipped: string[]): strin
   if (!path.endsWith('/')) return [path];
   const nested = repository.within(path);
   if (skipped.includes(nested.folder)) return [];
-  const names = nested.list('ls-files', '-z', '--cached', '--others', '--exclude-standard');
+  // Its own index may be anything, as in a test's fixture, so it is read as a folder with none.
+  const unindexed = new Repository(nested.folder, { GIT_INDEX_FILE: `${nested.folder}/.git/no-index` });
+  const names = (unindexed.attempt(['ls-files', '-z', '--others', '--exclude-standard']) ?? '')
+    .split('\0')
+    .filter(Boolean);
   return names.flatMap((name) => filesAt(repository, path + name, skipped));
 }

@@ -1,9 +1,10 @@
 import { mkdtempSync } from 'node:fs';
 import { basename, join } from 'node:path';
+import { Failure } from '../../shared/errors.ts';
 import { changeAt, changesIn, type Change } from './changes.ts';
 import { Draft } from './draft.ts';
 import { readable, Repository } from './repository.ts';
-import { addedWorkingTrees, stashes, unpushedBranches } from './tips.ts';
+import { addedWorkingTrees, stashes, unpushedTips } from './tips.ts';
 
 export interface Collecting {
   /** An empty folder. */
@@ -16,20 +17,26 @@ export interface Collecting {
 
 export interface Collected {
   patch: string;
-  /** The files that were too large to read. */
+  /** The files that were too large to read, and the places that git could not. */
   leftOut: string[];
+}
+
+/** Where a checkout stands. */
+export interface Standing {
+  /** What the patch is to apply to. */
+  pushed: string;
+  /** What the build began with. */
+  start: string;
+  /** Its folder in the outermost checkout, with a final `/`, when it is a submodule. */
+  prefix: string;
 }
 
 /**
  * All that a checkout has and `pushed` lacks, as one patch on `pushed`: its commits and files, then its other
  * working trees, branches and stashes, and then the same of each submodule.
  */
-export function collect(
-  repository: Repository,
-  pushed: string,
-  options: Collecting,
-  prefix: string = '',
-): Collected {
+export function collect(repository: Repository, standing: Standing, options: Collecting): Collected {
+  const { pushed, prefix } = standing;
   const draft = new Draft(repository, mkdtempSync(join(options.scratch, 'draft-')), pushed);
   const others = addedWorkingTrees(repository);
   const sharedWith = (commit: string): string => repository.attempt(['merge-base', pushed, commit]) ?? pushed;
@@ -37,29 +44,46 @@ export function collect(
   const inner: Collected[] = [];
   const leftOut: string[] = [];
 
-  for (const workingTree of [repository, ...others.map((folder) => new Repository(folder))]) {
+  /** A broken place beside the checkout must not cost the checkout's own work. */
+  function unlessBroken(name: string, take: () => void): void {
+    try {
+      take();
+    } catch (error) {
+      if (!(error instanceof Failure)) throw error;
+      leftOut.push(`${prefix}${name} (${error.message})`);
+    }
+  }
+
+  /** Returns the two trees between which the working tree's work lies. */
+  function read(workingTree: Repository): [from: string, to: string] {
     const head = workingTree.commitOf('HEAD') ?? pushed;
     // What the origin has on another branch is not lost.
-    const hasOwnCommits = repository.line('rev-list', '-1', head, '--not', '--remotes', pushed) !== '';
+    const hasOwnCommits = repository.line('rev-list', '-1', head, '--not', '--remotes=origin', pushed) !== '';
     const from = hasOwnCommits ? sharedWith(head) : head;
     const changes = [...changesIn(workingTree, others), ...committedLfsFiles(workingTree, from, head)].filter(
       ({ path, stamp, kind }) => kind === 'submodule' || options.baseline.get(prefix + path) !== stamp,
     );
     const [kept, tooLarge] = withinSize(changes, options.maxFileBytes);
     const tree = draft.treeOf(workingTree, head, kept);
-    if (workingTree === repository) draft.takeWhole(from, tree);
-    else draft.takeOrKeepApart(`worktree-${basename(workingTree.folder)}`, from, tree);
     heads.push(head);
     leftOut.push(...tooLarge.map(({ path }) => prefix + readable(path)));
     for (const { path, kind } of kept) {
-      if (kind === 'submodule') inner.push(collectSubmodule(workingTree, path, pushed, options, prefix));
+      if (kind !== 'submodule') continue;
+      unlessBroken(readable(path), () => inner.push(collectSubmodule(workingTree, path, standing, options)));
     }
+    return [from, tree];
   }
-  for (const tip of [
-    ...unpushedBranches(repository, [pushed, ...heads]),
+
+  draft.takeWhole(...read(repository));
+  for (const folder of others) {
+    const name = `worktree-${basename(folder)}`;
+    unlessBroken(name, () => draft.takeOrKeepApart(name, ...read(new Repository(folder))));
+  }
+  for (const { name, from, commit } of [
+    ...unpushedTips(repository, [pushed, ...heads]),
     ...stashes(repository, draft.emptyTree()),
   ]) {
-    draft.takeOrKeepApart(tip.name, tip.from ?? sharedWith(tip.commit), tip.commit);
+    unlessBroken(name, () => draft.takeOrKeepApart(name, from ?? sharedWith(commit), commit));
   }
   return {
     patch: draft.patchFrom(pushed, prefix) + inner.map(({ patch }) => patch).join(''),
@@ -71,24 +95,16 @@ export function collect(
 function collectSubmodule(
   parent: Repository,
   path: string,
-  pushed: string,
+  { start, prefix }: Standing,
   options: Collecting,
-  prefix: string,
 ): Collected {
   const submodule = parent.within(path);
-  const head = submodule.commitOf('HEAD');
-  if (head === undefined) return { patch: '', leftOut: [] };
-  const recorded = parent.attempt(['rev-parse', '--verify', `${pushed}:${readable(path)}`]) ?? [];
-  const own = submodule.line(
-    'rev-list',
-    '--ignore-missing',
-    '--boundary',
-    head,
-    '--not',
-    '--remotes',
-    ...[recorded].flat(),
-  );
-  return collect(submodule, /(?<=^-)\w+/m.exec(own)?.[0] ?? head, options, `${prefix}${readable(path)}/`);
+  const head = submodule.line('rev-parse', '--verify', 'HEAD');
+  const recorded = parent.attempt(['rev-parse', '--verify', `${start}:${readable(path)}`]);
+  const known = ['--remotes=origin', ...(recorded ? [recorded] : [])];
+  const own = submodule.line('rev-list', '--ignore-missing', '--boundary', head, '--not', ...known);
+  const pushed = /(?<=^-)\w+/m.exec(own)?.[0] ?? head;
+  return collect(submodule, { pushed, start: pushed, prefix: `${prefix}${readable(path)}/` }, options);
 }
 
 /** Such a file is a pointer in its commit, and only this sandbox has its content. */

@@ -21,7 +21,7 @@ export function pushBranch(repository: Repository, place: CheckoutPlace): number
   const known = [pushed, 'refs/remotes/origin/HEAD'];
   const count = Number(repository.line('rev-list', '--count', '--ignore-missing', tip, '--not', ...known));
   if (count === 0) return 0;
-  refuseToDropOthers(repository, tip, pushed);
+  refuseToDropWork(repository, tip, pushed, place.start);
   // No hook runs, and it is a hook that would upload these.
   if (repository.attempt(['config', 'filter.lfs.clean']) && repository.attempt(['lfs', 'ls-files', tip])) {
     repository.run(['lfs', 'push', 'origin', tip]);
@@ -32,13 +32,23 @@ export function pushBranch(repository: Repository, place: CheckoutPlace): number
   return count;
 }
 
-/** An amended or rebased branch may replace the build's own commits. Nobody asked for more than that. */
-function refuseToDropOthers(repository: Repository, tip: string, pushed: string): void {
-  const range = [`${tip}...${pushed}`, '--not', 'refs/remotes/origin/HEAD'];
-  const flags = ['--cherry-pick', '--right-only', '--no-merges', '--ignore-missing', '--format=%ae'];
-  const authors = repository.line('rev-list', ...flags, ...range).split('\n');
-  const own = repository.attempt(['config', 'user.email']);
-  if (authors.some((line) => line !== '' && !line.startsWith('commit ') && line !== own)) {
-    throw new Failure('The branch on the origin has commits of someone else, which the push would drop.');
+/**
+ * An amended or rebased branch may replace commits that live on in it, and those that this build made itself.
+ * Nobody asked to drop a person's commit, or an earlier claim's.
+ */
+function refuseToDropWork(repository: Repository, tip: string, pushed: string, start: string): void {
+  const commits = (...args: string[]): string[] =>
+    repository
+      .line('log', '--no-merges', '--ignore-missing', '--format=%ae %at %s', ...args, '--')
+      .split('\n');
+  const notOnDefault = ['--not', 'refs/remotes/origin/HEAD'];
+  const kept = new Set(commits(`${pushed}..${tip}`));
+  const own = `${repository.attempt(['config', 'user.email'])} `;
+  const ofThisBuild = new Set(commits(`${start}..${pushed}`).filter((commit) => commit.startsWith(own)));
+  const dropped = commits('--cherry-pick', '--right-only', `${tip}...${pushed}`, ...notOnDefault);
+  if (dropped.some((commit) => commit !== '' && !kept.has(commit) && !ofThisBuild.has(commit))) {
+    throw new Failure(
+      'The origin has commits of someone else, or of an earlier build, which the push would drop.',
+    );
   }
 }

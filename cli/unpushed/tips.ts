@@ -18,16 +18,25 @@ export function addedWorkingTrees(repository: Repository): string[] {
     .filter((folder) => existsSync(folder));
 }
 
-/** The branches with commits that neither the origin nor one of `known` has. */
-export function unpushedBranches(repository: Repository, known: string[]): Tip[] {
-  const commits = new Set(
-    repository.line('rev-list', '--branches', '--not', '--remotes', ...known).split('\n'),
-  );
+/** The branches, and the detached heads that were left, with commits that neither the origin nor one of `known` has. */
+export function unpushedTips(repository: Repository, known: string[]): Tip[] {
   const lines = repository.line('for-each-ref', '--format=%(objectname) %(refname:lstrip=2)', 'refs/heads');
-  return lines.split('\n').flatMap((line) => {
-    const [commit = '', name = ''] = line.split(' ');
-    return commits.has(commit) ? { name: `branch-${name}`, commit } : [];
-  });
+  const branches = lines
+    .split('\n')
+    .filter(Boolean)
+    .map((line) => {
+      const [commit = '', name = ''] = line.split(' ');
+      return { name: `branch-${name}`, commit };
+    });
+  const moves = repository.attempt(['log', '--walk-reflogs', '--format=%gs', 'HEAD', '--']) ?? '';
+  const left = (moves.match(/(?<=^checkout: moving from )[0-9a-f]{40}/gm) ?? []).map((commit) => ({
+    name: `commit-${commit}`,
+    commit,
+  }));
+  const input = [...branches, ...left].map(({ commit }) => `${commit}\n`).join('');
+  const args = ['rev-list', '--ignore-missing', '--stdin', '--not', '--remotes=origin', ...known];
+  const unpushed = new Set(repository.run(args, { input }).split('\n'));
+  return [...branches, ...left].filter(({ commit }) => unpushed.has(commit));
 }
 
 /** Oldest first. A stash keeps its new files in a third parent. */

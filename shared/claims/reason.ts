@@ -23,7 +23,7 @@ export function claimReason(outcome: Outcome, evidence: Evidence, proofsCause: s
 export function withPatches(reason: string, item: number, patches: Patch[]): string {
   if (patches.length === 0) return reason;
   const leftOut = patches.reduce((sum, patch) => sum + patch.leftOut, 0);
-  const lacking = leftOut > 0 ? `, less ${counted(leftOut, 'large file')}` : '';
+  const lacking = leftOut > 0 ? `, less ${counted(leftOut, 'file')}` : '';
   const sentence = `Unpushed work is saved as a patch${lacking} (outerlayer work patch --item ${item}).`;
   const start = cut(/[.…]$/.test(reason) ? reason : `${reason}.`, MAX_REASON_LENGTH - sentence.length - 1);
   return `${start} ${sentence}`;

@@ -8,6 +8,8 @@ export interface CheckoutPlace {
   start: string;
   /** Lists the changes that set-up made to the checkout. */
   baselineFile: string;
+  /** Holds what an earlier claim left. */
+  patchFile: string;
 }
 
 export interface UnpushedReport {

@@ -94,6 +94,22 @@ test('a cancel saves the work, which outlasts a claim that runs no agent and a b
   expect(await patchOf(home, item)).toContain('+added');
 });
 
+test.each([
+  [
+    'on a head that it left',
+    'git checkout -q --detach && echo added > new.txt && git add . && git commit -qm New && git checkout -q -',
+  ],
+  [
+    'in a repository of its own',
+    `git init -q web && (cd web && echo added > new.txt && git add . &&
+    git -c user.name=A -c user.email=a@example.com commit -qm New) && ${COMMIT_AND_PUSH}`,
+  ],
+])('work is found %s, though the checkout is clean', async (_name, command) => {
+  const { home } = await stack();
+  const { item } = await home.ended(await build(home, TestRepository.create(), { command }));
+  expect(await patchOf(home, item)).toContain('+added');
+});
+
 test("a terminated claim's work stays in its job folder", async () => {
   const { home } = await stack();
   const item = await build(home, TestRepository.create(), { command: `${EDIT} && ${gate('never')}` });

@@ -27,6 +27,7 @@ function checkOut(prepare = ':') {
     branch: 'work',
     start: origin.head('main'),
     baselineFile: join(home, 'baseline'),
+    patchFile: join(home, 'patch'),
   };
   const command = (action: string) =>
     execFileSync(
@@ -49,7 +50,7 @@ function checkOut(prepare = ':') {
     const copy = temporaryFolder();
     sh(
       copy,
-      'git clone -q --recurse-submodules $ORIGIN .; git checkout -q work || :; git apply',
+      'git clone -q $ORIGIN .; git checkout -q work || :; git submodule -q update --init || :; git apply',
       save().patch,
     );
     return {
@@ -57,7 +58,7 @@ function checkOut(prepare = ':') {
       run: (line: string) => sh(copy, line),
     };
   };
-  return { origin, agent: (line: string) => sh(folder, line), command, save, restored };
+  return { origin, place, agent: (line: string) => sh(folder, line), command, save, restored };
 }
 
 const commit = (line: string) => `${line}; git add -A; git commit -qm Change`;
@@ -87,6 +88,18 @@ describe('the patch', () => {
     ],
     ['a detached head', `git checkout -q --detach; ${commit('echo kept > new.txt')}`],
     ["the claim's branch, after a look at another", `${commit('echo kept > new.txt')}; git checkout -q main`],
+    [
+      'a detached head that was left',
+      `git checkout -q --detach; ${commit('echo kept > new.txt')}; git checkout -q work`,
+    ],
+    [
+      'a branch that went to another remote',
+      `${commit('echo kept > new.txt')}; git init -q --bare ../fork; git remote add fork ../fork; git push -q fork work`,
+    ],
+    [
+      'a checkout beside a broken working tree',
+      'git worktree add -q ../tree; rm ../tree/.git; echo kept > new.txt',
+    ],
     ['a stash', 'echo kept > new.txt; git stash -qu'],
     [
       'a stash that was applied and not dropped',
@@ -109,6 +122,26 @@ describe('the patch', () => {
     const { agent, restored } = checkOut();
     agent('git init -q web; cd web; echo dist > .gitignore; echo page > index.html; echo built > dist');
     expect(restored().run('ls -A web; cat web/index.html')).toBe('.gitignore\nindex.html\npage\n');
+  });
+
+  test.each([':', PUSH])('holds those files when git has committed only a link to them (%s)', (then) => {
+    const { agent, restored } = checkOut();
+    agent(
+      `git init -q web; (cd web; ${commit('echo page > index.html')}); ${commit(':')}; ${then}; echo junk > web/.git/index`,
+    );
+    expect(restored().read('web/index.html')).toBe('page\n');
+  });
+
+  test('is restored over what set-up wrote to the same files', () => {
+    const { agent, command } = checkOut();
+    agent(
+      'echo ours > lock.json; echo ours >> a.txt; rm b.txt; git add -A; git diff --cached > ../patch; git reset -q --hard',
+    );
+    agent('echo set-up | tee lock.json a.txt other.txt');
+    command('restore');
+    expect(agent('cat lock.json other.txt; tail -2 a.txt; git status --porcelain')).toBe(
+      'ours\nset-up\nnine\nours\n M a.txt\n D b.txt\n?? lock.json\n?? other.txt\n',
+    );
   });
 
   test('holds the commits and edits in a submodule', () => {
@@ -202,6 +235,17 @@ describe('the push', () => {
     const { origin, agent, command } = checkOut();
     agent('echo edited >> a.txt');
     expect([command('push'), origin.branches()]).toEqual(['', ['main']]);
+  });
+
+  test("drops no earlier claim's commit, but takes it rebased", () => {
+    const { origin, place, agent, command } = checkOut();
+    agent(`echo one > b.txt; git commit -qam Earlier; ${PUSH}`);
+    place.start = origin.head('work');
+    agent(`git checkout -qB work origin/main; ${commit('echo two > c.txt')}`);
+    expect(() => command('push')).toThrow('of an earlier build');
+
+    agent(`git cherry-pick ${place.start}; echo resolved > b.txt; git commit -qa --amend --no-edit`);
+    expect(command('push')).toContain('pushed 2 commits');
   });
 
   test("drops no person's commit", () => {

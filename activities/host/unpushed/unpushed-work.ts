@@ -81,13 +81,17 @@ export class UnpushedWork {
 
   async #restore(checkout: WatchedCheckout, { claim, repository }: Patch): Promise<EarlierWork> {
     const { api, spec, stopping, logs } = this.#job;
-    const file = `${this.#sandbox.paths.scratch}/unpushed/${repository}.patch`;
+    const file = checkout.patchFile;
     const params = { item: spec.ref.item, claim };
     await this.#sandbox.put(
       file,
-      await api.call('GET /v1/items/:item/claims/:claim/patch', { params, query: { repository }, signal: stopping }),
+      await api.call('GET /v1/items/:item/claims/:claim/patch', {
+        params,
+        query: { repository },
+        signal: stopping,
+      }),
     );
-    const applying = checkout.apply(file).then(() => true);
+    const applying = checkout.restore().then(() => true);
     const isApplied = await this.#tolerating(
       `${repository}: the patch of claim ${claim} does not apply.`,
       applying,
@@ -104,7 +108,7 @@ export class UnpushedWork {
     if (leftOut > 0) {
       const names = cut(oneLine(printable(redactor.text(largest.join(', ')))), 2000);
       logs.note(
-        `${checkout.name}: a patch holds at most ${MAX_PATCH_BYTES / 2 ** 20} MiB, so it lacks ${counted(leftOut, 'file')}: ${names}`,
+        `${checkout.name}: the patch lacks ${counted(leftOut, 'file')}, past its ${MAX_PATCH_BYTES / 2 ** 20} MiB or unreadable: ${names}`,
       );
     }
     if (patch.length === 0) return { patch, leftOut };

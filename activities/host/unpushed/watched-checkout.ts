@@ -17,6 +17,8 @@ const STATUS = 'git status --porcelain --untracked-files=normal --ignore-submodu
 /** Prints nothing when all is pushed. A shell tells that sooner than our command can start. */
 const PROBE = `${STATUS} &&
   git rev-list -1 --ignore-missing HEAD --branches refs/stash --not "refs/remotes/origin/$1" "$2" &&
+  git log -1 --walk-reflogs --grep-reflog='moving from [0-9a-f]\\{40\\}' --format=%h HEAD -- &&
+  case $(git diff-tree -r "$2" HEAD) in *' 160000 '*) echo submodule ;; esac &&
   if [ -d .git/worktrees ]; then echo worktrees; fi`;
 
 const Report: z.ZodType<UnpushedReport> = z.object({
@@ -39,7 +41,13 @@ export class WatchedCheckout {
     this.#cwd = checkoutPath(sandbox, { name });
     this.#env = env;
     const baselineFile = `${sandbox.paths.scratch}/baseline-${encodeURIComponent(name)}.json`;
-    this.#place = { url: sandbox.gatewayUrl + gitRemotePath(name), branch, start, baselineFile };
+    this.#place = {
+      url: sandbox.gatewayUrl + gitRemotePath(name),
+      branch,
+      start,
+      baselineFile,
+      patchFile: `${sandbox.paths.scratch}/unpushed/${name}.patch`,
+    };
   }
 
   /** Notes the changes that set-up made, which are not the agent's work. */
@@ -53,9 +61,13 @@ export class WatchedCheckout {
     ]);
   }
 
-  /** Changes nothing when the patch does not fit the checkout. */
-  async apply(file: string): Promise<void> {
-    await this.#run(['git', 'apply', '--whitespace=nowarn', file]);
+  get patchFile(): string {
+    return this.#place.patchFile;
+  }
+
+  /** Applies `patchFile`. It changes nothing when that does not fit the checkout. */
+  async restore(): Promise<void> {
+    await this.#run(this.#command('restore'));
   }
 
   async mayHoldWork(): Promise<boolean> {
