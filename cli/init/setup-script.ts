@@ -29,9 +29,16 @@ install_runtime() {
   install_maven: `# For a sandbox that has no Maven, or one that is too old for the project.
 install_maven() {
   version=3.9.11
+  archive="$HOME/.local/apache-maven-$version-bin.tar.gz"
   mkdir -p "$HOME/.local"
-  curl -fsSL "https://repo.maven.apache.org/maven2/org/apache/maven/apache-maven/$version/apache-maven-$version-bin.tar.gz" |
-    tar -xz -C "$HOME/.local"
+  if command -v mvn > /dev/null; then
+    # Through the installed one, which knows the mirror of ~/.m2/settings.xml.
+    (cd "$HOME" && mvn --batch-mode --quiet org.apache.maven.plugins:maven-dependency-plugin:3.6.1:copy \\
+      -Dartifact="org.apache.maven:apache-maven:$version:tar.gz:bin" -DoutputDirectory="$HOME/.local")
+  else
+    curl -fsSL -o "$archive" "https://repo.maven.apache.org/maven2/org/apache/maven/apache-maven/$version/\${archive##*/}"
+  fi
+  tar -xzf "$archive" -C "$HOME/.local"
   add_path "$HOME/.local/apache-maven-$version/bin"
 }`,
   ignore: `# A file that git does not ignore would count as the agent's unpushed work.
