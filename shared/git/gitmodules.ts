@@ -44,7 +44,8 @@ async function parseSections(folder: string, input: string): Promise<Map<string,
   return sections;
 }
 
-async function recordedCommits(folder: string, commit: string): Promise<Map<string, string>> {
+/** The commit of each submodule, by its path. */
+export async function recordedCommits(folder: string, commit: string): Promise<Map<string, string>> {
   // With -d, git lists folders and submodules alone.
   const listing = await git(folder, ['ls-tree', '-r', '-d', '-z', '--full-tree', '--', commit]);
   const links = listing.toString().matchAll(/(?<=^|\0)160000 commit (\w+)\t([^\0]+)/g);

@@ -97,6 +97,18 @@ describe('submodules', () => {
     const { item } = await build(home, app, `git -C lib commit --allow-empty -m Local; ${COMMIT_AND_PUSH}`);
     expect(JSON.stringify(item.rows)).toContain(`The submodule lib is empty, because ${name} has no commit`);
     expect(statesOf(item)).toEqual({ any: 'environment_failed' });
+
+    const hiding = `git -C lib commit --allow-empty -m Local; git config -f .gitmodules submodule.lib.update none`;
+    expect((await build(home, app, `${hiding}; ${COMMIT_AND_PUSH}`)).item.rows).toMatchObject([
+      { code: 'environment_failed', reason: expect.stringContaining('moves the submodule lib') },
+    ]);
+
+    const later = TestRepository.create(hostCheck('any', 'true'));
+    later.addSubmodule('lib', lib.folder, lib.commit({ later: '1' }));
+    rmSync(lib.folder, { recursive: true });
+    expect((await build(home, later, COMMIT_AND_PUSH)).item.rows).toMatchObject([
+      { code: 'environment_failed', reason: expect.stringContaining('cannot be read') },
+    ]);
   });
 });
 

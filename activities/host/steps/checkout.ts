@@ -9,6 +9,7 @@ import type { Failed } from '../../../shared/temporal/contracts.ts';
 import { cut, oneLine, printable } from '../../../shared/text.ts';
 import { gitRemotePath, submoduleRemotePath } from '../gateway/addresses.ts';
 import type { Sandbox } from '../sandbox/sandbox.ts';
+import { refuseUnchecked } from '../submodules/refuse-unchecked.ts';
 import type { Absent, Submodules } from '../submodules/submodules.ts';
 import { CHECK_OUT, CHECK_OUT_SUBMODULE, NO_GIT_LFS } from './checkout-script.ts';
 import { runLimited, type TimeLimit } from './run-limited.ts';
@@ -93,7 +94,7 @@ async function checkOutSubmodules(
 ): Promise<Absent[]> {
   const { sandbox } = place;
   const { served, absent } = await submodules.at(checkout.repository.name, checkout.commit);
-  if (checkout.isFinal) await refuseLostCommits(checkout.repository, absent, submodules);
+  if (checkout.isFinal) await refuseUnchecked(checkout, { served, absent }, submodules);
   for (const { entry, parent, repository, commit } of served) {
     const folder = posix.join(checkoutPath(sandbox, checkout.repository), parent);
     await runScript(place, `${repository} as a submodule`, CHECK_OUT_SUBMODULE, [
@@ -106,19 +107,6 @@ async function checkOutSubmodules(
     ]);
   }
   return absent;
-}
-
-/** A build can repair a submodule whose commit is nowhere. No check passes a change that made it so. */
-async function refuseLostCommits(
-  { name, base }: ClaimRepository,
-  absent: Absent[],
-  submodules: Submodules,
-): Promise<void> {
-  const lost = absent.filter(({ lacks }) => lacks !== undefined);
-  if (lost.length === 0) return;
-  const before = (await submodules.at(name, base)).absent;
-  const added = lost.find(({ lacks }) => !before.some((earlier) => earlier.lacks === lacks));
-  if (added) throw new Failure(added.reason);
 }
 
 /** Git settings that lead a repository's usual URLs to the gateway, for `git submodule add`. */

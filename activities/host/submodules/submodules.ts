@@ -25,6 +25,8 @@ export interface Absent {
   reason: string;
   /** The commit, when its repository is linked and did not give it. */
   lacks?: string;
+  /** Its repository did not answer, so nothing is known of the commit. */
+  isUnreadable?: boolean;
 }
 
 /** The submodules of one commit, at any depth. Each comes after its parent. */
@@ -125,8 +127,9 @@ export class Submodules implements SubmoduleSource {
     if (problem !== undefined) {
       tree.absent.push({
         path,
-        reason: `The submodule ${shown(path)} is empty, because ${repository} ${problem}`,
+        reason: `The submodule ${shown(path)} is empty, because ${repository} ${problem.text}`,
         lacks: commit,
+        isUnreadable: problem.isUnreadable,
       });
       return;
     }
@@ -135,7 +138,11 @@ export class Submodules implements SubmoduleSource {
   }
 
   /** Resolves to the end of a sentence when the mirror cannot get the commit. */
-  async #fetch(name: string, mirror: Mirror, commit: string): Promise<string | undefined> {
+  async #fetch(
+    name: string,
+    mirror: Mirror,
+    commit: string,
+  ): Promise<{ text: string; isUnreadable: boolean } | undefined> {
     try {
       const access = await this.access(name);
       if (await mirror.hasCommits([commit])) return undefined;
@@ -143,10 +150,13 @@ export class Submodules implements SubmoduleSource {
       // It can be on no branch, as that of a squashed pull request is.
       if (!(await mirror.hasCommits([commit]))) await mirror.fetchRef(access, commit).catch(() => {});
       if (await mirror.hasCommits([commit])) return undefined;
-      return `has no commit ${commit}. Push that commit there, or move the submodule to one that it has.`;
+      return {
+        text: `has no commit ${commit}. Push that commit there, or move the submodule to one that it has.`,
+        isUnreadable: false,
+      };
     } catch (error) {
       if (!(error instanceof Failure)) throw error;
-      return `cannot be read: ${error.message}`;
+      return { text: `cannot be read: ${error.message}`, isUnreadable: true };
     }
   }
 }

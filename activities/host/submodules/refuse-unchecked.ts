@@ -1,0 +1,37 @@
+import { excerpt } from '../../../shared/documents/problem.ts';
+import { Failure } from '../../../shared/errors.ts';
+import { recordedCommits } from '../../../shared/git/gitmodules.ts';
+import type { Mirror } from '../../../shared/git/mirror.ts';
+import type { ClaimRepository } from '../../../shared/schemas/claims.ts';
+import type { Submodules, SubmoduleTree } from './submodules.ts';
+
+/**
+ * A build can go on with an empty submodule, and repair it. No check passes while one cannot be read, or on a change
+ * that moved one to a commit which is not checked out.
+ */
+export async function refuseUnchecked(
+  {
+    repository: { name, base },
+    mirror,
+    commit,
+  }: { repository: ClaimRepository; mirror: Mirror; commit: string },
+  { served, absent }: SubmoduleTree,
+  submodules: Submodules,
+): Promise<void> {
+  const links = await recordedCommits(mirror.folder, commit);
+  for (const { entry, parent } of served) if (parent === '') links.delete(entry.path);
+  if (links.size + absent.length === 0) return;
+  const before = await submodules.at(name, base);
+  const lost = absent.find(
+    ({ lacks, isUnreadable }) =>
+      isUnreadable || (lacks && !before.absent.some((earlier) => earlier.lacks === lacks)),
+  );
+  if (lost) throw new Failure(lost.reason);
+  const moved = before.served.find(
+    (one) => one.parent === '' && (links.get(one.entry.path) ?? one.commit) !== one.commit,
+  );
+  if (!moved) return;
+  throw new Failure(
+    `The branch moves the submodule ${excerpt(moved.entry.path)}, and its .gitmodules keeps that from being checked out. Restore its entry.`,
+  );
+}
