@@ -4,6 +4,9 @@ import { join, resolve } from 'node:path';
 import type { Endpoint } from '../shared/client/client.ts';
 import type { Settings } from '../shared/schemas/settings.ts';
 import { JsonFile } from '../shared/system/json-file.ts';
+import { tell } from './output.ts';
+
+let hasToldOfUnused = false;
 
 /** The folder that holds all state. */
 export function home(): string {
@@ -16,10 +19,17 @@ export function loginFile(): JsonFile<Endpoint> {
 
 export async function loadSettings(): Promise<Settings> {
   const file = join(home(), 'config.json');
-  const { Settings: schema } = await import('../shared/schemas/settings.ts');
+  const { Settings: schema, UNUSED_SETTINGS } = await import('../shared/schemas/settings.ts');
   if (!existsSync(file)) return schema.parse({});
   const { readUserDocument } = await import('./user-documents.ts');
   const settings = await readUserDocument(file, schema.prefault({}));
+  const unused = UNUSED_SETTINGS.filter((key) => key in settings);
+  if (unused.length > 0 && !hasToldOfUnused) {
+    hasToldOfUnused = true;
+    tell(
+      `In config.json, ${unused.join(', ')} ${unused.length > 1 ? 'are' : 'is'} not used. To reach a server, run "outerlayer login".`,
+    );
+  }
   const { claude, secrets, setupSecrets } = settings.runner;
   settings.runner.caFile &&= settingPath(settings.runner.caFile);
   claude.credentialFile &&= settingPath(claude.credentialFile);

@@ -6,7 +6,11 @@ import { print, table, type Printing } from '../output.ts';
 
 export function addPolicy(program: Command): void {
   const policy = program.command('policy').description("try a repository's validators, offline");
-  subcommand(policy, 'check [dir]', 'load the validators and report each error').action(check);
+  subcommand(
+    policy,
+    'check [dir]',
+    'load the validators, and report each error and each file that nothing reads',
+  ).action(check);
   subcommand(policy, 'eval [dir]', 'print the rows that these facts would give')
     .requiredOption('--facts <file>', 'a JSON or YAML file of facts')
     .action(evaluateFacts);
@@ -21,8 +25,13 @@ export function addPolicy(program: Command): void {
 }
 
 async function check(dir: string | undefined, options: Printing): Promise<void> {
-  const { loadLocalPolicy } = await import('../local-policy.ts');
-  const { validators, errors, warnings } = loadLocalPolicy(dir ?? '.');
+  const [{ loadLocalPolicy }, { reviewWorkingTree }] = await Promise.all([
+    import('../policy/load-local.ts'),
+    import('../policy/review.ts'),
+  ]);
+  const policy = loadLocalPolicy(dir ?? '.');
+  const { validators, errors } = policy;
+  const warnings = [...policy.warnings, ...reviewWorkingTree(dir ?? '.', policy)];
   const describe = (kind: string, { file, line, message }: FileProblem): string =>
     `${file}:${line}: ${kind}: ${message}`;
   const isEmpty = validators.length + errors.length === 0;
@@ -31,7 +40,7 @@ async function check(dir: string | undefined, options: Printing): Promise<void> 
       table(validators.map(({ id, level, file }) => [id, level, file])),
       ...errors.map((problem) => describe('error', problem)),
       ...warnings.map((problem) => describe('warning', problem)),
-      `${counted(validators.length, 'validator')} loaded, ${counted(errors.length, 'error')}.`,
+      `${counted(validators.length, 'validator')} loaded, ${counted(errors.length, 'error')}${warnings.length > 0 ? `, ${counted(warnings.length, 'warning')}` : ''}.`,
       isEmpty ? 'There is no file in .outerlayer/validators/ here. `outerlayer init` writes two.' : '',
     ]
       .filter((part) => part !== '')
@@ -43,7 +52,7 @@ async function check(dir: string | undefined, options: Printing): Promise<void> 
 async function evaluateFacts(dir: string | undefined, options: Printing & { facts: string }): Promise<void> {
   const [{ loadLocalPolicy }, { readUserDocument }, { Facts }, { evaluate }, { headline }] =
     await Promise.all([
-      import('../local-policy.ts'),
+      import('../policy/load-local.ts'),
       import('../user-documents.ts'),
       import('../../shared/schemas/facts.ts'),
       import('../../shared/policy/evaluate.ts'),

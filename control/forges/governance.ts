@@ -1,7 +1,13 @@
 import { posix } from 'node:path';
 import type { Mirror } from '../../shared/git/mirror.ts';
 import { isOutdatedStarter, STARTER_BRIEF } from '../../shared/judge/starter-brief.ts';
-import { loadPolicy, MAX_POLICY_FILE_BYTES, policyPaths, type PolicyFile } from '../../shared/policy/load.ts';
+import {
+  loadPolicy,
+  MAX_POLICY_FILE_BYTES,
+  POLICY_FOLDER,
+  policyPaths,
+  type PolicyFile,
+} from '../../shared/policy/load.ts';
 import type { Policy } from '../../shared/policy/policy.ts';
 
 /** What one commit asks of a change. */
@@ -10,7 +16,6 @@ export interface Governance extends Policy {
   briefs: Map<string, { text: string; replaced: boolean }>;
 }
 
-const POLICY_FOLDER = '.outerlayer';
 const LINK_MODE = '120000';
 
 export async function readGovernance(mirror: Mirror, commit: string): Promise<Governance> {
@@ -26,11 +31,13 @@ export async function readGovernance(mirror: Mirror, commit: string): Promise<Go
 }
 
 async function readPolicy(mirror: Mirror, commit: string): Promise<Policy> {
-  const paths = policyPaths((await mirror.listFiles(commit, POLICY_FOLDER)).map(({ path }) => path));
+  const listed = await mirror.listFiles(commit, POLICY_FOLDER);
+  const paths = policyPaths(listed.map(({ path }) => path));
   if (paths.length === 0) return loadPolicy([]);
   const contents = await mirror.readFiles(commit, paths, MAX_POLICY_FILE_BYTES);
   return loadPolicy(
     paths.map((path): PolicyFile => {
+      if (listed.some((file) => file.path === path && file.mode === LINK_MODE)) return { path, isLink: true };
       const bytes = contents.get(path);
       return bytes ? { path, bytes } : { path, tooLarge: true };
     }),

@@ -11,11 +11,11 @@ export const MAX_CRITERIA_BYTES = 8 * 1024 * 1024;
 /** A line that can come before the content in YAML and in Markdown alike. */
 const PREAMBLE = /^\s*(?:$|#|%|---)/;
 
-/** How a JSON or YAML file opens. A Markdown link, or an item such as `- Note: …`, does not fit. */
+/** How a JSON or YAML file opens, by its first two lines. A Markdown link, or `- Note: …` alone, does not fit. */
 const STRUCTURED =
-  /^\s*(?:\/[/*]|\{|\[\s*(?:[{"\]/#]|$)|criteria:|-\s*(?:[{#]|$)|-\s+["']?[a-z]+["']?\s*:(?:\s|$))/;
+  /^\s*(?:\/[/*]|\{|\[\s*(?:[{"\]/#]|$)|criteria:\s*(?:\[|-\s+\w+:)|-\s*\{|-\s+["']?(?:id|text|proof)["']?\s*:\s|-(?:\s+["']?\w+["']?\s*:.*| *(?:#.*)?)\n\s+["']?(?:id|text|proof)["']?\s*:)/i;
 
-/** Reads a JSON or YAML list, or the Markdown list items that start with an id in backticks. */
+/** Reads a JSON or YAML list, or the list items of a Markdown page. */
 export function parseCriteria(bytes: Uint8Array): Criterion[] {
   const read = readCriteria(bytes);
   if ('value' in read) return read.value;
@@ -26,7 +26,11 @@ export function parseCriteria(bytes: Uint8Array): Criterion[] {
 function readCriteria(bytes: Uint8Array): { value: Criterion[] } | Problems {
   const decoded = decodeText(bytes, MAX_CRITERIA_BYTES);
   if ('problems' in decoded) return decoded;
-  const opening = decoded.text.split('\n').find((line) => !PREAMBLE.test(line)) ?? '';
+  const opening = decoded.text
+    .split('\n')
+    .filter((line) => !PREAMBLE.test(line))
+    .slice(0, 2)
+    .join('\n');
   return STRUCTURED.test(opening)
     ? readDocument(bytes, Criteria, { maxBytes: MAX_CRITERIA_BYTES })
     : readMarkdownCriteria(decoded.text.replaceAll('\u00a0', ' '));

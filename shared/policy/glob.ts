@@ -25,6 +25,8 @@ export function compileGlob(pattern: string): (path: string) => boolean {
 export function globPitfall(pattern: string): string | undefined {
   if (/\{[^}]*(?:,|\.\.)[^}]*\}/.test(pattern))
     return 'braces are literal here; list each alternative as its own glob';
+  if (/[,;] *\S*\*|\*\S*[,; ]/.test(pattern))
+    return 'this is read as one glob; make each its own entry of the list';
   if (pattern.startsWith('!')) return '"!" is literal here, and excludes nothing';
   if (/[?*+@!]\([^)]*\|/.test(pattern))
     return '"(a|b)" is literal here; list each alternative as its own glob';

@@ -8,18 +8,23 @@ import type { FileProblem, Policy } from './policy.ts';
 import { type Candidate, readValidator } from './read-validator.ts';
 import type { Level } from './validator-file.ts';
 
-export const POLICY_PATH = '.outerlayer/policy.yaml';
+export const POLICY_FOLDER = '.outerlayer';
+/** Of two, the first counts. */
+export const POLICY_PATHS = ['.outerlayer/policy.yaml', '.outerlayer/policy.yml'];
 export const VALIDATORS_FOLDER = '.outerlayer/validators';
 export const MAX_POLICY_FILE_BYTES = MAX_DOCUMENT_BYTES;
 const MAX_VALIDATORS = 20;
 
 /** `path` is relative to the repository's root. */
-export type PolicyFile = { path: string; bytes: Uint8Array } | { path: string; tooLarge: true };
+export type PolicyFile = { path: string } & ({ bytes: Uint8Array } | { tooLarge: true } | { isLink: true });
 
 /** Of a repository's paths, those to give to `loadPolicy`. One file past the twenty shows that there are more. */
 export function policyPaths(listing: readonly string[]): string[] {
   const validators = listing.filter(isValidatorPath).sort(byCodePoint);
-  return [...listing.filter((path) => path === POLICY_PATH), ...validators.slice(0, MAX_VALIDATORS + 1)];
+  return [
+    ...listing.filter((path) => POLICY_PATHS.includes(path)),
+    ...validators.slice(0, MAX_VALIDATORS + 1),
+  ];
 }
 
 /** Loads what is sound and reports the rest. It never throws, and it ignores files that are not its own. */
@@ -34,7 +39,7 @@ export function loadPolicy(files: readonly PolicyFile[]): Policy {
 
   const candidates: Candidate[] = [];
   for (const file of validatorFiles.slice(0, MAX_VALIDATORS)) {
-    const read = 'bytes' in file ? readValidator(file.path, file.bytes) : tooLarge();
+    const read = 'bytes' in file ? readValidator(file.path, file.bytes) : unreadable(file);
     if ('problems' in read) report(file.path, read);
     else candidates.push(read);
   }
@@ -46,27 +51,26 @@ export function loadPolicy(files: readonly PolicyFile[]): Policy {
   const { kept, errors: clashes } = crossCheck(candidates);
 
   const ids = kept.map(({ validator }) => validator.id);
-  const levels = readLevels(
-    files.find(({ path }) => path === POLICY_PATH),
-    ids,
-  );
-  if ('problems' in levels) report(POLICY_PATH, levels);
-  const overrides = 'problems' in levels ? undefined : levels;
-
+  const [settings, twin] = POLICY_PATHS.flatMap((path) => files.filter((file) => file.path === path));
+  const { levels, ...found } = readLevels(settings, ids);
+  if (settings) report(settings.path, found);
+  if (twin)
+    report(twin.path, problemAt(1, `${settings?.path} exists too, and is the one that counts; keep one`));
   return {
     validators: kept.map(({ validator }) => ({
       ...validator,
-      level: overrides?.get(validator.id) ?? validator.level,
+      level: levels.get(validator.id) ?? validator.level,
     })),
     errors: [...errors, ...clashes].sort((a, b) => byCodePoint(a.file, b.file)),
     warnings: kept.flatMap(({ warnings }) => warnings),
   };
 }
 
-function readLevels(file: PolicyFile | undefined, ids: string[]): Map<string, Level> | Problems {
-  if (!file) return new Map();
-  const read = 'bytes' in file ? readDocument(file.bytes, PolicySettings) : tooLarge();
-  if ('problems' in read) return read;
+/** An unknown id is a problem that leaves the rest of the file in force. After any other, none of it counts. */
+function readLevels(file: PolicyFile | undefined, ids: string[]): { levels: Map<string, Level> } & Problems {
+  if (!file) return { levels: new Map(), problems: [] };
+  const read = 'bytes' in file ? readDocument(file.bytes, PolicySettings) : unreadable(file);
+  if ('problems' in read) return { levels: new Map(), ...read };
   const levels = new Map(Object.entries(read.value?.validators ?? {}));
   const unknown = [...levels.keys()].filter((id) => !ids.includes(id));
   const problems = unknown.slice(0, MAX_PROBLEMS).map((id) => {
@@ -78,14 +82,19 @@ function readLevels(file: PolicyFile | undefined, ids: string[]): Map<string, Le
       message: aboutKey(path, `no validator that loaded has this id; ${mend}`),
     };
   });
-  return problems.length > 0 ? { problems } : levels;
+  return { levels, problems };
 }
 
-function tooLarge(): Problems {
-  return problemAt(1, tooLargeMessage(MAX_POLICY_FILE_BYTES));
+function unreadable(file: PolicyFile): Problems {
+  return problemAt(
+    1,
+    'isLink' in file
+      ? 'this is a symbolic link; commit the file itself'
+      : tooLargeMessage(MAX_POLICY_FILE_BYTES),
+  );
 }
 
-function isValidatorPath(path: string): boolean {
+export function isValidatorPath(path: string): boolean {
   return (
     path.startsWith(`${VALIDATORS_FOLDER}/`) &&
     /^[^/]*\.ya?ml$/.test(path.slice(VALIDATORS_FOLDER.length + 1))

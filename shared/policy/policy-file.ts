@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { Level, RESERVED_IDS } from './validator-file.ts';
 
-/** `.outerlayer/policy.yaml`. */
+/** `.outerlayer/policy.yaml`, or `.yml`. */
 export const PolicySettings = z
   .strictObject({
     extends: z

@@ -21,6 +21,9 @@ export type HostCheck = Validator & { run: HostRun };
 export interface Declaration {
   id: string;
   file: string;
+  /** Where `when.paths` and `run.judge.brief` stand in it, for a warning that needs the repository's files. */
+  pathsLine: number;
+  briefLine: number;
   /** The row's sentence. A signal has none, and renders nothing. */
   row: string | undefined;
   name: string | undefined;

@@ -1,9 +1,10 @@
 import { statementsOf } from '../commands/statements.ts';
+import { pastingSlip } from '../documents/pasting-slips.ts';
 import { aboutKey, excerpt, type KeyPath, type Problems } from '../documents/problem.ts';
 import { readDocument } from '../documents/read-document.ts';
 import { globPitfall } from './glob.ts';
 import type { FileProblem, Requirement, Run, Validator } from './policy.ts';
-import { type Alternative, ValidatorFile } from './validator-file.ts';
+import { type Alternative, ValidatorFile, type When } from './validator-file.ts';
 
 /** A file that is sound by itself. It can still clash with another, or depend on one that is not. */
 export interface Candidate {
@@ -17,7 +18,13 @@ export interface Candidate {
 export function readValidator(file: string, bytes: Uint8Array): Candidate | Problems {
   const read = readDocument(bytes, ValidatorFile);
   if ('problems' in read) return read;
-  const { id, kind, row, name, level, when = {}, needs, require, run } = read.value;
+  const { id, kind, row, name, level, needs, require, run } = read.value;
+  const { issue, ...flat } = read.value.when ?? {};
+  const when: When = {
+    ...flat,
+    ...(issue?.type !== undefined && { 'issue.type': issue.type }),
+    ...(issue?.labels && { 'issue.labels': issue.labels }),
+  };
   const problemAt: Candidate['problemAt'] = (path, message) => ({
     file,
     line: read.lineOf(path),
@@ -31,21 +38,46 @@ export function readValidator(file: string, bytes: Uint8Array): Candidate | Prob
     })),
   );
   const globWarnings = (when.paths ?? []).flatMap((glob, index) => {
-    const pitfall = globPitfall(glob);
+    const pitfall = pastingSlip(glob, 'name') ?? globPitfall(glob);
     return pitfall ? [problemAt(['when', 'paths', index], `in "${excerpt(glob)}", ${pitfall}`)] : [];
   });
   const commandWarnings = requirements.flatMap(({ requirement, path }) => {
-    const pitfall = requirement.type === 'session.ran' && commandPitfall(requirement.command);
+    const pitfall =
+      requirement.type === 'session.ran' &&
+      (pastingSlip(requirement.command, 'command') ?? commandPitfall(requirement.command));
     return pitfall ? [problemAt([...path, 'command'], pitfall)] : [];
   });
 
-  const declaration = { id, file, row: kind === 'signal' ? undefined : row, name, level, when, needs };
+  const issuePath = (key: 'type' | 'labels'): KeyPath =>
+    issue?.[key] ? ['when', 'issue', key] : ['when', `issue.${key}`];
+  const pasted: [KeyPath, string | undefined, 'name' | 'command'][] = [
+    [issuePath('type'), when['issue.type'], 'name'],
+    [issuePath('labels'), when['issue.labels']?.find((label) => pastingSlip(label, 'name')), 'name'],
+    [['when', 'repositories'], when.repositories?.join('/'), 'name'],
+    [['run', 'command'], run?.command, 'command'],
+    [['run', 'judge', 'brief'], run?.judge?.brief, 'name'],
+  ];
+  const slips = pasted.flatMap(([path, text = '', kind]) => {
+    const slip = pastingSlip(text, kind);
+    return slip ? [problemAt(path, slip)] : [];
+  });
+  const declaration = {
+    id,
+    file,
+    pathsLine: read.lineOf(['when', 'paths']),
+    briefLine: read.lineOf(['run', 'judge', 'brief']),
+    row: kind === 'signal' ? undefined : row,
+    name,
+    level,
+    when,
+    needs,
+  };
   const satisfier = run
     ? { run: runOf(run) }
     : { require: requirements.map(({ requirement }) => requirement) };
   return {
     validator: { ...declaration, ...satisfier },
-    warnings: [...globWarnings, ...commandWarnings],
+    warnings: [...globWarnings, ...commandWarnings, ...slips],
     problemAt,
     requirements,
   };

@@ -40,6 +40,20 @@ export const When = z.strictObject({
 });
 export type When = z.infer<typeof When>;
 
+/** `issue.type` and `issue.labels` may also be nested under `issue`. */
+const TypedWhen = When.extend({
+  issue: z.strictObject({ type: When.shape['issue.type'], labels: When.shape['issue.labels'] }).optional(),
+}).superRefine((when, context) => {
+  for (const key of ['type', 'labels'] as const) {
+    if (when.issue?.[key] === undefined || when[`issue.${key}`] === undefined) continue;
+    context.addIssue({
+      code: 'custom',
+      path: ['issue', key],
+      message: `"issue.${key}" says this too; keep one`,
+    });
+  }
+});
+
 const alternatives = {
   'session.ran': z
     .strictObject({
@@ -116,7 +130,7 @@ export const ValidatorFile = exactlyOne(
       row: Line.max(200).optional().describe('The sentence that the row shows.'),
       name: Line.max(40).optional().describe('A short label for the row.'),
       level: Level.default('warn'),
-      when: When.optional().describe('Every key here must match, or there is no row.'),
+      when: TypedWhen.optional().describe('Every key here must match, or there is no row.'),
       require: Require.optional(),
       run: Run.optional(),
       needs: z.array(z.enum(['commands', 'edits'])).default([]),

@@ -115,8 +115,14 @@ export const ControlSettings = z.strictObject({
 });
 export type ControlSettings = z.infer<typeof ControlSettings>;
 
+/** The original tool's login, which a `config.json` that was written for it holds. */
+export const UNUSED_SETTINGS = ['url', 'apiKey', 'appId'] as const;
+
 /** `config.json` in the home. */
 export const Settings = z.strictObject({
+  url: z.unknown().optional(),
+  apiKey: z.unknown().optional(),
+  appId: z.unknown().optional(),
   runner: RunnerSettings.prefault({}),
   control: ControlSettings.prefault({}),
 });

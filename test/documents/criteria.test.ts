@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
 import { stringify } from 'yaml';
 import { parseCriteria } from '../../shared/documents/criteria.ts';
+import { readMarkdownCriteria } from '../../shared/documents/markdown-criteria.ts';
 import { UsageError } from '../../shared/errors.ts';
 
 const parse = (text: string) => parseCriteria(Buffer.from(text));
@@ -29,7 +30,94 @@ test.each([
   expect(parse(text)).toEqual(criteria);
 });
 
+const texts = (text: string) =>
+  parse(text).map(({ id, text, proof }) => [id, text, proof].filter(Boolean).join('|'));
+
 test.each([
+  [
+    'a checklist under a heading',
+    '# Cart\n- a note\n## Acceptance criteria\n- [ ] It is empty\n- [x] It adds\n- [ ]\n## Notes\n- no',
+    ['AC-1|It is empty', 'AC-2|It adds'],
+  ],
+  ['a list with no heading', '1. One\n2. Two', ['AC-1|One', 'AC-2|Two']],
+  [
+    'several headings',
+    'Criteria\n===\n### Cart\n- One\n# Notes\n- no\n# More criteria\n- Two',
+    ['AC-1|One', 'AC-2|Two'],
+  ],
+  [
+    'labels in place of headings',
+    'Steps:\n1. no\n\n**Acceptance Criteria**\n\nMust:\n- One\n\n**Out of scope**\n- no',
+    ['AC-1|One'],
+  ],
+  ['a line that says "Criteria:"', 'Criteria:\n- One', ['AC-1|One']],
+  [
+    'nested boxes',
+    '- **Guests:**\n  - [ ] See a banner\n- [ ] Sums\n  - [ ] Round up\n    - to cents',
+    ['AC-1|Guests: See a banner', 'AC-2|Sums', 'AC-3|Round up - to cents'],
+  ],
+  [
+    'nested ids',
+    '- `AC-1` Sums\n  - `AC-1.1` Round up\n- `AC-2` Calls\n  - `save` first',
+    ['AC-1|Sums', 'AC-1.1|Round up', 'AC-2|Calls - `save` first'],
+  ],
+  [
+    'code at the start',
+    '- [ ] `init` writes a file\n- [ ] `GET /health` answers\n- [ ] UTF-8 is read',
+    ['AC-1|`init` writes a file', 'AC-2|`GET /health` answers', 'AC-3|UTF-8 is read'],
+  ],
+  ['ids that are words', '- `empty` It is empty\n- `adds` It adds', ['empty|It is empty', 'adds|It adds']],
+  [
+    'ids without backticks',
+    '- **AC-1:** a\n- AC-2 - b\n- [AC3] c\n- _AC-4_. d\n- AC-5 e\n- R6: f\n- **AC-7: g**',
+    ['AC-1|a', 'AC-2|b', 'AC3|c', 'AC-4|d', 'AC-5|e', 'R6|f', 'AC-7|**g**'],
+  ],
+  [
+    'a proof anywhere',
+    '1. `AC-1` It survives (proof: video)\n2. `AC-2` It *(Proof: `log`)* logs\n3. `AC-3` It shows\n   well [proof: screenshot].',
+    ['AC-1|It survives|video', 'AC-2|It logs|log', 'AC-3|It shows well.|screenshot'],
+  ],
+  ['a proof with no id', '- [ ] It survives (proof: video)', ['AC-1|It survives|video']],
+  [
+    'the word proof in a sentence',
+    '- The proof of purchase is a file',
+    ['AC-1|The proof of purchase is a file'],
+  ],
+  ["a word processor's bullets", '•\tOne\n• Two\n-[ ] Three', ['AC-1|One', 'AC-2|Two', 'AC-3|Three']],
+  ['a quotation with comments', '> - One <!-- why -->\n>   more\n> - Two', ['AC-1|One more', 'AC-2|Two']],
+  [
+    'items with a colon',
+    '- admin: can log in\n- guest: cannot',
+    ['AC-1|admin: can log in', 'AC-2|guest: cannot'],
+  ],
+  [
+    'other lists beside ids',
+    '## Criteria\n- `AC-1` One\n## Files\n- `src/a.ts` changes\n- WEB-12: related',
+    ['AC-1|One'],
+  ],
+])('Markdown with %s is read', (_, text, expected) => {
+  expect(texts(text)).toEqual(expected);
+});
+
+test.each([
+  ['Steps\n1. Open it\n\n- [x] I searched for duplicates', []],
+  ['### Acceptance criteria\n\n_No response_', []],
+  ['It should:\n- [ ] Add up', [{ id: 'AC-1', text: 'Add up' }]],
+])('the issue %j has the criteria %j', (text, value) => {
+  expect(readMarkdownCriteria(text, 'optional')).toEqual({ value });
+});
+
+test.each([
+  ['- One\n- Two, proof: video', 'line 2: this looks like a proof'],
+  ['- One (proof video)', 'line 1: this looks like a proof'],
+  ['- One (prof: video)', 'line 1: this looks like a proof'],
+  ['- One (proof: video) (proof: log)', 'line 1: this criterion has several proofs'],
+  ['- One\n- Two (AC-7)', 'line 2: "AC-7" looks like an id'],
+  ['- `AC-1` One\n\nAC-2: Two', 'line 3: this looks like a criterion'],
+  ['| Id | Text |\n| - | - |\n| AC-1 | One |', 'line 3: this looks like a criterion'],
+  ['## Criteria\n\n    - One', 'line 3: this looks like a criterion'],
+  ['- One\n- ~~Two~~', 'line 2: this criterion is struck out'],
+  ['## Criteria\n- `AC-1` One\n## More criteria\n- Two', 'line 4: this list item has no id'],
   ['', 'line 1: no criterion found'],
   ['1. `A` a\n2. b', 'line 2: this list item has no id'],
   ['1. `A` a\n2. `B` (proof: film) b', 'line 2: [1].proof: expected one of report'],

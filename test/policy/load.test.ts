@@ -60,7 +60,7 @@ describe('one file', () => {
     [{ when: { paths: 'src/**' } }, 'when.paths: expected a list, got "src/**"'],
     [{ when: { repositories: many(21, 'a/b') } }, 'when.repositories: expected at most 20'],
     [{ when: { repositories: ['web'] } }, 'owner/repo'],
-    [{ when: { issue: { type: 'bug' } } }, 'when.issue: unknown key; did you mean "issue.type"?'],
+    [{ when: { issue: { kind: 'bug' } } }, 'when.issue.kind: unknown key'],
     [{ require: undefined }, 'expected exactly one of require, run; got none'],
     [{ require: { validator: 'b', emitted: 'e' } }, 'got validator and emitted'],
     [{ require: { any: [] } }, 'require.any: expected at least 1 entry'],
@@ -198,7 +198,6 @@ describe('the policy file', () => {
   test.each([
     ['extend: x', 'did you mean "extends"?'],
     ['extends: outerlayer:strict@v1', 'expected outerlayer:recommended@v1'],
-    ['  uint: off', 'validators.uint: no validator that loaded has this id; did you mean "unit"?'],
     ['  other: error', 'expected one of warn, info, off'],
   ])('counts for nothing with %j', (line, message) => {
     expect(load(`validators:\n  unit: warn\n${line}\n`)).toMatchObject({

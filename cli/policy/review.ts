@@ -1,0 +1,90 @@
+import { readFileSync } from 'node:fs';
+import { join, posix } from 'node:path';
+import { pastingSlip } from '../../shared/documents/pasting-slips.ts';
+import { aboutKey, excerpt } from '../../shared/documents/problem.ts';
+import { readDocument } from '../../shared/documents/read-document.ts';
+import { compileGlob } from '../../shared/policy/glob.ts';
+import { POLICY_FOLDER } from '../../shared/policy/load.ts';
+import type { FileProblem, Policy, Validator } from '../../shared/policy/policy.ts';
+import { matchesGlobs, PROOFS_FILE, ProofsFile } from '../../shared/proofs/proofs-file.ts';
+import { Project } from '../init/project.ts';
+import { filesOfPolicyFolder } from './load-local.ts';
+import { SETUP_SCRIPT, unreadFiles } from './unread-files.ts';
+
+/** What loads, or is no part of the policy, and yet cannot do what its author expects in this working tree. */
+export function reviewWorkingTree(root: string, policy: Policy): FileProblem[] {
+  const project = new Project(root);
+  const scripts = [SETUP_SCRIPT, PROOFS_FILE, 'package.json', 'Makefile'].map((path) => project.text(path));
+  const onDisk = filesOfPolicyFolder(root);
+  const ignored = onDisk.filter((path) => /\.(ya?ml|sh|md)$/.test(path) && !project.files.includes(path));
+  const present = project.files.filter(
+    (path) => !path.startsWith(`${POLICY_FOLDER}/`) || onDisk.includes(path),
+  );
+  return [
+    ...ignored.map((file) => ({
+      file,
+      line: 1,
+      message: 'git ignores this file, so no build sees it; add it with "git add -f"',
+    })),
+    ...unreadFiles(present, policy, scripts),
+    ...policy.validators.flatMap((validator) => reviewValidator(validator, project, policy.warnings)),
+    ...(project.has(PROOFS_FILE) ? reviewProofsFile(root, project) : []),
+    ...(project.has(SETUP_SCRIPT) ? reviewSetupScript(root) : []),
+  ];
+}
+
+function reviewValidator(validator: Validator, project: Project, known: FileProblem[]): FileProblem[] {
+  const { file, when, run, level, pathsLine, briefLine } = validator;
+  if (level === 'off') return [];
+  const warnings: FileProblem[] = [];
+  const globs = when.paths?.map(compileGlob) ?? [];
+  // With `when.repositories`, the files may be another repository's.
+  const isExplained =
+    when.repositories ?? known.find((one) => one.file === file && one.message.startsWith('when.paths'));
+  if (
+    globs.length > 0 &&
+    !isExplained &&
+    !project.files.some((path) => globs.some((matches) => matches(path)))
+  ) {
+    const folder = when.paths?.find((glob) => project.files.some((path) => path.startsWith(`${glob}/`)));
+    const advice = folder
+      ? `; for the files of a folder, write "${excerpt(folder)}/**"`
+      : ', so the check applies only to a change that adds one';
+    warnings.push({
+      file,
+      line: pathsLine,
+      message: `when.paths: no file of this repository matches${advice}`,
+    });
+  }
+  if (run?.judge && project.text(posix.normalize(run.judge.brief)).trim() === '') {
+    const message = `run.judge.brief: ${excerpt(run.judge.brief, 300)} is missing or empty, so the judge will fail`;
+    warnings.push({ file, line: briefLine, message });
+  }
+  return warnings;
+}
+
+function reviewProofsFile(root: string, project: Project): FileProblem[] {
+  const read = readDocument(readFileSync(join(root, PROOFS_FILE)), ProofsFile);
+  if ('problems' in read) return read.problems.map((problem) => ({ file: PROOFS_FILE, ...problem }));
+  const about = (path: (string | number)[], message: string | undefined): FileProblem[] =>
+    message === undefined
+      ? []
+      : [{ file: PROOFS_FILE, line: read.lineOf(path), message: aboutKey(path, message) }];
+  return [
+    ...read.value.setup.flatMap((line, at) => about(['setup', at], pastingSlip(line, 'command'))),
+    ...read.value.runners.flatMap(({ glob, command }, at) => [
+      ...about(
+        ['runners', at, 'glob'],
+        pastingSlip(glob, 'name') ??
+          (project.files.some(matchesGlobs([glob])) ? undefined : 'no file of this repository matches'),
+      ),
+      ...about(['runners', at, 'command'], pastingSlip(command, 'command')),
+    ]),
+  ];
+}
+
+function reviewSetupScript(root: string): FileProblem[] {
+  const isMisread = /^\ufeff|^.*\r/.test(readFileSync(join(root, SETUP_SCRIPT), 'utf8'));
+  const message = 'a shell misreads its byte-order mark or CRLF line endings; save it as plain UTF-8 with LF';
+  return isMisread ? [{ file: SETUP_SCRIPT, line: 1, message }] : [];
+}
