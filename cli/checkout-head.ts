@@ -9,7 +9,6 @@ export async function headOfOtherRepository(api: Client, item: number): Promise<
     if (!(error instanceof Refusal)) throw error;
   });
   if (!shown?.pullRequests.some(({ repository }) => repository !== shown.repository)) return undefined;
-  if ((await api.call('GET /v1/me', {})).kind !== 'member') return undefined;
   const [here] = await placesOf(shown);
   return here?.repository === shown.repository ? undefined : here?.commit;
 }

@@ -3,6 +3,7 @@ export const MAX_CHECK_ITEMS_BYTES = 1024 * 1024;
 export const MAX_ARTIFACT_BYTES = 100 * 1024 * 1024;
 /** For what a build left unpushed in one repository. */
 export const MAX_PATCH_BYTES = 20 * 1024 * 1024;
+export const MAX_OUTPUT_END_LENGTH = 2000;
 export const MAX_PROOFS_CAUSE_LENGTH = 400;
 export const MAX_TRANSCRIPT_BYTES = 64 * 1024 * 1024;
 export const MAX_TRANSCRIPT_PIECE_BYTES = 1024 * 1024;

@@ -24,3 +24,8 @@ export function counted(count: number, noun: string, plural: string = `${noun}s`
 export function shellQuoted(word: string): string {
   return /^[\w:/.-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
 }
+
+/** Test runners colour their output, and each code would otherwise show as a replacement character. */
+export function withoutColours(text: string): string {
+  return text.replace(/\x1b\[[\d;]*[A-Za-z]/g, '').replace(/\r(?!\n)/g, '\n');
+}

@@ -1,26 +1,28 @@
-import { execFileSync } from 'node:child_process';
 import { createReadStream, statSync } from 'node:fs';
 import { basename } from 'node:path';
 import { Option, type Command } from 'commander';
-import type { Client } from '../../shared/client/client.ts';
 import { UsageError } from '../../shared/errors.ts';
 import { MAX_ARTIFACT_BYTES } from '../../shared/limits.ts';
 import type { ArtifactKind, Finding, PassOrFail } from '../../shared/schemas/evidence.ts';
 import { counted } from '../../shared/text.ts';
-import { hasItemKey, type Connect } from '../connection/connect.ts';
-import { inActions, runSubject } from '../github/actions-event.ts';
-import { itemOfRun } from '../github/actions-item.ts';
-import { itemCommand, wholeNumber, type ItemOptions } from '../options.ts';
-import { print } from '../output.ts';
+import type { Connect } from '../connection/connect.ts';
+import {
+  addTargetOptions,
+  defaultCommit,
+  namedCommit,
+  targetItem,
+  type TargetOptions,
+} from '../emit-target.ts';
+import { itemCommand, wholeNumber } from '../options.ts';
+import { print, tell } from '../output.ts';
 import { unreadable } from '../user-files.ts';
 
-type EmitOptions = Partial<ItemOptions>;
-
-interface CommitOptions extends EmitOptions {
+interface CommitOptions extends TargetOptions {
   commit?: string;
 }
 
-const COMMIT_HELP = "the commit that it is about (default: a build's HEAD, or else the pull request's head)";
+const COMMIT_HELP =
+  "the commit that it is about (default: a build's or a CI job's HEAD, or else the pull request's head)";
 
 export function addEmit(program: Command, connect: Connect): void {
   const emit = program.command('emit').description('record evidence on an item');
@@ -28,10 +30,7 @@ export function addEmit(program: Command, connect: Connect): void {
   addArtifact(emit, connect);
   addCriteria(emit, connect);
   addFindings(emit, connect);
-  // In GitHub Actions the run's pull request names the item.
-  for (const option of emit.commands.flatMap(({ options }) => options)) {
-    if (option.long === '--item') option.makeOptionMandatory(!inActions());
-  }
+  emit.commands.forEach(addTargetOptions);
 }
 
 /** The hidden default subcommand, so that `emit unit-tests` takes any name, even `help`. */
@@ -42,18 +41,31 @@ function addResult(emit: Command, connect: Connect): void {
   itemCommand(emit, '(result) <name>', "record a check's result", { isDefault: true, hidden: true })
     .addOption(new Option('--result <result>', 'the result').choices(['pass', 'fail']).makeOptionMandatory())
     .option('--reason <text>', 'why')
+    .option('--link <url>', 'a page with the details, such as that of the CI run')
     .option('--commit <sha>', COMMIT_HELP)
-    .action(async (name: string, options: CommitOptions & { result: PassOrFail; reason?: string }) => {
-      const { result, reason } = options;
-      const item = options.item ?? (await itemOfRun(connect, options));
-      if (item === undefined) return;
-      const body = { name, result, reason, commit: commitOf(options) };
-      await connect(async (api) => {
-        body.commit ??= await defaultCommit(api, item);
-        await api.call('POST /v1/items/:item/results', { params: { item }, body });
-      });
-      print(options, { item, ...body }, () => `Recorded a ${result} for ${name} on item ${item}.`);
-    });
+    .action(
+      async (
+        name: string,
+        options: CommitOptions & { result: PassOrFail; reason?: string; link?: string },
+      ) => {
+        const { result, reason } = options;
+        const item = await targetItem(connect, options);
+        if (item === undefined) return;
+        const body = {
+          name,
+          result,
+          reason,
+          link: options.link || undefined,
+          commit: namedCommit(options.commit),
+        };
+        await connect(async (api) => {
+          body.commit ??= await defaultCommit(api, item);
+          const { warning } = await api.call('POST /v1/items/:item/results', { params: { item }, body });
+          if (warning) tell(`Warning: ${warning}`);
+        });
+        print(options, { item, ...body }, () => `Recorded a ${result} for ${name} on item ${item}.`);
+      },
+    );
 }
 
 function addArtifact(emit: Command, connect: Connect): void {
@@ -69,9 +81,15 @@ function addArtifact(emit: Command, connect: Connect): void {
       ) => {
         const { kind, caption } = options;
         checkArtifact(file);
-        const item = options.item ?? (await itemOfRun(connect, options));
+        const item = await targetItem(connect, options);
         if (item === undefined) return;
-        const query = { name: basename(file), kind, for: options.for, caption, commit: commitOf(options) };
+        const query = {
+          name: basename(file),
+          kind,
+          for: options.for,
+          caption,
+          commit: namedCommit(options.commit),
+        };
         const artifact = await connect(async (api) =>
           api.call('POST /v1/items/:item/artifacts', {
             params: { item },
@@ -86,9 +104,9 @@ function addArtifact(emit: Command, connect: Connect): void {
 
 function addCriteria(emit: Command, connect: Connect): void {
   itemCommand(emit, 'criteria <file>', "set the item's criteria from a JSON, YAML or Markdown list").action(
-    async (file: string, options: EmitOptions) => {
+    async (file: string, options: TargetOptions) => {
       const criteria = await (await import('../user-documents.ts')).readCriteria(file);
-      const item = options.item ?? (await itemOfRun(connect, options));
+      const item = await targetItem(connect, options);
       if (item === undefined) return;
       await connect((api) =>
         api.call('PUT /v1/items/:item/criteria', { params: { item }, body: { criteria } }),
@@ -103,8 +121,8 @@ function addCriteria(emit: Command, connect: Connect): void {
 }
 
 function addFindings(emit: Command, connect: Connect): void {
-  async function record(findings: Finding[], options: EmitOptions): Promise<void> {
-    const item = options.item ?? (await itemOfRun(connect, options));
+  async function record(findings: Finding[], options: TargetOptions): Promise<void> {
+    const item = await targetItem(connect, options);
     if (item === undefined) return;
     if (findings.length > 0) {
       await connect((api) =>
@@ -124,12 +142,12 @@ function addFindings(emit: Command, connect: Connect): void {
     .option('--file <path>', 'where')
     .option('--line <n>', 'on which line', wholeNumber(1, 2 ** 31 - 1))
     .option('--detail <text>', 'more about it')
-    .action(({ title, severity, file, line, detail, ...options }: EmitOptions & Finding) =>
+    .action(({ title, severity, file, line, detail, ...options }: TargetOptions & Finding) =>
       record([{ title, severity, file, line, detail }], options),
     );
 
   itemCommand(emit, 'findings <file>', 'record a JSON or YAML list of findings').action(
-    async (file: string, options: EmitOptions) =>
+    async (file: string, options: TargetOptions) =>
       record(await (await import('../user-documents.ts')).readFindings(file), options),
   );
 }
@@ -145,22 +163,4 @@ function checkArtifact(file: string): void {
     throw new UsageError(`${file} is not a regular file. Pack a folder into one file first.`);
   if (stats.size > MAX_ARTIFACT_BYTES)
     throw new UsageError(`${file} is larger than 100 MiB, the most for an artifact.`);
-}
-
-/** A build's evidence belongs to its `HEAD`, and a run's to its event's. Else the control plane decides. */
-function commitOf({ commit }: CommitOptions): string | undefined {
-  const revision = commit ?? (hasItemKey() ? 'HEAD' : inActions() ? runSubject().commit : undefined);
-  if (revision === undefined || /^[0-9a-f]{40}$/.test(revision)) return revision;
-  try {
-    const args = ['rev-parse', '--verify', '--quiet', '--end-of-options', `${revision}^{commit}`];
-    return execFileSync('git', args, { encoding: 'utf8', stdio: ['ignore', 'pipe', 'ignore'] }).trim();
-  } catch {
-    throw new UsageError(
-      `${revision} names no commit here. Run this in the checkout, or give --commit all 40 digits.`,
-    );
-  }
-}
-
-async function defaultCommit(api: Client, item: number): Promise<string | undefined> {
-  return (await import('../checkout-head.ts')).headOfOtherRepository(api, item);
 }

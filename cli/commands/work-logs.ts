@@ -5,7 +5,7 @@ import { hasEnded } from '../../shared/claims/status.ts';
 import type { Client } from '../../shared/client/client.ts';
 import { Failure, UsageError } from '../../shared/errors.ts';
 import type { Claim } from '../../shared/schemas/claims.ts';
-import { printable } from '../../shared/text.ts';
+import { printable, withoutColours } from '../../shared/text.ts';
 import type { Connect } from '../connection/connect.ts';
 import { itemCommand, type ItemOptions } from '../options.ts';
 import { print, tell } from '../output.ts';
@@ -94,9 +94,4 @@ async function* readLogs(
     if (final) return;
     await sleep(FOLLOW_MS);
   }
-}
-
-/** Test runners colour their output, and each code would otherwise show as a replacement character. */
-function withoutColours(text: string): string {
-  return text.replace(/\x1b\[[\d;]*[A-Za-z]/g, '').replace(/\r(?!\n)/g, '\n');
 }

@@ -80,14 +80,19 @@ function addOpenPr(work: Command, connect: Connect): void {
         print(
           options,
           opened,
-          () => `Pull request ${opened.url ?? opened.number}: ${opened.branch} into ${opened.base}`,
+          () =>
+            `${opened.url ? `Pull request ${opened.url}:` : 'Proposed the branch'} ${opened.branch} into ${opened.base}`,
         );
       },
     );
 }
 
 function addAccept(work: Command, connect: Connect): void {
-  itemCommand(work, 'accept <criterion>', 'accept a criterion without proof, until its text changes')
+  itemCommand(
+    work,
+    'accept <criterion>',
+    'accept a criterion without proof, or with build:outcome an unfinished build',
+  )
     .requiredOption('--reason <text>', 'why it needs none')
     .action(async (criterion: string, { item, reason, ...options }: ItemOptions & { reason: string }) => {
       const request = { params: { item }, body: { criterion, reason } };

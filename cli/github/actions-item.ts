@@ -1,15 +1,19 @@
 import { UsageError } from '../../shared/errors.ts';
 import { endpointFromEnvironment, type Connect } from '../connection/connect.ts';
 import { print, tell, type Printing } from '../output.ts';
-import { runSubject } from './actions-event.ts';
+import { runSubject, type RunSubject } from './actions-event.ts';
 
 /** The item of the run's pull request. Many a pull request has none, so that is a notice and no failure. */
-export async function itemOfRun(connect: Connect, options: Printing): Promise<number | undefined> {
+export async function itemOfRun(
+  connect: Connect,
+  options: Printing,
+  named?: RunSubject['pullRequest'],
+): Promise<number | undefined> {
   // An empty embedded stack would answer "no item" for every pull request.
   if (!endpointFromEnvironment()) {
     throw new UsageError("Expected OUTERLAYER_URL and OUTERLAYER_API_KEY. Set both in the step's env.");
   }
-  const query = runSubject().pullRequest;
+  const query = named ?? runSubject().pullRequest;
   const { item } = await connect((api) => api.call('GET /v1/pull-requests', { query }));
   if (item !== undefined) return item;
   const which = 'number' in query ? `pull request ${query.number}` : `a pull request at ${query.head}`;

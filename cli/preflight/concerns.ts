@@ -4,6 +4,8 @@ import { counted } from '../../shared/text.ts';
 
 export interface Prospect {
   checks: OutlinedCheck[];
+  /** The team has chosen to go without a judge of the criteria. */
+  judgeIsOff?: boolean | undefined;
   criteria: Criterion[];
   /** Why Claude Code cannot work on this host, each with its mend. */
   claudeProblems: string[];
@@ -21,9 +23,9 @@ export function concernsOf(prospect: Prospect): string[] {
 }
 
 /** A criterion that declares a proof has a row of its own. */
-function unjudged({ checks, criteria }: Prospect): string[] {
+function unjudged({ checks, judgeIsOff, criteria }: Prospect): string[] {
   const count = criteria.filter(({ proof }) => proof === undefined).length;
-  if (count === 0 || checks.some(({ judge }) => judge?.subjects === 'criteria')) return [];
+  if (count === 0 || judgeIsOff || checks.some(({ judge }) => judge?.subjects === 'criteria')) return [];
   return [
     `No check judges ${counted(count, 'criterion', 'criteria')} of this item. Run "outerlayer init" in the repository, and commit what it writes.`,
   ];

@@ -44,7 +44,7 @@ export class Preflight {
       tell('Warning: .outerlayer/ has uncommitted changes, which count for nothing. Commit them first.');
     }
     for (const sentence of submodules) tell(`Warning: ${sentence}`);
-    const concerns = concernsOf({ checks: outline.checks, criteria, claudeProblems: this.#claudeProblems });
+    const concerns = concernsOf({ ...outline, criteria, claudeProblems: this.#claudeProblems });
     for (const concern of concerns) tell(`Warning: ${concern}`);
     if (this.#stops && concerns.length > 0) {
       throw new UsageError(
@@ -53,7 +53,10 @@ export class Preflight {
     }
   }
 
-  #describe({ name }: Repository, { repository, branch, commit, checks, errors }: PolicyOutline): void {
+  #describe(
+    { name }: Repository,
+    { repository, branch, commit, checks, errors, warnings = [] }: PolicyOutline,
+  ): void {
     tell(`Sandbox: ${describeEnvironment(this.#environment)}`);
     const source = repository === name ? branch : `${branch} of ${repository}`;
     tell(`Checks at ${commit.slice(0, 12)} on ${source}:${checks.length === 0 ? ' none' : ''}`);
@@ -61,5 +64,6 @@ export class Preflight {
       tell(`  ${id}${conditional ? ' (where it applies)' : ''}: ${oneLine(asks)}`);
     }
     for (const error of errors) tell(`Policy error: ${error}`);
+    for (const warning of warnings) tell(`Policy warning: ${warning}`);
   }
 }

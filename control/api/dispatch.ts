@@ -14,6 +14,7 @@ import type { Call, Handlers } from './handler.ts';
 import { adminHandlers } from './handlers/admin.ts';
 import { automationHandlers } from './handlers/automations.ts';
 import { claimHandlers } from './handlers/claims.ts';
+import { contextHandlers } from './handlers/context.ts';
 import { evidenceHandlers } from './handlers/evidence.ts';
 import { hostHandlers } from './handlers/hosts.ts';
 import { itemHandlers } from './handlers/items.ts';
@@ -31,6 +32,7 @@ import { sessionHandlers } from './handlers/sessions.ts';
 const handlers: Handlers<RouteName> = {
   ...adminHandlers,
   ...automationHandlers,
+  ...contextHandlers,
   ...hostHandlers,
   ...itemHandlers,
   ...judgeHandlers,

@@ -1,4 +1,5 @@
 import { text } from 'node:stream/consumers';
+import { BUILD_OUTCOME } from '../../shared/evidence/build-outcome.ts';
 import type { Backlog } from '../../shared/schemas/amends.ts';
 import { cut } from '../../shared/text.ts';
 import { assess } from '../evidence/assess.ts';
@@ -18,7 +19,9 @@ export async function readBacklog(services: Services, claim: ClaimRow): Promise<
   const { db } = services;
   const { snapshot, evidence } = await assess(services, claim.item);
   const { requests, olderRequests } = await requestsOfClaim(db, claim.item, claim.id, MAX_REQUESTS);
-  const failing = evidence.rows.filter(({ id, state }) => state === 'fail' && id !== 'policy:error');
+  const failing = evidence.rows.filter(
+    ({ id, state }) => state === 'fail' && !['policy:error', BUILD_OUTCOME].includes(id),
+  );
   return {
     requests: requests.map((request) => ({ ...request, text: cut(request.text, MAX_REQUEST_LENGTH) })),
     olderRequests,

@@ -29,7 +29,7 @@ export async function chooseCheckouts(
 }
 
 async function checkoutOf(
-  { repository, reading, branch, found, open }: Sighting,
+  { repository, reading, branch, found, open, into }: Sighting,
   { primary, pushes }: { primary: boolean; pushes: boolean },
 ): Promise<ClaimRepository | Failed> {
   const isMissing = found.state === 'missing';
@@ -37,7 +37,7 @@ async function checkoutOf(
     name: repository.name,
     primary,
     defaultBranch: reading.defaultBranch,
-    base: reading.base,
+    base: into.commit,
     branch,
     found,
     openPullRequests: open.length,

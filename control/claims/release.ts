@@ -8,15 +8,17 @@ import { evidenceOf, ifReadable, readSources } from '../evidence/assess.ts';
 import { readSnapshot } from '../evidence/snapshot.ts';
 import { observe, saveObservation } from '../items/observe.ts';
 import { changeItem, type Services } from '../services.ts';
-import { planOf, readClaim, updateClaim } from '../store/claims.ts';
-import { subjectOf } from '../store/heads.ts';
+import { planOf, readClaim, repositoriesOfClaim, updateClaim } from '../store/claims.ts';
+import type { Tx } from '../store/database.ts';
+import { byRepository, headsOfItem, subjectOf } from '../store/heads.ts';
 import { saveVerdict } from '../store/items.ts';
 import { revokeKeys } from '../store/keys.ts';
 import { queueSignal } from '../store/outbox.ts';
 import { patchesOfItem } from '../store/patches.ts';
 import { disarmRequests } from '../store/requests.ts';
+import { stagesOfClaim } from '../store/stages.ts';
 import type { ClaimRow } from '../store/tables.ts';
-import { now } from '../store/values.ts';
+import { flag, now } from '../store/values.ts';
 
 /** The status changes last, so whoever sees that the claim has ended then reads its final evidence. */
 export async function release(services: Services, id: string, outcome: Outcome): Promise<void> {
@@ -31,7 +33,12 @@ export async function release(services: Services, id: string, outcome: Outcome):
     // A cancel closes pushes at once, so a failure that follows it is its doing.
     const final: Outcome = stored.cancelledAt === null ? outcome : { status: 'cancelled' };
     const code = final.status === 'failed' ? final.code : null;
-    await updateClaim(tx, id, { status: final.status, code, endedAt: now() });
+    await updateClaim(tx, id, {
+      status: final.status,
+      code,
+      endedAt: now(),
+      ...(await whatItLeft(tx, stored, final)),
+    });
     // A refusal uses up what the claim was started for, or the same amend would be refused for ever.
     if (stored.status === 'waiting') await disarmRequests(tx, item.id);
     const snapshot = await readSnapshot(tx, item.id);
@@ -58,6 +65,23 @@ export async function release(services: Services, id: string, outcome: Outcome):
   });
   if (ending)
     services.log.info({ ...ending, claim: id, queue: claim.queue, host: claim.host }, 'A claim ended');
+}
+
+async function whatItLeft(
+  tx: Tx,
+  { id, item }: ClaimRow,
+  { status }: Outcome,
+): Promise<Pick<ClaimRow, 'endHeads' | 'unfinished'>> {
+  const heads = byRepository(await headsOfItem(tx, item));
+  const endHeads = subjectOf(heads);
+  if (!(await stagesOfClaim(tx, id)).some(({ name }) => name === 'command'))
+    return { endHeads, unfinished: null };
+  if (status !== 'cancelled') return { endHeads, unfinished: flag(status === 'failed') };
+  const hasPushed = (await repositoriesOfClaim(tx, id)).some(
+    ({ name, start }) => (heads[name] ?? start) !== start,
+  );
+  // One that changed nothing leaves the word of the claim before it standing.
+  return { endHeads, unfinished: hasPushed ? 1 : null };
 }
 
 /** The claim loses its rights first, since the forge may be slow to answer. */

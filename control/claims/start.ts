@@ -21,6 +21,7 @@ import type { ItemRow } from '../store/tables.ts';
 import { now } from '../store/values.ts';
 import { millisecondsOf } from './advance.ts';
 import { chooseCheckouts } from './checkouts.ts';
+import { refuseDeletedBranch } from './deleted-branch.ts';
 
 export async function startClaim(services: Services, ref: ClaimRef, assignment: Assignment): Promise<Start> {
   const item = await readItem(services.db, itemId(ref));
@@ -57,6 +58,8 @@ async function begin(
       return refused(NOT_NEEDED, 'nothing waits on this amend any more.');
     }
     if ('status' in chosen) return chosen;
+    const deleted = await refuseDeletedBranch(tx, item, observation);
+    if (deleted) return deleted;
     const { repositories, leftOut } = chosen;
     await insertClaimRepositories(tx, ref.claim, repositories);
     for (const { name, start, base } of repositories) if (start === base) await forgetHead(tx, item, name);

@@ -1,8 +1,20 @@
 import mime from 'mime';
+import { isSourceFile } from '../../shared/judge/test-files.ts';
 import type { ArtifactKind } from '../../shared/schemas/evidence.ts';
 
 export function mediaTypeOf(name: string): string {
   return mime.getType(name) ?? 'application/octet-stream';
+}
+
+/** By the name, unless that is of no known type or of source code, as `.ts` is besides a video's. Then the content decides. */
+export async function mediaTypeOfUpload(name: string, content: () => AsyncIterable<Buffer>): Promise<string> {
+  const byName = mime.getType(name);
+  if (byName !== null && (byName.startsWith('text/') || !isSourceFile(name))) return byName;
+  for await (const start of content()) {
+    if (!start.includes(0)) return 'text/plain';
+    break;
+  }
+  return mediaTypeOf(name);
 }
 
 export function artifactKindOf(mediaType: string): ArtifactKind {

@@ -7,7 +7,7 @@ import type { Governance } from '../forges/governance.ts';
 import type { Report } from '../store/evidence.ts';
 import { byRepository, subjectOf } from '../store/heads.ts';
 import { criteriaOf, issueOf } from '../store/items.ts';
-import type { ClaimRow, HeadRow } from '../store/tables.ts';
+import type { ArtifactRow, ClaimRow, HeadRow } from '../store/tables.ts';
 import { sha256 } from '../store/values.ts';
 import { proposedHeads, type Snapshot } from './snapshot.ts';
 
@@ -23,9 +23,13 @@ export function factsOf(snapshot: Snapshot, policy: Governance, changedPaths: st
     commands,
     editsRecorded: commands !== null,
     results: resultFacts(snapshot, policy),
-    artifacts: artifacts.map(({ kind, criterion, recorder, commitId }) => {
-      return { kind, for: criterion ?? undefined, recorder, current: isAtHeads(commitId, heads) };
-    }),
+    artifacts: artifacts.map((artifact) => ({
+      kind: artifact.kind,
+      for: artifact.criterion ?? undefined,
+      recorder: artifact.recorder,
+      current: isAtHeads(artifact.commitId, heads),
+      ofCurrentBuild: isOfCurrentBuild(artifact, snapshot),
+    })),
     criteria: criteriaOf(item),
   };
 }
@@ -45,6 +49,15 @@ export function isAtHeads(commit: string | null, heads: HeadRow[]): boolean {
   return commit ? heads.some(({ head }) => head === commit) : heads.length === 0;
 }
 
+/** A build commits after it has emitted, so its artifact belongs to the heads that its claim ends with. */
+export function isOfCurrentBuild(
+  artifact: ArtifactRow,
+  { claims, heads }: Pick<Snapshot, 'claims' | 'heads'>,
+): boolean {
+  const claim = claims.find(({ id }) => id === artifact.claim);
+  return claim !== undefined && (!hasEnded(claim) || claim.endHeads === subjectOf(byRepository(heads)));
+}
+
 function resultFacts({ item, heads, results, acceptances }: Snapshot, policy: Governance): ResultFact[] {
   const criteria = criteriaOf(item);
   const allHeads = subjectOf(byRepository(heads));
@@ -60,7 +73,7 @@ function resultFacts({ item, heads, results, acceptances }: Snapshot, policy: Go
 }
 
 /** A request that was cancelled before any runner took it does not count as a claim. */
-function claimFact(claims: ClaimRow[]): Facts['claim'] {
+export function claimFact(claims: ClaimRow[]): Facts['claim'] {
   if (!claims.every(hasEnded)) return 'live';
   return claims.some(({ status, host }) => status !== 'cancelled' || host !== null) ? 'ended' : 'never';
 }

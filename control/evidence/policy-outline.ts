@@ -1,6 +1,6 @@
 import { posix } from 'node:path';
 import { MAX_DOCUMENT_BYTES } from '../../shared/documents/decode-text.ts';
-import type { Requirement, Validator } from '../../shared/policy/policy.ts';
+import type { FileProblem, Requirement, Validator } from '../../shared/policy/policy.ts';
 import type { PolicyOutline } from '../../shared/schemas/policy-outline.ts';
 import type { Services } from '../services.ts';
 import { governingCommit, policyAt, type FixedGoverning, type Governed } from './sources.ts';
@@ -37,8 +37,16 @@ export async function outlinePolicy(
         },
       };
     }),
-    errors: policy.errors.map(({ file, line, message }) => `${file}:${line}: ${message}`),
+    judgeIsOff: policy.validators.some(
+      ({ level, run }) => level === 'off' && run?.judge?.subjects === 'criteria',
+    ),
+    errors: policy.errors.map(inOneLine),
+    warnings: policy.warnings.map(inOneLine),
   };
+}
+
+function inOneLine({ file, line, message }: FileProblem): string {
+  return `${file}:${line}: ${message}`;
 }
 
 function asks({ run, require }: Validator): string {

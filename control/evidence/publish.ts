@@ -1,6 +1,7 @@
 import { hasCode } from '../../shared/errors.ts';
 import { renderComment } from '../../shared/evidence/comment.ts';
-import type { Verdict } from '../../shared/schemas/evidence.ts';
+import { headline } from '../../shared/evidence/headline.ts';
+import type { Evidence } from '../../shared/schemas/evidence.ts';
 import type { ItemRef } from '../../shared/temporal/contracts.ts';
 import { itemView } from '../items/views.ts';
 import type { Services } from '../services.ts';
@@ -21,9 +22,9 @@ export async function publishEvidence(services: Services, ref: ItemRef): Promise
   const pulls = assessment.snapshot.pulls.filter(({ state, comment }) => state === 'open' || !comment);
   if (pulls.length === 0) return;
   const body = renderComment(await itemView(db, assessment));
-  const { verdict } = assessment.evidence;
+  const { evidence } = assessment;
   const writes = pulls.map((pull) =>
-    publishOn(services, ref.factory, pull, { body, verdict }).catch((error: unknown) => {
+    publishOn(services, ref.factory, pull, { body, evidence }).catch((error: unknown) => {
       // No retry mends these. The watch publishes again once the repository is back.
       if (!hasCode(error, 'repository_not_linked', 'installation_suspended')) throw error;
     }),
@@ -38,15 +39,15 @@ async function publishOn(
   { db, forge, github }: Services,
   factory: string,
   pull: PullRequestRow,
-  { body, verdict }: { body: string; verdict: Verdict },
+  { body, evidence }: { body: string; evidence: Evidence },
 ): Promise<void> {
   const repository = await readRepository(db, factory, pull.repository);
   const isOnGitHub = repository.forge === 'github';
-  const status = `${pull.head} ${verdict}`;
+  const status = `${pull.head} ${headline(evidence)}`;
   if (isOnGitHub && pull.comment !== body) await saveComment(db, pull, null);
   if (isOnGitHub && github?.app.settings.commitStatus && pull.status !== status) {
     await saveStatus(db, pull, null);
-    await github.forge.writeStatus(repository, pull.head, verdict);
+    await github.forge.writeStatus(repository, pull.head, evidence);
     await saveStatus(db, pull, status);
   }
   if (pull.comment === body) return;

@@ -7,7 +7,11 @@ import { readRepository } from '../store/repositories.ts';
 import type { ClaimRow, ItemRow, RepositoryRow } from '../store/tables.ts';
 import { proposedHeads, type Snapshot } from './snapshot.ts';
 
-export type Governed = Pick<ItemRow, 'factory' | 'repository'>;
+export interface Governed extends Pick<ItemRow, 'factory' | 'repository'> {
+  /** The base of its pull request in its own repository. */
+  target?: { branch: string; commit: string } | undefined;
+}
+
 export type FixedGoverning = Pick<ClaimRow, 'governingRepository' | 'governingCommit'>;
 
 /** The validators that govern an item, or one claim of it. */
@@ -19,12 +23,22 @@ export async function readPolicy(
   return policyAt(services, await governingCommit(services.db, item, claim));
 }
 
+export function mergeTargetOf({ item, pulls, heads }: Snapshot): Governed['target'] {
+  const pull = pulls.findLast(
+    ({ repository, state }) => repository === item.repository && state !== 'closed',
+  );
+  const head = heads.find(({ repository }) => repository === item.repository);
+  return pull && head && (pull.state === 'open' || pull.head === head.head)
+    ? { branch: pull.base, commit: head.base }
+    : undefined;
+}
+
 interface GoverningCommit {
   repository: RepositoryRow;
   commit: string;
 }
 
-/** The one that `claim` fixed, or else the default branch, as last read, of the repository that governs the item. */
+/** The one that `claim` fixed, or else the governing repository's default branch, the pull request's base or the item's default branch, as last read. */
 export async function governingCommit(
   db: Db,
   item: Governed,
@@ -43,8 +57,12 @@ export async function governingCommit(
       `The governing repository ${governing.name} cannot be read, so the checks are unknown. Restore access to it.`,
     );
   }
-  const repository = governing ?? own;
-  return { repository, commit: repository.base };
+  if (governing) return { repository: governing, commit: governing.base };
+  const { target } = item;
+  return {
+    repository: own,
+    commit: target && target.branch !== own.defaultBranch ? target.commit : own.base,
+  };
 }
 
 export function policyAt(services: Services, { repository, commit }: GoverningCommit): Promise<Governance> {
@@ -71,7 +89,7 @@ export async function readChangedPaths(services: Services, snapshot: Snapshot): 
 }
 
 /** Fetches only when the mirror cannot answer, as when another control plane stored the commit. */
-async function fromMirror<Answer>(
+export async function fromMirror<Answer>(
   { forge }: Services,
   repository: RepositoryRow,
   ask: () => Promise<Answer>,

@@ -1,7 +1,7 @@
 import { isFromFork } from '../../shared/claims/naming.ts';
 import { Refusal } from '../../shared/errors.ts';
 import type { Access, AccessKind } from '../../shared/schemas/claims.ts';
-import type { Verdict } from '../../shared/schemas/evidence.ts';
+import type { Evidence } from '../../shared/schemas/evidence.ts';
 import { cloneUrl } from '../github/address.ts';
 import type { GitHubApp, Session } from '../github/app.ts';
 import { writeStatus } from '../github/checks.ts';
@@ -69,8 +69,8 @@ export class GitHubForge implements Forge {
     await this.#app.with(origin, 'control', (session) => writeEvidence(session, login, number, body));
   }
 
-  writeStatus(origin: Origin, commit: string, verdict: Verdict): Promise<void> {
-    return this.#app.with(origin, 'control', (session) => writeStatus(session, commit, verdict));
+  writeStatus(origin: Origin, commit: string, evidence: Evidence): Promise<void> {
+    return this.#app.with(origin, 'control', (session) => writeStatus(session, commit, evidence));
   }
 
   async findPullRequest(origin: Origin, number: number): Promise<OpenedPullRequest> {

@@ -1,18 +1,23 @@
-import type { Verdict } from '../../shared/schemas/evidence.ts';
+import { headline } from '../../shared/evidence/headline.ts';
+import { cut } from '../../shared/text.ts';
+import type { Evidence } from '../../shared/schemas/evidence.ts';
 import type { ForgeCheck } from '../../shared/schemas/items.ts';
 import type { Session } from './app.ts';
 
 const OWN_CONTEXT = 'outerlayer/evidence';
-const STATUSES = {
-  pass: { state: 'success', description: 'The evidence passes.' },
-  flag: { state: 'failure', description: 'The evidence is flagged. See the evidence comment.' },
-  waiting: { state: 'pending', description: 'The evidence is not complete yet.' },
-} as const;
+const STATES = { pass: 'success', flag: 'failure', waiting: 'pending' } as const;
+const MAX_DESCRIPTION_LENGTH = 140;
 /** Those that branch protection lets through. */
 const PASSING = ['success', 'neutral', 'skipped'];
 
-export async function writeStatus({ client, at }: Session, sha: string, verdict: Verdict): Promise<void> {
-  const status = { ...at, sha, context: OWN_CONTEXT, ...STATUSES[verdict] };
+export async function writeStatus({ client, at }: Session, sha: string, evidence: Evidence): Promise<void> {
+  const status = {
+    ...at,
+    sha,
+    context: OWN_CONTEXT,
+    state: STATES[evidence.verdict],
+    description: cut(headline(evidence), MAX_DESCRIPTION_LENGTH),
+  };
   await client.request('POST /repos/{owner}/{repo}/statuses/{sha}', status);
 }
 

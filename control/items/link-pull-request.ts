@@ -14,7 +14,12 @@ import { insertRequests, type NewRequest } from '../store/requests.ts';
 import type { ItemRow, PullRequestRow, RepositoryRow } from '../store/tables.ts';
 import { noCommits, notPushed } from './open-pull-request.ts';
 
-export type LinkRequest = { repository: string; number?: number | undefined; branch?: string | undefined };
+export type LinkRequest = {
+  repository: string;
+  number?: number | undefined;
+  branch?: string | undefined;
+  base?: string | undefined;
+};
 
 interface Found {
   pull: OpenedPullRequest;
@@ -79,15 +84,18 @@ async function findBranch(
   { forge, mirrors }: Services,
   { title, body }: ItemRow,
   repository: RepositoryRow,
-  { branch }: LinkRequest,
+  { branch, base: named }: LinkRequest,
 ): Promise<Found> {
   if (branch === undefined)
     throw new Refusal(400, 'bad_request', `${repository.name} is plain git. Name a branch with --branch.`);
   const reading = await readForge(forge, repository).catch(refuseUnreadable);
   const head = reading.heads.get(branch);
   if (head === undefined) throw notPushed(repository.name, branch);
-  if (await mirrors.isMerged(repository, reading.base, head)) throw noCommits(branch, reading.defaultBranch);
-  const draft = { branch, base: reading.defaultBranch, head, title, body, given: {} };
+  const base = named ?? reading.defaultBranch;
+  const baseHead = reading.heads.get(base);
+  if (baseHead === undefined) throw notPushed(repository.name, base);
+  if (await mirrors.isMerged(repository, baseHead, head)) throw noCommits(branch, base);
+  const draft = { branch, base, head, title, body, given: {} };
   return { pull: await forge.openPullRequest(reading, draft), earlier: [] };
 }
 

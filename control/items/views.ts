@@ -1,26 +1,29 @@
+import { headline } from '../../shared/evidence/headline.ts';
 import type { Claim } from '../../shared/schemas/claims.ts';
 import type { Artifact, Item } from '../../shared/schemas/items.ts';
 import type { Assessment } from '../evidence/assess.ts';
 import { readSpending } from '../evidence/cost.ts';
-import { isAtHeads } from '../evidence/facts.ts';
+import { isAtHeads, isOfCurrentBuild } from '../evidence/facts.ts';
+import type { Snapshot } from '../evidence/snapshot.ts';
 import type { Db } from '../store/database.ts';
 import { findingsOfItem } from '../store/evidence.ts';
 import { readFactory } from '../store/factories.ts';
-import { criteriaOf, issueOf, itemSummary } from '../store/items.ts';
+import { criteriaOf, isMerged, issueOf, itemSummary } from '../store/items.ts';
 import { patchesOfItem } from '../store/patches.ts';
 import { pullRequestView } from '../store/pull-requests.ts';
 import { stagesOfClaim } from '../store/stages.ts';
-import type { ArtifactRow, ClaimRow, HeadRow, ItemRow } from '../store/tables.ts';
+import type { ArtifactRow, ClaimRow, ItemRow } from '../store/tables.ts';
 
 export async function itemView(
   db: Db,
   { snapshot, evidence, url }: Omit<Assessment, 'sources'>,
 ): Promise<Item> {
-  const { item, claims, heads, pulls, artifacts } = snapshot;
+  const { item, claims, pulls, artifacts } = snapshot;
   const patches = await patchesOfItem(db, item.id);
   return {
-    ...itemSummary(item),
+    ...itemSummary(item, pulls.some(({ state }) => state === 'merged') && (await isMerged(db, item.id))),
     ...evidence,
+    headline: headline(evidence),
     factory: (await readFactory(db, item.factory)).name,
     url,
     body: item.body,
@@ -30,7 +33,7 @@ export async function itemView(
     pullRequests: pulls.map(pullRequestView),
     claims: await Promise.all(claims.map((claim) => claimView(db, item, claim))),
     ...(await readSpending(db, item.id)),
-    artifacts: artifacts.map((artifact) => artifactView(artifact, heads)),
+    artifacts: artifacts.map((artifact) => artifactView(artifact, snapshot)),
     patches: patches.length > 0 ? patches : undefined,
     findings: await findingsOfItem(db, item.id),
   };
@@ -58,8 +61,13 @@ export async function claimView(db: Db, item: ItemRow, claim: ClaimRow): Promise
   };
 }
 
-export function artifactView(artifact: ArtifactRow, heads: HeadRow[]): Artifact {
+export function artifactView(
+  artifact: ArtifactRow,
+  snapshot: Pick<Snapshot, 'item' | 'claims' | 'heads'>,
+): Artifact {
   const { id, name, kind, mediaType, bytes, recorder, commitId } = artifact;
+  const isProof = (): boolean =>
+    criteriaOf(snapshot.item).some((one) => one.id === artifact.criterion && one.proof === kind);
   return {
     id,
     name,
@@ -70,6 +78,6 @@ export function artifactView(artifact: ArtifactRow, heads: HeadRow[]): Artifact 
     caption: artifact.caption ?? undefined,
     commit: commitId ?? undefined,
     recorder,
-    current: isAtHeads(commitId, heads),
+    current: isAtHeads(commitId, snapshot.heads) || (isOfCurrentBuild(artifact, snapshot) && !isProof()),
   };
 }

@@ -66,6 +66,7 @@ export async function concludeJudge(services: Services, ref: ClaimRef, name: str
       ...file,
       criterion: null,
       caption: null,
+      claim: null,
       commitId: commit,
       recorder: 'runner',
     });

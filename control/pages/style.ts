@@ -49,6 +49,7 @@ nav a[aria-current=true] { color: var(--text); font-weight: 600; }
 .verdict.flag { border-left-color: var(--bad); }
 .notes { color: var(--faint); font-size: .875rem; }
 .prose { white-space: pre-wrap; unicode-bidi: isolate; }
+.output { margin: .5rem 0; padding: .5rem .75rem; border: 1px solid var(--line); border-radius: 6px; font-size: .8125rem; overflow-x: auto; }
 .entry { display: flex; align-items: baseline; gap: .75rem; padding-top: .5rem; }
 .entry > :last-child { flex: 1; min-width: 0; }
 .flush > .entry { padding: .75rem 1rem; }

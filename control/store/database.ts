@@ -12,6 +12,7 @@ import { Failure, messageOf } from '../../shared/errors.ts';
 import { openSqliteFile } from '../../shared/system/sqlite.ts';
 import * as first from './migrations/001-first.ts';
 import * as patchesAndScope from './migrations/002-patches-and-scope.ts';
+import * as buildOutcome from './migrations/003-build-outcome.ts';
 import type { Tables } from './tables.ts';
 
 export type Db = Kysely<Tables>;
@@ -22,7 +23,11 @@ export type Db = Kysely<Tables>;
  */
 export type Tx = Transaction<Tables>;
 
-const MIGRATIONS = { '001-first': first, '002-patches-and-scope': patchesAndScope };
+const MIGRATIONS = {
+  '001-first': first,
+  '002-patches-and-scope': patchesAndScope,
+  '003-build-outcome': buildOutcome,
+};
 
 export async function openSqlite(file: string): Promise<Db> {
   const database = openSqliteFile(file);

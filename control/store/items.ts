@@ -1,3 +1,4 @@
+import { sql } from 'kysely';
 import type { Criterion, Verdict } from '../../shared/schemas/evidence.ts';
 import type { Issue, ItemSummary } from '../../shared/schemas/items.ts';
 import type { Overrides } from '../../shared/schemas/settings.ts';
@@ -20,6 +21,13 @@ export interface NewItem {
 }
 
 const SUMMARY_COLUMNS = ['number', 'title', 'repository', 'state', 'verdict', 'createdAt'] as const;
+
+/** Some work of the item is merged, and no more is proposed or under way. It can still be built again. */
+const IS_MERGED = sql<number>`case
+  when exists (select 1 from pull_requests where item = items.id and state = 'merged')
+    and not exists (select 1 from pull_requests where item = items.id and state = 'open')
+    and not exists (select 1 from claims where item = items.id and ended_at is null)
+  then 1 else 0 end`.as('merged');
 
 export function itemId({ factory, item }: ItemRef): string {
   return `${factory}/${item}`;
@@ -110,11 +118,32 @@ export async function saveVerdict(db: Db, item: ItemRow, verdict: Verdict): Prom
 }
 
 export function listItems(db: Db, factory: string, page: PageRequest): Promise<Page<ItemSummary>> {
-  const items = db.selectFrom('items').select(SUMMARY_COLUMNS).where('factory', '=', factory);
-  return readPage(items, { column: 'number', type: 'integer', direction: 'desc' }, page, itemSummary);
+  const items = db
+    .selectFrom('items')
+    .select(SUMMARY_COLUMNS)
+    .select(IS_MERGED)
+    .where('factory', '=', factory);
+  return readPage(items, { column: 'number', type: 'integer', direction: 'desc' }, page, (row) =>
+    itemSummary(row, Number(row.merged) === 1),
+  );
 }
 
-export function itemSummary(row: Pick<ItemRow, (typeof SUMMARY_COLUMNS)[number]>): ItemSummary {
+export async function isMerged(db: Db, id: string): Promise<boolean> {
+  const row = await db.selectFrom('items').select(IS_MERGED).where('id', '=', id).executeTakeFirst();
+  return Number(row?.merged) === 1;
+}
+
+export function itemSummary(
+  row: Pick<ItemRow, (typeof SUMMARY_COLUMNS)[number]>,
+  merged: boolean,
+): ItemSummary {
   const { number, title, repository, state, verdict, createdAt } = row;
-  return { item: number, title, repository, state, verdict, createdAt };
+  return {
+    item: number,
+    title,
+    repository,
+    state: state === 'open' && merged ? 'merged' : state,
+    verdict,
+    createdAt,
+  };
 }

@@ -19,3 +19,15 @@ export function stagesOfClaim(db: Db, claim: string): Promise<StageEntry[]> {
     .orderBy('revision')
     .execute();
 }
+
+/** The revision at which each of the item's agents began, oldest first. */
+export async function agentStarts(db: Db, item: string): Promise<number[]> {
+  const rows = await db
+    .selectFrom('stages')
+    .innerJoin('claims', 'claims.id', 'stages.claim')
+    .select('stages.revision')
+    .where((row) => row.and({ 'claims.item': item, 'stages.name': 'command' }))
+    .orderBy('stages.revision')
+    .execute();
+  return rows.map(({ revision }) => revision);
+}

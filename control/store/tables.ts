@@ -46,7 +46,7 @@ export interface ItemRow {
   alone: Flag;
   otherRepositories: Json | null;
   overrides: Json;
-  state: Item['state'];
+  state: 'open' | 'closed';
   /** Raised by each write to the item. The item's other records are ordered by the revision that made them. */
   revision: number;
   verdict: Verdict;
@@ -109,6 +109,12 @@ export interface ClaimRow {
   waitingFor: string | null;
   /** Why the proofs stage left proofs unrecorded. */
   proofsCause: string | null;
+  /** The item's heads when it was released, as `subjectOf` gives them. */
+  endHeads: string | null;
+  /** Set at its release if it ran an agent: whether it failed, or was cancelled after it had pushed. */
+  unfinished: Flag | null;
+  /** A member's word that what it left is good, though it is unfinished. */
+  acceptance: Json | null;
   keyExpiresAt: Time | null;
   cancelledAt: Time | null;
   createdAt: Time;
@@ -152,6 +158,8 @@ export interface ArtifactRow {
   criterion: string | null;
   caption: string | null;
   commitId: string | null;
+  /** The claim whose item key recorded it. */
+  claim: string | null;
   /** When retention removed its bytes. */
   removedAt: Time | null;
   recorder: Recorder;

@@ -9,6 +9,7 @@ import {
   Criteria,
   CriterionId,
   Finding,
+  Link,
   PassOrFail,
 } from '../schemas/evidence.ts';
 import { Artifact, Comment, Item, ItemSummary, PullRequest } from '../schemas/items.ts';
@@ -137,10 +138,14 @@ export const itemRoutes = {
       name: CheckName,
       result: PassOrFail,
       reason: z.string().max(2000).optional(),
+      link: Link.optional(),
       commit: Commit.optional(),
       items: CheckItems.optional(),
     }),
-    reply: Done,
+    reply: z.object({
+      /** Why the result does not count, or not yet. */
+      warning: z.string().optional(),
+    }),
   },
   'POST /v1/items/:item/artifacts': {
     summary: 'Upload an artifact',

@@ -14,6 +14,8 @@ export const linkRoutes = {
         repository: RepositoryName,
         number: z.int32().positive().optional(),
         branch: z.string().min(1).max(1000).optional(),
+        /** On plain git, the branch that it is to be merged into, if that is not the default one. */
+        base: z.string().min(1).max(1000).optional(),
       })
       .refine(
         ({ number, branch }) => (number === undefined) !== (branch === undefined),

@@ -8,7 +8,8 @@ export const pullLookupRoutes = {
     permission: 'items.read',
     query: z
       .strictObject({
-        repository: RepositoryName,
+        /** Without it, the pull request must be the only one of its number in the factory. */
+        repository: RepositoryName.optional(),
         number: z.coerce.number<number>().pipe(z.int32().min(1)).optional(),
         /** A head commit, or the branch of an open pull request. */
         head: z.string().min(1).max(1000).optional(),

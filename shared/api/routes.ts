@@ -1,5 +1,6 @@
 import { adminRoutes } from './admin-routes.ts';
 import { automationRoutes } from './automation-routes.ts';
+import { contextRoutes } from './context-routes.ts';
 import { hostRoutes } from './host-routes.ts';
 import { itemRoutes } from './item-routes.ts';
 import { judgeRoutes } from './judge-routes.ts';
@@ -16,6 +17,7 @@ import { sessionRoutes } from './session-routes.ts';
 export const routes = {
   ...adminRoutes,
   ...automationRoutes,
+  ...contextRoutes,
   ...hostRoutes,
   ...itemRoutes,
   ...judgeRoutes,

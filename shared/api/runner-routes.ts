@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { MAX_PROOFS_CAUSE_LENGTH } from '../limits.ts';
+import { MAX_OUTPUT_END_LENGTH, MAX_PROOFS_CAUSE_LENGTH } from '../limits.ts';
 import { Name, RepositoryName } from '../schemas/accounts.ts';
 import { Access, AccessKind, Order, Plan, StageEntry } from '../schemas/claims.ts';
 import { CheckItems, CheckName, PassOrFail } from '../schemas/evidence.ts';
@@ -87,6 +87,11 @@ export const runnerRoutes = {
       code: z.string().max(40).optional(),
       reason: z.string().max(2000).optional(),
       log: z.string().max(100).optional(),
+      // A character can take two UTF-16 units.
+      output: z
+        .string()
+        .max(2 * MAX_OUTPUT_END_LENGTH)
+        .optional(),
       items: CheckItems.optional(),
     }),
     reply: Done,

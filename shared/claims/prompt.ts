@@ -6,6 +6,8 @@ import type { OutlinedCheck } from '../schemas/policy-outline.ts';
 import { backlogSection } from './backlog-section.ts';
 import { quoted, QUOTING_NOTE } from './quote.ts';
 
+const MAX_INSTRUCTIONS_LENGTH = 32_000;
+
 const PROOFS = `## Proofs
 
 A criterion marked \`(proof: <kind>)\` needs a recording. After you finish, the runner makes it at your last pushed
@@ -46,6 +48,15 @@ export interface EarlierWork {
   isApplied: boolean;
 }
 
+/** What the factory's governing repository gives its agents. */
+export interface ContextSummary {
+  repository: string;
+  /** Its path in the sandbox. */
+  folder: string;
+  instructions: string | undefined;
+  skills: string[];
+}
+
 export interface Workplace {
   /** Those that are checked out. */
   repositories: ClaimRepository[];
@@ -53,6 +64,7 @@ export interface Workplace {
   /** What could not be set up. */
   notes: string[];
   earlierWork: EarlierWork[];
+  context: ContextSummary | undefined;
 }
 
 /** What the agent is asked to do: the file that `OUTERLAYER_PROMPT_FILE` names. */
@@ -66,6 +78,7 @@ export function buildPrompt(item: Item, checks: OutlinedCheck[], backlog: Backlo
     item.criteria.some(({ proof }) => proof) ? PROOFS : '',
     earlierWorkSection(place.earlierWork),
     placeSection(place),
+    place.context ? contextSection(place.context) : '',
     STEPS,
   ];
   return `${sections.filter((section) => section !== '').join('\n\n')}\n`;
@@ -87,7 +100,7 @@ function checksSection(checks: OutlinedCheck[]): string {
   );
   return [
     '## Checks',
-    'These judge your pushed commit. They come from `.outerlayer/validators/` on the default branch, so editing them here changes nothing.',
+    'These judge your pushed commit. They come from `.outerlayer/validators/` on the branch that governs this item, so editing them here changes nothing.',
     quoted(lines.join('\n')),
   ].join('\n\n');
 }
@@ -104,6 +117,22 @@ function earlierWorkSection(earlierWork: EarlierWork[]): string {
     'An earlier build of this item left work behind, which may be unfinished. Read it first. Commit what is of use, and remove the rest.',
     lines.join('\n'),
   ].join('\n\n');
+}
+
+/** The team's own instructions are not fenced, since they do say how to work. */
+function contextSection({ repository, folder, instructions, skills }: ContextSummary): string {
+  const paths = skills.map((name) => `- \`${folder}/skills/${name}/SKILL.md\``).join('\n');
+  return [
+    "## The factory's instructions",
+    `These come from ${repository}, and hold in every repository. They are read-only, in \`${folder}\`.`,
+    instructions &&
+      (instructions.length > MAX_INSTRUCTIONS_LENGTH
+        ? `Read \`${folder}/AGENTS.md\` first.`
+        : instructions.trim()),
+    paths && `Use these skills where they apply:\n\n${paths}`,
+  ]
+    .filter(Boolean)
+    .join('\n\n');
 }
 
 function placeSection({ repositories, reach, notes }: Workplace): string {

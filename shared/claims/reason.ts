@@ -1,8 +1,10 @@
-import { MAX_REASON_LENGTH } from '../schemas/claims.ts';
+import type { Claim } from '../schemas/claims.ts';
 import type { Evidence } from '../schemas/evidence.ts';
 import type { Outcome } from '../temporal/contracts.ts';
 import type { Patch } from '../schemas/items.ts';
 import { counted, cut, oneLine, printable } from '../text.ts';
+
+export const MAX_REASON_LENGTH = 200;
 
 /** The room that the list of checks keeps beside a long cause. */
 const MIN_LISTING_LENGTH = 80;
@@ -31,11 +33,20 @@ export function withPatches(reason: string, item: number, patches: Patch[]): str
 
 export const CANCELLED_REASON = 'The claim was cancelled.';
 
+/** A claim's reason, unless that speaks of checks whose results have changed since. */
+export function standingReason({ status, reason }: Claim, evidence: Evidence): string | undefined {
+  if (status !== 'succeeded') return reason;
+  return reason?.startsWith(checksReason(evidence, null).replace(/\.$/, '')) ? reason : undefined;
+}
+
 function checksReason({ verdict, rows }: Evidence, proofsCause: string | null): string {
-  if (rows.length === 0)
-    return verdict === 'waiting' ? 'The validators could not be read.' : 'No check applies.';
+  if (rows.some(({ code }) => code === 'no_pull_request')) return 'The command exited 0, but made no commit.';
+  if (rows.some(({ code }) => code === 'unreadable')) return 'The validators could not be read.';
+  if (rows.length === 0) return 'No check applies.';
   const ids = rows.filter(({ state }) => state !== 'pass').map(({ id }) => id);
   if (ids.length === 0) return 'Every check passes.';
+  if (verdict === 'pass')
+    return cut(`The verdict is pass. At level info, or not checkable: ${ids.join(', ')}`, MAX_REASON_LENGTH);
   // Someone may have attached the proofs since the stage.
   if (proofsCause === null || !ids.some((id) => id.startsWith('proof:')))
     return listingWithin(ids, MAX_REASON_LENGTH);

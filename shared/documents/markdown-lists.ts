@@ -1,5 +1,5 @@
 import { fromMarkdown } from 'mdast-util-from-markdown';
-import { oneLine } from '../text.ts';
+import { oneLine, withoutColours } from '../text.ts';
 
 type Block = ReturnType<typeof fromMarkdown>['children'][number];
 type List = Extract<Block, { type: 'list' }>;
@@ -30,6 +30,8 @@ const BLOCKS_ONLY = {
 };
 
 const CHECK_BOX = /^\[([ xX]?)\](?: |$)/;
+/** One that is never closed takes in the rest of the page, which its author did not mean. */
+const CLOSED_FENCE = /^\s*(```|~~~).*\n[ >]*\1[`~]*\s*$/s;
 const COMMENT = /<!--.*?(?:-->|$)/gs;
 const SAYS_CRITERIA = /\bcriteri(?:a|on)\b/i;
 
@@ -38,8 +40,10 @@ const LABEL = /^(?:(\*\*|__).{1,80}\1:?|.{1,80}:|(?:\w+ )?criteria)$/i;
 const LABEL_DEPTH = 7;
 
 export function readPage(typed: string): Page {
-  // A word processor's bullets, and a check box with no space before it.
-  const source = typed.replace(/^([ \t]*)(?:[•◦▪‣●○·–][ \t]+|[-*](?=\[[ xX]?\]))/gm, '$1- ');
+  // What pasting leaves before an item: colours, invisible characters, a word processor's bullets, a box with no space.
+  const source = withoutColours(typed)
+    .replace(/^[\u200b\u2060\ufeff]+/gm, '')
+    .replace(/^([ \t]*)(?:[•◦▪‣●○·–][ \t]+|[-*](?=\[[ xX]?\]))/gm, '$1- ');
   const page: Page = { parts: [], hasHeading: false };
   let headingDepth: number | undefined;
   let isInner = false;
@@ -57,7 +61,7 @@ export function readPage(typed: string): Page {
       continue;
     }
     const text = sourceOf([block], source);
-    if (block.type === 'code' && /^\s*(```|~~~)/.test(text)) continue;
+    if (block.type === 'code' && CLOSED_FENCE.test(text)) continue;
     const lines = text.replace(COMMENT, (comment) => comment.replace(/[^\n]/g, '')).split('\n');
     if (block.type === 'heading') {
       isInner = false;

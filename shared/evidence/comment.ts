@@ -1,7 +1,7 @@
 import type { Item } from '../schemas/items.ts';
 import { counted } from '../text.ts';
 import { headline } from './headline.ts';
-import { markdownOf } from './markdown.ts';
+import { codeBlock, markdownOf } from './markdown.ts';
 import { type Entry, outline } from './outline.ts';
 
 /** The comment's first line, by which it is found again. */
@@ -55,11 +55,17 @@ function fitting(entries: Entry[], length: number): Map<Entry, string> {
   return shown;
 }
 
-function listItem({ subject, state, line, details }: Entry): string {
+function listItem({ subject, state, line, details, output = [], link }: Entry): string {
   const indent = subject === 'failing item' ? '  ' : '';
   const first = `${indent}- ${state ? `${ICONS[state]} ` : ''}${markdownOf(line)}`;
   // Two spaces make a line break on every forge.
-  return [first, ...details.map(markdownOf).filter(Boolean)].join(`  \n${indent}  `);
+  const lines = [
+    first,
+    ...details.map(markdownOf),
+    link && `[Details](<${link.replace(/[<>\\\s]/g, encodeURIComponent)}>)`,
+  ];
+  const block = output.length > 0 ? codeBlock(output).map((one) => `\n${indent}  ${one}`) : [];
+  return lines.filter(Boolean).join(`  \n${indent}  `) + block.join('');
 }
 
 function describe(entries: Entry[]): string {

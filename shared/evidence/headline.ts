@@ -1,15 +1,18 @@
 import type { Evidence, Row } from '../schemas/evidence.ts';
 import { counted } from '../text.ts';
+import { BUILD_OUTCOME } from './build-outcome.ts';
 
 const VERDICTS = { pass: 'Pass', flag: 'Flagged', waiting: 'Waiting' };
 
 /** The verdict and what it rests on, such as `Flagged: 1 check failed, 2 passed, 1 not checkable`. */
-export function headline({ verdict, rows }: Evidence): string {
-  if (rows.length === 0) {
+export function headline({ verdict, rows: all }: Evidence): string {
+  if (all.length === 0) {
     const why =
       verdict === 'waiting' ? 'no check has a row yet' : 'no check applies, so nothing was verified';
     return `${VERDICTS[verdict]}: ${why}`;
   }
+  const build = all.find(({ id, state }) => id === BUILD_OUTCOME && state !== 'pass');
+  const rows = all.filter((row) => row !== build);
   const groups: [string, (row: Row) => boolean][] = [
     ['failed', ({ state, level }) => state === 'fail' && level === 'warn'],
     ['waiting', ({ state }) => state === 'waiting'],
@@ -21,5 +24,10 @@ export function headline({ verdict, rows }: Evidence): string {
     .map(([label, belongs]) => ({ label, count: rows.filter(belongs).length }))
     .filter(({ count }) => count > 0)
     .map(({ label, count }, index) => `${index === 0 ? counted(count, 'check') : count} ${label}`);
-  return `${VERDICTS[verdict]}: ${counts.join(', ')}`;
+  return `${VERDICTS[verdict]}: ${[build && aboutBuild(build), counts.join(', ')].filter(Boolean).join('; ')}`;
+}
+
+function aboutBuild({ code, state }: Row): string {
+  if (code === 'unfinished') return 'the newest build did not finish';
+  return state === 'waiting' ? 'no change is proposed yet' : 'no change is proposed';
 }

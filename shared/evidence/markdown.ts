@@ -15,12 +15,22 @@ export function markdownOf(line: Line): string {
     .replace(/^(\d+)([.)])/, '$1\\$2');
 }
 
+/** The lines in a fence that none of them can close. */
+export function codeBlock(lines: string[]): string[] {
+  const fence = '`'.repeat(Math.max(3, longestBackticks(lines.join('\n')) + 1));
+  return [`${fence}text`, ...lines, fence];
+}
+
+function longestBackticks(text: string): number {
+  return Math.max(0, ...(text.match(/`+/g) ?? []).map((run) => run.length));
+}
+
 function inertWord(word: string): string {
   return ACTIVE_WORD.test(word) ? codeSpan(word) : word.replace(/[\\`*_[\]<>|~&#]/g, '\\$&');
 }
 
 function codeSpan(text: string): string {
-  const longest = Math.max(0, ...(text.match(/`+/g) ?? []).map((run) => run.length));
+  const longest = longestBackticks(text);
   const fence = '`'.repeat(longest + 1);
   return longest === 0 ? fence + text + fence : `${fence} ${text} ${fence}`;
 }

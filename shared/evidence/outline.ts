@@ -1,11 +1,14 @@
 import type { CheckItem, Criterion, Row } from '../schemas/evidence.ts';
-import type { Artifact, Item } from '../schemas/items.ts';
+import type { Artifact, Item, Patch } from '../schemas/items.ts';
 import { counted, cut, oneLine, printable, shellQuoted } from '../text.ts';
 
 const MAX_TEXT_LENGTH = 2000;
 const MAX_TESTS_SHOWN = 5;
 export const NO_ISOLATION =
   "A build of this item ran with no isolation. It could read its runner's key, and so record any result.";
+/** On plain git a pull request is only in our records, so users know it as a branch. */
+export const BRANCH_STATES = { open: 'not merged', merged: 'merged', closed: 'deleted' };
+
 export const WORST_FIRST: Row['state'][] = ['fail', 'waiting', 'not_checkable', 'pass'];
 
 /** Words of one style, which a renderer joins with spaces. Any of them may be a user's. */
@@ -17,6 +20,10 @@ export interface Entry {
   state?: Row['state'];
   line: Line;
   details: Line[];
+  /** Lines of a program's output, shown as they are. */
+  output?: string[];
+  /** An address that has passed the schema `Link`. */
+  link?: string | undefined;
 }
 
 export interface Section {
@@ -36,6 +43,10 @@ export function outline(item: Item): Section[] {
       title: item.criteriaByAgent ? 'Criteria (written by the agent)' : 'Criteria',
       entries: item.criteria.map(criterionEntry),
     },
+    {
+      title: 'Work that was not pushed',
+      entries: (item.patches ?? []).filter(({ current }) => current).map((patch) => patchEntry(patch, item)),
+    },
     { title: 'Artifacts', entries: item.artifacts.map(artifactEntry) },
     { title: 'Findings (not part of the verdict)', entries: item.findings.map(findingEntry) },
   ];
@@ -54,7 +65,7 @@ export function spansOf(line: Line): { text: string; isCode: boolean }[] {
 }
 
 function rowEntries(row: Row, item: number): Entry[] {
-  const { id, state, level, name, text, reason, log, items = [] } = row;
+  const { id, state, level, name, text, reason, log, link, next, output, items = [] } = row;
   const failing = items.filter(({ result }) => result === 'fail');
   const tally =
     failing.length > 0
@@ -70,7 +81,13 @@ function rowEntries(row: Row, item: number): Entry[] {
     subject: id.startsWith('proof:') ? 'proof row' : 'row',
     state,
     line: [name && `${name}:`, text, `(${notes.join(', ')})`],
-    details: [[reason], state === 'fail' && log ? ['Log:', { code: logCommand(item, log) }] : []],
+    details: [
+      [reason],
+      state === 'fail' && log ? ['Log:', { code: logCommand(item, log) }] : [],
+      next ? ['Next:', next] : [],
+    ],
+    output: output === undefined ? [] : printable(output).split('\n'),
+    link,
   };
   return [entry, ...failing.map(failingItemEntry)];
 }
@@ -92,6 +109,18 @@ function failingItemEntry({ id, title, reason, tests = [] }: CheckItem): Entry {
 
 function criterionEntry({ id, text, proof }: Criterion): Entry {
   return { subject: 'criterion', line: [{ code: id }, text, proof && `(proof: ${proof})`], details: [] };
+}
+
+function patchEntry({ repository, bytes }: Patch, item: Item): Entry {
+  const which = repository === item.repository ? '' : ` --repo ${repository}`;
+  return {
+    subject: 'artifact',
+    line: [
+      `${sizeOf(bytes)} in ${repository}, which no check has seen:`,
+      { code: `outerlayer work patch --item ${item.item}${which}` },
+    ],
+    details: [],
+  };
 }
 
 function artifactEntry(artifact: Artifact): Entry {

@@ -3,7 +3,8 @@ import { counted } from '../text.ts';
 
 /** An item's sessions and its cost, for the terminal. */
 export function sessionLines({ sessions, judging, cost }: Item): string[] {
-  if (sessions.length + judging.runs === 0) return [];
+  if (sessions.length + judging.runs === 0)
+    return cost.complete ? [] : ['Cost: unknown, since no transcript of the agent was read'];
   const judges =
     judging.runs > 0 ? [`  - Judges: ${counted(judging.runs, 'run')}, ${spendingText(judging)}`] : [];
   return ['Sessions', ...sessions.map(sessionLine), ...judges, `  Total: ${costText(cost)}`];
@@ -25,5 +26,5 @@ function spendingText({ tokens, cost }: Pick<Session, 'tokens' | 'cost'>): strin
 export function costText({ usd, complete }: Cost): string {
   const amount = usd > 0 && usd < 0.005 ? `$${usd.toFixed(4)}` : `$${usd.toFixed(2)}`;
   if (complete) return amount;
-  return usd === 0 ? 'no known price' : `at least ${amount}`;
+  return usd === 0 ? 'unknown' : `at least ${amount}`;
 }

@@ -1,6 +1,7 @@
+import { standingReason } from '../claims/reason.ts';
 import type { Item, PullRequest } from '../schemas/items.ts';
 import { headline } from './headline.ts';
-import { type Entry, type Line, outline, spansOf } from './outline.ts';
+import { type Entry, type Line, BRANCH_STATES, outline, spansOf } from './outline.ts';
 import { sessionLines } from './sessions.ts';
 
 const LABELS = { pass: '✓ pass', fail: '✗ fail', waiting: '… wait', not_checkable: '? n/a ' };
@@ -8,12 +9,11 @@ const LABELS = { pass: '✓ pass', fail: '✗ fail', waiting: '… wait', not_ch
 /** The item's evidence as plain text, with no line break at the end. A user's text cannot add a line. */
 export function renderTerminal(item: Item): string {
   const claim = item.claims.at(-1);
+  const reason = claim && standingReason(claim, item);
   const summary: Line[] = [
-    [`Item ${item.item}:`, item.title],
+    [`Item ${item.item}${item.state === 'open' ? '' : ` (${item.state})`}:`, item.title],
     ...item.pullRequests.flatMap((pull) => [pullRequestLine(pull), ...forgeCheckLines(pull)]),
-    claim
-      ? [`Newest claim (${claim.queue}):`, claim.reason ? `${claim.status}.` : claim.status, claim.reason]
-      : [],
+    claim ? [`Newest claim (${claim.queue}):`, reason ? `${claim.status}.` : claim.status, reason] : [],
     claim?.waitingFor ? ['Waiting for:', claim.waitingFor] : [],
   ];
   const blocks = [
@@ -31,7 +31,9 @@ export function renderTerminal(item: Item): string {
 
 function pullRequestLine({ repository, number, state, branch, base, head, url }: PullRequest): Line {
   return [
-    `Pull request ${repository}#${number} (${state}):`,
+    url === undefined
+      ? `Branch of ${repository} (${BRANCH_STATES[state]}):`
+      : `Pull request ${repository}#${number} (${state}):`,
     branch,
     `at ${head.slice(0, 7)}, into`,
     base,
@@ -43,9 +45,10 @@ function forgeCheckLines({ checks = [] }: PullRequest): Line[] {
   return checks.map(({ name, state }) => ['On GitHub:', LABELS[state], name]);
 }
 
-function entryLines({ subject, state, line, details }: Entry): string[] {
+function entryLines({ subject, state, line, details, output = [], link }: Entry): string[] {
   const lead = subject === 'failing item' ? '          ✗ ' : `  ${state ? `${LABELS[state]} ` : '-'} `;
-  const below = details.map(plain).filter(Boolean);
+  const [reason = '', ...rest] = [...details, [link]].map(plain);
+  const below = [reason, ...output.map((one) => `│ ${one}`.trimEnd()), ...rest].filter(Boolean);
   return [lead + plain(line), ...below.map((detail) => ' '.repeat(lead.length) + detail)];
 }
 

@@ -16,14 +16,17 @@ const SKIPPED_FOLDERS = new Set(
   node_modules vendor third_party target build dist out obj .git`.split(/\s+/),
 );
 
+export function isSourceFile(name: string): boolean {
+  return SOURCE_EXTENSIONS.has(/\.([^.]+)$/.exec(name)?.[1]?.toLowerCase() ?? '');
+}
+
 /** Whether a pass may rest on this file. `globs` are the runners of the proofs file, which only add files. */
 export function isTestFile(path: string, globs: string[]): boolean {
   const folders = path.split('/');
   const name = folders.pop() ?? '';
-  const isSource = SOURCE_EXTENSIONS.has(/\.([^.]+)$/.exec(name)?.[1]?.toLowerCase() ?? '');
   const inTestFolder =
     folders.some((folder) => TEST_FOLDER.test(folder)) &&
     !folders.some((folder) => SKIPPED_FOLDERS.has(folder.toLowerCase()));
-  if (isSource && (inTestFolder || TEST_NAME.test(name))) return true;
+  if (isSourceFile(name) && (inTestFolder || TEST_NAME.test(name))) return true;
   return globs.length > 0 && picomatch.isMatch(path, globs, { dot: true });
 }

@@ -2,10 +2,18 @@ import type { ArtifactKind } from '../schemas/evidence.ts';
 import type { Facts } from '../schemas/facts.ts';
 import { nothingFound, type Outcome } from './outcome.ts';
 
-export function artifactOutcome(kind: ArtifactKind, criterion: string, facts: Facts): Outcome {
+/** A declared proof must be of the pushed commit. A rule also takes what the build emitted on its way there. */
+export function artifactOutcome(
+  kind: ArtifactKind,
+  criterion: string,
+  facts: Facts,
+  asked: 'as proof' | 'by rule',
+): Outcome {
   const bound = facts.artifacts.filter((artifact) => artifact.for === criterion);
   const ofKind = bound.filter((artifact) => artifact.kind === kind);
-  const current = ofKind.filter((artifact) => artifact.current);
+  const current = ofKind.filter(
+    (artifact) => artifact.current || (asked === 'by rule' && artifact.ofCurrentBuild),
+  );
   if (current.some(({ recorder }) => recorder !== 'item')) return { state: 'pass' };
   if (current.length > 0) return { state: 'pass', reportedByBuild: true };
   if (ofKind.length > 0) {

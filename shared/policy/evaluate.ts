@@ -86,7 +86,7 @@ function requirementOutcome(requirement: Requirement, evaluation: Evaluation): O
     case 'validator':
       return otherValidatorOutcome(requirement.id, evaluation);
     case 'artifact':
-      return artifactOutcome(requirement.kind, requirement.for, facts);
+      return artifactOutcome(requirement.kind, requirement.for, facts, 'by rule');
     case 'emitted':
       return resultOutcome(requirement.name, 'anyone', facts);
   }
@@ -125,13 +125,13 @@ function errorRows({ errors, validators }: Policy, { linkedRepositories }: Facts
 function proofRows(facts: Facts): Row[] {
   return facts.criteria.flatMap(({ id, text, proof }) => {
     if (!proof) return [];
-    const { state, ...detail } = artifactOutcome(proof, id, facts);
+    const { state, ...detail } = artifactOutcome(proof, id, facts, 'as proof');
     const sentence = excerpt(`A ${proof} shows ${id}: ${text}`, 200);
     return { id: `proof:${id}`, state, level: 'warn', text: sentence, ...detail };
   });
 }
 
-function verdictOf(rows: Row[]): Verdict {
+export function verdictOf(rows: Row[]): Verdict {
   const states = rows.filter(({ level }) => level === 'warn').map(({ state }) => state);
   if (states.includes('fail')) return 'flag';
   return states.includes('waiting') ? 'waiting' : 'pass';

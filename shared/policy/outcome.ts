@@ -2,7 +2,10 @@ import type { Row } from '../schemas/evidence.ts';
 import type { Facts } from '../schemas/facts.ts';
 
 /** The part of a row that the facts decide. */
-export type Outcome = Pick<Row, 'state' | 'reason' | 'code' | 'log' | 'items' | 'reportedByBuild'>;
+export type Outcome = Pick<
+  Row,
+  'state' | 'reason' | 'code' | 'log' | 'output' | 'link' | 'items' | 'reportedByBuild'
+>;
 
 const BEST_FIRST: Row['state'][] = ['pass', 'waiting', 'not_checkable', 'fail'];
 

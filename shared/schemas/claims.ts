@@ -2,8 +2,6 @@ import { z } from 'zod';
 import { PlannedJudge } from './judge.ts';
 import { Isolation, Overrides } from './settings.ts';
 
-export const MAX_REASON_LENGTH = 200;
-
 export const Commit = z.string().regex(/^[0-9a-f]{40}$/, 'expected a commit id of 40 hex digits');
 
 /** The commit of the claim's branch, by repository. A repository that was not pushed in is absent. */
@@ -47,7 +45,7 @@ export const ClaimRepository = z.object({
   primary: z.boolean(),
   branch: z.string(),
   defaultBranch: z.string(),
-  /** The default branch's commit at assignment. */
+  /** At assignment, the commit of its pull request's base branch, or else of the default branch. */
   base: Commit,
   /** What the build starts from: the branch's head when it is continued, else `base`. */
   start: Commit,
@@ -72,6 +70,8 @@ export const Order = z.object({
   leftOut: z.array(z.string()).optional(),
   /** Every repository of the factory at present, since a submodule can name any of them. */
   linked: z.array(LinkedRepository).optional(),
+  /** Whether its checks come from the factory's governing repository. */
+  isGoverned: z.boolean().optional(),
   /** When false, the primary's base has none, and the sandbox can start before the runner has fetched it. */
   mayHaveRecipe: z.boolean(),
   overrides: Overrides,

@@ -18,6 +18,9 @@ export const CriterionId = z
 export const ArtifactKind = z.enum(['report', 'screenshot', 'video', 'log', 'test', 'file']);
 export type ArtifactKind = z.infer<typeof ArtifactKind>;
 
+/** An address that is safe to show as a link. */
+export const Link = z.url({ protocol: /^https?$/, normalize: true }).max(2000);
+
 export const PassOrFail = z.enum(['pass', 'fail']);
 export type PassOrFail = z.infer<typeof PassOrFail>;
 
@@ -75,6 +78,12 @@ export const Row = z.object({
   code: z.string().optional(),
   /** The log of the claim that holds the check's output, such as `checks/unit-tests.log`. */
   log: z.string().optional(),
+  /** The end of that log, for a fail. */
+  output: z.string().optional(),
+  /** The page that the result's recorder pointed to. */
+  link: z.string().optional(),
+  /** What to do about a fail. */
+  next: z.string().optional(),
   /** A pass that rests on a transcript or on what an item key recorded. */
   reportedByBuild: z.boolean().optional(),
   items: z.array(CheckItem).optional(),

@@ -26,6 +26,8 @@ export const ResultFact = z.strictObject({
   code: z.string().optional(),
   reason: z.string().optional(),
   log: z.string().optional(),
+  output: z.string().optional(),
+  link: z.string().optional(),
   items: CheckItems.optional(),
 });
 export type ResultFact = z.infer<typeof ResultFact>;
@@ -34,6 +36,8 @@ export const ArtifactFact = z.strictObject({
   kind: ArtifactKind,
   for: z.string().optional(),
   recorder: Recorder.optional(),
+  /** A build emitted it that still runs, or that ended at the present heads. */
+  ofCurrentBuild: z.boolean().optional(),
   current: Current,
 });
 export type ArtifactFact = z.infer<typeof ArtifactFact>;

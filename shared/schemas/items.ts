@@ -58,7 +58,7 @@ export type Comment = z.infer<typeof Comment>;
 export const Acceptance = z.object({ criterion: z.string(), by: z.string(), reason: z.string() });
 export type Acceptance = z.infer<typeof Acceptance>;
 
-/** US dollars at list prices. `complete` is false when it leaves out usage that has no known price. */
+/** US dollars at list prices. `complete` is false when it leaves out usage that has no known price, or an agent whose transcript was not read. */
 export const Cost = z.object({ usd: z.number(), complete: z.boolean() });
 export type Cost = z.infer<typeof Cost>;
 
@@ -90,7 +90,8 @@ export const ItemSummary = z.object({
   item: z.int(),
   title: z.string(),
   repository: z.string(),
-  state: z.enum(['open', 'closed']),
+  /** A merged item is an open one whose pull requests have ended, one of them in a merge. */
+  state: z.enum(['open', 'merged', 'closed']),
   verdict: Verdict,
   createdAt: z.iso.datetime(),
 });
@@ -99,6 +100,8 @@ export type ItemSummary = z.infer<typeof ItemSummary>;
 export const Item = z.object({
   ...ItemSummary.shape,
   ...Evidence.shape,
+  /** The verdict in one line, as every output gives it. */
+  headline: z.string(),
   factory: z.string(),
   /** Its page. Absent on a server that does not know its public address. */
   url: z.string().optional(),

@@ -24,7 +24,10 @@ export const PolicyOutline = z.object({
   branch: z.string(),
   commit: Commit,
   checks: z.array(OutlinedCheck),
+  /** Whether the policy turns off a judge of the criteria. */
+  judgeIsOff: z.boolean().optional(),
   /** Each as `file:line: message`. */
   errors: z.array(z.string()),
+  warnings: z.array(z.string()).optional(),
 });
 export type PolicyOutline = z.infer<typeof PolicyOutline>;

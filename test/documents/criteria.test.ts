@@ -84,6 +84,7 @@ test.each([
     ['AC-1|The proof of purchase is a file'],
   ],
   ["a word processor's bullets", '•\tOne\n• Two\n-[ ] Three', ['AC-1|One', 'AC-2|Two', 'AC-3|Three']],
+  ['what a terminal or a chat left', '\x1b[31m- One\x1b[0m\n\u200b- Two', ['AC-1|One', 'AC-2|Two']],
   ['a quotation with comments', '> - One <!-- why -->\n>   more\n> - Two', ['AC-1|One more', 'AC-2|Two']],
   [
     'items with a colon',
@@ -116,6 +117,7 @@ test.each([
   ['- `AC-1` One\n\nAC-2: Two', 'line 3: this looks like a criterion'],
   ['| Id | Text |\n| - | - |\n| AC-1 | One |', 'line 3: this looks like a criterion'],
   ['## Criteria\n\n    - One', 'line 3: this looks like a criterion'],
+  ['- One\n```\ncode\n- Two', 'line 4: this looks like a criterion'],
   ['- One\n- ~~Two~~', 'line 2: this criterion is struck out'],
   ['## Criteria\n- `AC-1` One\n## More criteria\n- Two', 'line 4: this list item has no id'],
   ['', 'line 1: no criterion found'],

@@ -4,7 +4,7 @@ import { gfmFromMarkdown } from 'mdast-util-gfm';
 import { gfm } from 'micromark-extension-gfm';
 import { expect, test } from 'vitest';
 import { COMMENT_MARKER, MAX_COMMENT_LENGTH, renderComment } from '../../shared/evidence/comment.ts';
-import type { Row } from '../../shared/schemas/evidence.ts';
+import { Link, type Row } from '../../shared/schemas/evidence.ts';
 import { oneLine, printable } from '../../shared/text.ts';
 import { awkwardText, fullItem, itemWith } from './sample-item.ts';
 
@@ -84,6 +84,21 @@ test("a user's text stays text, wherever it stands", () => {
       expect(outsideCode).not.toMatch(/@\w|#\d|GH-\d|:\/\/|:smile:|\$/);
     }),
     { seed: 4, numRuns: 400 },
+  );
+});
+
+test("a check's output stays in its code block, and its link stays a link", () => {
+  const commentWith = (output: string, link = 'https://ci.example.com/1') =>
+    renderComment(
+      itemWith({ rows: [{ id: 'a', state: 'fail', level: 'warn', text: 'It holds', output, link }] }),
+    );
+  const plain = structureOf(nodesOf(commentWith('PLAIN')));
+  fc.assert(
+    fc.property(fc.array(awkwardText, { minLength: 1 }), awkwardText, (lines, path) => {
+      const link = Link.parse(`https://ci.example.com/?${path}`);
+      expect(structureOf(nodesOf(commentWith(['```', ...lines, '~~~'].join('\n'), link)))).toEqual(plain);
+    }),
+    { seed: 4, numRuns: 100 },
   );
 });
 

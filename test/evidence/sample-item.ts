@@ -79,7 +79,7 @@ export function fullItem(text?: string): Item {
       item: 7,
       queue: 'build',
       status,
-      reason: said(status === 'failed' ? 'The host was lost.' : 'unit-tests does not pass.'),
+      reason: said(status === 'failed' ? 'The host was lost.' : 'Checks that do not pass: docs, unit-tests'),
       ranAgent: true,
       requestedBy: 'owner',
       workflowId: status,

@@ -7,8 +7,8 @@ import { awkwardText, fullItem } from './sample-item.ts';
 test('the terminal shows the pull request, the newest claim and the evidence', () => {
   expect(renderTerminal(fullItem())).toMatchInlineSnapshot(`
     "Item 7: Add a cart
-    Pull request acme/web#3 (open): outerlayer/acme/7 at ab12ab1, into main
-    Newest claim (build): succeeded. unit-tests does not pass.
+    Branch of acme/web (not merged): outerlayer/acme/7 at ab12ab1, into main
+    Newest claim (build): succeeded. Checks that do not pass: docs, unit-tests
 
     Checks
       ✗ fail  Unit: The unit tests pass (unit-tests, 1 of 2 items failed)

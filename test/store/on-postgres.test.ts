@@ -7,6 +7,7 @@ const SUITES = {
   keys: () => import('../control/api/authorize.test.ts'),
   bytes: () => import('../control/api/bytes.test.ts'),
   evidence: () => import('../control/api/evidence.test.ts'),
+  verdicts: () => import('../control/evidence/verdict.test.ts'),
   requests: () => import('../control/api/server.test.ts'),
   claims: () => import('../control/claims/lifecycle.test.ts'),
   repositories: () => import('../control/claims/repositories.test.ts'),

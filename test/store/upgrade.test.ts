@@ -7,6 +7,7 @@ import { openSqlite } from '../../control/store/database.ts';
 import { readItem } from '../../control/store/items.ts';
 import * as first from '../../control/store/migrations/001-first.ts';
 import * as second from '../../control/store/migrations/002-patches-and-scope.ts';
+import * as third from '../../control/store/migrations/003-build-outcome.ts';
 import { patchesOfItem } from '../../control/store/patches.ts';
 import { temporaryFolder } from '../support/git.ts';
 
@@ -27,14 +28,15 @@ test.each([false, true])(
       provider: { getMigrations: async () => ({ '001-first': first }) },
     }).migrateToLatest();
     database.exec(RECORDS);
-    if (wasCutOff) await second.up(old);
+    if (wasCutOff) for (const { up } of [second, third]) await up(old);
     await old.destroy();
 
     const db = await openSqlite(file);
     onTestFinished(() => db.destroy());
 
     const item = await readItem(db, 'acme/1');
-    expect(item).toMatchObject({ title: 'A title', verdict: 'pass' });
+    // It was stored as a pass, though it was never built.
+    expect(item).toMatchObject({ title: 'A title', verdict: 'waiting' });
     expect(await repositoriesToClaim(db, item)).toEqual(['acme/api', 'acme/web']);
     expect(await patchesOfItem(db, item.id)).toEqual([]);
   },

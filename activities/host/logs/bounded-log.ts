@@ -7,6 +7,8 @@ export interface LogBounds {
   tailBytes: number;
 }
 
+const ENDING_BYTES = 8192;
+
 export const LOG_BOUNDS: LogBounds = { headBytes: 6 * 1024 * 1024, tailBytes: 2 * 1024 * 1024 };
 
 /**
@@ -21,6 +23,7 @@ export class BoundedLog extends Writable {
   /** A ring of the newest bytes past the head. */
   #tail: Buffer | undefined;
   #overflow = 0;
+  #ending: Buffer = Buffer.alloc(0);
 
   constructor(file: string, onGrowth: () => void, bounds: LogBounds = LOG_BOUNDS) {
     super();
@@ -32,7 +35,13 @@ export class BoundedLog extends Writable {
     this.#append('');
   }
 
+  /** The newest bytes, which the file may not have yet. */
+  get ending(): Buffer {
+    return this.#ending;
+  }
+
   override _write(chunk: Buffer, _encoding: string, done: (error?: Error) => void): void {
+    this.#ending = Buffer.concat([this.#ending, chunk.subarray(-ENDING_BYTES)]).subarray(-ENDING_BYTES);
     const head = chunk.subarray(0, this.#room);
     this.#room -= head.length;
     if (head.length < chunk.length) this.#keep(chunk.subarray(head.length));

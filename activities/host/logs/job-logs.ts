@@ -5,10 +5,13 @@ import { finished } from 'node:stream/promises';
 import type { Client } from '../../../shared/client/client.ts';
 import { messageOf } from '../../../shared/errors.ts';
 import type { Redactor } from '../../../shared/secrets/redactor.ts';
+import { MAX_OUTPUT_END_LENGTH } from '../../../shared/limits.ts';
+import { printable, withoutColours } from '../../../shared/text.ts';
 import { BoundedLog } from './bounded-log.ts';
 import { masked } from './masked-stream.ts';
 
 const UPLOAD_DELAY_MS = 200;
+const ENDING_LINES = 20;
 const CHUNK_BYTES = 512 * 1024;
 
 /** A claim's logs: written in its job folder, and uploaded in the background, so no step waits for the server. */
@@ -18,6 +21,7 @@ export class JobLogs {
   readonly #api: Client;
   readonly #redactor: Redactor;
   readonly #logs = new Map<string, Writable>();
+  readonly #files = new Map<string, BoundedLog>();
   readonly #uploaded = new Map<string, number>();
   readonly #grown = new Set<string>();
   #uploads: Promise<void> = Promise.resolve();
@@ -40,10 +44,19 @@ export class JobLogs {
   open(name: string): Writable {
     const known = this.#logs.get(name);
     if (known) return known;
-    const log = masked(new BoundedLog(join(this.#folder, name), () => this.#grew(name)), this.#redactor);
+    const file = new BoundedLog(join(this.#folder, name), () => this.#grew(name));
+    this.#files.set(name, file);
+    const log = masked(file, this.#redactor);
     log.on('error', (error) => console.error(`${name}: ${error.message}`));
     this.#logs.set(name, log);
     return log;
+  }
+
+  /** The last lines of a log as plain text, or undefined when it has none. */
+  ending(name: string): string | undefined {
+    const text = printable(withoutColours(this.#files.get(name)?.ending.toString() ?? '')).trimEnd();
+    const lines = text.split('\n').slice(-ENDING_LINES).join('\n');
+    return Array.from(lines).slice(-MAX_OUTPUT_END_LENGTH).join('').replace(/^\n+/, '') || undefined;
   }
 
   /** Ends every log, and resolves when all of it is uploaded. */

@@ -14,6 +14,7 @@ import { BuildSessions } from '../sessions/build-sessions.ts';
 import { UnpushedWork } from '../unpushed/unpushed-work.ts';
 import { WatchedCheckout } from '../unpushed/watched-checkout.ts';
 import { workplace, type Checkout } from './checkout.ts';
+import { GovernedContext } from './governed-context.ts';
 import { recordProofs } from './proofs.ts';
 import { runProvisionHook } from './provision-hook.ts';
 import { runLimited, timeLimit, type TimeLimit } from './run-limited.ts';
@@ -28,13 +29,21 @@ export class Build {
   readonly #site: Site;
   readonly #room: Room;
   readonly #checkouts: Checkout[];
+  readonly #context: GovernedContext | undefined;
   readonly #timeUp = new AbortController();
   #variables: Record<string, string> = {};
   #unpushed: UnpushedWork | undefined;
   #working: Promise<StepOutcome> | undefined;
   #patchesUploaded: Promise<unknown> | undefined;
 
-  private constructor(site: Site, room: Room, sessions: BuildSessions, checkouts: Checkout[]) {
+  private constructor(
+    site: Site,
+    room: Room,
+    sessions: BuildSessions,
+    checkouts: Checkout[],
+    context: GovernedContext | undefined,
+  ) {
+    this.#context = context;
     this.#checkouts = checkouts;
     this.sessions = sessions;
     this.#site = site;
@@ -53,6 +62,7 @@ export class Build {
     const client = new Client(() => ({ url: runnerFolder.endpoint().url, key: secret }), {
       patienceMs: Infinity,
     });
+    const context = await GovernedContext.fetch(site);
     const [room] = await Promise.all([
       site.rooms.open({
         purpose: 'build',
@@ -61,7 +71,7 @@ export class Build {
           api: { client, spoolFolder: join(folder.transient, 'spool'), redactor: site.job.redactor },
           model: modelRoute(site.settings),
         },
-        inputs: [],
+        inputs: context ? [context.input] : [],
       }),
       ...checkouts.map(async (checkout) => {
         await site.fetch(checkout, [checkout.repository.base, checkout.commit]);
@@ -76,7 +86,7 @@ export class Build {
       secrets: [secret, runnerFolder.endpoint().key, ...site.job.hidden],
       note: (line) => site.job.logs.note(line),
     });
-    return new Build(site, room, sessions, checkouts);
+    return new Build(site, room, sessions, checkouts, context);
   }
 
   async setUp(): Promise<Ready | Failed> {
@@ -108,7 +118,8 @@ export class Build {
     this.#unpushed = new UnpushedWork(job, sandbox, watched);
     const earlierWork = await this.#unpushed.restore(item.patches ?? []);
     const reach = environment.isolation === 'hooks' ? 'any host' : settings.allowHosts;
-    const place = { repositories, reach, notes: ready.notes, earlierWork } as const;
+    const context = await this.#context?.install(sandbox);
+    const place = { repositories, reach, notes: ready.notes, earlierWork, context } as const;
     await sandbox.put(this.#promptFile(), buildPrompt(item, checks, backlog, place));
     return SUCCEEDED;
   }
@@ -194,6 +205,7 @@ export class Build {
         OUTERLAYER_URL: sandbox.gatewayUrl,
         OUTERLAYER_API_KEY: PLACEHOLDER_KEY,
         OUTERLAYER_PROMPT_FILE: this.#promptFile(),
+        ...(this.#context && { OUTERLAYER_CONTEXT: this.#context.folderIn(sandbox) }),
       },
     };
   }

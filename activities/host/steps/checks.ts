@@ -55,6 +55,7 @@ export class Checks {
         reason: failure && cut(job.redactor.text(failure.reason), MAX_ERROR_LENGTH),
         items,
         log,
+        output: failure && log && job.logs.ending(log),
       },
       signal: job.stopping,
     });

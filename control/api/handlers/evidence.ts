@@ -4,9 +4,11 @@ import { RESERVED_EMIT_NAMES } from '../../../shared/policy/validator-file.ts';
 import { MAX_ARTIFACT_BYTES } from '../../../shared/limits.ts';
 import { nameOf, recorderOf } from '../../accounts/identity.ts';
 import { notePersonsResult } from '../../automations/requests.ts';
-import { artifactKindOf, mediaTypeOf } from '../../evidence/artifact-kind.ts';
+import { artifactKindOf, mediaTypeOfUpload } from '../../evidence/artifact-kind.ts';
+import { isAtHeads } from '../../evidence/facts.ts';
 import { commitToRecordAt, noteNewFacts } from '../../evidence/recording.ts';
 import { artifactView } from '../../items/views.ts';
+import { claimsOfItem } from '../../store/claims.ts';
 import { readChunks, storeUpload } from '../../store/chunks.ts';
 import { findArtifact, insertArtifact, insertFindings, saveResult } from '../../store/evidence.ts';
 import { headsOfItem } from '../../store/heads.ts';
@@ -43,7 +45,12 @@ export const evidenceHandlers: Handlers<
       if (recorder === 'person')
         await notePersonsResult(tx, item, { author: nameOf(key), member: key.member }, body);
       await noteNewFacts(tx, item);
-      return {};
+      // A build's pushes are read when its command ends, and a person's fail stands at every commit.
+      const counts = recorder === 'item' || (recorder === 'person' && body.result === 'fail');
+      if (counts || isAtHeads(subject, await headsOfItem(tx, item.id))) return {};
+      return {
+        warning: `${subject.slice(0, 7)} is no head of item ${item.number}, so the result counts only if that commit becomes one.`,
+      };
     };
   },
 
@@ -51,7 +58,9 @@ export const evidenceHandlers: Handlers<
     const recorder = recorderOf(key);
     const commitId = await commitToRecordAt(services, known, recorder, query.commit);
     const upload = await storeUpload(services.db, boundedBody(body, MAX_ARTIFACT_BYTES, 'An artifact'));
-    const mediaType = mediaTypeOf(query.name);
+    const mediaType = await mediaTypeOfUpload(query.name, () =>
+      readChunks(services.db, upload.id, 0, upload.bytes),
+    );
     return async (tx, { item }) => {
       const artifact = await insertArtifact(tx, item, {
         ...upload,
@@ -61,10 +70,15 @@ export const evidenceHandlers: Handlers<
         criterion: query.for ?? null,
         caption: query.caption ?? null,
         commitId,
+        claim: key.claim,
         recorder,
       });
       await noteNewFacts(tx, item);
-      return artifactView(artifact, await headsOfItem(tx, item.id));
+      return artifactView(artifact, {
+        item,
+        claims: await claimsOfItem(tx, item.id),
+        heads: await headsOfItem(tx, item.id),
+      });
     };
   },
 

@@ -1,4 +1,6 @@
 import type { judgeRoutes } from '../../../shared/api/judge-routes.ts';
+import { BUILD_OUTCOME } from '../../../shared/evidence/build-outcome.ts';
+import { acceptBuild } from '../../evidence/accept-build.ts';
 import { nameOf } from '../../accounts/identity.ts';
 import { noteNewFacts } from '../../evidence/recording.ts';
 import { planOf, updateClaim } from '../../store/claims.ts';
@@ -25,8 +27,9 @@ export const judgeHandlers: Handlers<keyof typeof judgeRoutes> = {
     ({ key, body: { criterion, reason } }) =>
     async (tx, { item }) => {
       const text = criteriaOf(item).find(({ id }) => id === criterion)?.text;
-      if (text === undefined) throw notFound(`criterion ${criterion} on item ${item.number}`);
-      await saveAcceptance(tx, { item: item.id, criterion, text, member: nameOf(key), reason });
+      if (criterion === BUILD_OUTCOME) await acceptBuild(tx, item, { by: nameOf(key), reason });
+      else if (text === undefined) throw notFound(`criterion ${criterion} on item ${item.number}`);
+      else await saveAcceptance(tx, { item: item.id, criterion, text, member: nameOf(key), reason });
       await noteNewFacts(tx, item);
       return { criterion, by: nameOf(key), reason };
     },

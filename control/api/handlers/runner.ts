@@ -12,6 +12,7 @@ import { assess } from '../../evidence/assess.ts';
 import { itemView } from '../../items/views.ts';
 import { planOf, repositoriesOfClaim, updateClaim, type StoredPlan } from '../../store/claims.ts';
 import { saveResult } from '../../store/evidence.ts';
+import { findGoverning } from '../../store/governing.ts';
 import { subjectOf } from '../../store/heads.ts';
 import { insertKey, revokeKeys } from '../../store/keys.ts';
 import { appendLog } from '../../store/logs.ts';
@@ -35,6 +36,7 @@ export const runnerHandlers: Handlers<keyof typeof runnerRoutes> = {
       repositories,
       leftOut: JSON.parse(claim.leftOut ?? '[]') as string[],
       linked: (await allRepositories(services.db, factory)).map(({ name, url }) => ({ name, url })),
+      isGoverned: (await findGoverning(services.db, factory))?.name === claim.governingRepository,
       // When this mirror cannot tell, the runner looks in its own.
       mayHaveRecipe:
         primary !== undefined &&

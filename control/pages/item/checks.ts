@@ -1,4 +1,4 @@
-import { WORST_FIRST } from '../../../shared/evidence/outline.ts';
+import { BRANCH_STATES, WORST_FIRST } from '../../../shared/evidence/outline.ts';
 import type { CheckItem, Row } from '../../../shared/schemas/evidence.ts';
 import type { Item, PullRequest } from '../../../shared/schemas/items.ts';
 import { counted } from '../../../shared/text.ts';
@@ -12,7 +12,10 @@ export function checksTab({ item, path }: ItemView): Content {
     rows.length > 0
       ? html`<div class="card flush">${rows.map((row) => rowEntry(row, path))}</div>`
       : nothing('No check has a row.'),
-    list('Pull requests', item.pullRequests.map(pullRequestEntry)),
+    list(
+      item.pullRequests.some(({ url }) => url) ? 'Pull requests' : 'Branches',
+      item.pullRequests.map(pullRequestEntry),
+    ),
     list('Findings, which are not part of the verdict', item.findings.map(findingEntry)),
     item.body !== '' &&
       html`<h2>Description</h2>
@@ -40,7 +43,7 @@ function list(title: string, entries: Html[]): Content {
 }
 
 function rowEntry(
-  { id, state, level, name, text, reason, log, reportedByBuild, items = [] }: Row,
+  { id, state, level, name, text, reason, log, output, link, next, reportedByBuild, items = [] }: Row,
   path: string,
 ): Html {
   const failing = items.filter(({ result }) => result === 'fail');
@@ -48,8 +51,11 @@ function rowEntry(
   return entry(state, [
     html`<b>${name && `${name}: `}${text}</b>`,
     prose(reason),
+    output && html`<pre class="output">${output}</pre>`,
+    prose(next && `Next: ${next}`),
     notes(
       html`<code>${id}</code>`,
+      link && outsideLink(link, 'Details'),
       level === 'info' && 'info',
       reportedByBuild && 'reported by the build',
       state === 'fail' && log && html`<a href="${path}/logs/${encodeURIComponent(log)}">${log}</a>`,
@@ -78,8 +84,8 @@ function pullRequestEntry({
   head,
   checks = [],
 }: PullRequest): Html {
-  return entry(state, [
-    html`<b>${outsideLink(url, `${repository}#${number}`)}</b> ${title}`,
+  return entry(url ? state : BRANCH_STATES[state], [
+    html`<b>${url ? outsideLink(url, `${repository}#${number}`) : repository}</b> ${title}`,
     notes(html`<code>${branch}</code> at <code>${head.slice(0, 7)}</code>, into <code>${base}</code>`),
     checks.map((check) => entry(check.state, `On GitHub: ${check.name}`)),
   ]);

@@ -2,6 +2,7 @@ import type { FastifyInstance } from 'fastify';
 import { z } from 'zod';
 import { ItemParams } from '../../../shared/api/item-routes.ts';
 import { itemPagePath } from '../../../shared/api/page-paths.ts';
+import { standingReason } from '../../../shared/claims/reason.ts';
 import { hasEnded } from '../../../shared/claims/status.ts';
 import { headline } from '../../../shared/evidence/headline.ts';
 import { NO_ISOLATION } from '../../../shared/evidence/outline.ts';
@@ -78,13 +79,13 @@ function summary(view: ItemView): Html {
     ${notes(item.repository, item.state, issue && outsideLink(issue.url, `issue ${issue.number}`), time(item.createdAt), `cost: ${costText(item.cost)}`)}
     <section class="card verdict ${item.verdict}">
       <b>${headline(item)}</b>
-      ${claim && notes([claim.queue, ' ', badge(claim.status), ' ', claim.waitingFor ?? claim.reason])}
+      ${claim && notes([claim.queue, ' ', badge(claim.status), ' ', claim.waitingFor ?? standingReason(claim, item)])}
     </section>
     ${claims.some(({ isolation }) => isolation === 'hooks') && html`<p role="alert">${NO_ISOLATION}</p>`}`;
 }
 
 function buttons({ visitor, item, path }: ItemView): Content {
-  const mayBuild = visitor.permissions.includes('builds.request') && item.state === 'open';
+  const mayBuild = visitor.permissions.includes('builds.request') && item.state !== 'closed';
   const mayCancel = visitor.permissions.includes('items.write') && !item.claims.every(hasEnded);
   return [
     mayCancel && form(visitor, `${path}/cancel`, html`<button>Cancel</button>`),

@@ -10,7 +10,8 @@ const TOKEN_KINDS = ['input', 'output', 'cacheRead', 'cacheWrite'] as const;
 const HEADINGS = ['Session', 'Turns', 'Models', 'Input', 'Output', 'Cache read', 'Cache write', 'Cost'];
 
 export function sessionsTab({ item: { sessions, judging, cost }, path }: ItemView): Content {
-  if (sessions.length + judging.runs === 0) return nothing('No agent session is linked.');
+  if (sessions.length + judging.runs === 0)
+    return nothing(`No agent session is linked${cost.complete ? '' : ', so the cost is unknown'}.`);
   const rows = sessions.map((session) => [nameOf(session, path), session.turns, ...spending(session)]);
   if (judging.runs > 0)
     rows.push([['Judges', notes(counted(judging.runs, 'run'))], '', ...spending(judging)]);

@@ -5,7 +5,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf } from '../../../../shared/errors.ts';
 import { RecipeFailure } from '../../../../shared/recipe/recipe.ts';
 import type { Condition } from '../../../../shared/recipe/service.ts';
-import { MAX_REASON_LENGTH } from '../../../../shared/schemas/claims.ts';
+import { MAX_REASON_LENGTH } from '../../../../shared/claims/reason.ts';
 import { counted, cut, oneLine, printable } from '../../../../shared/text.ts';
 import type { Sandbox, SandboxSpec, Service, Services } from '../sandbox.ts';
 import { containerNameOf, removeVolume } from './remove.ts';

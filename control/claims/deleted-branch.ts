@@ -1,0 +1,33 @@
+import { isFromFork, itemBranch } from '../../shared/claims/naming.ts';
+import { refused } from '../../shared/claims/refusals.ts';
+import type { Failed } from '../../shared/temporal/contracts.ts';
+import type { Observation } from '../items/observe.ts';
+import { claimsOfItem } from '../store/claims.ts';
+import type { Db } from '../store/database.ts';
+import { pullRequestsOfItem } from '../store/pull-requests.ts';
+import type { ItemRow } from '../store/tables.ts';
+
+/**
+ * A linked pull request closes when its branch is deleted, and a build would then start afresh without that work.
+ * The first claim after it is refused, so that someone chooses.
+ */
+export async function refuseDeletedBranch(
+  db: Db,
+  item: ItemRow,
+  { sightings }: Observation,
+): Promise<Failed | undefined> {
+  const pulls = await pullRequestsOfItem(db, item.id);
+  for (const { repository, reading, open, found } of sightings) {
+    const newest = pulls.findLast((pull) => pull.repository === repository.name);
+    if (newest?.state !== 'closed' || open.length > 0 || found.state !== 'missing') continue;
+    const { branch } = newest;
+    if (branch === itemBranch(item.factory, item.number) || isFromFork(branch) || reading.heads.has(branch))
+      continue;
+    if ((await claimsOfItem(db, item.id)).some(({ code }) => code === 'branch_missing')) return undefined;
+    return refused(
+      'branch_missing',
+      `${repository.name} has no branch ${branch} any more. Push it and link it again, or build again to start on a new branch.`,
+    );
+  }
+  return undefined;
+}

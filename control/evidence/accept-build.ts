@@ -1,0 +1,24 @@
+import { Refusal } from '../../shared/errors.ts';
+import { updateClaim } from '../store/claims.ts';
+import type { Tx } from '../store/database.ts';
+import type { ItemRow } from '../store/tables.ts';
+import { buildFactsOf, unfinishedClaim } from './build-facts.ts';
+import { readSnapshot } from './snapshot.ts';
+
+/** Keeps what a build left unfinished. It holds for that build alone, and cannot stand in for a pull request. */
+export async function acceptBuild(
+  tx: Tx,
+  item: ItemRow,
+  acceptance: { by: string; reason: string },
+): Promise<void> {
+  const snapshot = await readSnapshot(tx, item.id);
+  const claim = buildFactsOf(snapshot).hasPullRequest ? unfinishedClaim(snapshot) : undefined;
+  if (!claim) {
+    throw new Refusal(
+      409,
+      'nothing_to_accept',
+      `Item ${item.number} has no pull request with an unfinished build. Build it, or link one with "outerlayer work link-pr".`,
+    );
+  }
+  await updateClaim(tx, claim.id, { acceptance: JSON.stringify(acceptance) });
+}

@@ -1,0 +1,33 @@
+import { hasEnded } from '../../shared/claims/status.ts';
+import type { BuildFacts } from '../../shared/evidence/build-outcome.ts';
+import { byRepository, subjectOf } from '../store/heads.ts';
+import type { ClaimRow } from '../store/tables.ts';
+import { claimFact } from './facts.ts';
+import type { Snapshot } from './snapshot.ts';
+
+export function buildFactsOf(snapshot: Snapshot): BuildFacts {
+  const { claims, pulls } = snapshot;
+  const last = claims.findLast(hasEnded);
+  const unfinished = unfinishedClaim(snapshot);
+  const wasClosed = pulls.length > 0 && last?.status === 'succeeded';
+  return {
+    hasPullRequest: pulls.some(({ state }) => state !== 'closed'),
+    claim: claimFact(claims),
+    lastReason: wasClosed ? 'Its work was closed or deleted without a merge.' : (last?.reason ?? undefined),
+    unfinished: unfinished && {
+      reason: unfinished.reason ?? '',
+      acceptance:
+        unfinished.acceptance === null
+          ? undefined
+          : (JSON.parse(unfinished.acceptance) as { by: string; reason: string }),
+    },
+  };
+}
+
+/** The newest claim that ran an agent, if that did not finish, the heads have not moved and no claim has succeeded since. */
+export function unfinishedClaim({ claims, heads }: Snapshot): ClaimRow | undefined {
+  const deciding = claims.findLast(({ status, unfinished }) => status === 'succeeded' || unfinished !== null);
+  return deciding?.unfinished === 1 && deciding.endHeads === subjectOf(byRepository(heads))
+    ? deciding
+    : undefined;
+}

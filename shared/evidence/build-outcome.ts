@@ -1,0 +1,32 @@
+import type { Row } from '../schemas/evidence.ts';
+import type { Facts } from '../schemas/facts.ts';
+
+export const BUILD_OUTCOME = 'build:outcome';
+
+export interface BuildFacts {
+  /** Whether a pull request of the item is open or merged. */
+  hasPullRequest: boolean;
+  claim: Facts['claim'];
+  /** Why the newest claim that has ended did so. */
+  lastReason: string | undefined;
+  /** The claim whose unfinished work is at the heads, if there is one. */
+  unfinished: { reason: string; acceptance: { by: string; reason: string } | undefined } | undefined;
+}
+
+/** The row that keeps an item from passing with no change, or with one that its agent did not finish. */
+export function buildOutcomeRows({ hasPullRequest, claim, lastReason, unfinished }: BuildFacts): Row[] {
+  const common = { id: BUILD_OUTCOME, level: 'warn' } as const;
+  if (!hasPullRequest) {
+    const row = { ...common, text: 'A change is proposed', code: 'no_pull_request' };
+    if (claim === 'ended')
+      return [{ ...row, state: 'fail', reason: lastReason ?? 'No pull request is open.' }];
+    const reason = claim === 'live' ? 'A claim is under way.' : 'The item has not been built.';
+    return [{ ...row, state: 'waiting', reason }];
+  }
+  if (!unfinished) return [];
+  const { reason, acceptance } = unfinished;
+  const row = { ...common, text: 'The newest build finished its work' };
+  return acceptance
+    ? [{ ...row, state: 'pass', reason: `Accepted by ${acceptance.by}: ${acceptance.reason} (${reason})` }]
+    : [{ ...row, state: 'fail', code: 'unfinished', reason }];
+}
