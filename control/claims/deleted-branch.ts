@@ -1,5 +1,6 @@
 import { isFromFork, itemBranch } from '../../shared/claims/naming.ts';
 import { refused } from '../../shared/claims/refusals.ts';
+import { hasEnded } from '../../shared/claims/status.ts';
 import type { Failed } from '../../shared/temporal/contracts.ts';
 import type { Observation } from '../items/observe.ts';
 import { claimsOfItem } from '../store/claims.ts';
@@ -23,7 +24,7 @@ export async function refuseDeletedBranch(
     const { branch } = newest;
     if (branch === itemBranch(item.factory, item.number) || isFromFork(branch) || reading.heads.has(branch))
       continue;
-    if ((await claimsOfItem(db, item.id)).some(({ code }) => code === 'branch_missing')) return undefined;
+    if ((await claimsOfItem(db, item.id)).findLast(hasEnded)?.code === 'branch_missing') return undefined;
     return refused(
       'branch_missing',
       `${repository.name} has no branch ${branch} any more. Push it and link it again, or build again to start on a new branch.`,

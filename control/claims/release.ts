@@ -24,7 +24,7 @@ import { flag, now } from '../store/values.ts';
 export async function release(services: Services, id: string, outcome: Outcome): Promise<void> {
   const claim = await readClaim(services.db, id);
   if (hasEnded(claim)) return;
-  if (claim.status === 'running') await revokeAndRead(services, claim);
+  const wasRead = claim.status !== 'running' || (await revokeAndRead(services, claim));
   const sources = await readSources(services, await readSnapshot(services.db, claim.item));
 
   const ending = await changeItem(services, claim.item, async (tx, item) => {
@@ -37,7 +37,7 @@ export async function release(services: Services, id: string, outcome: Outcome):
       status: final.status,
       code,
       endedAt: now(),
-      ...(await whatItLeft(tx, stored, final)),
+      ...(await whatItLeft(tx, stored, final, wasRead)),
     });
     // A refusal uses up what the claim was started for, or the same amend would be refused for ever.
     if (stored.status === 'waiting') await disarmRequests(tx, item.id);
@@ -71,9 +71,10 @@ async function whatItLeft(
   tx: Tx,
   { id, item }: ClaimRow,
   { status }: Outcome,
+  wasRead: boolean,
 ): Promise<Pick<ClaimRow, 'endHeads' | 'unfinished'>> {
   const heads = byRepository(await headsOfItem(tx, item));
-  const endHeads = subjectOf(heads);
+  const endHeads = wasRead ? subjectOf(heads) : null;
   if (!(await stagesOfClaim(tx, id)).some(({ name }) => name === 'command'))
     return { endHeads, unfinished: null };
   if (status !== 'cancelled') return { endHeads, unfinished: flag(status === 'failed') };
@@ -81,11 +82,11 @@ async function whatItLeft(
     ({ name, start }) => (heads[name] ?? start) !== start,
   );
   // One that changed nothing leaves the word of the claim before it standing.
-  return { endHeads, unfinished: hasPushed ? 1 : null };
+  return { endHeads, unfinished: hasPushed || !wasRead ? 1 : null };
 }
 
-/** The claim loses its rights first, since the forge may be slow to answer. */
-async function revokeAndRead(services: Services, claim: ClaimRow): Promise<void> {
+/** The claim loses its rights first, since the forge may be slow to answer. Returns whether it did. */
+async function revokeAndRead(services: Services, claim: ClaimRow): Promise<boolean> {
   const known = await changeItem(services, claim.item, async (tx, item) => {
     await revokeKeys(tx, { claim: claim.id });
     await updateClaim(tx, claim.id, { keyExpiresAt: now() });
@@ -93,4 +94,5 @@ async function revokeAndRead(services: Services, claim: ClaimRow): Promise<void>
   });
   const observation = await ifReadable(services, observe(services, known));
   if (observation) await changeItem(services, known.id, (tx, item) => saveObservation(tx, item, observation));
+  return observation !== null;
 }

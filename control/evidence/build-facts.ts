@@ -27,7 +27,7 @@ export function buildFactsOf(snapshot: Snapshot): BuildFacts {
 /** The newest claim that ran an agent, if that did not finish, the heads have not moved and no claim has succeeded since. */
 export function unfinishedClaim({ claims, heads }: Snapshot): ClaimRow | undefined {
   const deciding = claims.findLast(({ status, unfinished }) => status === 'succeeded' || unfinished !== null);
-  return deciding?.unfinished === 1 && deciding.endHeads === subjectOf(byRepository(heads))
+  return deciding?.unfinished === 1 && [null, subjectOf(byRepository(heads))].includes(deciding.endHeads)
     ? deciding
     : undefined;
 }

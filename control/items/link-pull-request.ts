@@ -7,8 +7,13 @@ import { needGitHub } from '../github/open.ts';
 import { readRemarks, requestsOfMembers } from '../github/remarks.ts';
 import { changeItem, type Services } from '../services.ts';
 import { repositoriesOfClaim, runningClaim } from '../store/claims.ts';
-import type { Tx } from '../store/database.ts';
-import { ownerOfPullRequest, savePullRequest, type OpenedPullRequest } from '../store/pull-requests.ts';
+import type { Db, Tx } from '../store/database.ts';
+import {
+  ownerOfPullRequest,
+  pullRequestsOfItem,
+  savePullRequest,
+  type OpenedPullRequest,
+} from '../store/pull-requests.ts';
 import { lockRepository, readRepository } from '../store/repositories.ts';
 import { insertRequests, type NewRequest } from '../store/requests.ts';
 import type { ItemRow, PullRequestRow, RepositoryRow } from '../store/tables.ts';
@@ -42,7 +47,7 @@ export async function linkPullRequest(
   return changeItem(services, known.id, async (tx, item) => {
     if (item.state === 'closed')
       throw new Refusal(409, 'item_closed', 'The item is closed. Make a new item.');
-    await checkAgainstClaim(tx, keysClaim ?? (await runningClaim(tx, item.id))?.id, pull);
+    await checkAgainstClaim(tx, item, keysClaim ?? (await runningClaim(tx, item.id))?.id, pull);
     await lockRepository(tx, repository.id);
     const owner =
       (await ownerOfPullRequest(tx, item.factory, pull)) ?? itemOfBranch(item.factory, pull.branch);
@@ -81,8 +86,8 @@ async function findOnGitHub(
 }
 
 async function findBranch(
-  { forge, mirrors }: Services,
-  { title, body }: ItemRow,
+  { db, forge, mirrors }: Services,
+  { id, title, body }: ItemRow,
   repository: RepositoryRow,
   { branch, base: named }: LinkRequest,
 ): Promise<Found> {
@@ -91,7 +96,7 @@ async function findBranch(
   const reading = await readForge(forge, repository).catch(refuseUnreadable);
   const head = reading.heads.get(branch);
   if (head === undefined) throw notPushed(repository.name, branch);
-  const base = named ?? reading.defaultBranch;
+  const base = named ?? (await linkedBase(db, id, repository.name, branch)) ?? reading.defaultBranch;
   const baseHead = reading.heads.get(base);
   if (baseHead === undefined) throw notPushed(repository.name, base);
   if (await mirrors.isMerged(repository, baseHead, head)) throw noCommits(branch, base);
@@ -99,13 +104,32 @@ async function findBranch(
   return { pull: await forge.openPullRequest(reading, draft), earlier: [] };
 }
 
-async function checkAgainstClaim(tx: Tx, claim: string | undefined, pull: OpenedPullRequest): Promise<void> {
+async function linkedBase(
+  db: Db,
+  item: string,
+  repository: string,
+  branch: string,
+): Promise<string | undefined> {
+  const pulls = await pullRequestsOfItem(db, item);
+  return pulls.find(
+    (pull) => pull.repository === repository && pull.branch === branch && pull.state === 'open',
+  )?.base;
+}
+
+async function checkAgainstClaim(
+  tx: Tx,
+  item: ItemRow,
+  claim: string | undefined,
+  pull: OpenedPullRequest,
+): Promise<void> {
   if (claim === undefined) return;
   const fixed = (await repositoriesOfClaim(tx, claim)).find(({ name }) => name === pull.repository);
-  if (fixed?.branch === pull.branch && fixed.defaultBranch === pull.base) return;
+  // The base decides which validators count, so a build cannot change it.
+  const base = (await linkedBase(tx, item.id, pull.repository, pull.branch)) ?? fixed?.defaultBranch;
+  if (fixed?.branch === pull.branch && base === pull.base) return;
   throw new Refusal(
     403,
     'not_claim_branch',
-    `While a claim runs, only a pull request from its branch into the default branch can be linked. This one is from ${pull.branch} into ${pull.base}.`,
+    `While a claim runs, only a pull request from its branch into its own base can be linked. This one is from ${pull.branch} into ${pull.base}.`,
   );
 }

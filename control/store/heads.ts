@@ -9,6 +9,13 @@ export function headsOfItem(db: Db, item: string): Promise<HeadRow[]> {
 export async function replaceHeads(tx: Tx, item: ItemRow, heads: HeadRow[], readAt: Time): Promise<void> {
   await tx.deleteFrom('heads').where('item', '=', item.id).execute();
   if (heads.length > 0) await tx.insertInto('heads').values(heads).execute();
+  await tx
+    .updateTable('claims')
+    .set({ endHeads: subjectOf(byRepository(heads)) })
+    .where('item', '=', item.id)
+    .where('endHeads', 'is', null)
+    .where('endedAt', '<=', readAt)
+    .execute();
   await tx.updateTable('items').set({ readAt }).where('id', '=', item.id).execute();
 }
 

@@ -109,7 +109,7 @@ export interface ClaimRow {
   waitingFor: string | null;
   /** Why the proofs stage left proofs unrecorded. */
   proofsCause: string | null;
-  /** The item's heads when it was released, as `subjectOf` gives them. */
+  /** The item's heads when it was released, as `subjectOf` gives them. The first reading after that, if the forge was away. */
   endHeads: string | null;
   /** Set at its release if it ran an agent: whether it failed, or was cancelled after it had pushed. */
   unfinished: Flag | null;

@@ -40,7 +40,8 @@ export function standingReason({ status, reason }: Claim, evidence: Evidence): s
 }
 
 function checksReason({ verdict, rows }: Evidence, proofsCause: string | null): string {
-  if (rows.some(({ code }) => code === 'no_pull_request')) return 'The command exited 0, but made no commit.';
+  if (rows.some(({ code }) => code === 'no_pull_request'))
+    return 'The command exited 0, but no commit reached its branch.';
   if (rows.some(({ code }) => code === 'unreadable')) return 'The validators could not be read.';
   if (rows.length === 0) return 'No check applies.';
   const ids = rows.filter(({ state }) => state !== 'pass').map(({ id }) => id);

@@ -5,8 +5,11 @@ import { oneLine } from '../text.ts';
 export interface LeadingId {
   id: string;
   rest: string;
-  /** `sure` is an id wherever it stands. `likely` is one where criteria are expected, and `possible` if all have one. */
-  certainty: 'sure' | 'likely' | 'possible';
+  /**
+   * `sure` is an id wherever it stands, and `likely` where criteria are expected. `marked`, as in "R2: …", is one
+   * beside others like it, and `possible` when every item has one.
+   */
+  certainty: 'sure' | 'likely' | 'marked' | 'possible';
 }
 
 const NUMBERED = String.raw`(?:[A-Z]{1,10}[-_.]?|[A-Za-z]{1,10}-)\d+(?:[.-]\d+)*[a-z]?`;
@@ -20,10 +23,31 @@ const PLAIN = new RegExp(
 );
 
 const PROOF = /(?<!`)([*_]{0,3})[([] ?proof ?: ?`?([^()[\]`]*?)`? ?[)\]]\1/gi;
+const KINDS = ArtifactKind.options.join('|');
 const LIKE_PROOF = new RegExp(
-  `[([] ?pro{1,3}ve?s? ?[:=]|[([] ?pro{1,3}f{1,2}s? ?[:=]|\\bproofs?[*_]* ?(?:[:=：][*_ \`]*| [-–—] |(?<=[([]proofs? ))(?:${ArtifactKind.options.join('|')})s?\\b`,
+  [
+    String.raw`[([] ?pro{1,3}(?:f{1,2}|ve?)s? ?[:=]`,
+    String.raw`\bproofs?[*_]{0,3} ?[:=：]`,
+    String.raw`(?:\bproofs? [-–—]|[([]proofs?) (?:${KINDS})`,
+    String.raw`[([](?:${KINDS}) proof`,
+  ].join('|'),
   'i',
 );
+
+/** Whether a line starts with what could be a proof. */
+export function startsLikeProof(line: string): boolean {
+  return (
+    line
+      .replace(/^[*_]{1,3}/, '')
+      .slice(0, 40)
+      .search(LIKE_PROOF) === 0
+  );
+}
+
+/** The letters that the ids of one series share. */
+export function seriesOf(id: string | undefined): string | undefined {
+  return /^[A-Za-z]+(?=[-_.]?\d)/.exec(id ?? '')?.[0];
+}
 
 export function leadingId(text: string): LeadingId | undefined {
   const [, quoted, afterQuoted = ''] = IN_BACKTICKS.exec(text) ?? [];
@@ -41,7 +65,7 @@ export function leadingId(text: string): LeadingId | undefined {
   // Emphasis that opens before the id and goes on past it belongs to the text.
   const open = /[*_]/.test(after) ? '' : before.replace(/[[(]/, '');
   // "UTF-8 is accepted" starts with no id, unless its neighbours all do.
-  const certainty = OURS.test(id) ? 'sure' : after.trim() === '' ? 'possible' : 'likely';
+  const certainty = OURS.test(id) ? 'sure' : after.trim() === '' ? 'possible' : 'marked';
   return { id, rest: open + rest, certainty };
 }
 

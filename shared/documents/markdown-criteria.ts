@@ -1,6 +1,6 @@
 import { Criteria, CriterionId, MAX_CRITERIA, type Criterion } from '../schemas/evidence.ts';
 import { checkValue } from './check-value.ts';
-import { leadingId, splitProof } from './criterion-text.ts';
+import { leadingId, seriesOf, splitProof, startsLikeProof } from './criterion-text.ts';
 import { readPage, type ListItem, type Page } from './markdown-lists.ts';
 import { problemAt, type Problem, type Problems } from './problem.ts';
 
@@ -17,7 +17,7 @@ const TOO_DEEP = /^(?:[ \t>]|[*+-][ \t]|\d+[.)][ \t]){200}/;
 
 /** The ids that we make. One that was typed somewhere else would name another criterion than its author meant. */
 const OUR_ID = /\bAC[-_ ]?\d+\b/;
-const STARTS_WITH_OUR_ID = /^[#|*_`[( >]*(AC[-_]?\d+)\b/;
+const STARTS_WITH_OUR_ID = /^[#|*_`[( >]*(AC[-_]?\d+)(?:[`*_\]):.]| ?[|–—-]| [A-Z]|$)/;
 const LIKE_LIST_ITEM = /^(?:[-*+] |\d+[.)] ?\D|\[[ xX]\] |[☐☑☒✅])/u;
 
 /**
@@ -41,7 +41,9 @@ export function readMarkdownCriteria(
   const named = entriesWithIds(page);
   const entries = named.length > 0 ? named : entriesWithoutIds(page, need);
   const problem =
-    entries.map((entry) => doubtAbout(entry, named.length > 0)).find(Boolean) ?? strayLine(page, entries);
+    entries.map((entry) => doubtAbout(entry, named.length > 0)).find(Boolean) ??
+    strayLine(page, entries) ??
+    unreadChecklist(page, entries);
   if (problem) return { problems: [problem] };
   if (entries.length === 0 && (need === 'required' || hasTableUnderHeading(page))) {
     const json = need === 'required' ? 'a JSON or YAML list of { id, text }, or ' : '';
@@ -57,54 +59,64 @@ export function readMarkdownCriteria(
 }
 
 /** A list with no id in it is prose, unless it is under the heading. In any other, every item needs one. */
-function entriesWithIds({ parts, hasHeading }: Page): Entry[] {
-  const lists = parts.flatMap((part) => {
-    if (!('items' in part)) return [];
-    const isExpected = part.isUnderHeading || !hasHeading;
-    const hasId = ({ text }: ListItem): boolean => {
-      const certainty = leadingId(text)?.certainty;
-      return certainty === 'sure' || (isExpected && certainty === 'likely');
-    };
-    const hasIds = withNested(part.items).some(hasId) || (isExpected && allStartWithIds(part.items));
-    return { ...part, hasIds };
-  });
-  if (!lists.some(({ hasIds }) => hasIds)) return [];
+function entriesWithIds({ parts, heading }: Page): Entry[] {
+  const lists = parts.flatMap((part) =>
+    'items' in part ? { ...part, hasIds: hasIds(part.items, part.isUnderHeading || heading === 'none') } : [],
+  );
+  if (!lists.some((list) => list.hasIds)) return [];
   return lists
-    .filter(({ hasIds, isUnderHeading }) => hasIds || isUnderHeading)
+    .filter((list) => list.hasIds || list.isUnderHeading)
     .flatMap(({ items }) => items.flatMap(namedEntries));
 }
 
-/** Words such as `empty-cart` are ids when each item has its own, and none is the subject of a checklist's sentence. */
-function allStartWithIds(items: ListItem[]): boolean {
-  const leaves = withNested(items).filter(({ text, nested }) => leadingId(text) ?? nested.length === 0);
-  const ids = leaves.map(({ text, isChecked }) => {
+function hasIds(items: ListItem[], isExpected: boolean): boolean {
+  const found = withNested(items).flatMap(({ text }) => leadingId(text) ?? []);
+  if (found.some(({ certainty }) => certainty === 'sure' || (isExpected && certainty === 'likely')))
+    return true;
+  const marked = found.filter(({ certainty }) => certainty === 'marked').map(({ id }) => id);
+  const isSeries =
+    new Set(marked).size === marked.length && new Set(marked.map(seriesOf)).size < marked.length;
+  return (isExpected && isSeries) || allStartWithIds(items, isExpected);
+}
+
+/** Words such as `empty-cart` are ids when each item has its own, and none is the subject of its sentence. */
+function allStartWithIds(items: ListItem[], isExpected: boolean): boolean {
+  const leaves = (list: ListItem[]): ListItem[] =>
+    list.flatMap((item) => (leadingId(item.text) || item.nested.length === 0 ? item : leaves(item.nested)));
+  const ids = leaves(items).map(({ text, isChecked }) => {
     const found = leadingId(text);
-    const isSubject = /^[a-z]/.test(found?.rest ?? '') && (isChecked !== undefined || !text.includes('`'));
-    return found && !isSubject && CriterionId.safeParse(found.id).success ? found.id : undefined;
+    if (!found || !CriterionId.safeParse(found.id).success) return undefined;
+    const goesOn = /^[a-z]/.test(found.rest);
+    if (!/^[*_]{0,3}`/.test(text))
+      return isExpected && (found.certainty === 'marked' || !goesOn) ? found.id : undefined;
+    const isCode = !found.id.includes('-') && (isChecked !== undefined || !isExpected);
+    return goesOn && isCode ? undefined : found.id;
   });
   return ids.length > 0 && !ids.includes(undefined) && new Set(ids).size === ids.length;
 }
 
-/** What is nested in an item with an id is its detail, unless that has ids too. One without can head a group. */
+/** What is nested in an item with an id is its detail, unless that has ids of its series. One without can head a group. */
 function namedEntries(item: ListItem): Entry[] {
   const { line, text, whole, nested } = item;
   const own = leadingId(text);
-  const isId = (one: ListItem): boolean => (leadingId(one.text)?.certainty ?? 'possible') !== 'possible';
+  const below = withNested(nested).flatMap((one) => leadingId(one.text)?.id ?? []);
   if (!own) {
-    if (withNested(nested).some((one) => leadingId(one.text))) return nested.flatMap(namedEntries);
+    if (below.length > 0) return nested.flatMap(namedEntries);
     return whole === '' ? [] : [{ line, id: undefined, text }];
   }
-  if (!withNested(nested).some(isId)) return [{ line, id: own.id, text: leadingId(whole)?.rest ?? '' }];
+  const series = seriesOf(own.id);
+  if (series === undefined || !below.some((id) => seriesOf(id) === series))
+    return [{ line, id: own.id, text: leadingId(whole)?.rest ?? '' }];
   return [{ line, id: own.id, text: own.rest }, ...nested.flatMap(namedEntries)];
 }
 
-function entriesWithoutIds({ parts, hasHeading }: Page, need: 'required' | 'optional'): Entry[] {
+function entriesWithoutIds({ parts, heading }: Page, need: 'required' | 'optional'): Entry[] {
   // A template's ticked boxes, such as "I searched for duplicates", ask for nothing.
   const isToDo = (items: ListItem[]): boolean =>
     withNested(items).some(({ isChecked }) => isChecked === false);
   return parts.flatMap((part) => {
     if (!('items' in part)) return [];
-    const counts = hasHeading ? part.isUnderHeading : need === 'required' || isToDo(part.items);
+    const counts = heading !== 'none' ? part.isUnderHeading : need === 'required' || isToDo(part.items);
     return counts ? part.items.flatMap((item) => unnamedEntries(item, '')) : [];
   });
 }
@@ -115,7 +127,7 @@ function unnamedEntries({ line, isChecked, text, whole, nested }: ListItem, cont
   if (withNested(nested).every((one) => one.isChecked === undefined)) return entry(whole);
   if (isChecked !== undefined)
     return [...entry(text), ...nested.flatMap((one) => unnamedEntries(one, context))];
-  const label = text.replace(/^([*_]+)(.*?):?\1:?$/, '$2').replace(/:$/, '');
+  const label = text.replace(/^([*_]{1,3})(.*?):?\1:?$/, '$2').replace(/:$/, '');
   return nested.flatMap((one) => unnamedEntries(one, label === '' ? context : `${context}${label}: `));
 }
 
@@ -133,12 +145,17 @@ function doubtAbout({ line, id, text }: Entry, needsId: boolean): Problem | unde
 }
 
 /** A line outside every list that was meant as a criterion. */
-function strayLine({ parts, hasHeading }: Page, entries: Entry[]): Problem | undefined {
+function strayLine({ parts, heading }: Page, entries: Entry[]): Problem | undefined {
   const ids = new Set(entries.map(({ id }) => id));
   for (const part of parts) {
     if ('items' in part) continue;
     const id = STARTS_WITH_OUR_ID.exec(part.text)?.[1];
-    const isExpected = part.isUnderHeading || (!hasHeading && entries.length > 0);
+    const isExpected = part.isUnderHeading || (heading === 'none' && entries.length > 0);
+    if (isExpected && startsLikeProof(part.text))
+      return {
+        line: part.line,
+        message: 'this proof belongs to no list item; put it on the line of its criterion',
+      };
     if ((id !== undefined && !ids.has(id)) || (isExpected && LIKE_LIST_ITEM.test(part.text))) {
       return {
         line: part.line,
@@ -147,6 +164,24 @@ function strayLine({ parts, hasHeading }: Page, entries: Entry[]): Problem | und
     }
   }
   return undefined;
+}
+
+/** Where the criteria were found by a weak sign, a checklist elsewhere is as likely to be them. */
+function unreadChecklist({ parts, heading }: Page, entries: Entry[]): Problem | undefined {
+  if (heading === 'plain' || entries.some(({ id }) => seriesOf(id) === 'AC')) return undefined;
+  const read = new Set(entries.map(({ line }) => line));
+  const lists = parts.flatMap((part) => ('items' in part ? [withNested(part.items)] : []));
+  if (lists.flat().some(({ line, isChecked }) => isChecked !== undefined && read.has(line))) return undefined;
+  const unread = lists
+    .filter((items) => !items.some(({ line }) => read.has(line)))
+    .flat()
+    .find(({ isChecked, text }) => isChecked === false && text !== '');
+  return (
+    unread && {
+      line: unread.line,
+      message: 'this checklist would not be read; put the criteria under a heading "Acceptance criteria"',
+    }
+  );
 }
 
 function hasTableUnderHeading({ parts }: Page): boolean {

@@ -1,5 +1,6 @@
 import { fromMarkdown } from 'mdast-util-from-markdown';
 import { oneLine, withoutColours } from '../text.ts';
+import { Sections } from './markdown-sections.ts';
 
 type Block = ReturnType<typeof fromMarkdown>['children'][number];
 type List = Extract<Block, { type: 'list' }>;
@@ -21,7 +22,7 @@ export type Part = { items: ListItem[] } | { line: number; text: string };
 /** The parts of a page, each with whether it stands under a heading that says "criteria". */
 export interface Page {
   parts: (Part & { isUnderHeading: boolean })[];
-  hasHeading: boolean;
+  heading: Sections['heading'];
 }
 
 /** The text is taken as typed, so inline syntax need not be parsed, which can take quadratic time. */
@@ -32,8 +33,7 @@ const BLOCKS_ONLY = {
 const CHECK_BOX = /^\[([ xX]?)\](?: |$)/;
 /** One that is never closed takes in the rest of the page, which its author did not mean. */
 const CLOSED_FENCE = /^\s*(```|~~~).*\n[ >]*\1[`~]*\s*$/s;
-const COMMENT = /<!--.*?(?:-->|$)/gs;
-const SAYS_CRITERIA = /\bcriteri(?:a|on)\b/i;
+const CODE_OR_COMMENT = /`[^`\n]*`|<!--.*?(?:-->|$)/gs;
 
 /** A short line that serves as a heading: it is bold, ends in a colon, or says no more than "criteria". */
 const LABEL = /^(?:(\*\*|__).{1,80}\1:?|.{1,80}:|(?:\w+ )?criteria)$/i;
@@ -44,40 +44,32 @@ export function readPage(typed: string): Page {
   const source = withoutColours(typed)
     .replace(/^[\u200b\u2060\ufeff]+/gm, '')
     .replace(/^([ \t]*)(?:[•◦▪‣●○·–][ \t]+|[-*](?=\[[ xX]?\]))/gm, '$1- ');
-  const page: Page = { parts: [], hasHeading: false };
-  let headingDepth: number | undefined;
-  let isInner = false;
-  const enter = (depth: number, title: string): void => {
-    if (SAYS_CRITERIA.test(title)) {
-      headingDepth = headingDepth !== undefined && headingDepth < depth ? headingDepth : depth;
-      page.hasHeading = true;
-    } else if (headingDepth !== undefined && depth <= headingDepth && !isInner) headingDepth = undefined;
-  };
-  const blocks = withoutQuotes(fromMarkdown(source, { extensions: [BLOCKS_ONLY] }).children);
-  for (const block of blocks) {
+  const parts: Page['parts'] = [];
+  const sections = new Sections();
+  for (const block of withoutQuotes(fromMarkdown(source, { extensions: [BLOCKS_ONLY] }).children)) {
     if (block.type === 'list') {
-      page.parts.push({ items: itemsOf(block, source), isUnderHeading: headingDepth !== undefined });
-      isInner = false;
+      parts.push({ items: itemsOf(block, source), isUnderHeading: sections.isInCriteria });
       continue;
     }
     const text = sourceOf([block], source);
     if (block.type === 'code' && CLOSED_FENCE.test(text)) continue;
-    const lines = text.replace(COMMENT, (comment) => comment.replace(/[^\n]/g, '')).split('\n');
-    if (block.type === 'heading') {
-      isInner = false;
-      enter(block.depth, text);
-    } else if (block.type === 'paragraph' && LABEL.test(lines.at(-1)?.trim() ?? '')) {
-      const wasOutside = headingDepth === undefined;
-      enter(LABEL_DEPTH, lines.at(-1) ?? '');
-      // A label that follows "Criteria:" at once names a group of them, and ends nothing.
-      isInner ||= wasOutside && headingDepth !== undefined;
-    }
-    const isUnderHeading = headingDepth !== undefined;
-    page.parts.push(
-      ...lines.map((one, at) => ({ line: lineOf(block) + at, text: one.trim(), isUnderHeading })),
-    );
+    const lines = withoutComments(text)
+      .split('\n')
+      .map((line) => line.trim());
+    const last = lines.at(-1) ?? '';
+    if (block.type === 'heading') sections.enter(block.depth, text);
+    else if (block.type === 'paragraph' && LABEL.test(last)) sections.enter(LABEL_DEPTH, last);
+    const isUnderHeading = sections.isInCriteria;
+    parts.push(...lines.map((one, at) => ({ line: lineOf(block) + at, text: one, isUnderHeading })));
   }
-  return page;
+  return { parts, heading: sections.heading };
+}
+
+/** Keeps the line breaks, and a comment's start that nothing closes. */
+function withoutComments(text: string): string {
+  return text.replace(CODE_OR_COMMENT, (found) =>
+    found.endsWith('-->') ? found.replace(/[^\n]/g, '') : found,
+  );
 }
 
 function withoutQuotes(blocks: Block[]): Block[] {
@@ -87,7 +79,7 @@ function withoutQuotes(blocks: Block[]): Block[] {
 function itemsOf(list: List, source: string): ListItem[] {
   return list.children.map((item) => {
     const clean = (text: string): string =>
-      oneLine(text.replace(COMMENT, ' ').replace(/\n[ \t]*(?:>[ \t]?)+/g, ' '));
+      oneLine(withoutComments(text).replace(/\n[ \t]*(?:>[ \t]?)+/g, ' '));
     const own = item.children.filter(({ type }) => type !== 'list');
     const text = clean(own.map((block) => sourceOf([block], source)).join(' '));
     const box = CHECK_BOX.exec(text);

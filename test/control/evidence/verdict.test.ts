@@ -1,3 +1,4 @@
+import { renameSync } from 'node:fs';
 import fc from 'fast-check';
 import { afterAll, describe, expect, test } from 'vitest';
 import { renderComment } from '../../../shared/evidence/comment.ts';
@@ -58,7 +59,7 @@ describe('an item with no pull request', () => {
 
   test.each([
     ['failed', 'The command exited with status 3.'],
-    ['succeeded', 'The command exited 0, but made no commit.'],
+    ['succeeded', 'The command exited 0, but no commit reached its branch.'],
     ['cancelled', 'The claim was cancelled.'],
   ] as const)('is flagged once its build has %s, and that cannot be accepted', async (outcome, reason) => {
     const item = await newItem();
@@ -109,6 +110,19 @@ describe('a build that does not finish', () => {
     expect((await item.read()).verdict).toBe('pass');
   });
 
+  test('flags what it pushed although the origin was away at its end', async () => {
+    const item = await newItem();
+    const { folder } = item.origin;
+    await build(item, 'succeeded');
+    await build(item, 'failed', () => (item.push(), renameSync(folder, `${folder}.away`)));
+    renameSync(`${folder}.away`, folder);
+    await refresh(item);
+    expect((await item.read()).verdict).toBe('flag');
+    item.push();
+    await refresh(item);
+    expect((await item.read()).verdict).toBe('pass');
+  });
+
   test('flags after a cancel only if it had pushed', async () => {
     const item = await newItem();
     await build(item, 'succeeded');
@@ -146,6 +160,17 @@ describe('a linked pull request', () => {
     const item = await linked();
     const claim = await item.start();
     expect((await claim.order()).repositories).toMatchObject([{ base: item.origin.head('release') }]);
+    const body = { repository: item.repository, branch: 'fix' };
+    const link = (more = {}) =>
+      claim.build.call('POST /v1/items/:item/pull-requests', {
+        params: item.params,
+        body: { ...body, ...more },
+      });
+    await expect(link({ base: 'main' })).rejects.toMatchObject({ code: 'not_claim_branch' });
+    expect(await link()).toMatchObject({ base: 'release' });
+    expect(
+      await claim.build.call('PUT /v1/items/:item/pull-request', { params: item.params, body: {} }),
+    ).toMatchObject({ base: 'release' });
     expect((await activities.fixHeads(claim.ref)).checks).toEqual(['of-release']);
     await claim.record('of-release', 'pass');
     await claim.succeed();
