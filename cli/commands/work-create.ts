@@ -24,7 +24,7 @@ export function addCreate(work: Command, connect: Connect): void {
     .option(
       '--also <owner/repo>',
       'hold this repository too, and no others (repeatable)',
-      (name, earlier: string[] = []) => [...earlier, name],
+      (name, earlier?: string[]) => [...(earlier ?? []), name],
     )
     .action(async (options: CreateOptions) => {
       const { repo: repository, title, issue, alone, also } = options;

@@ -1,7 +1,7 @@
 import type { RequestKind } from '../../shared/automations/situation.ts';
 import type { Claim, Queue } from '../../shared/schemas/claims.ts';
 import type { ArtifactKind, Recorder, Verdict } from '../../shared/schemas/evidence.ts';
-import type { Comment, Item, PullRequest } from '../../shared/schemas/items.ts';
+import type { Comment, PullRequest } from '../../shared/schemas/items.ts';
 import type { AccountTables } from './account-tables.ts';
 import type { Flag, Json, Time } from './columns.ts';
 

@@ -78,7 +78,7 @@ describe.skipIf(
     !hasSystemProgram('tinyproxy', 'tinyproxy-bin'),
 )('a host behind a company proxy', () => {
   const answer: RequestListener = (request, response) =>
-    response.end(`served ${request.url} ${request.headers['x-api-key'] ?? ''}\n`);
+    response.end(`served ${request.url} ${String(request.headers['x-api-key'] ?? '')}\n`);
 
   test('reaches a mirror with its own certificate, a plain site and the model', async () => {
     const tls = selfSigned(`IP:${OUTSIDE}`);
