@@ -6,15 +6,15 @@ export function mediaTypeOf(name: string): string {
   return mime.getType(name) ?? 'application/octet-stream';
 }
 
-/** By the name, unless that is of no known type or of source code, as `.ts` is besides a video's. Then the content decides. */
+/** By the name, except for source code, whose `.ts` is also a video's. There the content decides. */
 export async function mediaTypeOfUpload(name: string, content: () => AsyncIterable<Buffer>): Promise<string> {
-  const byName = mime.getType(name);
-  if (byName !== null && (byName.startsWith('text/') || !isSourceFile(name))) return byName;
+  const byName = mediaTypeOf(name);
+  if (byName.startsWith('text/') || !isSourceFile(name)) return byName;
   for await (const start of content()) {
     if (!start.includes(0)) return 'text/plain';
     break;
   }
-  return mediaTypeOf(name);
+  return byName;
 }
 
 export function artifactKindOf(mediaType: string): ArtifactKind {

@@ -59,7 +59,7 @@ test('a check sees the pushed commit and its read-only input, and has no key and
     ...hostCheck('no-key', '! env | grep -e OUTERLAYER_API_KEY -e OUTERLAYER_URL'),
     ...hostCheck('no-push', 'git commit -qm More --allow-empty && git fetch -q && ! git push'),
   });
-  const command = `${COMMIT_AND_PUSH}; touch unpushed.txt ~/left-behind; git add -A; git commit -qm Unpushed`;
+  const command = `${COMMIT_AND_PUSH}; touch unpushed.txt ~/left-behind; git add -A`;
 
   const { home } = await stack();
   const item = await home.json('run', repository.folder, '--title', 'Greet', '--command', command);
@@ -75,7 +75,7 @@ test('a build that pushes nothing fails its checks for the missing branch', asyn
     '--command',
     'true',
   );
-  expect(statesOf(item)).toEqual({ any: 'branch_missing' });
+  expect(statesOf(item)).toEqual({ any: 'branch_missing', 'build:outcome': 'no_pull_request' });
   expect(item.pullRequests).toEqual([]);
 });
 

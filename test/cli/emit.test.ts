@@ -42,7 +42,7 @@ test("the docs' examples record evidence from a build, CI and a shell, and the o
       OUTERLAYER_ITEM: '1',
     });
   const criteria = home.write('criteria.json', example('json'));
-  expect(await fromCi('e2e', '--result', 'fail')).toMatchObject({
+  expect(await fromCi('e2e', '--result', 'fail', '--commit', 'no-such-commit')).toMatchObject({
     exitCode: 2,
     stderr: expect.stringContaining('--commit'),
   });

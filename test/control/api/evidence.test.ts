@@ -171,22 +171,22 @@ test('open-pr refuses until there is a claim, a branch and a commit, and then ed
   expect((await read()).pullRequests).toMatchObject([{ number: 1, title: 'Mine', head }]);
 });
 
-test('a read needs no origin, and the verdict waits only while the validators cannot be read at all', async () => {
+test('a read needs no origin, and a row says so while the validators cannot be read at all', async () => {
   let plane = await startTestPlane();
   const { folder, keys: known } = plane;
   const { origin, params } = await plane.newItem(CI_CHECK);
-  const verdict = async () => (await plane.member.call('GET /v1/items/:item', { params })).verdict;
+  const firstRow = async () => (await plane.member.call('GET /v1/items/:item', { params })).rows[0];
   const restart = async () => {
     await plane.stop();
     plane = await startTestPlane({ folder, known });
   };
   renameSync(origin.folder, `${origin.folder}-gone`);
   await restart();
-  expect(await verdict()).toBe('flag');
+  expect(await firstRow()).toMatchObject({ text: expect.not.stringContaining('validators'), state: 'fail' });
   rmSync(join(folder, 'mirrors'), { recursive: true });
   await restart();
-  expect(await verdict()).toBe('waiting');
+  expect(await firstRow()).toMatchObject({ id: 'policy:error', code: 'unreadable', state: 'fail' });
   renameSync(`${origin.folder}-gone`, origin.folder);
-  expect(await verdict()).toBe('flag');
+  expect(await firstRow()).toMatchObject({ text: expect.not.stringContaining('validators'), state: 'fail' });
   await plane.stop();
 });

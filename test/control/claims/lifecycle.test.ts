@@ -238,7 +238,7 @@ describe('the branch', () => {
     await claim.succeed();
     expect(await read()).toMatchObject({
       verdict: 'flag',
-      rows: [{ code: 'branch_missing' }],
+      rows: [{ code: 'branch_missing' }, { id: 'build:outcome' }],
       pullRequests: [],
     });
   });

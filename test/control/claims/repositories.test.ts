@@ -245,7 +245,10 @@ test('the governing repository supplies the checks, at the commit that the claim
 test('the judge reads the primary repository if the build pushed there, and else the first that it pushed in', async () => {
   const { item, judgeAfter, pushWeb, rules } = await factory(judgeCheck('judged', 'Judge.', 'none'));
   await judgeAfter(() => {});
-  expect(statesOf(await item.read())).toEqual({ judged: 'branch_missing' });
+  expect(statesOf(await item.read())).toEqual({
+    judged: 'branch_missing',
+    'build:outcome': 'no_pull_request',
+  });
 
   expect(await judgeAfter(pushWeb)).toMatchObject({ repository: 'acme/web' });
   expect(statesOf(await item.read()).judged).not.toBe('branch_missing');
@@ -283,7 +286,7 @@ test('a changed check in the governing repository outdates its result and wakes 
   expect((await item.read()).verdict).not.toBe('pass');
 });
 
-test('while the governing repository cannot be read the verdict waits and no claim starts', async () => {
+test('while the governing repository cannot be read the verdict is flag and no claim starts', async () => {
   const { item, build, govern, watch, breakReading, activities } = await factory(
     undefined,
     hostCheck('shared'),
@@ -292,7 +295,7 @@ test('while the governing repository cannot be read the verdict waits and no cla
   await build(() => item.push());
   const outage = breakReading('acme/rules', new Failure('It is away.'));
   expect(await watch('acme/rules')).toBe(true);
-  expect(await item.read()).toMatchObject({ verdict: 'waiting', rows: [] });
+  expect(await item.read()).toMatchObject({ verdict: 'flag', rows: [{ code: 'unreadable' }] });
 
   outage.mockRestore();
   expect(await watch('acme/rules')).toBe(true);

@@ -222,7 +222,7 @@ test("a build's artifact meets a rule at the heads that it ends with, but is no 
 
 test.each([
   ['main.rs', 'fn main() {}', 'log'],
-  ['Makefile', 'all:', 'log'],
+  ['cart.py', 'pass', 'log'],
   ['clip.ts', 'G@\0\x10', 'video'],
   ['core', '\x7fELF\0', 'file'],
 ])('the artifact %s of %j is a %s', async (name, content, kind) => {
