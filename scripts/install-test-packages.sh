@@ -27,6 +27,7 @@ need busybox-static test -e /var/lib/dpkg/info/busybox-static.list
 need linux-image-cloud-amd64 compgen -G '/boot/vmlinuz-*-cloud-*'
 
 need postgresql compgen -G '/usr/lib/postgresql/*/bin/initdb'
+need pgbouncer has pgbouncer
 need chromium has chromium
 need firefox-esr has firefox-esr
 need git-lfs has git-lfs

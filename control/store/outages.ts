@@ -20,7 +20,19 @@ const DRIVER_MESSAGES =
 
 /** Whether PostgreSQL is unavailable, so that the same request may succeed later. */
 export function isOutage(error: unknown): boolean {
-  return hasCode(error, ...SERVER_CODES, ...SOCKET_CODES) || DRIVER_MESSAGES.test(messageOf(error));
+  return (
+    hasCode(error, ...SERVER_CODES, ...SOCKET_CODES) ||
+    DRIVER_MESSAGES.test(messageOf(error)) ||
+    isFromPooler(error)
+  );
+}
+
+/**
+ * PgBouncer has one code for a database that is away and a pool that is full. Where PostgreSQL gives that code, for a
+ * malformed request, it also names a routine of its source.
+ */
+function isFromPooler(error: unknown): boolean {
+  return hasCode(error, '08P01') && (error as { routine?: string }).routine === undefined;
 }
 
 /** Whether PostgreSQL rolled the transaction back to break a deadlock. */

@@ -1,10 +1,11 @@
 import type { Socket } from 'node:net';
-import { Kysely, CamelCasePlugin, OperationNodeTransformer, PostgresDialect } from 'kysely';
+import { Kysely, CamelCasePlugin, OperationNodeTransformer } from 'kysely';
 import type { KyselyPlugin, PrimitiveValueListNode, ValueNode } from 'kysely';
 import pg from 'pg';
 import type { Logger } from 'pino';
 import { Failure, messageOf } from '../../shared/errors.ts';
 import { migrate, type Db } from './database.ts';
+import { poolableDialect } from './postgres-dialect.ts';
 import type { Tables } from './tables.ts';
 
 const MAX_CONNECTIONS = 10;
@@ -22,14 +23,12 @@ export async function openPostgres(url: string, log: Logger, { isPatient = false
     max: MAX_CONNECTIONS,
     keepAlive: true,
     connectionTimeoutMillis: PATIENCE_MS,
-    // Frees the locks of a control plane that froze, or lost its network, in a transaction.
-    idle_in_transaction_session_timeout: 60_000,
   });
   // Without a listener, a connection that drops between two queries would crash the process.
   pool.on('error', (error) => log.warn({ error: error.message }, 'A connection to PostgreSQL ended'));
   pool.on('connect', (client) => client.on('error', () => {}));
   const db = new Kysely<Tables>({
-    dialect: new PostgresDialect({ pool }),
+    dialect: poolableDialect(pool),
     plugins: [new CamelCasePlugin(), withoutNul],
   });
   try {
