@@ -1,4 +1,4 @@
-import { NO_SOURCE, TEST_ROW_IDS, TEST_ROWS } from '../../shared/evidence/test-rows.ts';
+import { NO_SOURCE, NOT_CHECKABLE, TEST_ROW_IDS, TEST_ROWS } from '../../shared/evidence/test-rows.ts';
 import type { Policy } from '../../shared/policy/policy.ts';
 import type { Row } from '../../shared/schemas/evidence.ts';
 import type { TestRowId } from '../../shared/schemas/runner-results.ts';
@@ -26,7 +26,8 @@ export async function runTestRows(
   }
   const { rows } = await comparison.results();
   return ids.flatMap((id): Row | [] => {
-    const { result: state, code, reason, items } = rows[id];
+    const { result, code, reason, items } = rows[id];
+    const state = code === NOT_CHECKABLE ? code : result;
     const level = tests.levels[id] === 'warn' ? 'warn' : 'info';
     return code === NO_SOURCE ? [] : { id, state, level, text: TEST_ROWS[id], code, reason, items };
   });

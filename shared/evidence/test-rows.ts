@@ -14,6 +14,8 @@ export const TEST_ROW_IDS = Object.keys(TEST_ROWS) as TestRowId[];
 export const TESTS_FAILED = 'tests_failed';
 /** The code of a `tests:new` result that has no row, since the change touches no source. */
 export const NO_SOURCE = 'no_source';
+/** The code of a result that is recorded as a pass, since nothing failed, and that shows nothing. */
+export const NOT_CHECKABLE = 'not_checkable';
 
 export function isTestRow(id: string): id is TestRowId {
   return Object.hasOwn(TEST_ROWS, id);

@@ -1,4 +1,4 @@
-import { NO_SOURCE, TEST_ROW_IDS, TEST_ROWS } from '../evidence/test-rows.ts';
+import { NO_SOURCE, NOT_CHECKABLE, TEST_ROW_IDS, TEST_ROWS } from '../evidence/test-rows.ts';
 import { isSourceFile } from '../judge/test-files.ts';
 import type { Row } from '../schemas/evidence.ts';
 import type { Facts } from '../schemas/facts.ts';
@@ -10,7 +10,8 @@ export function testRows({ tests }: Policy, facts: Facts): Row[] {
   return TEST_ROW_IDS.flatMap((id): Row | [] => {
     const level = tests?.levels[id] ?? 'off';
     if (level === 'off') return [];
-    const { state, ...detail } = resultOutcome(id, 'runner', facts);
+    const { state: recorded, ...detail } = resultOutcome(id, 'runner', facts);
+    const state = detail.code === NOT_CHECKABLE ? NOT_CHECKABLE : recorded;
     // Until a runner has read the diff, only the paths tell whether the change could touch source.
     const hasResult = facts.results.some(
       ({ name, current, recorder }) => name === id && current && recorder === 'runner',

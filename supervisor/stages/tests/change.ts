@@ -13,8 +13,8 @@ export interface DividedChange {
   /** The commit that each run checks out. Runs with the same files have the same commit. */
   commits: Record<TestRunName, string>;
   touchesSource: boolean;
-  /** The text of the changed files that hold tests, before and after. */
-  testTexts: { base: string[]; head: string[] };
+  /** The text of the changed files that hold tests, before and after, by path. */
+  testTexts: Record<'base' | 'head', Map<string, string>>;
 }
 
 /** Adds to the mirror two commits that no ref names: each side's code with the other side's tests. */
@@ -52,8 +52,8 @@ export async function divideChange(
     },
     touchesSource: files.some(isSourceChange),
     testTexts: {
-      base: defining.map(({ before }) => before.text ?? ''),
-      head: defining.map(({ after }) => after.text ?? ''),
+      base: new Map(defining.map(({ path, before }) => [path, before.text ?? ''])),
+      head: new Map(defining.map(({ path, after }) => [path, after.text ?? ''])),
     },
   };
 }

@@ -1,4 +1,4 @@
-import { NO_SOURCE, TESTS_FAILED } from '../../../shared/evidence/test-rows.ts';
+import { TESTS_FAILED } from '../../../shared/evidence/test-rows.ts';
 import { mergeBase } from '../../../shared/git/history.ts';
 import type { Heads, PlannedTests } from '../../../shared/schemas/claims.ts';
 import type { TestResults } from '../../../shared/schemas/runner-results.ts';
@@ -8,10 +8,11 @@ import type { PreparedSandboxes } from '../../environment/snapshots/prepared-san
 import { CheckSandboxes } from '../checks/sandboxes.ts';
 import { divideChange, type DividedChange } from './change.ts';
 import { Definitions } from './definitions.ts';
+import { findIdleTests } from './idle-tests.ts';
 import { KeptRun } from './kept-runs.ts';
 import { findPassedFiles } from './passed-files.ts';
-import { keptRow, newRow, passRow } from './rows.ts';
-import { byKey, mergeAttempts, runSuite, type SuiteRun } from './suite-run.ts';
+import { idleRow, keptRow, newRow, passRow } from './rows.ts';
+import { byKey, failsOutsideTests, failsTest, mergeAttempts, runSuite, type SuiteRun } from './suite-run.ts';
 
 const LOGS: Record<TestRunName, string> = {
   head: 'tests.head.log',
@@ -100,8 +101,12 @@ export class TestComparison {
   /** The three rows, once every run is done. */
   async results(): Promise<TestResults> {
     const { commits, testTexts, touchesSource } = this.#change;
-    const definitions = { base: new Definitions(testTexts.base), head: new Definitions(testTexts.head) };
+    const definitions = {
+      base: new Definitions(testTexts.base.values()),
+      head: new Definitions(testTexts.head.values()),
+    };
     const [head, base] = [this.#runOf('head'), this.#runOf('base')];
+    const idle = findIdleTests(base.tests, head.tests, definitions, testTexts);
     const rows: TestResults['rows'] = {
       'tests:pass': passRow({ head }),
       'tests:kept': keptRow(
@@ -109,8 +114,8 @@ export class TestComparison {
         definitions,
       ),
       'tests:new': touchesSource
-        ? newRow({ head, base, 'head tests on base': this.#runOf('head tests on base') }, definitions)
-        : { result: 'pass', code: NO_SOURCE, reason: 'The change touches no source.' },
+        ? newRow({ head, base, 'head tests on base': this.#runOf('head tests on base') }, definitions, idle)
+        : idleRow({ head, base }, idle),
     };
     for (const row of Object.values(rows)) {
       // Where tests are named, each has its own message.
@@ -122,13 +127,14 @@ export class TestComparison {
   }
 
   /** A test is meant to fail on the base's code, and another run of a suite that hangs or cannot be set up shows no more. */
-  #mayBeFlaky(name: TestRunName, { tests, exit, problem }: SuiteRun): boolean {
-    if (name === 'head tests on base' || (problem && problem.code !== 'report_invalid')) return false;
-    if (name !== 'base tests on head')
-      return exit !== undefined || tests.some(({ status }) => status === 'failed');
-    const results = byKey(tests);
-    return [...byKey(this.#runOf('base').tests)].some(
-      ([key, { status }]) => status === 'passed' && results.get(key)?.status !== 'passed',
+  #mayBeFlaky(name: TestRunName, run: SuiteRun): boolean {
+    if (name === 'head tests on base' || (run.problem && run.problem.code !== 'report_invalid')) return false;
+    if (name !== 'base tests on head') return run.exit !== undefined || failsTest(run);
+    const [before, after] = [byKey(this.#runOf('base').tests), byKey(run.tests)];
+    return (
+      (failsOutsideTests(run) && !run.lacksCoverage) ||
+      [...after].some(([key, { status }]) => status === 'failed' && !before.has(key)) ||
+      [...before].some(([key, { status }]) => status === 'passed' && after.get(key)?.status !== 'passed')
     );
   }
 

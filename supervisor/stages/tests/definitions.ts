@@ -13,7 +13,7 @@ const MAX_ENCLOSING_WORDS = 40;
 export class Definitions {
   readonly #bodies = new Map<string, Set<string>>();
 
-  constructor(texts: string[]) {
+  constructor(texts: Iterable<string>) {
     for (const text of texts) {
       let budget = MAX_READINGS * text.length;
       for (const found of [...text.matchAll(TITLED), ...text.matchAll(FUNCTION)]) {

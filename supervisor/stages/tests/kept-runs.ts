@@ -4,8 +4,10 @@ import { JsonFile } from '../../../shared/system/json-file.ts';
 import type { JobContext } from '../../claim/context.ts';
 import { readPrepareFile } from '../../environment/prepare-step.ts';
 import { readRecipe } from '../../environment/read-recipe.ts';
-import type { SuiteRun } from './suite-run.ts';
+import { failsTest, type SuiteRun } from './suite-run.ts';
 
+/** Raise it when a report is read differently, so that no run is compared with one that was read the old way. */
+const READING = 2;
 const HOUR_MS = 3_600_000;
 /** A test that failed on the base is not guarded. It may have failed by chance, so such a run is soon made again. */
 const FAILING_RUN_MS = HOUR_MS / 2;
@@ -24,7 +26,7 @@ export class KeptRun {
     const { details, environment, settings, backEnd, job, primary } = claim;
     const recipe = details.mayHaveRecipe ? await readRecipe(primary, environment) : undefined;
     const key = JSON.stringify([
-      [details.factory, command, commit],
+      [READING, details.factory, command, commit],
       // The primary's base may have moved on from `commit`. It supplies only the prepare step and the recipe.
       [primary.repository.name, await readPrepareFile(primary).catch(() => undefined), recipe],
       details.repositories.slice(1).map(({ name, base }) => [name, base]),
@@ -42,7 +44,7 @@ export class KeptRun {
     try {
       const kept = this.#file.read();
       if (!kept) return undefined;
-      const hasFailures = kept.run.exit !== undefined;
+      const hasFailures = kept.run.exit !== undefined || failsTest(kept.run);
       const maxAgeMs = Math.min(this.#maxAgeMs, hasFailures ? FAILING_RUN_MS : Infinity);
       return Date.now() - kept.at <= maxAgeMs && Array.isArray(kept.run.tests) ? kept.run : undefined;
     } catch {

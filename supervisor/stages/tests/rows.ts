@@ -1,11 +1,11 @@
-import { TESTS_FAILED } from '../../../shared/evidence/test-rows.ts';
+import { NO_SOURCE, NOT_CHECKABLE, TESTS_FAILED } from '../../../shared/evidence/test-rows.ts';
 import { MAX_CHECK_ITEMS, type CheckItem } from '../../../shared/schemas/evidence.ts';
 import type { RunnerResult } from '../../../shared/schemas/runner-results.ts';
 import type { TestRunName } from '../../../shared/temporal/contracts.ts';
 import { counted, cut } from '../../../shared/text.ts';
 import type { TestCase } from './junit.ts';
 import { isAltered, matchTests, type ChangedDefinitions } from './match.ts';
-import { byKey, type SuiteRun } from './suite-run.ts';
+import { byKey, failsOutsideTests, type SuiteRun } from './suite-run.ts';
 
 export type Runs = Record<TestRunName, SuiteRun>;
 
@@ -36,9 +36,7 @@ export function passRow({ head }: Pick<Runs, 'head'>): RunnerResult {
       code: 'report_invalid',
       reason: `The report has no test that ran. ${head.exit ?? ''}`.trim(),
     };
-  return head.exit === undefined
-    ? row
-    : { ...row, result: 'fail', code: 'exit_status', reason: `${head.exit} The report has no failure.` };
+  return head.exit === undefined ? row : { ...row, ...exitRow('head', head) };
 }
 
 /** Each test that passes on the base also passes, as the base wrote it, on the head's code, and still runs at the head. */
@@ -51,24 +49,55 @@ export function keptRow(
   const { base, head, 'base tests on head': mixed } = runs;
   const [onHeadCode, atHead] = [byKey(mixed.tests), matchTests(base.tests, head.tests, definitions)];
   const cause = mixed.tests.find(({ status }) => status === 'failed')?.message;
-  const items = [...byKey(base.tests)].flatMap(([key, test]) => {
+  const [onBase, headResults] = [byKey(base.tests), byKey(head.tests)];
+  const items = [...onBase].flatMap(([key, test]) => {
     if (test.status !== 'passed') return [];
     const [rerun, successor] = [onHeadCode.get(key), atHead.get(test)];
     const loss = whyNotPassed(rerun, cause) ?? whyNotRun(successor);
     return itemOf({ ...test, isFlaky: rerun?.isFlaky, message: rerun?.message }, loss ?? false);
   });
+  if (items.length === 0)
+    return notCheckable('No test passes on the base, so there is none to keep.', base.log);
+  // A tool lists a hook only when it fails. A test that passes at the head is one that came with the new code.
+  const unknown = [...onHeadCode].flatMap(([key, test]) =>
+    test.status === 'failed' && !onBase.has(key) && headResults.get(key)?.status !== 'passed'
+      ? itemOf(test, `The base has no such failure: ${test.message ?? ''}`)
+      : [],
+  );
   const lost = items.filter(({ result }) => result === 'fail').length;
   const reason =
     lost > 0
       ? `${lost} of the ${counted(items.length, 'test')} that pass on the base no longer pass or run.`
-      : `All that pass on the base are kept: ${counted(items.length, 'test')}.`;
-  return rowOf(items, mixed.log, reason);
+      : unknown.length > 0
+        ? "The base's tests have a new failure on the new code."
+        : `All that pass on the base are kept: ${counted(items.length, 'test')}.`;
+  const row = rowOf([...items, ...unknown], mixed.log, reason);
+  if (!failsOutsideTests(mixed)) return row;
+  // The base's tests cannot cover new code, so an honest change may fail a threshold here.
+  const excuse = failsOutsideTests(base)
+    ? 'on the base too'
+    : mixed.lacksCoverage && 'for its coverage threshold';
+  if (!excuse) return { ...row, ...exitRow('base tests on head', mixed) };
+  return lost > 0
+    ? row
+    : notCheckable(
+        `No test fails, but the command fails ${excuse}, which could hide another failure.`,
+        mixed.log,
+      );
+}
+
+/** `tests:new` for a change that touches no source, which needs no test. Each test that it adds must still run. */
+export function idleRow({ head, base }: Pick<Runs, 'head' | 'base'>, idle: CheckItem[]): RunnerResult {
+  return idle.length === 0 || head.problem || base.problem
+    ? { result: 'pass', code: NO_SOURCE, reason: 'The change touches no source.' }
+    : rowOf(idle, head.log, `Added, and not run: ${counted(idle.length, 'test')}.`);
 }
 
 /** A test that the change adds or alters passes at the head, and does not pass on the base's code. */
 export function newRow(
   runs: Omit<Runs, 'base tests on head'>,
   definitions: ChangedDefinitions,
+  idle: CheckItem[] = [],
 ): RunnerResult {
   const { base, head, 'head tests on base': mixed } = runs;
   // Tests that use what the change adds may not even compile without it, and then leave no report.
@@ -76,12 +105,14 @@ export function newRow(
     (name) => runs[name].problem && !(name === 'head tests on base' && mixed.stoppedEarly),
   );
   if (broken) return problemRow(broken, runs[broken]);
+  if (failsOutsideTests(head) && !head.lacksCoverage) return exitRow('head', head);
+  const failsWithoutChange = failsOutsideTests(mixed) && !mixed.lacksCoverage && base.exit === undefined;
   const predecessors = new Map(
     Array.from(matchTests(base.tests, head.tests, definitions), ([old, test]) => [test, old]),
   );
   const onBaseCode = byKey(mixed.tests);
   const proofs: CheckItem[] = [];
-  const others: CheckItem[] = [];
+  const others = [...idle];
   for (const [key, test] of byKey(head.tests)) {
     const [old, without] = [predecessors.get(test), onBaseCode.get(key)];
     // One that passed with the base's data and fails with the head's was altered through a fixture.
@@ -91,9 +122,10 @@ export function newRow(
       isAltered(old, test, definitions) ||
       (old.status === 'passed' && without?.status === 'failed');
     if (!isChanged || test.status === 'skipped') continue;
-    if (test.status === 'failed') others.push(itemOf(test, `It fails at the head: ${test.message}`));
+    if (test.status === 'failed') others.push(itemOf(test, `It fails at the head: ${test.message ?? ''}`));
     else if (test.isFlaky) others.push(itemOf(test, 'It is flaky, so it shows nothing.'));
-    else if (without?.status === 'passed') others.push(itemOf(test, "It passes on the base's code too."));
+    else if (without?.status === 'passed' && !failsWithoutChange)
+      others.push(itemOf(test, "It passes on the base's code too."));
     else
       proofs.push({
         ...itemOf(test, false),
@@ -110,14 +142,17 @@ export function newRow(
 }
 
 function withoutChange(test: TestCase | undefined): string {
+  if (test?.status === 'passed')
+    return "On the base's code the command fails, in a test that the report does not name.";
   return test?.status === 'failed'
-    ? `On the base's code it fails: ${test.message}`
+    ? `On the base's code it fails: ${test.message ?? ''}`
     : "On the base's code it does not load or run.";
 }
 
 function whyNotPassed(test: TestCase | undefined, cause: string | undefined): string | undefined {
   if (test?.status === 'passed') return undefined;
-  if (test?.status === 'failed') return `As the base wrote it, it fails on the new code: ${test.message}`;
+  if (test?.status === 'failed')
+    return `As the base wrote it, it fails on the new code: ${test.message ?? ''}`;
   if (test) return 'As the base wrote it, it is skipped on the new code.';
   return `As the base wrote it, it does not run on the new code.${cause ? ` The first failure there: ${cause}` : ''}`;
 }
@@ -151,6 +186,19 @@ function rowOf(all: CheckItem[], log: string, reason: string): RunnerResult {
     log,
     items,
   };
+}
+
+function exitRow(name: TestRunName, { exit, log }: SuiteRun): RunnerResult {
+  return {
+    result: 'fail',
+    code: 'exit_status',
+    reason: `${PLACES[name]}: ${exit} The report has no failure.`,
+    log,
+  };
+}
+
+function notCheckable(reason: string, log: string): RunnerResult {
+  return { result: 'pass', code: NOT_CHECKABLE, reason, log };
 }
 
 function problemRow(name: TestRunName, { problem, log }: SuiteRun): RunnerResult {

@@ -7,6 +7,11 @@ import { timeLimit } from '../../time-limit.ts';
 import type { CheckSandbox, CheckSandboxes } from '../checks/sandboxes.ts';
 import { BadReport, type TestCase } from './junit.ts';
 import { readReport } from './report.ts';
+import { skipTodoTests } from './todo-tests.ts';
+
+/** How the coverage tools of JavaScript, Python and Java say that a threshold is not met. */
+const LOW_COVERAGE =
+  /coverage\b.{0,100}\b(does not meet|not met|not reached|not been met|less than fail-under)/i;
 
 /** Why a run has no report to go by. */
 export interface RunProblem {
@@ -20,6 +25,8 @@ export interface SuiteRun {
   tests: TestCase[];
   /** How the command ended, unless it exited 0. */
   exit?: string | undefined;
+  /** Its output says that it failed for a coverage threshold. */
+  lacksCoverage?: boolean | undefined;
   problem?: RunProblem | undefined;
   /** The command failed and reported no test, as when the tests do not compile. */
   stoppedEarly?: boolean;
@@ -43,7 +50,10 @@ export async function runSuite(
     // The input folder stays empty, since a base's run is kept for other items.
     const opened = await sandboxes.open({ heads, writeInput: async () => {} }, log);
     if (opened.status === 'failed') return broken(opened.reason, opened.log);
-    return await runIn(claim, opened, command, log).finally(() => opened.close());
+    const run = await runIn(claim, opened, command, log).finally(() => opened.close());
+    const { mirror, repository } = claim.primary;
+    await skipTodoTests(mirror, heads[repository.name] ?? repository.base, run.tests);
+    return run;
   } catch (error) {
     claim.job.stopping.throwIfAborted();
     if (error instanceof Refusal || !(error instanceof SandboxLost || error instanceof Failure)) throw error;
@@ -80,11 +90,21 @@ async function runIn(
   };
   try {
     const tests = await readReport(sandbox, report, job.redactor);
-    return tests === 'missing' ? invalid('is missing', true) : { tests, exit, log };
+    const lacksCoverage = exit !== undefined && LOW_COVERAGE.test(job.logs.lastLines(log) ?? '');
+    return tests === 'missing' ? invalid('is missing', true) : { tests, exit, lacksCoverage, log };
   } catch (error) {
     if (!(error instanceof BadReport)) throw error;
     return invalid(error.message, error.message === 'is empty');
   }
+}
+
+export function failsTest({ tests }: SuiteRun): boolean {
+  return tests.some(({ status }) => status === 'failed');
+}
+
+/** The command failed, and the report does not say in which test. A hook that throws can leave such a report. */
+export function failsOutsideTests(run: SuiteRun): boolean {
+  return run.exit !== undefined && !failsTest(run);
 }
 
 /** Tells each test from all others of its run. Tests that share a name and a location are told apart by their order. */
@@ -110,9 +130,8 @@ export function mergeAttempts(first: SuiteRun, second: SuiteRun): SuiteRun {
     const hasPassed = attempts.some((one) => one?.status === 'passed');
     return hasPassed ? { ...failure, status: 'passed', isFlaky: true } : failure;
   });
-  const failsTest = (run: SuiteRun): boolean => run.tests.some(({ status }) => status === 'failed');
   // Where each attempt failed for another flaky test, neither exit status counts.
   const isExplained =
     failsTest(first) && failsTest(second) && tests.every(({ status }) => status !== 'failed');
-  return { tests, exit: isExplained ? undefined : second.exit, log: first.log };
+  return { ...second, tests, exit: isExplained ? undefined : second.exit };
 }

@@ -1,5 +1,6 @@
 import { cut, oneLine, printable } from '../../../shared/text.ts';
 import { paths } from '../../sandboxes/protocol.ts';
+import type { Listing } from './attempts.ts';
 
 const MAX_NAME_LENGTH = 500;
 const CHECKOUT = new RegExp(`^${paths.work}/[^/]+/[^/]+/`);
@@ -60,6 +61,17 @@ export function nameOf(test: Attributes, scope: Scope | undefined, mask: Mask): 
   const parts = /^[\w$.-]+$/.test(classname) ? classname.split('.') : [];
   const classes = parts.slice(parts.findLastIndex((part) => !/^[A-Z]/.test(part)) + 1).join('$');
   return named(joined(scope?.innerNames, classes.replaceAll('$', ' > ')), own, classname);
+}
+
+/** Undefined for a tool that lists a test once, however often it ran. Entries that share a name are then several tests. */
+export function listingOf(
+  { name = '', classname = '' }: Attributes,
+  scope: Scope | undefined,
+): Listing | undefined {
+  if (scope?.tool || classname === 'test' || classname === name || /\.[cm]?[jt]sx?$/.test(classname))
+    return undefined;
+  if (scope?.names === 'pytest' || name.startsWith('test_')) return 'pytest';
+  return classname === scope?.names && /^(Test|Example|Fuzz)\S*$/.test(name) ? 'go' : undefined;
 }
 
 /** Node's runner reports a file that loads and holds no test, such as a helper, as a passing test with its path. */

@@ -153,6 +153,16 @@ test('`outerlayer check` shows the same rows for a working tree', async () => {
   expect(exitCode).toBe(1);
 });
 
+test('where no test passes on the base, `tests:kept` is not checkable, in a claim and in `outerlayer check`', async () => {
+  const { home } = await stack();
+  const command = `echo '<testsuite><testcase name="a" status="disabled"/></testsuite>' > "$OUTERLAYER_TEST_REPORT"`;
+  const repository = project({ '.outerlayer/tests.yaml': JSON.stringify({ command }) });
+  const item = await home.json('run', repository.folder, '--command', COMMIT_AND_PUSH);
+  const local = await home.json('check', repository.folder);
+  for (const { rows } of [item, local])
+    expect(rows).toContainEqual(expect.objectContaining({ id: 'tests:kept', state: 'not_checkable' }));
+});
+
 test.for([
   ['is missing', 'true'],
   ['is empty', ': > "$OUTERLAYER_TEST_REPORT"'],

@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { declaredTests } from '../../../../supervisor/stages/tests/declared-tests.ts';
 import { Definitions } from '../../../../supervisor/stages/tests/definitions.ts';
 import { mixerOf } from '../../../../supervisor/stages/tests/shared-files.ts';
 import { changesBehaviour } from '../../../../supervisor/stages/tests/source-change.ts';
@@ -101,6 +102,8 @@ test.for([
     expect(changesBehaviour(path, text, `${text}\nrun()`)).toBe(true);
     expect(importsTestFramework(path, text)).toBe(false);
   }
+  for (const path of ['a.py', 'a.go', 'a.rs', 'a.java', 'a.cc'])
+    expect(declaredTests(path, text)).toEqual([]);
   expect([...new Definitions([text]).titles()]).toEqual(unit!.includes("'a'") ? ['a'] : []);
   for (const path of ['a.rs', 'setup.cfg', 'package.json']) expect(mix(path, text, text) === text).toBe(true);
 });

@@ -1,8 +1,10 @@
 import { expect, test } from 'vitest';
 import { Definitions } from '../../../../supervisor/stages/tests/definitions.ts';
+import { findIdleTests } from '../../../../supervisor/stages/tests/idle-tests.ts';
 import type { TestCase } from '../../../../supervisor/stages/tests/junit.ts';
 import { isAltered, matchTests } from '../../../../supervisor/stages/tests/match.ts';
 import { keptRow, newRow, passRow } from '../../../../supervisor/stages/tests/rows.ts';
+import type { SuiteRun } from '../../../../supervisor/stages/tests/suite-run.ts';
 
 function one(name: string, status: TestCase['status'] = 'passed', more: Partial<TestCase> = {}): TestCase {
   return {
@@ -100,4 +102,67 @@ test('tests:new takes only a new or altered test that passes steadily, and not w
     one('off', 'skipped'),
   ];
   expect(Object.keys(failures(rowOf(idle, [one('anyway')])))).toEqual(['anyway', 'flaky', 'fails']);
+});
+
+const EXITED = { ...run(one('a')), exit: 'It exited with 1.' };
+
+test('tests:kept fails for a failure that no test of the base stands for', () => {
+  const rowOf = (mixed: SuiteRun, head = run(one('a'))) =>
+    keptRow({ base: run(one('a')), 'base tests on head': mixed, head }, defined());
+  expect(rowOf(EXITED)).toMatchObject({ result: 'fail', code: 'exit_status' });
+  // To accept the deleted test is not to accept the run.
+  expect(rowOf(EXITED, run())).toMatchObject({ code: 'exit_status', items: [{ id: 'a', result: 'fail' }] });
+  expect(failures(rowOf(run(one('a'), one('hook', 'failed'))))).toEqual({
+    hook: expect.stringContaining('Wrong'),
+  });
+  expect(rowOf(run(one('a'), one('new', 'failed')), run(one('a'), one('new'))).result).toBe('pass');
+});
+
+test.for<[string, SuiteRun, SuiteRun]>([
+  ['no test passes on the base', run(one('a', 'failed')), run(one('a'))],
+  ['the base fails with no failed test too', EXITED, EXITED],
+  ["the base's tests miss a coverage threshold", run(one('a')), { ...EXITED, lacksCoverage: true }],
+])('tests:kept is not checkable when %s', ([, base, mixed]) => {
+  const row = keptRow({ base, 'base tests on head': mixed, head: run(one('a')) }, defined());
+  expect(row.code).toBe('not_checkable');
+});
+
+test('tests:new takes a run that fails with no failed test as failed', () => {
+  const rowOf = (head: SuiteRun, mixed: SuiteRun, base: SuiteRun = run()) =>
+    newRow({ base, head, 'head tests on base': mixed }, defined());
+  expect(rowOf(EXITED, run()).code).toBe('exit_status');
+  expect(rowOf(run(one('a')), EXITED).result).toBe('pass');
+  expect(rowOf(run(one('a')), EXITED, { ...EXITED, tests: [] }).code).toBe('no_new_test');
+  expect(rowOf(run(one('a')), { ...EXITED, lacksCoverage: true }).code).toBe('no_new_test');
+});
+
+test.for([
+  [
+    'a.test.ts',
+    "/a/.test('b');\nit(`c ${d}`, f);\ntest.describe('e', f);\n  it.skip(\n    'adds', f);",
+    'adds',
+  ],
+  [
+    'a.py',
+    '@pytest.fixture\ndef test_client(): pass\ndef helper(): pass\ndef test_adds(): pass',
+    'test_adds',
+  ],
+  ['a_test.go', 'func TestMain(m *testing.M) {}\nfunc TestAdds(t *testing.T) {}', 'TestAdds'],
+  ['a.rs', 'fn helper() {}\n#[tokio::test]\n#[ignore]\nasync fn adds() {}', 'adds'],
+  [
+    'A.java',
+    '@DisplayName("B")\n@Test void b() {}\n@Test @DisplayName("C") void c() {}\n@Test void adds() {}',
+    'adds',
+  ],
+  ['a.cc', 'TEST_F(Cart, Adds) {}', 'Adds'],
+])('a new test in %s that the report lacks is named, and nothing else of the file', ([path, text, title]) => {
+  const idle = (head: TestCase[], base = '', at = path!) =>
+    findIdleTests([], head, defined(base, text), {
+      base: new Map([[at, base]]),
+      head: new Map([[at, text!]]),
+    }).map(({ id }) => id);
+  expect(idle([one('other')])).toEqual([title]);
+  expect(idle([one(title!)])).toEqual([]);
+  expect(idle([], '', `fixtures/${path}`)).toEqual([]);
+  expect(idle([], text)).toEqual([]);
 });
