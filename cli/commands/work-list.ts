@@ -24,10 +24,10 @@ export function addList(work: Command, connect: Connect): void {
       const page = await connect((api) => api.call('GET /v1/items', { query }));
       print({ json }, page, () =>
         table(
-          page.entries.map(({ item, listState, verdict, repository, title }) => [
+          page.entries.map(({ item, listState, verdict, accepted, repository, title }) => [
             item,
             listState,
-            verdict,
+            accepted ? `${verdict}, ${accepted} accepted` : verdict,
             repository,
             title,
           ]),

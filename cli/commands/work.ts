@@ -6,6 +6,7 @@ import { itemCommand, type ItemOptions } from '../options.ts';
 import { print } from '../output.ts';
 import { openPullRequest } from '../open-pr/open-pull-request.ts';
 import { readUserText } from '../input/user-files.ts';
+import { addAccept } from './work-accept.ts';
 import { addClaimCommands } from './work-claims.ts';
 import { addComments } from './work-comments.ts';
 import { addCreate } from './work-create.ts';
@@ -72,18 +73,4 @@ function addOpenPr(work: Command, connect: Connect): void {
         );
       },
     );
-}
-
-function addAccept(work: Command, connect: Connect): void {
-  itemCommand(
-    work,
-    'accept <criterion>',
-    'accept a criterion without proof, a failing test by its name, or the row tests:new, tests:kept or build:outcome',
-  )
-    .requiredOption('--reason <text>', 'why it is acceptable')
-    .action(async (criterion: string, { item, reason, ...options }: ItemOptions & { reason: string }) => {
-      const request = { params: { item }, body: { criterion, reason } };
-      const accepted = await connect((api) => api.call('POST /v1/items/:item/acceptances', request));
-      print(options, accepted, () => `Accepted ${criterion} on item ${item}.`);
-    });
 }

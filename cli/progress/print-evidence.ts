@@ -7,7 +7,13 @@ import { type Entry, type Line, BRANCH_STATES, outline, spansOf } from '../../sh
 import { mergeText } from '../../shared/evidence/review.ts';
 import { sessionLines } from '../../shared/evidence/sessions.ts';
 
-const LABELS = { pass: '✓ pass', fail: '✗ fail', waiting: '… wait', not_checkable: '? n/a ' };
+const LABELS = {
+  pass: '✓ pass',
+  fail: '✗ fail',
+  accepted: '! accepted',
+  waiting: '… wait',
+  not_checkable: '? n/a ',
+};
 
 /** The item's evidence as plain text, with no line break at the end. A user's text cannot add a line. */
 export function renderTerminal(item: Item): string {
@@ -55,7 +61,7 @@ function forgeCheckLines({ checks = [], checksOn = 'the forge' }: PullRequest): 
 function entryLines({ subject, state, line, details, output = [], link }: Entry): string[] {
   const lead =
     subject === 'failing item'
-      ? `          ${state === 'pass' ? '✓' : '✗'} `
+      ? `          ${LABELS[state ?? 'fail'].charAt(0)} `
       : `  ${state ? `${LABELS[state]} ` : '-'} `;
   const [reason = '', ...rest] = [...details, [link]].map(plain);
   const below = [reason, ...output.map((one) => `│ ${one}`.trimEnd()), ...rest].filter(Boolean);

@@ -28,7 +28,9 @@ export async function readBacklog(services: Services, claim: ClaimRow): Promise<
         id,
         text: sentence,
         reason,
-        items: items.filter(({ result }) => result === 'fail').slice(0, MAX_ITEMS),
+        items: items
+          .flatMap(({ result, fingerprint: _own, ...item }) => (result === 'fail' ? { ...item, result } : []))
+          .slice(0, MAX_ITEMS),
         logEnd: log && /^(checks\/|tests\.)/.test(log) ? await logEnd(services, claim.item, log) : undefined,
       })),
     ),

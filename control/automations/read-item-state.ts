@@ -42,7 +42,7 @@ export async function readItemState(db: Db, records: ItemRecords, sources: Sourc
     claims: records.claims.filter(({ code }) => code !== NOT_NEEDED).map(pastClaim),
     pullRequest: isOpen ? 'open' : pulls.length > 0 ? 'ended' : 'none',
     requests: await waitingRequests(db, item.id),
-    failedChecks: policy ? fixableChecks(policy, factsOf(records, policy, changedPaths)) : [],
+    failedChecks: policy ? fixableChecks(policy, factsOf(records, policy, changedPaths), records) : [],
     hasConflict: heads.some(({ conflicts }) => conflicts !== null),
     stale: staleOf(records, sources),
     costUsd: costCapUsd === null ? 0 : await costOfItem(db, item.id),
@@ -77,7 +77,7 @@ function staleTests(policy: Policy, facts: Facts): string[] {
 }
 
 /** The failing `warn` rows whose cause is a fail that CI or a runner recorded at the current heads. */
-function fixableChecks(policy: Policy, facts: Facts): string[] {
+function fixableChecks(policy: Policy, facts: Facts, { acceptances }: ItemRecords): string[] {
   const isFixable = (name: string, recorders: string[]): boolean => {
     const { result, recorder, code = '' } = newest(facts, name, recorders) ?? {};
     return result === 'fail' && (recorder === 'ci' || FIXABLE_CODES.includes(code));
@@ -93,7 +93,7 @@ function fixableChecks(policy: Policy, facts: Facts): string[] {
     }
     return false;
   };
-  const failing = evaluate(policy, facts).rows.filter(
+  const failing = evaluate(policy, facts, acceptances).rows.filter(
     ({ state, level }) => state === 'fail' && level === 'warn',
   );
   return failing

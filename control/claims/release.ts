@@ -65,7 +65,7 @@ export async function release(
       reason: withPatches(claimReason(final, evidence, stored.proofsCause), item.number, patches),
       leftStale: left ? staleKey(left) : null,
     });
-    await saveVerdict(tx, item, evidence.verdict);
+    await saveVerdict(tx, item, evidence);
     // In the same transaction, so that whoever sees this claim end also sees the one that follows it.
     await actOnItem(tx, item, sources);
     await noteItemChange(services, tx, item, sources);

@@ -1,3 +1,4 @@
+import { countAccepted, withAcceptances } from '../../shared/evidence/acceptance.ts';
 import { buildOutcomeRows } from '../../shared/evidence/build-outcome.ts';
 import { earlierResult } from './earlier-result.ts';
 import { nextStep, stageOf } from './next-step.ts';
@@ -33,9 +34,10 @@ export async function assess(services: Services, id: string): Promise<Assessment
   const records = await readItemRecords(services.db, id);
   const sources = await readSources(services, records);
   const evidence = evidenceOf(records, sources);
-  if (evidence.verdict !== records.item.verdict)
-    await saveVerdict(services.db, records.item, evidence.verdict);
-  return { records, sources, evidence, url: itemUrl(services, records.item) };
+  const { item } = records;
+  if (evidence.verdict !== item.verdict || countAccepted(evidence.rows) !== (item.accepted ?? 0))
+    await saveVerdict(services.db, item, evidence);
+  return { records, sources, evidence, url: itemUrl(services, item) };
 }
 
 export async function readSources(services: Services, records: ItemRecords): Promise<Sources> {
@@ -50,8 +52,10 @@ export async function readSources(services: Services, records: ItemRecords): Pro
 export function evidenceOf(records: ItemRecords, { policy, changedPaths }: Sources): Evidence {
   const build = buildFactsOf(records);
   const facts = policy && factsOf(records, policy, changedPaths);
-  const checks = policy && facts ? evaluate(policy, facts).rows : [unreadableRow(build.claim)];
-  const rows = [...checks, ...buildOutcomeRows(build)].map((row): Row => {
+  const checks =
+    policy && facts ? evaluate(policy, facts, records.acceptances).rows : [unreadableRow(build.claim)];
+  const builtIn = buildOutcomeRows(build).map((row) => withAcceptances(row, records.acceptances));
+  const rows = [...checks, ...builtIn].map((row): Row => {
     if (row.state === 'pass') return row;
     const validator = policy?.validators.find(({ id }) => id === row.id);
     const earlier = facts && earlierResult(row, validator, facts);

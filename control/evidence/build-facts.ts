@@ -14,18 +14,12 @@ export function buildFactsOf(records: ItemRecords): BuildFacts {
     hasPullRequest: pulls.some(({ state }) => state !== 'closed'),
     claim: claimFact(claims),
     lastReason: wasClosed ? 'Its work was closed or deleted without a merge.' : (last?.reason ?? undefined),
-    unfinished: unfinished && {
-      reason: unfinished.reason ?? '',
-      acceptance:
-        unfinished.acceptance === null
-          ? undefined
-          : (JSON.parse(unfinished.acceptance) as { by: string; reason: string }),
-    },
+    unfinished: unfinished && { claim: unfinished.id, reason: unfinished.reason ?? '' },
   };
 }
 
 /** The newest claim that ran an agent, if that did not finish, the heads have not moved and no claim has succeeded since. */
-export function unfinishedClaim({ claims, heads }: ItemRecords): ClaimRow | undefined {
+function unfinishedClaim({ claims, heads }: ItemRecords): ClaimRow | undefined {
   const deciding = claims.findLast(({ status, unfinished }) => status === 'succeeded' || unfinished !== null);
   return deciding?.unfinished === 1 && [null, subjectOf(byRepository(heads))].includes(deciding.endHeads)
     ? deciding

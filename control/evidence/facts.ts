@@ -1,5 +1,5 @@
 import { hasEnded } from '../../shared/claims/status.ts';
-import { isTestRow } from '../../shared/evidence/test-rows.ts';
+import { isTestRow, TESTS_FAILED } from '../../shared/evidence/test-rows.ts';
 import type { Run } from '../../shared/policy/policy.ts';
 import type { Criterion } from '../../shared/schemas/evidence.ts';
 import type { Facts, ResultFact } from '../../shared/schemas/facts.ts';
@@ -9,9 +9,8 @@ import { byRepository, subjectOf } from '../store/heads.ts';
 import { criteriaOf, issueOf } from '../store/items.ts';
 import type { ArtifactRow, ClaimRow, HeadRow } from '../store/tables.ts';
 import { sha256 } from '../store/values.ts';
-import { inForce, withAcceptances } from './acceptance.ts';
 import { proposedHeads, type ItemRecords } from './item-records.ts';
-import { testsDefinition, withAcceptedTests } from './test-results.ts';
+import { testsDefinition } from './test-results.ts';
 
 export function factsOf(records: ItemRecords, policy: GoverningPolicy, changedPaths: string[] | null): Facts {
   const { item, claims, heads, artifacts, commands, repositories } = records;
@@ -46,6 +45,11 @@ export function definitionHash(
   return sha256(JSON.stringify({ where, command, judged }));
 }
 
+/** A judge words its ruling anew each time, so a criterion fails in the same way for as long as its text stays. */
+export function criterionFingerprint({ text }: Criterion): string {
+  return sha256(text);
+}
+
 /**
  * Whether evidence recorded at `commit` is current. Evidence from before the first push has no commit, and is
  * current until that push.
@@ -63,10 +67,7 @@ export function isOfCurrentBuild(
   return claim !== undefined && (!hasEnded(claim) || claim.endHeads === subjectOf(byRepository(heads)));
 }
 
-function resultFacts(
-  { item, claims, heads, results, acceptances }: ItemRecords,
-  policy: GoverningPolicy,
-): ResultFact[] {
+function resultFacts({ item, claims, heads, results }: ItemRecords, policy: GoverningPolicy): ResultFact[] {
   const criteria = criteriaOf(item);
   const allHeads = subjectOf(byRepository(heads));
   return results.map(({ name, recorder, subject, definition, report, createdAt }) => {
@@ -80,15 +81,20 @@ function resultFacts(
     if (isTestRow(name)) {
       const current =
         policy.tests !== undefined && subject === allHeads && definition === testsDefinition(policy.tests);
-      return current
-        ? withAcceptedTests({ ...fact, current }, name, { acceptances, heads })
-        : { ...fact, current };
+      // A failure that names no tests could hide any other after the next push.
+      const isOpaque = name === 'tests:kept' && fact.result === 'fail' && fact.code !== TESTS_FAILED;
+      return { ...fact, current, ...(isOpaque && { fingerprint: sha256(`${fact.code} ${subject}`) }) };
     }
     const run = policy.validators.find((validator) => validator.run?.emit === name)?.run;
     const current =
       run !== undefined && subject === allHeads && definition === definitionHash(run, policy, criteria);
-    const judgesCriteria = current && run.judge?.subjects === 'criteria';
-    return withAcceptances({ ...fact, current }, judgesCriteria ? inForce(acceptances, criteria) : []);
+    if (!current || run.judge?.subjects !== 'criteria') return { ...fact, current };
+    const byId = new Map(criteria.map((criterion) => [criterion.id, criterion]));
+    const items = fact.items?.map((ruling) => {
+      const criterion = ruling.result === 'fail' && byId.get(ruling.id);
+      return criterion ? { ...ruling, fingerprint: criterionFingerprint(criterion) } : ruling;
+    });
+    return { ...fact, current, items };
   });
 }
 

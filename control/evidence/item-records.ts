@@ -1,11 +1,11 @@
-import type { Acceptance } from '../../shared/schemas/items.ts';
+import type { Acceptance } from '../../shared/evidence/acceptance.ts';
 import type { CommandFact } from '../../shared/schemas/facts.ts';
+import { acceptancesOfItem } from '../store/acceptances.ts';
 import { claimsOfItem } from '../store/claims.ts';
 import type { Db } from '../store/database.ts';
 import { artifactsOfItem, resultsOfItem } from '../store/evidence.ts';
 import { headsOfItem } from '../store/heads.ts';
 import { readItem } from '../store/items.ts';
-import { acceptancesOfItem } from '../store/judgements.ts';
 import { pullRequestsOfItem } from '../store/pull-requests.ts';
 import { allRepositories } from '../store/repositories.ts';
 import { sessionsOfItem } from '../store/sessions.ts';
@@ -29,8 +29,7 @@ export interface ItemRecords {
   pulls: PullRequestRow[];
   results: ResultRow[];
   artifacts: ArtifactRow[];
-  /** Each with the criterion's text at the time that it was accepted. */
-  acceptances: (Acceptance & { text: string })[];
+  acceptances: Acceptance[];
   sessions: SessionRow[];
   /** Null when no transcript could be read. */
   commands: CommandFact[] | null;

@@ -2,10 +2,10 @@ import { Readable } from 'node:stream';
 import type { CheckItem } from '../../shared/schemas/evidence.ts';
 import type { GroupReport } from '../../shared/schemas/judge.ts';
 import type { ClaimRef } from '../../shared/temporal/contracts.ts';
-import { acceptedItem } from '../evidence/acceptance.ts';
 import { resultOf, type Ruling } from '../evidence/judge-result.ts';
 import { passedTestFiles } from '../evidence/test-results.ts';
 import { changeItem, type Services } from '../services.ts';
+import { acceptancesOfItem } from '../store/acceptances.ts';
 import {
   isLive,
   planOf,
@@ -18,7 +18,7 @@ import type { Tx } from '../store/database.ts';
 import { insertArtifact, replaceRunnerFindings, resultsOfItem, saveResult } from '../store/evidence.ts';
 import { subjectOf } from '../store/heads.ts';
 import { itemId, readItem } from '../store/items.ts';
-import { acceptancesOfItem, groupReports, keepPasses, type KeptPass } from '../store/judgements.ts';
+import { groupReports, keepPasses, type KeptPass } from '../store/judgements.ts';
 import type { ItemRow } from '../store/tables.ts';
 import { storeUpload } from '../uploads/files.ts';
 import { basisOf } from './plan.ts';
@@ -123,18 +123,23 @@ async function rule(
     reason,
     tests: Object.keys(tests),
   }));
-  const accepted = (await acceptancesOfItem(services.db, itemId(ref))).map(acceptedItem);
+  // The judge is not asked about an accepted criterion, which keeps the failure that was accepted.
+  const acceptances = await acceptancesOfItem(services.db, itemId(ref));
+  const unasked = (id: string): CheckItem => {
+    const reason = acceptances.find(({ name }) => name === id)?.message ?? 'It has no proof.';
+    return { id, result: 'fail', reason };
+  };
   const ruled = [...carried, ...rulings.flatMap(({ items }) => items)].map((item) =>
     withPassedTests(item, passedFiles),
   );
-  const byId = new Map([...accepted, ...ruled].map((item) => [item.id, item]));
+  const byId = new Map(ruled.map((item) => [item.id, item]));
   const passes = judge.criteria.flatMap((criterion): KeptPass[] => {
     const { id, result, reason, tests = [] } = byId.get(criterion.id) ?? { id: criterion.id, result: 'fail' };
     const objects = Object.fromEntries(tests.map((path) => [path, files.get(path) ?? '']));
     return result === 'pass' ? [{ id, basis: basisOf(criterion, judge.brief), reason, tests: objects }] : [];
   });
   return {
-    items: judge.order.map((id) => byId.get(id) ?? { id, result: 'fail' }),
+    items: judge.order.map((id) => byId.get(id) ?? unasked(id)),
     failure: rulings.find((ruling) => ruling.failure)?.failure,
     passes: [...judge.carried.filter(({ id }) => byId.get(id)?.result === 'pass'), ...passes],
   };

@@ -1,9 +1,9 @@
-import { inForce } from '../evidence/acceptance.ts';
+import { acceptanceOf, type Acceptance } from '../../shared/evidence/acceptance.ts';
 import { CODE_REVIEW, REVIEW_BRIEF } from './review-brief.ts';
 import type { HostCheck } from '../../shared/policy/policy.ts';
 import type { Criterion } from '../../shared/schemas/evidence.ts';
 import type { JudgeOutline } from '../../shared/temporal/contracts.ts';
-import { definitionHash } from '../evidence/facts.ts';
+import { criterionFingerprint, definitionHash } from '../evidence/facts.ts';
 import type { ItemRecords } from '../evidence/item-records.ts';
 import type { GoverningPolicy } from '../forges/governing-policy.ts';
 import type { Services } from '../services.ts';
@@ -101,16 +101,22 @@ async function planJudge(
 
   // A rerun means that a person doubts the earlier answers, so none is reused.
   const carried = claimRequestOf(planning.claim).only ? [] : await carriedPasses(planning, judge, head, all);
-  const settled = new Set([
-    ...carried.map(({ id }) => id),
-    ...inForce(records.acceptances, all).map(({ criterion }) => criterion),
-  ]);
+  const settled = new Set(
+    [...carried, ...all.filter((criterion) => isAccepted(criterion, records.acceptances))].map(
+      ({ id }) => id,
+    ),
+  );
   return {
     ...judge,
     criteria: all.filter(({ id }) => !settled.has(id)),
     order: all.map(({ id }) => id),
     carried,
   };
+}
+
+function isAccepted(criterion: Criterion, acceptances: Acceptance[]): boolean {
+  const failure = { row: '', name: criterion.id, fingerprint: criterionFingerprint(criterion) };
+  return acceptanceOf(failure, acceptances) !== undefined;
 }
 
 async function carriedPasses(

@@ -1,3 +1,4 @@
+import { countAccepted } from '../../shared/evidence/acceptance.ts';
 import { headline } from '../../shared/evidence/headline.ts';
 import type { Evidence } from '../../shared/schemas/evidence.ts';
 import { evidenceOf, type Sources } from '../evidence/assess.ts';
@@ -37,7 +38,7 @@ export async function noteItemChange(
   if (item.listState !== 'needs-person') return;
   const evidence = evidenceOf(records, sources);
   const heads = subjectOf(byRepository(records.heads));
-  const failed = standingFailure(claims, heads);
+  const failed = standingFailure(claims, heads, evidence);
   const outcome = outcomeOf(evidence, failed);
 
   const subject = `item/${item.id}`;
@@ -57,9 +58,10 @@ function isAttempt({ runsAgent, requester, status }: ClaimRow): boolean {
 }
 
 /** The newest claim, if it failed and no push or acceptance has followed. The verdict can miss it, as when it never started. */
-function standingFailure(claims: ClaimRow[], heads: string): ClaimRow | undefined {
+function standingFailure(claims: ClaimRow[], heads: string, { rows }: Evidence): ClaimRow | undefined {
   const last = claims.findLast(({ status }) => status !== 'cancelled');
-  const stands = last?.status === 'failed' && last.acceptance === null && (last.endHeads ?? heads) === heads;
+  const isAccepted = rows.some(({ state, fingerprint }) => state === 'accepted' && fingerprint === last?.id);
+  const stands = last?.status === 'failed' && !isAccepted && (last.endHeads ?? heads) === heads;
   return stands ? last : undefined;
 }
 
@@ -77,8 +79,11 @@ function messageOf(
   const url = itemUrl(services, item);
   const summary = headline(evidence);
   const reason = failed?.reason ?? undefined;
+  const accepted = countAccepted(evidence.rows) || undefined;
+  const sentence =
+    outcome === 'passed' && accepted ? 'waits for a merge, with accepted failures' : SENTENCES[outcome];
   const lines = [
-    `${linked(`Item ${number}`, url)} of ${quoted(repository)} ${SENTENCES[outcome]}: ${quoted(title)}`,
+    `${linked(`Item ${number}`, url)} of ${quoted(repository)} ${sentence}: ${quoted(title)}`,
     `${summary}.`,
     reason && `Its newest claim failed: ${quoted(reason)}`,
     item.askedAfter > 0 && item.askedAfter === claims.length && 'The automations have stopped.',
@@ -95,6 +100,16 @@ function messageOf(
     factory,
     events: outcome === 'waiting' ? ['needs-person'] : [outcome, 'needs-person'],
     text: lines.filter(Boolean).join('\n'),
-    data: { item: number, title, repository, url, verdict: evidence.verdict, summary, reason, pullRequests },
+    data: {
+      item: number,
+      title,
+      repository,
+      url,
+      verdict: evidence.verdict,
+      accepted,
+      summary,
+      reason,
+      pullRequests,
+    },
   };
 }

@@ -1,4 +1,5 @@
 import type { FastifyInstance } from 'fastify';
+import { counted } from '../../shared/text.ts';
 import { itemRoutes } from '../../shared/api/item-routes.ts';
 import {
   MAX_SEARCH_LENGTH,
@@ -111,12 +112,12 @@ function whyEmpty(
 
 function list({ factory }: Visitor, entries: ListedItem[]): Html {
   const rows = entries.map((entry) => {
-    const { item, title, repository, createdAt } = entry;
+    const { item, title, repository, accepted, createdAt } = entry;
     const [words, tone] = standingOf(entry);
     return html`<li id="item-${item}">
       <div>
         <a href="${itemPagePath({ factory: factory.slug, item })}">${title}</a>
-        ${notes(`#${item}`, repository, time(createdAt))}
+        ${notes(`#${item}`, repository, time(createdAt), accepted && `${counted(accepted, 'failure')} accepted`)}
       </div>
       <span class="badge ${tone}">${words}</span>
     </li>`;

@@ -20,6 +20,7 @@ import * as workList from './migrations/007-work-list.ts';
 import * as notifications from './migrations/008-notifications.ts';
 import * as issuesAndGitea from './migrations/009-issues-and-gitea.ts';
 import * as growingLogsAndPolls from './migrations/010-growing-logs-and-polls.ts';
+import * as acceptedFailures from './migrations/011-accepted-failures.ts';
 import type { Tables } from './tables.ts';
 
 export type Db = Kysely<Tables>;
@@ -41,6 +42,7 @@ const MIGRATIONS = {
   '008-notifications': notifications,
   '009-issues-and-gitea': issuesAndGitea,
   '010-growing-logs-and-polls': growingLogsAndPolls,
+  '011-accepted-failures': acceptedFailures,
 };
 
 export async function openSqlite(file: string): Promise<Db> {

@@ -1,4 +1,5 @@
-import type { Criterion, Verdict } from '../../shared/schemas/evidence.ts';
+import { countAccepted } from '../../shared/evidence/acceptance.ts';
+import type { Criterion, Evidence } from '../../shared/schemas/evidence.ts';
 import type { Issue, ItemSummary } from '../../shared/schemas/items.ts';
 import type { Overrides } from '../../shared/schemas/settings.ts';
 import type { ItemRef } from '../../shared/temporal/contracts.ts';
@@ -20,7 +21,15 @@ export interface NewItem {
   overrides: Overrides;
 }
 
-export const SUMMARY_COLUMNS = ['number', 'title', 'repository', 'state', 'verdict', 'createdAt'] as const;
+export const SUMMARY_COLUMNS = [
+  'number',
+  'title',
+  'repository',
+  'state',
+  'verdict',
+  'accepted',
+  'createdAt',
+] as const;
 
 export function itemId({ factory, item }: ItemRef): string {
   return `${factory}/${item}`;
@@ -49,6 +58,7 @@ export async function insertItem(tx: Tx, factory: string, { also = [], ...item }
     listState: 'not-built',
     revision: 0,
     verdict: 'waiting',
+    accepted: null,
     verdictRevision: 0,
     askedAfter: 0,
     readAt: '',
@@ -104,10 +114,10 @@ export async function saveCriteria(
 }
 
 /** Does nothing if a verdict from a later revision is stored. */
-export async function saveVerdict(db: Db, item: ItemRow, verdict: Verdict): Promise<void> {
+export async function saveVerdict(db: Db, item: ItemRow, { verdict, rows }: Evidence): Promise<void> {
   await db
     .updateTable('items')
-    .set({ verdict, verdictRevision: item.revision })
+    .set({ verdict, accepted: countAccepted(rows) || null, verdictRevision: item.revision })
     .where('id', '=', item.id)
     .where('verdictRevision', '<=', item.revision)
     .execute();
@@ -127,13 +137,14 @@ export function itemSummary(
   row: Pick<ItemRow, (typeof SUMMARY_COLUMNS)[number]>,
   merged: boolean,
 ): ItemSummary {
-  const { number, title, repository, state, verdict, createdAt } = row;
+  const { number, title, repository, state, verdict, accepted, createdAt } = row;
   return {
     item: number,
     title,
     repository,
     state: state === 'open' && merged ? 'merged' : state,
     verdict,
+    accepted: accepted ?? undefined,
     createdAt,
   };
 }

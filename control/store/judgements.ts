@@ -1,7 +1,5 @@
-import type { Acceptance } from '../../shared/schemas/items.ts';
 import type { GroupReport } from '../../shared/schemas/judge.ts';
 import type { Db, Tx } from './database.ts';
-import type { AcceptanceRow } from './tables.ts';
 
 export interface JudgeFailure {
   code: string;
@@ -81,21 +79,4 @@ export async function judgeTokensOfItem(
     .where('claims.item', '=', item)
     .execute();
   return rows.map(({ claim, tokens }) => ({ claim, tokens: JSON.parse(tokens) as GroupReport['tokens'] }));
-}
-
-export function acceptancesOfItem(db: Db, item: string): Promise<(Acceptance & { text: string })[]> {
-  return db
-    .selectFrom('acceptances')
-    .select(['criterion', 'text', 'member as by', 'reason'])
-    .where('item', '=', item)
-    .orderBy('criterion')
-    .execute();
-}
-
-export async function saveAcceptance(tx: Tx, row: AcceptanceRow): Promise<void> {
-  await tx
-    .insertInto('acceptances')
-    .values(row)
-    .onConflict((conflict) => conflict.columns(['item', 'criterion']).doUpdateSet(row))
-    .execute();
 }

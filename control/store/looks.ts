@@ -1,3 +1,4 @@
+import type { Heads } from '../../shared/schemas/claims.ts';
 import type { Db, Tx } from './database.ts';
 import type { LookRow } from './review-tables.ts';
 
@@ -17,4 +18,13 @@ export async function saveLook(tx: Tx, look: Omit<LookRow, 'previous'>): Promise
         .where('looks.last', '!=', look.last),
     )
     .execute();
+}
+
+export async function findShownHeads(db: Db, item: string, member: string): Promise<Heads | undefined> {
+  const row = await db
+    .selectFrom('shownHeads')
+    .select('heads')
+    .where((match) => match.and({ item, member }))
+    .executeTakeFirst();
+  return row && (JSON.parse(row.heads) as Heads);
 }

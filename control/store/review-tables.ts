@@ -1,5 +1,5 @@
 import type { Verdict } from '../../shared/schemas/evidence.ts';
-import type { Time } from './columns.ts';
+import type { Json, Time } from './columns.ts';
 
 /**
  * A member's decision to merge a pull request. It is stored before the forge is asked, so that a crash cannot
@@ -30,4 +30,8 @@ export interface LookRow {
 export interface ReviewTables {
   merges: MergeRow;
   looks: LookRow;
+  /** The heads at which a member was last shown the item's verdict or its diff. */
+  shownHeads: { item: string; member: string; heads: Json };
+  /** `id` is the hash of `acceptance`. */
+  acceptedFailures: { item: string; id: string; acceptance: Json };
 }

@@ -63,6 +63,8 @@ export interface ItemRow {
   /** Raised by each write to the item. The item's other records are ordered by the revision that made them. */
   revision: number;
   verdict: Verdict;
+  /** How many accepted failures that verdict has. Null for none. */
+  accepted: number | null;
   verdictRevision: number;
   /** The number of claims when the automations last asked for a person. */
   askedAfter: number;
@@ -133,8 +135,6 @@ export interface ClaimRow {
   endHeads: string | null;
   /** Set at its release if it ran an agent: whether it failed, or was cancelled after it had pushed. */
   unfinished: Flag | null;
-  /** A member's acceptance of the claim's unfinished work: who, and why. */
-  acceptance: Json | null;
   keyExpiresAt: Time | null;
   cancelledAt: Time | null;
   createdAt: Time;
@@ -194,15 +194,6 @@ export interface CommentRow extends Omit<Comment, 'line'> {
   member: string | null;
   amend: Flag;
   revision: number;
-}
-
-export interface AcceptanceRow {
-  item: string;
-  criterion: string;
-  /** The criterion's text when it was accepted. */
-  text: string;
-  member: string;
-  reason: string;
 }
 
 /**
@@ -287,7 +278,6 @@ export interface Tables extends AccountTables, ForgeTables, NotificationTables, 
     tokens: Json;
   };
   keptPasses: { item: string; name: string; passes: Json };
-  acceptances: AcceptanceRow;
   results: ResultRow;
   artifacts: ArtifactRow;
   findings: { item: string; ordinal: number; finding: Json; recorder: Recorder };

@@ -4,6 +4,11 @@ import { Diff, DiffChoice, FileDiff, Look, Merge, MergeMethod } from '../schemas
 import { ItemParams } from './item-routes.ts';
 import { BYTES, Done, type Route } from './route.ts';
 
+/** A criterion's id, a test's name, or the id of a row or of one of its items. */
+const FailureName = z
+  .string()
+  .regex(/^[^\0]{1,1000}$/, 'expected the id of a criterion, or the name of a test');
+
 export const reviewRoutes = {
   'GET /v1/items/:item/diff': {
     summary: "List the item's commits and changed files in a repository, from the merge base to the head",
@@ -42,6 +47,25 @@ export const reviewRoutes = {
     permission: 'items.read',
     params: ItemParams,
     body: z.strictObject({ heads: Heads }),
+    reply: Done,
+  },
+  'POST /v1/items/:item/acceptances': {
+    summary: 'Accept the present failure of a criterion, a test or a row',
+    permission: 'items.write',
+    params: ItemParams,
+    body: z.strictObject({
+      criterion: FailureName,
+      reason: z.string().trim().min(1).max(1000),
+      /** The item's `heads` when you saw it fail. By default those of your last look, or with none the current ones. */
+      heads: Heads.optional(),
+    }),
+    reply: z.object({ criterion: z.string(), by: z.string(), reason: z.string() }),
+  },
+  'POST /v1/items/:item/acceptances/withdraw': {
+    summary: 'Withdraw the acceptance of a criterion or a test, or all those in a row',
+    permission: 'items.write',
+    params: ItemParams,
+    body: z.strictObject({ criterion: FailureName }),
     reply: Done,
   },
   'POST /v1/items/:item/merge': {

@@ -10,7 +10,7 @@ export interface BuildFacts {
   /** Why the newest claim that has ended did so. */
   lastReason: string | undefined;
   /** The claim whose unfinished work is at the heads, if there is one. */
-  unfinished: { reason: string; acceptance: { by: string; reason: string } | undefined } | undefined;
+  unfinished: { claim: string; reason: string } | undefined;
 }
 
 /** The row that keeps an item from passing with no change, or with one that its agent did not finish. */
@@ -24,9 +24,7 @@ export function buildOutcomeRows({ hasPullRequest, claim, lastReason, unfinished
     return [{ ...row, state: 'waiting', reason }];
   }
   if (!unfinished) return [];
-  const { reason, acceptance } = unfinished;
-  const row = { ...common, text: 'The newest build finished its work' };
-  return acceptance
-    ? [{ ...row, state: 'pass', reason: `Accepted by ${acceptance.by}: ${acceptance.reason} (${reason})` }]
-    : [{ ...row, state: 'fail', code: 'unfinished', reason }];
+  const { claim: fingerprint, reason } = unfinished;
+  const text = 'The newest build finished its work';
+  return [{ ...common, text, state: 'fail', code: 'unfinished', reason, fingerprint }];
 }

@@ -11,7 +11,7 @@ export const MAX_COMMENT_LENGTH = 65_536;
 /** Kept free for the marker, the headings and the last line, none of which holds a user's text. */
 const FRAME_LENGTH = 1000;
 
-const ICONS = { pass: '✅', fail: '❌', waiting: '⏳', not_checkable: '❔' };
+const ICONS = { pass: '✅', fail: '❌', accepted: '⚠️', waiting: '⏳', not_checkable: '❔' };
 const VERDICT_ICONS = { pass: '✅', flag: '🚩', waiting: '⏳' };
 
 /** What stays when not everything fits. */

@@ -1,5 +1,6 @@
 import type { Evidence, Row } from '../schemas/evidence.ts';
 import { counted } from '../text.ts';
+import { countAccepted } from './acceptance.ts';
 import { BUILD_OUTCOME } from './build-outcome.ts';
 
 const VERDICTS = { pass: 'Pass', flag: 'Flagged', waiting: 'Waiting' };
@@ -11,7 +12,7 @@ export function headline({ verdict, rows: all }: Evidence): string {
       verdict === 'waiting' ? 'no check has a row yet' : 'no check applies, so nothing was verified';
     return `${VERDICTS[verdict]}: ${why}`;
   }
-  const build = all.find(({ id, state }) => id === BUILD_OUTCOME && state !== 'pass');
+  const build = all.find(({ id, state }) => id === BUILD_OUTCOME && state !== 'accepted');
   const rows = all.filter((row) => row !== build);
   const groups: [string, (row: Row) => boolean][] = [
     ['failed', ({ state, level }) => state === 'fail' && level === 'warn'],
@@ -24,7 +25,13 @@ export function headline({ verdict, rows: all }: Evidence): string {
     .map(([label, belongs]) => ({ label, count: rows.filter(belongs).length }))
     .filter(({ count }) => count > 0)
     .map(({ label, count }, index) => `${index === 0 ? counted(count, 'check') : count} ${label}`);
-  return `${VERDICTS[verdict]}: ${[build && aboutBuild(build), counts.join(', ')].filter(Boolean).join('; ')}`;
+  const accepted = countAccepted(all);
+  const parts = [
+    build && aboutBuild(build),
+    counts.join(', '),
+    accepted > 0 && `${counted(accepted, 'failure')} accepted`,
+  ];
+  return `${VERDICTS[verdict]}: ${parts.filter(Boolean).join('; ')}`;
 }
 
 function aboutBuild({ code, state }: Row): string {

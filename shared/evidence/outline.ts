@@ -1,6 +1,7 @@
-import type { CheckItem, Criterion, Row } from '../schemas/evidence.ts';
+import type { Criterion, Row, RowItem } from '../schemas/evidence.ts';
 import type { Artifact, Item, Patch } from '../schemas/items.ts';
 import { counted, cut, oneLine, printable, shellQuoted } from '../text.ts';
+import { acceptanceText } from './acceptance.ts';
 import { isNoteworthy, isTestRow } from './test-rows.ts';
 
 const MAX_TEXT_LENGTH = 2000;
@@ -10,7 +11,7 @@ export const NO_ISOLATION =
 /** On plain git a pull request is only in our records, so users know it as a branch. */
 export const BRANCH_STATES = { open: 'not merged', merged: 'merged', closed: 'deleted' };
 
-export const WORST_FIRST: Row['state'][] = ['fail', 'waiting', 'not_checkable', 'pass'];
+export const WORST_FIRST: Row['state'][] = ['fail', 'waiting', 'accepted', 'not_checkable', 'pass'];
 
 /** Words of one style, which a renderer joins with spaces. Any of them may be a user's. */
 export type Span = string | { code: string };
@@ -67,7 +68,7 @@ export function spansOf(line: Line): { text: string; isCode: boolean }[] {
 
 function rowEntries(row: Row, item: Item): Entry[] {
   const { id, state, level, name, text, reason, log, link, next, output, items = [] } = row;
-  const failing = items.filter(({ result }) => result === 'fail');
+  const failing = items.filter(({ result }) => result !== 'pass');
   const tally =
     failing.length > 0
       ? `${failing.length} of ${counted(items.length, 'item')} failed`
@@ -84,6 +85,7 @@ function rowEntries(row: Row, item: Item): Entry[] {
     line: [name && `${name}:`, text, `(${notes.join(', ')})`],
     details: [
       [reason],
+      [row.acceptance && acceptanceText(row.acceptance)],
       state === 'fail' && log ? ['Log:', { code: logCommand(item, log, row.claim) }] : [],
       next ? ['Next:', next] : [],
     ],
@@ -99,14 +101,18 @@ function logCommand({ item, claims }: Item, log: string, claim: string | undefin
   return `outerlayer work logs --item ${item} --name ${shellQuoted(log)}${which}`;
 }
 
-function itemEntry({ id, result, title, reason, tests = [] }: CheckItem): Entry {
+function itemEntry({ id, result, title, reason, tests = [], acceptance }: RowItem): Entry {
   const shown = tests.slice(0, MAX_TESTS_SHOWN).map((code) => ({ code }));
   const more = tests.length > shown.length && `and ${tests.length - shown.length} more`;
   return {
     subject: 'failing item',
     state: result,
     line: [{ code: id }, title],
-    details: [[reason], shown.length > 0 ? ['Tests:', ...shown, more] : []],
+    details: [
+      [reason],
+      [acceptance && acceptanceText(acceptance)],
+      shown.length > 0 ? ['Tests:', ...shown, more] : [],
+    ],
   };
 }
 

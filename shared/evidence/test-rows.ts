@@ -1,4 +1,4 @@
-import type { CheckItem } from '../schemas/evidence.ts';
+import type { RowItem } from '../schemas/evidence.ts';
 import type { TestRowId } from '../schemas/runner-results.ts';
 
 /** The rows of `tests.yaml`. A runner's results have the same names, which no `emit` can use. */
@@ -21,7 +21,7 @@ export function isTestRow(id: string): id is TestRowId {
   return Object.hasOwn(TEST_ROWS, id);
 }
 
-/** Whether an item gets a line of its own. A passing test does when it is flaky, was accepted or needs the change. */
-export function isNoteworthy(row: string, { result, reason }: CheckItem): boolean {
-  return result === 'fail' || (isTestRow(row) && reason !== undefined);
+/** Whether an item gets a line of its own. A passing test does when it is flaky or needs the change. */
+export function isNoteworthy(row: string, { result, reason }: RowItem): boolean {
+  return result !== 'pass' || (isTestRow(row) && reason !== undefined);
 }

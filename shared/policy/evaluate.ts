@@ -1,5 +1,6 @@
 import { statementsOf, type Statement } from '../commands/statements.ts';
 import { excerpt } from '../documents/problem.ts';
+import { withAcceptances, type Acceptance } from '../evidence/acceptance.ts';
 import type { Evidence, Row, Verdict } from '../schemas/evidence.ts';
 import type { CommandFact, Facts } from '../schemas/facts.ts';
 import { artifactOutcome } from './artifacts.ts';
@@ -11,15 +12,16 @@ import { sessionRanOutcome } from './session-ran.ts';
 import { testRows } from './test-rows.ts';
 
 /** The rows in order: the policy error, the validators by file, the tests, then the declared proofs. */
-export function evaluate(policy: Policy, facts: Facts): Evidence {
+export function evaluate(policy: Policy, facts: Facts, acceptances: Acceptance[] = []): Evidence {
   const rendered = policy.validators.filter((validator) => rendersRow(validator, facts));
-  const evaluation: Evaluation = { facts, rendered, outcomes: new Map() };
+  const evaluation: Evaluation = { facts, acceptances, rendered, outcomes: new Map() };
   const checks = rendered.map((validator): Row => {
     const { id, level, row, name } = validator;
     const { state, ...detail } = outcomeOf(validator, evaluation);
     return { id, state, level, text: row, ...(name && { name }), ...detail };
   });
-  const rows = [...errorRows(policy, facts), ...checks, ...testRows(policy, facts), ...proofRows(facts)];
+  const tests = testRows(policy, facts).map((row) => withAcceptances(row, acceptances));
+  const rows = [...errorRows(policy, facts), ...checks, ...tests, ...proofRows(facts)];
   return { verdict: verdictOf(rows), rows };
 }
 
@@ -42,6 +44,7 @@ export function hostChecksToRun({ validators }: Policy, facts: Facts): HostCheck
 
 interface Evaluation {
   facts: Facts;
+  acceptances: Acceptance[];
   rendered: Validator[];
   /** A cache, without which a chain of validators that each require the next twice would take exponential time. */
   outcomes: Map<string, Outcome>;
@@ -50,8 +53,11 @@ interface Evaluation {
 }
 
 function outcomeOf(validator: Validator, evaluation: Evaluation): Outcome {
-  const outcome = evaluation.outcomes.get(validator.id) ?? decide(validator, evaluation);
-  evaluation.outcomes.set(validator.id, outcome);
+  const { id } = validator;
+  const outcome =
+    evaluation.outcomes.get(id) ??
+    withAcceptances({ id, ...decide(validator, evaluation) }, evaluation.acceptances);
+  evaluation.outcomes.set(id, outcome);
   return outcome;
 }
 
@@ -98,7 +104,12 @@ function otherValidatorOutcome(id: string, evaluation: Evaluation): Outcome {
   if (!other) return { state: 'not_checkable', reason: `The check "${id}" does not apply to this change.` };
   const { state, reportedByBuild } = outcomeOf(other, evaluation);
   if (state === 'pass') return { state, ...(reportedByBuild && { reportedByBuild }) };
-  const said = { fail: 'failed', waiting: 'is waiting', not_checkable: 'is not checkable' }[state];
+  const said = {
+    fail: 'failed',
+    accepted: 'failed in a way that a member accepted',
+    waiting: 'is waiting',
+    not_checkable: 'is not checkable',
+  }[state];
   return { state, reason: `The check "${id}" ${said}.` };
 }
 

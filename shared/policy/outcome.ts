@@ -4,10 +4,19 @@ import type { Facts } from '../schemas/facts.ts';
 /** The part of a row that the facts decide. */
 export type Outcome = Pick<
   Row,
-  'state' | 'reason' | 'code' | 'log' | 'claim' | 'output' | 'link' | 'items' | 'reportedByBuild'
+  | 'state'
+  | 'reason'
+  | 'code'
+  | 'log'
+  | 'claim'
+  | 'output'
+  | 'link'
+  | 'items'
+  | 'reportedByBuild'
+  | 'fingerprint'
 >;
 
-const BEST_FIRST: Row['state'][] = ['pass', 'waiting', 'not_checkable', 'fail'];
+const BEST_FIRST: Row['state'][] = ['pass', 'accepted', 'waiting', 'not_checkable', 'fail'];
 
 /** What is missing can still arrive while a claim is live. */
 export function nothingFound({ claim }: Facts, reason: string): Outcome {
@@ -19,7 +28,7 @@ export function anyOf(outcomes: Outcome[]): Outcome {
   const state = BEST_FIRST.find((wanted) => outcomes.some((outcome) => outcome.state === wanted)) ?? 'fail';
   const best = outcomes.filter((outcome) => outcome.state === state);
   if (state === 'pass') return best.find(({ reportedByBuild }) => !reportedByBuild) ?? { state, ...best[0] };
-  if (outcomes.length === 1) return { state, ...best[0] };
+  if (outcomes.length === 1 || state === 'accepted') return { state, ...best[0] };
   const reasons = outcomes.map(({ reason }, index) => `(${index + 1}) ${reason}`);
   const detailed = best.find(({ code, log, items }) => code ?? log ?? items);
   return { ...detailed, state, reason: `No alternative is met. ${reasons.join(' ')}` };

@@ -39,6 +39,20 @@ export type CheckItem = z.infer<typeof CheckItem>;
 
 export const CheckItems = z.array(CheckItem).max(MAX_CHECK_ITEMS);
 
+/** What identifies a failure, where its message does not. An acceptance holds while this stays the same. */
+export const Fingerprint = z.string().optional();
+
+/** Who accepted a failure, and why. */
+const AcceptedBy = z.object({ by: z.string(), reason: z.string() }).optional();
+
+/** An accepted one keeps its failure as its `reason`. */
+export const RowItem = CheckItem.extend({
+  result: z.enum(['pass', 'fail', 'accepted']),
+  fingerprint: Fingerprint,
+  acceptance: AcceptedBy,
+});
+export type RowItem = z.infer<typeof RowItem>;
+
 export const Criterion = z.strictObject({
   id: CriterionId,
   text: z.string().min(1).max(4000),
@@ -82,7 +96,8 @@ const EarlierResult = z.object({
 
 export const Row = z.object({
   id: z.string(),
-  state: z.enum(['pass', 'fail', 'waiting', 'not_checkable']),
+  /** An `accepted` row fails only in ways that a member has accepted. It does not flag the item. */
+  state: z.enum(['pass', 'fail', 'accepted', 'waiting', 'not_checkable']),
   level: z.enum(['warn', 'info']),
   text: z.string(),
   name: z.string().optional(),
@@ -105,7 +120,10 @@ export const Row = z.object({
   earlier: EarlierResult.optional(),
   /** A pass that rests on a transcript or on what an item key recorded. */
   reportedByBuild: z.boolean().optional(),
-  items: z.array(CheckItem).optional(),
+  items: z.array(RowItem).optional(),
+  fingerprint: Fingerprint,
+  /** Set where the row was accepted as a whole. Otherwise its items have their own. */
+  acceptance: AcceptedBy,
 });
 export type Row = z.infer<typeof Row>;
 

@@ -1,5 +1,13 @@
 import { z } from 'zod';
-import { ArtifactKind, CheckItems, Criteria, PassOrFail, Recorder } from './evidence.ts';
+import {
+  ArtifactKind,
+  CheckItem,
+  Criteria,
+  Fingerprint,
+  MAX_CHECK_ITEMS,
+  PassOrFail,
+  Recorder,
+} from './evidence.ts';
 
 export const CommandStatus = z.enum(['ok', 'error', 'rejected']);
 export type CommandStatus = z.infer<typeof CommandStatus>;
@@ -30,7 +38,11 @@ export const ResultFact = z.strictObject({
   claim: z.string().optional(),
   output: z.string().optional(),
   link: z.string().optional(),
-  items: CheckItems.optional(),
+  items: z
+    .array(CheckItem.extend({ fingerprint: Fingerprint }))
+    .max(MAX_CHECK_ITEMS)
+    .optional(),
+  fingerprint: Fingerprint,
 });
 export type ResultFact = z.infer<typeof ResultFact>;
 

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { ForgeProblem } from './accounts.ts';
-import { Claim } from './claims.ts';
+import { Claim, Heads } from './claims.ts';
 import { ArtifactKind, Criterion, Evidence, Finding, Recorder, Verdict } from './evidence.ts';
 import { CommentLine, Merge } from './review.ts';
 import { Cost, TokensByModel } from './sessions.ts';
@@ -60,10 +60,6 @@ export const Comment = z.object({
 });
 export type Comment = z.infer<typeof Comment>;
 
-/** A member's decision that a criterion needs no proof. */
-export const Acceptance = z.object({ criterion: z.string(), by: z.string(), reason: z.string() });
-export type Acceptance = z.infer<typeof Acceptance>;
-
 export const Session = z.object({
   traceId: z.string(),
   subagent: z.boolean(),
@@ -95,6 +91,8 @@ export const ItemSummary = z.object({
   /** A merged item is an open one whose pull requests have ended, one of them in a merge. */
   state: z.enum(['open', 'merged', 'closed']),
   verdict: Verdict,
+  /** How many failures members have accepted. Absent when there is none. */
+  accepted: z.int().optional(),
   createdAt: z.iso.datetime(),
 });
 export type ItemSummary = z.infer<typeof ItemSummary>;
@@ -112,6 +110,8 @@ export const Item = z.object({
   criteria: z.array(Criterion),
   /** The agent wrote the criteria that it is judged by. */
   criteriaByAgent: z.boolean(),
+  /** The commit that the rows are about, in each repository that the item changes. */
+  heads: Heads,
   pullRequests: z.array(PullRequest),
   /** Oldest first. Absent when none was made through the control plane. */
   merges: z.array(Merge).optional(),

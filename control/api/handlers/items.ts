@@ -33,7 +33,7 @@ export const itemHandlers: Handlers<
       const item = await insertItem(tx, factory, draft);
       const records = await readItemRecords(tx, item.id);
       const evidence = evidenceOf(records, { policy, changedPaths: [] });
-      await saveVerdict(tx, item, evidence.verdict);
+      await saveVerdict(tx, item, evidence);
       return itemView(tx, { records, evidence, url: itemUrl(services, item) });
     };
   },

@@ -1,11 +1,15 @@
 import type { reviewRoutes } from '../../../shared/api/review-routes.ts';
 import { nameOf } from '../../accounts/identity.ts';
-import { refuseUnreadable } from '../../repositories/unreadable.ts';
+import { noteObservation } from '../../automations/watch.ts';
+import { assess } from '../../evidence/assess.ts';
+import { observe } from '../../items/observe.ts';
+import { ifReadable, refuseUnreadable } from '../../repositories/unreadable.ts';
+import { acceptFailures, withdrawAcceptances } from '../../review/accept.ts';
 import { branchesOfItem, comparisonFor } from '../../review/comparison.ts';
 import { readDiff, streamPatch } from '../../review/diff.ts';
 import { readFileDiff } from '../../review/hunks.ts';
 import { mergeItem } from '../../review/merge.ts';
-import { looksOfMember, saveLook } from '../../store/looks.ts';
+import { findShownHeads, looksOfMember, saveLook } from '../../store/looks.ts';
 import { mergesOfItem, mergeView } from '../../store/merges.ts';
 import { notFound } from '../authorize.ts';
 import type { Handlers } from '../handler.ts';
@@ -45,6 +49,27 @@ export const reviewHandlers: Handlers<keyof typeof reviewRoutes> = {
       }
       return {};
     },
+
+  'POST /v1/items/:item/acceptances': async ({ services, key, item, body: { criterion, reason, heads } }) => {
+    // There may be a push that the watch has not seen yet.
+    const observation = await ifReadable(services, observe(services, item));
+    if (observation) await noteObservation(services, item.id, observation);
+    const { sources } = await assess(services, item.id);
+    return async (tx, { item: locked }) => {
+      const seen = heads ?? (key.member === null ? undefined : await findShownHeads(tx, item.id, key.member));
+      const by = nameOf(key);
+      await acceptFailures(tx, locked, sources, { name: criterion, heads: seen, by, reason });
+      return { criterion, by, reason };
+    };
+  },
+
+  'POST /v1/items/:item/acceptances/withdraw': async ({ services, item, body }) => {
+    const { sources } = await assess(services, item.id);
+    return async (tx, { item: locked }) => {
+      await withdrawAcceptances(tx, locked, sources, body.criterion);
+      return {};
+    };
+  },
 
   'POST /v1/items/:item/merge': async ({ services, key, item, body }) => {
     const already = !(await mergeItem(services, item.id, { ...body, by: nameOf(key) }));

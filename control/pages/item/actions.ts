@@ -26,7 +26,8 @@ interface Press {
 }
 
 const CommentFields = z.object({ body: z.string(), thread: z.string(), amend: z.string().optional() });
-const AcceptFields = z.object({ criterion: z.string(), reason: z.string(), what: z.string().optional() });
+const FailureFields = z.object({ criterion: z.string(), what: z.string() });
+const AcceptFields = z.object({ reason: z.string(), heads: z.string() });
 const RerunFields = z.object({ stage: z.string() });
 const FixFields = z.object({ failing: z.string() });
 
@@ -62,10 +63,17 @@ const ACTIONS: Record<string, (press: Press) => Promise<Answer>> = {
   },
 
   async acceptances({ visitor, params, fields }) {
-    const { what, ...body } = AcceptFields.parse(fields);
+    const { criterion, at } = failureOf(fields);
+    const { reason, heads } = AcceptFields.parse(fields);
+    const body = { criterion, reason, heads: Object.fromEntries(new URLSearchParams(heads)) };
     await visitor.call('POST /v1/items/:item/acceptances', { params, body });
-    const at = what === 'criterion' ? anchor('criterion', body.criterion) : 'checks';
-    return { text: `Accepted ${cut(body.criterion, 200)}.`, at };
+    return { text: `Accepted ${cut(criterion, 200)}.`, at };
+  },
+
+  async withdrawals({ visitor, params, fields }) {
+    const { criterion, at } = failureOf(fields);
+    await visitor.call('POST /v1/items/:item/acceptances/withdraw', { params, body: { criterion } });
+    return { text: `Withdrew the acceptance of ${cut(criterion, 200)}.`, at };
   },
 
   async comments({ visitor, item, params, fields }) {
@@ -95,6 +103,11 @@ export function addActions(pages: FastifyInstance, services: Services): void {
       return redirectWithNotice(reply, at ? `${path}#${at}` : path, text, tone);
     });
   }
+}
+
+function failureOf(fields: unknown): { criterion: string; at: string } {
+  const { criterion, what } = FailureFields.parse(fields);
+  return { criterion, at: what === 'criterion' ? anchor('criterion', criterion) : 'checks' };
 }
 
 /** The API would queue a second claim behind the first, which a second press seldom means. */

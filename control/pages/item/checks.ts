@@ -2,19 +2,17 @@ import { BUILD_OUTCOME } from '../../../shared/evidence/build-outcome.ts';
 import { foldForgeChecks } from '../../../shared/evidence/forge-checks.ts';
 import { WORST_FIRST } from '../../../shared/evidence/outline.ts';
 import { isNoteworthy, isTestRow } from '../../../shared/evidence/test-rows.ts';
-import { MAX_CHECK_ITEMS, Stage, type CheckItem, type Row } from '../../../shared/schemas/evidence.ts';
+import { MAX_CHECK_ITEMS, Stage, type Row, type RowItem } from '../../../shared/schemas/evidence.ts';
 import type { ForgeCheck, Item } from '../../../shared/schemas/items.ts';
 import { counted } from '../../../shared/text.ts';
 import { html, type Content, type Html } from '../html.ts';
 import { markdown } from '../markdown.ts';
 import { badge, notes, outsideLink, prose } from '../parts.ts';
-import { acceptFold, rerunButton } from './forms.ts';
-import { isAccepted } from './rulings.ts';
+import { acceptanceControls, rerunButton } from './forms.ts';
 import { anchor, claimNumber, logLink, type ItemView } from './view.ts';
 
 /** The rest of a row's failing items are folded. */
 const MAX_ITEMS_SHOWN = 10;
-const ACCEPTABLE_ROWS = ['tests:kept', 'tests:new'];
 
 export function checksSection(view: ItemView): Content {
   const { rows, pullRequests, findings } = view.item;
@@ -76,11 +74,8 @@ function stagesOf({ claims, rows }: Item): Stage[] {
 }
 
 function rowEntry(view: ItemView, row: Row): Html {
-  const { id, state, level, name, text, reason, output, link, next, stage, earlier, code } = row;
+  const { id, state, level, name, text, reason, output, link, next, stage, earlier } = row;
   const claim = claimNumber(view.item, row.claim);
-  const hasResult = state === 'fail' && code !== undefined;
-  const isAcceptable =
-    hasResult && (ACCEPTABLE_ROWS.includes(id) || (id === BUILD_OUTCOME && code === 'unfinished'));
   const content = [
     html`<b>${name && `${name}: `}${text}</b>`,
     prose(reason),
@@ -96,7 +91,7 @@ function rowEntry(view: ItemView, row: Row): Html {
       earlier && `its earlier result was a ${earlier.result}`,
       earlier && logLink(view, earlier, 'Earlier output'),
     ),
-    isAcceptable && acceptFold(view, 'row', id, id),
+    acceptanceControls(view, row, row),
   ];
   return entry(state, content, anchor('row', id));
 }
@@ -108,7 +103,7 @@ function itemsOf(view: ItemView, row: Row): Content {
   const items = all.filter(({ id }) => !criteria.has(id));
   const noteworthy = items.filter((one) => isNoteworthy(row.id, one));
   const passing = items.filter((one) => !isNoteworthy(row.id, one));
-  const entries = (some: CheckItem[]): Html[] => some.map((one) => itemEntry(view, row, one));
+  const entries = (some: RowItem[]): Html[] => some.map((one) => itemEntry(view, row, one));
   const fold = (kind: string, summary: string, content: Content): Html =>
     html`<details id="${anchor(kind, row.id)}">
       <summary>${summary}</summary>
@@ -134,13 +129,13 @@ function itemsOf(view: ItemView, row: Row): Content {
   ];
 }
 
-function itemEntry(view: ItemView, row: Row, item: CheckItem): Html {
+function itemEntry(view: ItemView, row: Row, item: RowItem): Html {
   const { id, result, title, reason, tests = [] } = item;
-  return entry(isAccepted(item) ? 'accepted' : result, [
+  return entry(result, [
     html`<code>${id}</code> ${title}`,
     prose(reason),
     tests.length > 0 && notes(...tests.map((test) => html`<code>${test}</code>`)),
-    result === 'fail' && isTestRow(row.id) && acceptFold(view, 'test', id, row.id),
+    result !== 'pass' && acceptanceControls(view, row, item),
   ]);
 }
 

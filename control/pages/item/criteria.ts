@@ -1,10 +1,11 @@
+import { acceptanceText } from '../../../shared/evidence/acceptance.ts';
 import { cut } from '../../../shared/text.ts';
 import { html, type Content, type Html } from '../html.ts';
 import { markdown } from '../markdown.ts';
 import { badge, notes } from '../parts.ts';
 import { artifactFigure } from './artifacts.ts';
-import { acceptFold } from './forms.ts';
-import { evidenceByCriterion, isAccepted, type CriterionEvidence, type Ruling } from './rulings.ts';
+import { acceptanceControls } from './forms.ts';
+import { evidenceByCriterion, type CriterionEvidence, type Ruling } from './rulings.ts';
 import { anchor, claimNumber, logLink, type ItemView } from './view.ts';
 
 /** Each preview is a request or a read, so the criteria past this many get links alone. */
@@ -69,10 +70,8 @@ function rulingEntry(view: ItemView, { row, ruling, isCurrent }: Ruling): Html {
   const { id, result, title, reason } = ruling;
   const source = (!isCurrent && row.earlier) || row;
   const claim = claimNumber(view.item, source.claim);
-  const state = isAccepted(ruling) ? 'accepted' : result;
-  const mayAccept = isCurrent && result === 'fail' && row.stage === 'judge';
   return html`<div id="${anchor('ruling', `${row.id}:${id}`)}" class="ruling ${!isCurrent && 'stale'}">
-    ${isCurrent ? badge(state) : [badge('out of date'), html` <b>Was: ${state}.</b>`]}
+    ${isCurrent ? badge(result) : [badge('out of date'), html` <b>Was: ${result}.</b>`]}
     <span class="prose">${[title, reason].filter(Boolean).join(': ')}</span>
     ${notes(
       `By ${row.id}${claim > 0 ? ` in claim ${claim}` : ''}`,
@@ -80,7 +79,7 @@ function rulingEntry(view: ItemView, { row, ruling, isCurrent }: Ruling): Html {
       row.reportedByBuild && 'reported by the build',
       logLink(view, source, 'Log'),
     )}
-    ${mayAccept && acceptFold(view, 'criterion', id, row.id)}
+    ${isCurrent && result !== 'pass' && acceptanceControls(view, row, ruling)}
   </div>`;
 }
 
@@ -89,10 +88,11 @@ function testList({ cited, tests }: CriterionEvidence): Content {
     ...cited.map((file) => html`<code>${file}</code>`),
     ...tests
       .slice(0, MAX_TESTS)
-      .map(({ id, result, reason }) => [
+      .map(({ id, result, reason, acceptance }) => [
         badge(result),
         html` <code>${id}</code>`,
         reason && notes(cut(reason, 200)),
+        acceptance && notes(acceptanceText(acceptance)),
       ]),
     ...(tests.length > MAX_TESTS ? [html`<a href="#checks">${tests.length - MAX_TESTS} more</a>`] : []),
   ];

@@ -1,11 +1,11 @@
 import type { TestRowId } from '../../../shared/schemas/runner-results.ts';
 import { namesCriterion } from '../../../shared/proofs/names-criterion.ts';
-import type { CheckItem, Criterion, Row } from '../../../shared/schemas/evidence.ts';
+import type { Criterion, Row, RowItem } from '../../../shared/schemas/evidence.ts';
 import type { Artifact, Item } from '../../../shared/schemas/items.ts';
 
 export interface Ruling {
   row: Row;
-  ruling: CheckItem;
+  ruling: RowItem;
   /** False for one from before a push, or before a change of the criteria or the check. */
   isCurrent: boolean;
 }
@@ -18,7 +18,7 @@ export interface CriterionEvidence {
   /** The files that its rulings cite. */
   cited: string[];
   /** The results of the tests that name it, or else of those in the cited files that fail or need the change. */
-  tests: CheckItem[];
+  tests: RowItem[];
   /** The row of its declared proof. */
   proof: Row | undefined;
   /** The current ones, or else the newest that is out of date. */
@@ -39,7 +39,7 @@ export function evidenceByCriterion({ criteria, rows, artifacts }: Item): Criter
     const current = attached.filter((artifact) => artifact.current);
     const own = rulings.get(id) ?? [];
     const cited = [...new Set(own.flatMap(({ ruling }) => ruling.tests ?? []))];
-    const isCited = ({ title, reason }: CheckItem): boolean =>
+    const isCited = ({ title, reason }: RowItem): boolean =>
       reason !== undefined && cited.includes(title ?? '');
     const named = tests.filter((test) => test.id.includes(id) && namesCriterion(test.id, id));
     const evidence = {
@@ -55,8 +55,8 @@ export function evidenceByCriterion({ criteria, rows, artifacts }: Item): Criter
 }
 
 /** Each test once: its result at the head, unless it broke as the base wrote it, and what the base's code does to it. */
-function testResults(rows: Row[]): CheckItem[] {
-  const itemsOf = (id: TestRowId): CheckItem[] => rows.find((row) => row.id === id)?.items ?? [];
+function testResults(rows: Row[]): RowItem[] {
+  const itemsOf = (id: TestRowId): RowItem[] => rows.find((row) => row.id === id)?.items ?? [];
   const tests = new Map(itemsOf('tests:pass').map((test) => [test.id, test]));
   for (const added of itemsOf('tests:new')) {
     const { id, reason } = added;
@@ -64,12 +64,10 @@ function testResults(rows: Row[]): CheckItem[] {
     const test = tests.get(id) ?? (added.result === 'pass' ? added : undefined);
     if (test?.result === 'pass') tests.set(id, { ...test, reason: reason ?? test.reason });
   }
-  for (const test of itemsOf('tests:kept')) if (test.result === 'fail') tests.set(test.id, test);
+  for (const test of itemsOf('tests:kept'))
+    if (test.result === 'fail' || (test.result === 'accepted' && tests.get(test.id)?.result !== 'fail'))
+      tests.set(test.id, test);
   return [...tests.values()].toSorted((a, b) => Number(a.result === 'pass') - Number(b.result === 'pass'));
-}
-
-export function isAccepted({ title }: CheckItem): boolean {
-  return title?.startsWith('Accepted by ') ?? false;
 }
 
 function stateOf({
@@ -84,6 +82,6 @@ function stateOf({
   if (proof?.state === 'fail' && !isProofStale) return 'fail';
   if (isProofStale || current.length < rulings.length) return 'out of date';
   if (proof?.state === 'waiting') return 'waiting';
-  if (current.some(isAccepted)) return 'accepted';
+  if ([...current, ...tests].some(({ result }) => result === 'accepted')) return 'accepted';
   return current.length > 0 || proof ? 'pass' : 'no ruling';
 }

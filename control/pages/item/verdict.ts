@@ -11,7 +11,7 @@ import { html, type Content, type Html } from '../html.ts';
 import { badge, notes, prose } from '../parts.ts';
 import { rowPlace } from './checks.ts';
 import { mergeAction, mergeRecord } from './diff/merge.ts';
-import { acceptFold, buildButton, cancelButton, closeFold, fixButton, rerunButton } from './forms.ts';
+import { acceptanceControls, buildButton, cancelButton, closeFold, fixButton, rerunButton } from './forms.ts';
 import { logEnd } from './log/read.ts';
 import { situationOf, type Situation } from './situation.ts';
 import { claimNumber, logPath, type ItemView, type Log } from './view.ts';
@@ -96,10 +96,7 @@ async function stopped(view: ItemView, claim: Claim): Promise<Verdict> {
     tone: 'bad',
     title: what ? `The ${claim.queue} ${what}` : 'No change is proposed',
     cause: [prose(what ? claim.reason : build?.reason), log && (await endOf(view, log, 15))],
-    next: [
-      buildButton(view, 'primary'),
-      build?.code === 'unfinished' && acceptFold(view, 'row', BUILD_OUTCOME, 'verdict'),
-    ],
+    next: [buildButton(view, 'primary'), build && acceptanceControls(view, build, build, 'verdict')],
   };
 }
 
@@ -153,10 +150,7 @@ function remedy(view: ItemView, failing: Row[]): Content {
 }
 
 /** What a pass does not show, which a reviewer should know before merging. */
-function caveats({ item: { rows, criteria, criteriaByAgent, findings } }: ItemView): Content {
-  const accepted = rows
-    .flatMap((row) => [row.reason, ...(row.items ?? []).map(({ title }) => title)])
-    .filter((text) => text?.startsWith('Accepted by ')).length;
+function caveats({ item: { rows, criteria, criteriaByAgent, findings, accepted = 0 } }: ItemView): Content {
   const reported = rows.filter(({ reportedByBuild }) => reportedByBuild).length;
   const ruled = new Set(rows.flatMap(({ items = [] }) => items.map(({ id }) => id)));
   const unchecked = criteria.filter(({ id, proof }) => !proof && !ruled.has(id)).length;

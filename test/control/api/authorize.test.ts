@@ -44,6 +44,7 @@ const BODIES: Record<string, unknown> = {
   'POST /v1/items/:item/amends': { reason: 'x' },
   'POST /v1/items/:item/reruns': { stage: 'checks' },
   'POST /v1/items/:item/acceptances': { criterion: 'x', reason: 'x' },
+  'POST /v1/items/:item/acceptances/withdraw': { criterion: 'x' },
   'POST /v1/claims/:claim/judges/:name/groups': {
     from: 0,
     to: 0,

@@ -113,7 +113,7 @@ test('a pass is carried over until its test file, its text or the brief changes'
   expect((await judged(item)).asked).toEqual(['A', 'B', 'C']);
 });
 
-test("a member's acceptance passes a criterion at once and spares the judge, until its text changes", async () => {
+test("a member's acceptance settles a criterion at once and spares the judge, until its text changes", async () => {
   const item = await newItem(['A', 'B']);
   await judged(item, answer(pass('A', 'test/a.ts'), fail('B')));
   const request = { params: item.params, body: { criterion: 'B', reason: 'Checked by eye' } };
@@ -123,12 +123,41 @@ test("a member's acceptance passes a criterion at once and spares the judge, unt
   ).rejects.toMatchObject({ status: 403 });
   await plane.member.call('POST /v1/items/:item/acceptances', request);
 
-  const accepted = { state: 'pass', reason: expect.stringMatching(/Accepted.*B/) };
+  const acceptance = { by: 'admin', reason: 'Checked by eye' };
+  const accepted = {
+    state: 'accepted',
+    items: [{ result: 'pass' }, { result: 'accepted', reason: 'No test', acceptance }],
+  };
   expect((await item.read()).rows[0]).toMatchObject(accepted);
   expect(await judged(item)).toMatchObject({ asked: [], row: accepted });
+  expect((await item.read()).headline).toBe('Pass: 1 failure accepted');
+  await plane.member.call('POST /v1/items/:item/acceptances/withdraw', {
+    params: item.params,
+    body: { criterion: 'B' },
+  });
+  expect((await item.read()).verdict).toBe('flag');
+
+  await plane.member.call('POST /v1/items/:item/acceptances', request);
   await setCriteria(item, { A: 'A holds', B: 'Reworded' });
   expect(await judged(item, answer(fail('B')))).toMatchObject({ asked: ['B'], row: { state: 'fail' } });
 });
+
+test.each(['validator', 'emitted'])(
+  'a check that requires an accepted one by %s is accepted too',
+  async (kind) => {
+    const item = await newItem(['A'], {
+      'brief.md': 'Be strict.',
+      '.outerlayer/validators/ready.yaml': `id: ready\nkind: validation\nrow: Ready\nrequire: { ${kind}: ${NAME} }`,
+    });
+    await judged(item, answer(fail('A')));
+    const body = { criterion: 'A', reason: 'Checked by eye' };
+    await plane.member.call('POST /v1/items/:item/acceptances', { params: item.params, body });
+    expect(await item.read()).toMatchObject({
+      headline: 'Pass: 1 failure accepted',
+      rows: [{ state: 'accepted' }, { id: 'ready', state: 'accepted' }],
+    });
+  },
+);
 
 test('a judge with no criteria, no brief or no branch fails without being asked', async () => {
   expect((await judged(await newItem([]))).row.code).toBe('no_criteria');

@@ -44,7 +44,9 @@ describe.skipIf(!hasChromium())("an item's page", async () => {
       await Promise.all([page.waitForEvent('load'), page.keyboard.press('Enter')]);
       expect(await noticeText(page)).toBe(`Accepted ${name}.`);
     }
-    expect(await textOf(page, '#criterion-AC-2')).toMatch(/^accepted AC-2.*Accepted by admin: Agreed/s);
+    expect(await textOf(page, '#criterion-AC-2')).toMatch(
+      /^accepted AC-2.*No test has an empty cart.*Accepted by admin: Agreed/s,
+    );
     expect(await textOf(page, '#verdict')).toMatch(/^Flagged: 1 check failed/);
     expect(await page.getByLabel('Your comment').inputValue()).toBe('Half a thought');
 
