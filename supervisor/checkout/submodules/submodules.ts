@@ -41,6 +41,11 @@ export interface Repositories {
   access(name: string, signal?: AbortSignal): Promise<Access>;
 }
 
+/** A tree that is being filled. */
+interface Walk extends SubmoduleTree {
+  isBase: boolean;
+}
+
 const MAX_SUBMODULES = 500;
 
 /** Finds the submodules of one claim's commits among the factory's repositories. Nothing else is ever fetched. */
@@ -48,13 +53,14 @@ export class Submodules implements SubmoduleSource {
   readonly #claimed: ClaimRepository[];
   readonly #linked: LinkedRepositories;
   readonly #repositories: Repositories;
-  /** The claim's repositories, and those that a `.gitmodules` of it has named. */
+  /**
+   * The claim's repositories, and those that its bases name, at any depth. A branch decides its own `.gitmodules`,
+   * and by moving a submodule that submodule's too, so neither adds to this.
+   */
   readonly #readable: Set<string>;
+  #basesRead: Promise<void> | undefined;
 
-  constructor(
-    details: Pick<Pick<ClaimDetails, 'repositories' | 'linked'>, 'repositories' | 'linked'>,
-    repositories: Repositories,
-  ) {
+  constructor(details: Pick<ClaimDetails, 'repositories' | 'linked'>, repositories: Repositories) {
     this.#claimed = details.repositories;
     this.#linked = new LinkedRepositories(details.linked ?? []);
     this.#repositories = repositories;
@@ -64,7 +70,8 @@ export class Submodules implements SubmoduleSource {
   /** The repository's mirror must have the commit. */
   async at(repository: string, commit: string): Promise<SubmoduleTree> {
     const tree: SubmoduleTree = { served: [], absent: [] };
-    await this.#walk(tree, repository, commit, '');
+    const isBase = this.#claimed.some(({ name, base }) => name === repository && base === commit);
+    await this.#walk({ ...tree, isBase }, repository, commit, '');
     return tree;
   }
 
@@ -79,23 +86,29 @@ export class Submodules implements SubmoduleSource {
 
   async mirrorOf(name: string): Promise<Mirror | undefined> {
     if (this.#linked.urlOf(name) === undefined) return undefined;
-    if (!this.#readable.has(name)) await this.#readPushedBranches();
-    return this.#readable.has(name) ? this.#repositories.mirrorOf(name) : undefined;
+    return (await this.#mayRead(name)) ? this.#repositories.mirrorOf(name) : undefined;
   }
 
   access(name: string, signal?: AbortSignal): Promise<Access> {
     return this.#repositories.access(name, signal);
   }
 
-  async #readPushedBranches(): Promise<void> {
-    for (const { name, branch } of this.#claimed) {
-      const mirror = await this.#repositories.mirrorOf(name);
-      const head = (await mirror.fetch(await this.access(name)).catch(() => undefined))?.heads.get(branch);
-      if (head !== undefined) await this.at(name, head);
+  async #mayRead(name: string): Promise<boolean> {
+    if (!this.#readable.has(name)) await (this.#basesRead ??= this.#readBases());
+    return this.#readable.has(name);
+  }
+
+  /** A base that cannot be read names nothing. Its own checkout says why. */
+  async #readBases(): Promise<void> {
+    for (const { name, base } of this.#claimed) {
+      await this.#fetch(name, await this.#repositories.mirrorOf(name), base);
+      await this.at(name, base).catch((error: unknown) => {
+        if (!(error instanceof Failure)) throw error;
+      });
     }
   }
 
-  async #walk(tree: SubmoduleTree, repository: string, commit: string, parent: string): Promise<void> {
+  async #walk(tree: Walk, repository: string, commit: string, parent: string): Promise<void> {
     const { folder } = await this.#repositories.mirrorOf(repository);
     const entries = await readGitmodules(folder, commit).catch((error: unknown) => {
       if (!(error instanceof Failure) || error instanceof GitFailure) throw error;
@@ -115,18 +128,23 @@ export class Submodules implements SubmoduleSource {
     }
   }
 
-  async #visit(tree: SubmoduleTree, owner: string, entry: SubmoduleEntry, parent: string): Promise<void> {
+  async #visit(tree: Walk, owner: string, entry: SubmoduleEntry, parent: string): Promise<void> {
     const { commit } = entry;
     const path = posix.join(parent, entry.path);
     const { name: repository, url } = await this.#linked.resolve(owner, entry.url);
-    if (repository !== undefined) this.#readable.add(repository);
+    if (repository !== undefined && tree.isBase) this.#readable.add(repository);
     if (commit === undefined) return;
     if (repository === undefined) {
       tree.absent.push({ path, reason: notLinked(path, url) });
       return;
     }
     const mirror = await this.#repositories.mirrorOf(repository);
-    const problem = await this.#fetch(repository, mirror, commit);
+    const problem = (await this.#mayRead(repository))
+      ? await this.#fetch(repository, mirror, commit)
+      : {
+          text: `is not in this claim, and no .gitmodules of the base names it. Make the item with --also ${repository}.`,
+          isUnreadable: false,
+        };
     if (problem !== undefined) {
       tree.absent.push({
         path,

@@ -7,7 +7,7 @@ import { asForbidden, type ReadableRemote } from './remote.ts';
 export interface SubmoduleSource {
   /** The linked repository that `url` names in a file of the repository `parent`. */
   resolve(parent: string, url: string): Promise<string | undefined>;
-  /** Undefined unless the repository is in the claim, or a `.gitmodules` of the claim names it. */
+  /** Undefined unless the repository is in the claim, or a `.gitmodules` of the claim's bases names it. */
   mirrorOf(name: string): Promise<Mirror | undefined>;
   access(name: string, signal?: AbortSignal): Promise<Access>;
 }

@@ -62,23 +62,46 @@ describe('submodules', () => {
       git -C vendor/*/inner fetch
       git -C vendor/* push origin HEAD:refs/heads/$OUTERLAYER_BRANCH && exit 1
       git -C vendor/* checkout -q ${second}
-      git submodule add ${addedUrl} added && exit 1
-      git config -f .gitmodules submodule.added.path added; git config -f .gitmodules submodule.added.url ${addedUrl}
-      ${COMMIT_AND_PUSH}
       git submodule add ${addedUrl} added; ${COMMIT_AND_PUSH}`;
 
-    const { states, logs } = await build(home, app, command, { criteria: PROVEN });
+    const { states, logs } = await build(home, app, command, { criteria: PROVEN, also: [names[2]] });
 
     expect(states, logs).toEqual({ there: 'pass', judge: 'pass', 'proof:AC-1': 'pass' });
     const advice = `The submodule other is empty, because its repository is not linked. Link it with: outerlayer repo add ${unlinked.folder}`;
     expect(home.jobFile('setup.log')).toContain(advice);
     expect(logs).toContain(`A submodule is read-only. Change ${names[0]} in a checkout of its own`);
-    expect(logs).toContain('can be fetched once a pushed .gitmodules names it');
     expect(lib.branches()).toEqual(['main']);
     const [grep, notes] = model.requests.slice(1).map(({ results }) => results[0]!.text);
     expect(grep).toMatch(/vendor\/my lib\/lib.txt:1:new needle/);
     expect(grep).toMatch(/vendor\/my lib\/inner\/deep.txt:1:deep needle/);
     expect(notes).toContain(advice);
+  });
+
+  test.each([
+    [
+      'its own .gitmodules',
+      'git config -f .gitmodules submodule.p.path p; git config -f .gitmodules submodule.p.url $URL; mkdir p; git update-index --add --cacheinfo 160000,$PAYROLL,p',
+    ],
+    ['that of a submodule which it moves', 'git -C lib checkout -q $NESTING'],
+  ])('a branch cannot read another linked repository through %s', async (_, naming) => {
+    const { home } = await stack();
+    const payroll = TestRepository.create({ 'salaries.txt': 'a million\n' });
+    const url = `../${basename(payroll.folder)}`;
+    const lib = TestRepository.create();
+    const app = TestRepository.create(hostCheck('reads', 'find . -name salaries.txt -exec cat {} +'));
+    app.addSubmodule('lib', `../${basename(lib.folder)}`, lib.head());
+    const nesting = lib.addSubmodule('p', url, payroll.head());
+    const [name] = [await link(home, payroll), await link(home, lib)];
+    const command = `URL=${url} PAYROLL=${payroll.head()} NESTING=${nesting}; ${naming}; ${COMMIT_AND_PUSH}
+      git clone "$(git remote get-url origin)/$URL" /tmp/copy; cat /tmp/copy/salaries.txt; true`;
+
+    const { item, logs } = await build(home, app, command, { also: [] });
+
+    expect(logs + home.jobFile('checks/reads.log')).not.toContain('a million');
+    expect(logs).toContain("only if the base's .gitmodules names it");
+    expect(item.rows).toMatchObject([
+      { code: 'environment_failed', reason: expect.stringContaining(`${name} is not in this claim`) },
+    ]);
   });
 
   test('a commit that the linked repository lacks is named, and fails the checks if the branch moved to it', async () => {
