@@ -107,6 +107,7 @@ export class JobContext<OwnJob extends Job = Job, Details extends JobDetails = J
       repositories: this.sources,
       submodules: this.submodules,
       pushes: mode === 'fetch and push',
+      redactor: this.job.redactor,
       access: (repository, kind, signal) => this.job.access({ repository, kind }, signal),
     };
   }

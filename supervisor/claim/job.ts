@@ -2,13 +2,14 @@ import { failed } from '../../shared/claims/failed.ts';
 import type { Access, AccessKind } from '../../shared/schemas/claims.ts';
 import type { ModelUse } from '../../shared/schemas/sessions.ts';
 import { freeDiskMb } from '../../shared/system/free-disk.ts';
-import type { Secrets } from '../../shared/system/read-secrets.ts';
+import type { Secrets, SecretSetting } from '../../shared/system/read-secrets.ts';
 import type { Failed } from '../../shared/temporal/contracts.ts';
 import { AGENTS } from '../agents/registry.ts';
 import type { JobFolder, JobSpec } from '../job/job-folder.ts';
 import { RunnerFolder } from '../job/runner-folder.ts';
 import { JobLogs } from '../logs/job-logs.ts';
 import { Redactor } from '../secrets/redactor.ts';
+import type { NamedSecret } from '../secrets/search.ts';
 
 const FULL_DISK_MB = 4;
 
@@ -24,8 +25,8 @@ export abstract class Job {
   readonly spec: JobSpec;
   readonly runnerFolder: RunnerFolder;
   readonly secrets: Secrets;
-  /** What no log, transcript or comment may show: the settings' secrets and the model credential. */
-  readonly hidden: string[];
+  /** What may not leave the host: the settings' secrets and the model credential. */
+  readonly hidden: NamedSecret[];
   readonly redactor: Redactor;
   abstract readonly logs: JobLogs;
   readonly #stopping = new AbortController();
@@ -35,10 +36,13 @@ export abstract class Job {
     this.spec = spec;
     this.runnerFolder = new RunnerFolder(spec.runnerFolder);
     this.secrets = secrets;
+    const named = (setting: SecretSetting, values: Record<string, string> = {}): NamedSecret[] =>
+      Object.entries(values).map(([name, value]) => ({ name: `runner.${setting}.${name}`, value }));
+    const credentials = Object.values(AGENTS).flatMap((agent) => agent.secrets(spec.settings));
     this.hidden = [
-      ...Object.values(secrets.values),
-      ...Object.values(secrets.setupValues ?? {}),
-      ...Object.values(AGENTS).flatMap((agent) => agent.secrets(spec.settings)),
+      ...named('secrets', secrets.values),
+      ...named('setupSecrets', secrets.setupValues),
+      ...credentials.map((value) => ({ name: 'the model credential', value })),
     ];
     this.redactor = new Redactor(this.hidden);
   }

@@ -34,6 +34,8 @@ export interface ProxyOptions {
 export interface Gateway {
   /** Serves HTTP on a connection that comes from the sandbox. */
   accept(connection: Duplex): void;
+  /** For each push that was refused for a secret so far, which it held and where. */
+  secretRefusals: readonly string[];
   /** Refuses every push that has not arrived in full, and waits for the others. No branch moves afterwards. */
   closePushes(): Promise<void>;
   /** Drops every connection, and waits until no process or temporary file is left. */
@@ -126,6 +128,7 @@ export function createGateway(options: GatewayOptions): Gateway {
       connection.on('close', () => connections.delete(connection));
       server.emit('connection', connection);
     },
+    secretRefusals: git?.secretRefusals ?? [],
     async closePushes() {
       await git?.closePushes();
     },

@@ -1,5 +1,5 @@
-import { secretForms } from './forms.ts';
 import { scanForSecrets } from './scanner.ts';
+import type { SecretSearch } from './search.ts';
 import { merged, type Span } from './spans.ts';
 
 /** The secrets that secretlint has no rule for. */
@@ -12,12 +12,20 @@ const PATTERNS = [
 ];
 
 /** Where `text` holds secrets, in order and without overlap. */
-export async function findSecrets(text: string, known: readonly string[]): Promise<Span[]> {
+export async function findSecrets(text: string, known: SecretSearch): Promise<Span[]> {
   const spans = await scanForSecrets(text);
   for (const pattern of PATTERNS)
     for (const match of text.matchAll(pattern)) spans.push([match.index, match.index + match[0].length]);
-  for (const form of known.flatMap(secretForms))
-    for (let at = text.indexOf(form); at !== -1; at = text.indexOf(form, at + form.length))
-      spans.push([at, at + form.length]);
-  return merged(spans);
+  return merged(known.isEmpty ? spans : [...spans, ...knownSpans(text, known)]);
+}
+
+/** The search counts bytes, and a span counts characters. */
+function knownSpans(text: string, known: SecretSearch): Span[] {
+  const bytes = Buffer.from(text);
+  let [byte, character] = [0, 0];
+  const advance = (to: number): number => (character += bytes.toString('utf8', byte, (byte = to)).length);
+  return merged(known.in(bytes).matches.map(({ span }) => span)).map(([start, end]) => [
+    advance(start),
+    advance(end),
+  ]);
 }

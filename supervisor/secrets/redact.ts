@@ -1,5 +1,6 @@
 import { findSecrets } from './find.ts';
 import { MASK } from './redactor.ts';
+import type { SecretSearch } from './search.ts';
 import type { Span } from './spans.ts';
 
 export const UNREADABLE_LINE = '{"type":"unreadable"}';
@@ -11,7 +12,7 @@ const SEPARATOR = '\n\0\n';
  * Masks the secrets in one line of a transcript, and changes nothing else in it. A line that is not JSON
  * becomes `UNREADABLE_LINE`, since a secret that was cut off fits no rule.
  */
-export async function redactLine(line: string, known: readonly string[]): Promise<string> {
+export async function redactLine(line: string, known: SecretSearch): Promise<string> {
   if (line.trim() === '') return line;
   try {
     JSON.parse(line.trim());
@@ -23,7 +24,7 @@ export async function redactLine(line: string, known: readonly string[]): Promis
   }
 }
 
-async function redactJson(line: string, known: readonly string[]): Promise<string> {
+async function redactJson(line: string, known: SecretSearch): Promise<string> {
   // Rules expect text as it was printed, not JSON's escapes. One scan serves all the strings of the line.
   const strings = stringsIn(line).map((span) => ({ span, text: JSON.parse(line.slice(...span)) as string }));
   const pending = (await findSecrets(strings.map(({ text }) => text).join(SEPARATOR), known)).reverse();

@@ -1,9 +1,9 @@
-import { secretForms } from './forms.ts';
+import { SecretSearch, type Secret } from './search.ts';
 import { merged, type Span } from './spans.ts';
 
 export const MASK = '[REDACTED]';
 
-/** `same length` writes asterisks, for bytes whose offsets matter. */
+/** `same length` writes asterisks and keeps line breaks, for bytes whose offsets and lines matter. */
 export type MaskStyle = 'word' | 'same length';
 
 /** Masks one stream. What it returns, joined, is the same however the stream was cut into chunks. */
@@ -17,23 +17,25 @@ const NOTHING = Buffer.alloc(0);
 
 /** Masks known secrets, in each of their forms. */
 export class Redactor {
-  /** The secrets' forms as Latin-1, one character to a byte, like all text that this file searches. */
-  readonly #forms: string[];
+  readonly search: SecretSearch;
 
-  constructor(secrets: readonly string[]) {
-    this.#forms = [...new Set(secrets.flatMap(secretForms))].map((form) =>
-      Buffer.from(form).toString('latin1'),
-    );
+  constructor(secrets: readonly Secret[]) {
+    this.search = new SecretSearch(secrets);
   }
 
   get isEmpty(): boolean {
-    return this.#forms.length === 0;
+    return this.search.isEmpty;
   }
 
   text(text: string): string {
     if (this.isEmpty) return text;
-    const mask = this.stream();
-    return Buffer.concat([mask.push(Buffer.from(text)), mask.end()]).toString();
+    const bytes = Buffer.from(text);
+    return this.search.in(bytes).matches.length === 0 ? text : this.bytes(bytes).toString();
+  }
+
+  bytes(bytes: Buffer, style?: MaskStyle): Buffer {
+    const mask = this.stream(style);
+    return Buffer.concat([mask.push(bytes), mask.end()]);
   }
 
   /** A copy of JSON data with every string masked. Keys stay. */
@@ -45,63 +47,54 @@ export class Redactor {
   }
 
   stream(style: MaskStyle = 'word'): StreamMask {
-    return this.isEmpty ? { push: (chunk) => chunk, end: () => NOTHING } : new Search(this.#forms, style);
+    return this.isEmpty ? { push: (chunk) => chunk, end: () => NOTHING } : new Masking(this.search, style);
   }
 }
 
 /** Secrets that touch or overlap become one mask. */
-class Search implements StreamMask {
-  readonly #forms: string[];
+class Masking implements StreamMask {
+  readonly #search: SecretSearch;
   readonly #style: MaskStyle;
-  #held = '';
+  #held: Buffer = NOTHING;
   /** How far into the held bytes the last mask reaches. Negative when plain bytes have followed it. */
   #maskEnd = -1;
 
-  constructor(forms: string[], style: MaskStyle) {
-    this.#forms = forms;
+  constructor(search: SecretSearch, style: MaskStyle) {
+    this.#search = search;
     this.#style = style;
   }
 
   push(chunk: Buffer): Buffer {
-    const text = this.#held + chunk.toString('latin1');
-    return this.#release(text, Math.min(...this.#forms.map((form) => unfinishedStart(text, form))));
+    return this.#release(this.#held.length === 0 ? chunk : Buffer.concat([this.#held, chunk]), false);
   }
 
   end(): Buffer {
-    return this.#release(this.#held, this.#held.length);
+    return this.#release(this.#held, true);
   }
 
-  #release(text: string, limit: number): Buffer {
-    const spans = this.#forms.flatMap((form) => occurrences(text, form));
+  #release(bytes: Buffer, isEnd: boolean): Buffer {
+    const { matches, unfinished } = this.#search.in(bytes);
+    const limit = isEnd ? bytes.length : unfinished;
+    const spans: Span[] = matches.map(({ span }) => span);
     if (this.#maskEnd >= 0) spans.push([-1, this.#maskEnd]);
-    let released = '';
+    const released: Uint8Array[] = [];
     let copied = 0;
     this.#maskEnd = -1;
     for (const [start, end] of merged(spans)) {
       if (start >= limit) break;
       const from = Math.max(start, 0);
-      released += text.slice(copied, from);
+      released.push(bytes.subarray(copied, from));
       copied = Math.min(end, limit);
-      if (this.#style === 'same length') released += '*'.repeat(copied - from);
-      else if (start >= 0) released += MASK;
+      if (this.#style === 'same length') released.push(bytes.subarray(from, copied).map(asterisk));
+      else if (start >= 0) released.push(Buffer.from(MASK));
       this.#maskEnd = end - limit;
     }
-    this.#held = text.slice(limit);
-    return Buffer.from(released + text.slice(copied, limit), 'latin1');
+    this.#held = bytes.subarray(limit);
+    const rest = bytes.subarray(copied, limit);
+    return released.length === 0 ? rest : Buffer.concat([...released, rest]);
   }
 }
 
-function occurrences(text: string, form: string): Span[] {
-  const spans: Span[] = [];
-  for (let at = text.indexOf(form); at !== -1; at = text.indexOf(form, at + 1))
-    spans.push([at, at + form.length]);
-  return spans;
-}
-
-/** Where the longest end of `text` that only begins `form` starts, or the text's length. */
-function unfinishedStart(text: string, form: string): number {
-  const first = form.charAt(0);
-  let at = text.indexOf(first, text.length - form.length + 1);
-  while (at !== -1 && !form.startsWith(text.slice(at))) at = text.indexOf(first, at + 1);
-  return at === -1 ? text.length : at;
+function asterisk(byte: number): number {
+  return byte === 0x0a ? byte : 0x2a;
 }

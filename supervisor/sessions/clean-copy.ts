@@ -4,6 +4,7 @@ import { MAX_TRANSCRIPT_BYTES } from '../../shared/limits.ts';
 import type { SessionDigest } from '../../shared/schemas/sessions.ts';
 import type { DigestReader } from '../agents/agent.ts';
 import { redactLine, UNREADABLE_LINE } from '../secrets/redact.ts';
+import { SecretSearch, type Secret } from '../secrets/search.ts';
 
 const MAX_LINE_BYTES = 16 * 1024 * 1024;
 const NEWLINE = 0x0a;
@@ -11,13 +12,13 @@ const NEWLINE = 0x0a;
 /** Makes a transcript fit to leave the machine: one JSON object to a line, and no secrets. */
 export class CleanCopy {
   readonly id: string = crypto.randomUUID();
-  readonly #secrets: readonly string[];
+  readonly #secrets: SecretSearch;
   readonly #reader: DigestReader;
   #bytes = 0;
 
-  constructor(secrets: readonly string[], reader: DigestReader) {
+  constructor(secrets: readonly Secret[], reader: DigestReader) {
     this.#reader = reader;
-    this.#secrets = secrets;
+    this.#secrets = new SecretSearch(secrets);
   }
 
   /**

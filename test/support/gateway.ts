@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { Duplex } from 'node:stream';
 import { onTestFinished } from 'vitest';
 import { createGateway, gitRemotePath, type GatewayOptions } from '../../supervisor/gateway/gateway.ts';
+import { Redactor } from '../../supervisor/secrets/redactor.ts';
 import { Mirror } from '../../shared/git/mirror.ts';
 import type { Access, AccessKind, ClaimRepository } from '../../shared/schemas/claims.ts';
 import { temporaryFolder, TestRepository } from './git.ts';
@@ -40,12 +41,14 @@ export async function startGateway(options: Omit<GatewayOptions, 'log'>) {
 interface ClaimSetup extends Partial<ClaimRepository> {
   origin?: TestRepository;
   pushes?: boolean;
+  secrets?: Record<string, string>;
 }
 
 /** A claim on one repository, with `sandbox` cloned through its gateway and on its branch. */
 export async function startClaim({
   origin = TestRepository.bare(),
   pushes = true,
+  secrets = {},
   ...fields
 }: ClaimSetup = {}) {
   const mirror = await Mirror.open(join(temporaryFolder(), 'mirror'));
@@ -68,6 +71,7 @@ export async function startClaim({
     git: {
       repositories: [{ repository, mirror }],
       pushes,
+      redactor: new Redactor(Object.entries(secrets).map(([name, value]) => ({ name, value }))),
       access: (_, kind, signal) => control.access(kind, signal),
     },
   });

@@ -4,7 +4,6 @@ import { REMOVE_TRACKED } from '../../checkout/script.ts';
 import type { JobContext } from '../../claim/context.ts';
 import type { Job } from '../../claim/job.ts';
 import type { Sandbox, SnapshotLocation } from '../../sandboxes/sandbox.ts';
-import { secretForms } from '../../secrets/forms.ts';
 import type { PrepareResult } from '../prepare-step.ts';
 import { Projects } from '../projects.ts';
 import { SetUpFailed } from '../set-up-steps.ts';
@@ -71,7 +70,7 @@ async function refuseSecrets(
     );
   }
   const values = [...Object.values(secrets.values), ...Object.values(secrets.setupValues ?? {})];
-  const file = await sandbox.freeze(values.flatMap(secretForms));
+  const file = await sandbox.freeze(values);
   if (file === undefined) return;
   throw new SetUpFailed(
     `The snapshot is refused: ${excerpt(redactor.text(file), 300)} holds a configured secret. Delete that file at the end of the prepare step.`,

@@ -1,5 +1,6 @@
 import type { IncomingMessage } from 'node:http';
 import { Refusal } from '../../../shared/errors.ts';
+import { FileSearch } from '../../secrets/file-search.ts';
 import type { Redactor } from '../../secrets/redactor.ts';
 
 const MAX_JSON_BYTES = 8 * 1024 * 1024;
@@ -18,11 +19,23 @@ export function maskedBody(request: IncomingMessage, redactor: Redactor): AsyncI
   return isJson ? maskedJson(chunks, redactor) : maskedBytes(chunks, redactor);
 }
 
-/** An upload keeps its length, since the pieces of a transcript are placed by their offsets. */
+/**
+ * An upload keeps its length, since the pieces of a transcript are placed by their offsets. A secret inside an
+ * archive cannot be masked, so that upload is refused.
+ */
 async function* maskedBytes(chunks: AsyncIterable<Buffer>, redactor: Redactor): AsyncIterable<Buffer> {
   const mask = redactor.stream('same length');
-  for await (const chunk of chunks) yield mask.push(chunk);
-  yield mask.end();
+  const search = new FileSearch(redactor.search);
+  const searched = (bytes: Buffer): Buffer => (search.push(bytes), bytes);
+  for await (const chunk of chunks) yield searched(mask.push(chunk));
+  yield searched(mask.end());
+  const [found] = search.end();
+  if (!found) return;
+  throw new Refusal(
+    422,
+    'secret_in_upload',
+    `The upload is an archive that holds ${found.name}. Make it again without that value.`,
+  );
 }
 
 /** JSON is parsed first, since its own escapes would hide a form of a secret. */

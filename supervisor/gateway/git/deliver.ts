@@ -9,7 +9,8 @@ import type { Access } from '../../../shared/schemas/claims.ts';
 import { counted, shellQuoted } from '../../../shared/text.ts';
 import { pushedPointers } from './lfs/pushed-pointers.ts';
 import type { Quarantine } from './quarantine.ts';
-import { branchHead, onlyEssentialRefs, type Remote } from './remote.ts';
+import { refuseSecrets } from './refuse-secrets.ts';
+import { branchHead, knownCommits, onlyEssentialRefs, type Remote } from './remote.ts';
 import { NO_COMMIT, type Update } from './updates.ts';
 
 export interface Delivery {
@@ -32,12 +33,13 @@ const MOVED = 'The branch moved on the origin during this push. Fetch, merge it,
 
 /** Returns once the origin has the update, and otherwise throws the reason for the sandbox's git to show. */
 export async function deliver(delivery: Delivery): Promise<void> {
-  const { remote, update } = delivery;
+  const { remote, update, quarantine, signal } = delivery;
   // `--force-with-lease` makes the origin refuse unless its branch is still at `lease`, so the checks below cannot
   // go stale.
   const lease = await branchHead(remote);
   const shown = lease === undefined || lease === remote.repository.merged ? NO_COMMIT : lease;
   if (update.from !== shown) throw new Failure(MOVED);
+  await refuseSecrets(remote, update.to, { variables: quarantine, signal });
   await keepOthersCommits(delivery, lease);
   await deliverLfsObjects(delivery);
   try {
@@ -79,7 +81,7 @@ async function keepOthersCommits(
 /** LFS objects are uploaded before the push, so that the origin never has a pointer without its object. */
 async function deliverLfsObjects({ remote, update, quarantine, access, signal }: Delivery): Promise<void> {
   const { repository, mirror, uploads } = remote;
-  const known = [repository.base, repository.start, '--branches'];
+  const known = knownCommits(repository);
   const objects = await pushedPointers(mirror, update.to, known, { variables: quarantine, signal });
   if (objects.length > 0) await uploads.deliver({ mirror, access, signal }, objects, repository.branch);
 }

@@ -3,6 +3,7 @@ import type { Setting } from '../../../shared/git/environment.ts';
 import type { Mirror } from '../../../shared/git/mirror.ts';
 import { BRANCH_PREFIX, findRef } from '../../../shared/git/refs.ts';
 import type { Access, AccessKind, ClaimRepository } from '../../../shared/schemas/claims.ts';
+import type { Redactor } from '../../secrets/redactor.ts';
 import type { LfsUploads } from './lfs/uploads.ts';
 
 /** A repository that one sandbox can fetch from. */
@@ -22,10 +23,19 @@ export interface Remote extends ReadableRemote {
   uploads: LfsUploads;
   /** The commits that this gateway brought to the claim's branch. */
   ownCommits: Set<string>;
+  /** Knows the secrets that no push may hold. */
+  redactor: Redactor;
+  /** For each push that was refused for a secret, which it held and where. */
+  secretRefusals: string[];
 }
 
 export function claimRef({ branch }: ClaimRepository): string {
   return BRANCH_PREFIX + branch;
+}
+
+/** The revisions of a mirror whose history the origin has already. */
+export function knownCommits({ base, start }: ClaimRepository): string[] {
+  return [base, start, '--branches'];
 }
 
 /** The refs that a build needs of a repository with very many. */

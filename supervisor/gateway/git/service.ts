@@ -1,6 +1,7 @@
 import { Refusal } from '../../../shared/errors.ts';
 import type { Mirror } from '../../../shared/git/mirror.ts';
 import type { Access, AccessKind, ClaimRepository } from '../../../shared/schemas/claims.ts';
+import { Redactor } from '../../secrets/redactor.ts';
 import { GIT_PREFIX, gitRemotePath, LFS_PATH } from '../addresses.ts';
 import type { Exchange, Log, Service } from '../exchange.ts';
 import { advertiseFetch, serveFetch } from './fetch.ts';
@@ -16,6 +17,8 @@ export interface GitOptions {
   submodules?: SubmoduleSource;
   /** False for a check's sandbox. */
   pushes: boolean;
+  /** A push that holds one of its secrets is refused. */
+  redactor?: Redactor;
   /** Asked for each request. It waits while the control plane is away, and throws a `Refusal` for an ended claim. */
   access(repository: string, kind: AccessKind, signal?: AbortSignal): Promise<Access>;
 }
@@ -26,6 +29,7 @@ const ACTION = /^(.+)(\/info\/refs|\/git-[a-z]+-pack|\/info\/lfs\/.+)$/;
 /** Git's smart HTTP protocol and Git LFS, for the repositories of one claim and their submodules. */
 export class GitService implements Service {
   readonly name = `the claim's git remotes under ${GIT_PREFIX}`;
+  readonly secretRefusals: string[] = [];
   readonly #remotes: Remote[];
   readonly #submodules: SubmoduleRemotes | undefined;
   readonly #gate: PushGate;
@@ -40,6 +44,8 @@ export class GitService implements Service {
       isCloned: false,
       ownCommits: new Set(),
       uploads: new LfsUploads(mirror),
+      redactor: options.redactor ?? new Redactor([]),
+      secretRefusals: this.secretRefusals,
     }));
     const claimed = new Map(this.#remotes.map((remote) => [pathOf(remote), remote.name]));
     this.#submodules = options.submodules && new SubmoduleRemotes(options.submodules, claimed);
@@ -101,7 +107,7 @@ export class GitService implements Service {
       403,
       'repository_not_in_claim',
       `That repository is not in this claim. Use ${this.#remotes.map(pathOf).join(', ')}. ` +
-        'Another linked repository can be fetched once a pushed .gitmodules names it.',
+        "Another linked repository can be fetched only if the base's .gitmodules names it.",
     );
   }
 }

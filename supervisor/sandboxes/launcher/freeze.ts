@@ -5,6 +5,7 @@ import { join } from 'node:path';
 import { json } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { hasCode } from '../../../shared/errors.ts';
+import { SecretSearch } from '../../secrets/search.ts';
 import { statuses } from '../protocol.ts';
 import { reply } from './reply.ts';
 
@@ -16,8 +17,7 @@ const CLOCK_SLACK_MS = 1000;
 export async function freeze(stream: ServerHttp2Stream): Promise<void> {
   const secrets = (await json(stream.iterator({ destroyOnReturn: false }))) as string[];
   await killSteps();
-  const found =
-    secrets.length > 0 ? await findSecret(secrets.map((secret) => Buffer.from(secret))) : undefined;
+  const found = secrets.length > 0 ? await findSecret(new SecretSearch(secrets)) : undefined;
   reply(stream, statuses.ok, found ?? '');
 }
 
@@ -50,7 +50,7 @@ function startOf(pid: string): number | undefined {
   }
 }
 
-async function findSecret(secrets: Buffer[]): Promise<string | undefined> {
+async function findSecret(secrets: SecretSearch): Promise<string | undefined> {
   const mounts = readFileSync('/proc/self/mounts', 'utf8')
     .trim()
     .split('\n')
@@ -87,13 +87,8 @@ async function* newFiles(
   }
 }
 
-async function holds(chunks: AsyncIterable<Buffer> | Buffer[], secrets: Buffer[]): Promise<boolean> {
-  const longest = Math.max(...secrets.map(({ length }) => length));
-  let window: Buffer = Buffer.alloc(0);
-  for await (const chunk of chunks) {
-    // The end of the last chunk is kept, since a secret can lie across two.
-    const text = (window = Buffer.concat([window.subarray(-longest), chunk]));
-    if (secrets.some((secret) => text.includes(secret))) return true;
-  }
+async function holds(chunks: AsyncIterable<Buffer> | Buffer[], secrets: SecretSearch): Promise<boolean> {
+  const search = secrets.stream();
+  for await (const chunk of chunks) if (search(chunk).length > 0) return true;
   return false;
 }

@@ -27,7 +27,7 @@ export class AgentCommand {
 
   /** Sets up, restores what earlier claims left unpushed, and writes the prompt. */
   async prepare(checks: OutlinedCheck[]): Promise<StepOutcome> {
-    const { job, details, settings, backEnd } = this.#claim;
+    const { job, sources, settings, backEnd } = this.#claim;
     const { sandbox } = this.#build;
     const request = { params: job.params, signal: job.stopping };
     const [ready, item, backlog] = await Promise.all([
@@ -36,10 +36,9 @@ export class AgentCommand {
       job.api.call('GET /v1/claims/:claim/backlog', request),
     ]);
     if (ready.status === 'failed') return ready;
-    const repositories = details.repositories.filter(({ name }) => ready.checkedOut.includes(name));
-    const watched = repositories.map(
-      (repository) => new WatchedCheckout(sandbox, repository, ready.variables),
-    );
+    const checkedOut = sources.filter(({ repository }) => ready.checkedOut.includes(repository.name));
+    const repositories = checkedOut.map(({ repository }) => repository);
+    const watched = checkedOut.map((source) => new WatchedCheckout(sandbox, source, ready.variables));
     this.#unpushed = new UnpushedWork(job, sandbox, watched);
     const earlierWork = await this.#unpushed.restore(item.patches ?? []);
     const network = backEnd.isolates ? settings.allowHosts : 'any host';
@@ -94,10 +93,14 @@ export class AgentCommand {
     const hasSucceeded = outcome.status === 'succeeded';
     // The push gets as long as the command had, since it waits for a control plane that is away.
     const pushLimit = timeLimit(Math.max(settings.timeLimitMinutes, MIN_PUSH_MINUTES), 'timeLimitMinutes');
+    const { secretRefusals } = this.#build.gateway;
+    const agentsRefusals = secretRefusals.length;
     await this.#unpushed?.find(hasSucceeded ? AbortSignal.any([job.stopping, pushLimit.signal]) : undefined);
     await this.#build.gateway.closePushes();
     this.#patchesUploaded = (await this.#unpushed?.save({ hasSucceeded }))?.uploaded;
-    return outcome;
+    // The branch then lacks a part of the work, and no check may pass on the rest.
+    const held = hasSucceeded ? secretRefusals[agentsRefusals] : undefined;
+    return held === undefined ? outcome : failed('secret_in_push', `Not pushed: the commits hold ${held}.`);
   }
 
   async #runAgent(limit: TimeLimit): Promise<StepOutcome> {

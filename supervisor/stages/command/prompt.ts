@@ -111,7 +111,7 @@ function earlierWorkSection(earlierWork: EarlierWork[]): string {
   );
   return [
     '## Work that was not pushed',
-    'An earlier build of this item left work behind, which may be unfinished. Read it first. Commit what is of use, and remove the rest.',
+    'An earlier build of this item left work behind, which may be unfinished. Read it first. Commit what is of use, and remove the rest. Asterisks stand where it held a secret, which cannot be pushed.',
     lines.join('\n'),
   ].join('\n\n');
 }

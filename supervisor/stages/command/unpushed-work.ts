@@ -6,6 +6,7 @@ import type { Patch } from '../../../shared/schemas/items.ts';
 import { counted, cut, oneLine, printable } from '../../../shared/text.ts';
 import type { ClaimJob } from '../../claim/claim-job.ts';
 import type { Sandbox } from '../../sandboxes/sandbox.ts';
+import { maskPatch } from './mask-patch.ts';
 import type { EarlierWork } from './prompt.ts';
 import type { WatchedCheckout } from './watched-checkout.ts';
 
@@ -108,15 +109,16 @@ export class UnpushedWork {
 
   async #collect(checkout: WatchedCheckout): Promise<{ patch: Buffer; leftOut: number }> {
     const { redactor, logs, folder } = this.#job;
-    const { patch: raw, leftOut, largest } = await checkout.collect();
-    const mask = redactor.stream('same length');
-    const patch = Buffer.concat([mask.push(raw), mask.end()]);
-    if (leftOut > 0) {
-      const names = cut(oneLine(printable(redactor.text(largest.join(', ')))), 2000);
+    const shown = (names: string): string => cut(oneLine(printable(redactor.text(names))), 2000);
+    const collected = await checkout.collect();
+    const { patch, withheld } = await maskPatch(collected.patch, redactor, checkout.mirror);
+    for (const file of withheld) logs.note(`${checkout.name}: the patch lacks ${shown(file)}.`);
+    if (collected.leftOut > 0) {
       logs.note(
-        `${checkout.name}: the patch lacks ${counted(leftOut, 'file')}, past its ${MAX_PATCH_BYTES / 2 ** 20} MiB or unreadable: ${names}`,
+        `${checkout.name}: the patch lacks ${counted(collected.leftOut, 'file')}, past its ${MAX_PATCH_BYTES / 2 ** 20} MiB or unreadable: ${shown(collected.largest.join(', '))}`,
       );
     }
+    const leftOut = collected.leftOut + withheld.length;
     if (patch.length === 0) return { patch, leftOut };
     logs.note(`${checkout.name}: saved ${counted(patch.length, 'byte')} of work that was not pushed.`);
     const file = folder.patch(checkout.name);

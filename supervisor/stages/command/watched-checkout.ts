@@ -1,13 +1,14 @@
 import { z } from 'zod';
 import type { CheckoutPlace, UnpushedReport } from '../../../shared/claims/unpushed.ts';
 import { Failure } from '../../../shared/errors.ts';
+import type { Mirror } from '../../../shared/git/mirror.ts';
 import { MAX_PATCH_BYTES } from '../../../shared/limits.ts';
-import type { ClaimRepository } from '../../../shared/schemas/claims.ts';
 import { cut, oneLine, printable } from '../../../shared/text.ts';
 import { gitRemotePath } from '../../gateway/addresses.ts';
 import type { Sandbox } from '../../sandboxes/sandbox.ts';
 import { CapturedOutput } from '../../logs/captured-output.ts';
 import { checkoutPath } from '../../checkout/checkout.ts';
+import type { Source } from '../../checkout/source.ts';
 
 /** Short enough that a step which hangs after a cancel leaves tear-down some of its five minutes. */
 const STEP_MS = 2 * 60_000;
@@ -33,13 +34,16 @@ const Report: z.ZodType<UnpushedReport> = z.object({
 /** One checkout of the build's sandbox. Git runs in there, and all that it says is untrusted. */
 export class WatchedCheckout {
   readonly name: string;
+  readonly mirror: Mirror;
   readonly #sandbox: Sandbox;
   readonly #cwd: string;
   readonly #env: Record<string, string>;
   readonly #location: CheckoutPlace;
 
-  constructor(sandbox: Sandbox, { name, branch, start }: ClaimRepository, env: Record<string, string>) {
+  constructor(sandbox: Sandbox, { repository, mirror }: Source, env: Record<string, string>) {
+    const { name, branch, start } = repository;
     this.name = name;
+    this.mirror = mirror;
     this.#sandbox = sandbox;
     this.#cwd = checkoutPath(sandbox, { name });
     this.#env = env;

@@ -10,8 +10,10 @@ import {
 } from 'node:http';
 import { Readable } from 'node:stream';
 import { buffer, text } from 'node:stream/consumers';
+import { gzipSync } from 'node:zlib';
 import { expect, test } from 'vitest';
 import { PLACEHOLDER_KEY } from '../../../supervisor/gateway/gateway.ts';
+import { Redactor } from '../../../supervisor/secrets/redactor.ts';
 import { Client } from '../../../shared/client/client.ts';
 import { MAX_ARTIFACT_BYTES } from '../../../shared/limits.ts';
 import { listen, startGateway } from '../../support/gateway.ts';
@@ -23,7 +25,7 @@ const json = (response: ServerResponse, status: number, body: object) =>
   void response.writeHead(status, { 'content-type': 'application/json' }).end(JSON.stringify(body));
 
 /** A gateway in front of a server that records what it is sent. */
-async function startApi(answer: Answer = (response) => json(response, 200, {})) {
+async function startApi(answer: Answer = (response) => json(response, 200, {}), redactor?: Redactor) {
   const received: { url?: string; headers: IncomingMessage['headers']; body: Buffer }[] = [];
   const server = createServer((incoming, response) => {
     void buffer(incoming).then(
@@ -33,7 +35,7 @@ async function startApi(answer: Answer = (response) => json(response, 200, {})) 
   });
   const client = new Client({ url: await listen(server), key: 'olitem_real' }, { patienceMs: Infinity });
   const spoolFolder = temporaryFolder();
-  return { ...(await startGateway({ api: { client, spoolFolder } })), received, spoolFolder };
+  return { ...(await startGateway({ api: { client, spoolFolder, redactor } })), received, spoolFolder };
 }
 
 /** Sends the path as it is written, which `fetch` does not. */
@@ -172,4 +174,19 @@ test('requests past 128 at once are refused', async () => {
   expect((await send(url, { path: '/v1/x' })).status).toBe(429);
   for (const response of held) json(response, 200, {});
   expect(new Set((await Promise.all(replies)).map(({ status }) => status))).toEqual(new Set([200]));
+});
+
+test('an upload loses its secret, and an archive that holds one is refused by name', async () => {
+  const { url, received } = await startApi(undefined, new Redactor([{ name: 'KEY', value: 'a-secret' }]));
+  const upload = (body: Buffer) => fetch(`${url}/v1/x`, { method: 'POST', body });
+
+  await upload(Buffer.from('KEY=a-secret'));
+  await upload(gzipSync('nothing to hide'));
+  const refused = await upload(gzipSync('KEY=a-secret'));
+
+  expect([refused.status, await refused.text()]).toEqual([422, expect.stringContaining('holds KEY')]);
+  expect(received.map(({ body }) => body)).toEqual([
+    Buffer.from('KEY=********'),
+    gzipSync('nothing to hide'),
+  ]);
 });

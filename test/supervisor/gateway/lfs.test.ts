@@ -66,6 +66,25 @@ describe.skipIf(!hasLfs())('Git LFS', () => {
     expect(readdirSync(join(claim.mirror.folder, 'objects')).sort()).toEqual(['pack']);
   });
 
+  test('an object that holds a secret is refused and stays on the host, unless the origin has that value', async () => {
+    const origin = bareOrigin();
+    const { sandbox, push, branch } = await lfsClaim({ origin, secrets: { KEY: 'a-secret-value' } });
+    const content = `${'x'.repeat(65_530)}a-secret-value`;
+    sandbox.commit({ 'new.bin': content });
+
+    expect((await push()).output).toContain('The push holds KEY in the file new.bin of commit');
+    expect(storedIn(origin, content)).toBeUndefined();
+    expect(origin.branches()).not.toContain(branch);
+
+    const known = await lfsClaim({
+      origin: lfsRepository({ 'old.bin': 'a-secret-value' }),
+      secrets: { KEY: 'a-secret-value' },
+    });
+    await known.pull();
+    known.sandbox.commit({ 'old.bin': content });
+    expect(await known.push()).toMatchObject({ ok: true });
+  });
+
   test('a linked worktree serves as an origin', async () => {
     const origin = lfsRepository({ 'old.bin': 'old' });
     const url = join(temporaryFolder(), 'tree');

@@ -1,14 +1,17 @@
 import { generateKeyPairSync } from 'node:crypto';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { redactLine, UNREADABLE_LINE } from '../../../supervisor/secrets/redact.ts';
+import { redactLine as redactWith, UNREADABLE_LINE } from '../../../supervisor/secrets/redact.ts';
 import { MASK } from '../../../supervisor/secrets/redactor.ts';
+import { SecretSearch } from '../../../supervisor/secrets/search.ts';
 
 const KNOWN = 'pa"ss\\ wörd/+1';
 const GITHUB_TOKEN = `ghp_${'aB3d'.repeat(9)}`;
 const PRIVATE_KEY = String(
   generateKeyPairSync('ec', { namedCurve: 'P-256' }).privateKey.export({ type: 'pkcs8', format: 'pem' }),
 ).trim();
+
+const redactLine = (line: string, known: string[]) => redactWith(line, new SecretSearch(known));
 
 async function redacted(text: string, known: string[] = []): Promise<string> {
   return JSON.parse(await redactLine(JSON.stringify({ type: 'user', content: [{ text }] }), known)).content[0]

@@ -59,6 +59,30 @@ test('any secret is masked in each encoding, and the binary around it stays', ()
   fc.assert(property, { seed: 8, numRuns: 200 });
 });
 
+test('base64 and hex are masked wherever their lines are broken, and however the stream is cut', () => {
+  const secret = 'Quokka-Zebra/Walrus+Ibex';
+  const encodings = fc.constantFrom(
+    (bytes: Buffer) => bytes.toString('base64').split(''),
+    (bytes: Buffer) => bytes.toString('hex').toUpperCase().split(''),
+    (bytes: Buffer) => Array.from(bytes, (byte) => ` ${byte.toString(16)}`),
+  );
+  const breaks = fc.constantFrom('\n', '\r\n', '\n    ', '\\n', '\\\\r\\\\n');
+  const property = fc.property(fc.nat(80), encodings, breaks, chunkSizes, (before, encode, gap, sizes) => {
+    const units = encode(Buffer.from(`${'~'.repeat(before)}${secret}~~~`));
+    const text = units.map((unit, at) => (at % 16 === 15 ? unit + gap : unit)).join('');
+    const masked = streamed(new Redactor([secret]), Buffer.from(text), sizes, 'same length').toString();
+    expect(masked).toBe(new Redactor([secret]).bytes(Buffer.from(text), 'same length').toString());
+    expect(masked.split('\n').map(({ length }) => length)).toEqual(
+      text.split('\n').map(({ length }) => length),
+    );
+    // One stretch is masked, and it is all of the secret but for its first two bytes at most.
+    expect(masked).toMatch(/^[^*]*[*\n]+[^*]*$/);
+    const least = encode(Buffer.from(secret.slice(3))).join('').length;
+    expect(masked.replace(/[^*]/g, '').length).toBeGreaterThanOrEqual(least);
+  });
+  fc.assert(property, { seed: 8, numRuns: 1000 });
+});
+
 test('output is held back only while it could become a secret', () => {
   const mask = new Redactor(['secret-value']).stream();
   expect(mask.push(Buffer.from('one sec')).toString()).toBe('one ');

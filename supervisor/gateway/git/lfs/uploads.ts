@@ -19,15 +19,15 @@ export function sizeProblem({ size }: LfsObject): string | undefined {
 
 /** What one sandbox has uploaded to one repository. An object goes on to the origin only with a push that names it. */
 export class LfsUploads {
-  readonly #store: LfsStore;
+  readonly store: LfsStore;
   #bytes = 0;
 
   constructor(mirror: Mirror) {
-    this.#store = new LfsStore(temporaryPath(mirror.folder, 'uploads'));
+    this.store = new LfsStore(temporaryPath(mirror.folder, 'uploads'));
   }
 
   has(object: LfsObject): boolean {
-    return this.#store.has(object);
+    return this.store.has(object);
   }
 
   /** The caller makes sure that `content` is no longer than the object's size. */
@@ -35,7 +35,7 @@ export class LfsUploads {
     const problem = sizeProblem(object) ?? this.#quotaProblem(object);
     if (problem) throw new Refusal(413, 'lfs_too_large', problem);
     this.#bytes += object.size;
-    await this.#store.write(object, content, signal).catch((error: unknown) => {
+    await this.store.write(object, content, signal).catch((error: unknown) => {
       this.#bytes -= object.size;
       throw error;
     });
@@ -50,15 +50,15 @@ export class LfsUploads {
       others.filter((object) => !sizeProblem(object)),
     );
     for (const object of others) {
-      if (cache.has(object)) await this.#store.adopt(object, cache.pathOf(object));
+      if (cache.has(object)) await this.store.adopt(object, cache.pathOf(object));
       else throw new Failure(sizeProblem(object) ?? notUploaded(object, branch));
     }
-    await upload(origin, { store: this.#store, objects, branch });
-    for (const object of objects) await cache.adopt(object, this.#store.pathOf(object));
+    await upload(origin, { store: this.store, objects, branch });
+    for (const object of objects) await cache.adopt(object, this.store.pathOf(object));
   }
 
   remove(): Promise<void> {
-    return rm(this.#store.folder, { recursive: true, force: true });
+    return rm(this.store.folder, { recursive: true, force: true });
   }
 
   #quotaProblem({ size }: LfsObject): string | undefined {

@@ -40,6 +40,32 @@ test('commits that the command did not push are pushed and checked, and nothing 
   ]);
 });
 
+test("the runner's own push of a secret is refused by name, and the next claim gets the other work", async () => {
+  const { home } = await stack();
+  const repository = TestRepository.create({ 'README.md': 'text\n' });
+  const leak = `echo "TOKEN=$TOKEN" > .env && gzip -k .env && printf '\\0%s' "$TOKEN" > state.db`;
+  const command = `if [ -e new.txt ]; then rm .env && ${COMMIT_AND_PUSH}
+    else ${EDIT} && ${leak} && git add -A && git commit -qm All; fi`;
+  const item = await build(home, repository, { command });
+
+  const { claims } = await home.ended(item);
+
+  expect(repository.branches()).toEqual(['main']);
+  expect(claims).toMatchObject([
+    { code: 'secret_in_push', reason: expect.stringContaining('runner.secrets.TOKEN in the file .env') },
+  ]);
+  expect(home.jobFile('runner.log')).toContain('the patch lacks state.db, which holds runner.secrets.TOKEN');
+  expect((await patchOf(home, item)).match(/(?<=^diff --git a\/)\S+/gm)).toEqual([
+    '.env',
+    'README.md',
+    'new.txt',
+  ]);
+
+  await home.build(item);
+  expect((await home.ended(item, 2)).claims[1]).toMatchObject({ status: 'succeeded' });
+  expect(repository.git('show', `outerlayer/local/${item}:README.md`)).toBe('text\nedited');
+});
+
 test.each(['builtin:bubblewrap', ...(hasDocker() ? ['builtin:container'] : [])])(
   'in %s, the work of a command that fails is printed, and the next claim finds it',
   async (isolation) => {
