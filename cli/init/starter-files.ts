@@ -1,9 +1,8 @@
 import { stringify } from 'yaml';
 import { STARTER_BRIEF, STARTER_JUDGE_ID } from '../../shared/judge/starter-brief.ts';
 import { TESTS_PATHS } from '../../shared/policy/tests-file.ts';
-import { PREPARE_PATHS } from '../../shared/prepare/files.ts';
+import { PREPARE_PATHS, SETUP_SCRIPT } from '../../shared/prepare/files.ts';
 import { PROOFS_FILE } from '../../shared/proofs/proofs-file.ts';
-import { SETUP_SCRIPT } from '../../supervisor/environment/find-set-up-files.ts';
 import type { Project } from './project.ts';
 import { prepareFile, setupScript } from './scripts.ts';
 import { reporterInstalls, suitesOf, testsFile } from './tests-file.ts';

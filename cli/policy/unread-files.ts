@@ -4,9 +4,8 @@ import { isContextPath } from '../../shared/policy/governed-context.ts';
 import { isValidatorPath, POLICY_FOLDER, POLICY_PATHS, VALIDATORS_FOLDER } from '../../shared/policy/load.ts';
 import type { FileProblem, Policy } from '../../shared/policy/policy.ts';
 import { TESTS_PATHS } from '../../shared/policy/tests-file.ts';
-import { PREPARE_PATHS } from '../../shared/prepare/files.ts';
+import { PREPARE_PATHS, SETUP_SCRIPT } from '../../shared/prepare/files.ts';
 import { PROOFS_FILE } from '../../shared/proofs/proofs-file.ts';
-import { SETUP_SCRIPT } from '../../supervisor/environment/find-set-up-files.ts';
 
 /** Matches the paths that are meant for OuterLayer, including a misspelled folder or proofs file. */
 const OURS =

@@ -4,6 +4,8 @@ import { git } from '../git/run.ts';
 /** Of the two spellings, the first that exists counts. */
 export const PREPARE_PATHS = ['.outerlayer/prepare.yaml', '.outerlayer/prepare.yml'];
 
+export const SETUP_SCRIPT = '.outerlayer/setup.sh';
+
 /** The files from which mise takes a project's runtimes. */
 export const VERSION_FILES: string[] =
   `mise.toml .mise.toml mise/config.toml .mise/config.toml .config/mise.toml

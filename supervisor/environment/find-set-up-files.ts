@@ -1,7 +1,5 @@
-import { VERSION_FILES } from '../../shared/prepare/files.ts';
+import { SETUP_SCRIPT, VERSION_FILES } from '../../shared/prepare/files.ts';
 import type { SetUpSteps, StepContext } from './set-up-steps.ts';
-
-export const SETUP_SCRIPT = '.outerlayer/setup.sh';
 
 /** Uses only shell built-ins, since every build runs this script. */
 const SCRIPT = `

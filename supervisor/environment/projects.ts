@@ -1,3 +1,4 @@
+import { SETUP_SCRIPT } from '../../shared/prepare/files.ts';
 import type { PrepareFile } from '../../shared/prepare/prepare-file.ts';
 import { shellQuoted } from '../../shared/text.ts';
 import { checkoutContext, checkoutPath } from '../checkout/checkout.ts';
@@ -5,7 +6,7 @@ import type { Source } from '../checkout/source.ts';
 import type { JobContext } from '../claim/context.ts';
 import type { Sandbox } from '../sandboxes/sandbox.ts';
 import { Exporter, type Exports } from './exports.ts';
-import { findSetUpFiles, SETUP_SCRIPT, type SetUpFiles } from './find-set-up-files.ts';
+import { findSetUpFiles, type SetUpFiles } from './find-set-up-files.ts';
 import {
   followRecipe,
   reportUnused,

@@ -1,5 +1,5 @@
+import { SETUP_SCRIPT } from '../../shared/prepare/files.ts';
 import { SetUpFailed, type StepContext, type SetUpSteps } from './set-up-steps.ts';
-import { SETUP_SCRIPT } from './find-set-up-files.ts';
 
 /** Reads the `#!` line as the kernel does, so that the script needs no executable bit. */
 export function runSetupScript(
