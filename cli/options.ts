@@ -5,6 +5,14 @@ export interface ItemOptions extends Printing {
   item: number;
 }
 
+/** A flag that may be given several times, and collects its values. Any other is refused the second time. */
+export class RepeatableOption extends Option {
+  constructor(flags: string, description: string, parse: (text: string) => unknown = String) {
+    super(flags, `${description} (repeatable)`);
+    this.argParser((text, earlier: unknown[] = []) => [...earlier, parse(text)]);
+  }
+}
+
 /** A subcommand that takes `--json`. */
 export function subcommand(
   parent: Command,

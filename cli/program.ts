@@ -1,6 +1,7 @@
 import { Command, CommanderError } from 'commander';
 import { Failure, hasCode, messageOf, Refusal, UsageError } from '../shared/errors.ts';
 import { oneLine } from '../shared/text.ts';
+import { RepeatableOption } from './options.ts';
 import { tell } from './output.ts';
 
 export function createProgram(): Command {
@@ -12,11 +13,29 @@ export async function runProgram(program: Command): Promise<void> {
   process.stdout.on('error', (error) => {
     if (!hasCode(error, 'EPIPE')) throw error;
   });
+  refuseRepeats(program);
   try {
     await program.parseAsync();
   } catch (error) {
     process.exitCode = report(error);
   }
+}
+
+/** Commander would use the last value of a flag that is given twice, and drop the first. */
+function refuseRepeats(command: Command): void {
+  for (const option of command.options) {
+    if (!(option.required || option.optional) || option.variadic || option instanceof RepeatableOption)
+      continue;
+    const event = `option:${option.name()}`;
+    command.once(event, (first: string) =>
+      command.once(event, (second: string) => {
+        throw new UsageError(
+          `${option.long} takes one value, and got "${first}" and "${second}". Give it once.`,
+        );
+      }),
+    );
+  }
+  command.commands.forEach(refuseRepeats);
 }
 
 function report(error: unknown): number {

@@ -2,17 +2,13 @@ import type { Command } from 'commander';
 import { withSandboxOptions } from '../input/sandbox-options.ts';
 import { lazyHost } from '../lazy-host.ts';
 import type { CheckOptions } from '../local/check.ts';
-import { subcommand } from '../options.ts';
+import { RepeatableOption, subcommand } from '../options.ts';
 
 export function addCheck(program: Command): void {
   withSandboxOptions(
     subcommand(program, 'check [dir]', 'run the host checks on a working tree, with no item and no agent'),
   )
-    .option(
-      '--only <id>',
-      'run this check alone, even where it does not apply (repeatable)',
-      (id: string, earlier: string[] | undefined) => [...(earlier ?? []), id],
-    )
+    .addOption(new RepeatableOption('--only <id>', 'run this check alone, even where it does not apply'))
     .action(async (dir: string | undefined, options: CheckOptions) =>
       (await lazyHost.check()).check(dir ?? '.', options),
     );

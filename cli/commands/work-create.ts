@@ -2,7 +2,7 @@ import { Option, type Command } from 'commander';
 import { UsageError } from '../../shared/errors.ts';
 import type { Connect } from '../connection/connect.ts';
 import { readDraft, withDraftOptions, type DraftOptions } from '../input/item-draft.ts';
-import { subcommand, wholeNumber } from '../options.ts';
+import { RepeatableOption, subcommand, wholeNumber } from '../options.ts';
 import { print, type Printing } from '../output.ts';
 
 interface CreateOptions extends Printing, DraftOptions {
@@ -25,11 +25,7 @@ export function addCreate(work: Command, connect: Connect): void {
     .addOption(
       new Option('--alone', "keep the factory's other repositories out of its claims").conflicts('also'),
     )
-    .option(
-      '--also <owner/repo>',
-      'hold this repository too, and no others (repeatable)',
-      (name, earlier?: string[]) => [...(earlier ?? []), name],
-    )
+    .addOption(new RepeatableOption('--also <owner/repo>', 'hold this repository too, and no others'))
     .action(async (options: CreateOptions) => {
       const { repo: repository, title, issue, alone, also } = options;
       if (title === undefined && issue === undefined)

@@ -4,7 +4,7 @@ import { Failure, hasCode, messageOf, UsageError } from '../../shared/errors.ts'
 import { mergeText } from '../../shared/evidence/review.ts';
 import type { Look, MergeMethod } from '../../shared/schemas/review.ts';
 import type { Connect } from '../connection/connect.ts';
-import { commitId, itemCommand, type ItemOptions } from '../options.ts';
+import { commitId, itemCommand, RepeatableOption, type ItemOptions } from '../options.ts';
 import { print } from '../output.ts';
 
 interface MergeOptions extends ItemOptions {
@@ -16,10 +16,12 @@ interface MergeOptions extends ItemOptions {
 
 export function addMerge(work: Command, connect: Connect): void {
   itemCommand(work, 'merge', "merge the item's pull requests, if the verdict is a pass")
-    .option(
-      '--head <commit>',
-      'the head that you reviewed, once for each repository (default: the one that you last looked at)',
-      (text, earlier: string[] | undefined) => [...(earlier ?? []), commitId(text)],
+    .addOption(
+      new RepeatableOption(
+        '--head <commit>',
+        'the head that you reviewed in a repository; by default the one that you last looked at',
+        commitId,
+      ),
     )
     .addOption(
       new Option('--method <name>', 'how (default: the first that the repository allows)').choices([

@@ -1,6 +1,7 @@
 import { InvalidArgumentError, Option, type Command } from 'commander';
 import { entryProblem } from '../../shared/network/allow-list.ts';
 import type { Isolation, Overrides, RunnerSettings } from '../../shared/schemas/settings.ts';
+import { RepeatableOption } from '../options.ts';
 
 export interface SandboxOptions {
   isolation?: string;
@@ -24,7 +25,7 @@ export function withSandboxOptions(command: Command): Command {
       ]),
     )
     .option('--image <name>', 'the image of a container or microVM')
-    .option('--allow-host <host>', 'add a host to runner.allowHosts (repeatable)', addHost);
+    .addOption(new RepeatableOption('--allow-host <host>', 'add a host to runner.allowHosts', hostEntry));
 }
 
 /** What the flags change of the runner's settings. It has no key for a setting that stays. */
@@ -41,8 +42,8 @@ export function sandboxOverrides(options: SandboxOptions, runner: RunnerSettings
   };
 }
 
-function addHost(entry: string, earlier: string[] = []): string[] {
+function hostEntry(entry: string): string {
   const problem = entryProblem(entry);
   if (problem !== undefined) throw new InvalidArgumentError(`It ${problem}.`);
-  return [...earlier, entry];
+  return entry;
 }
