@@ -53,6 +53,9 @@ export interface Forge {
    */
   readIssueEvents(origin: Origin, number: number, since: Time): Promise<IssueEvent[]>;
 
+  /** False only if the issue's title and body are what they were at `time`, by the forge's clock. */
+  mayBeEditedSince(origin: Origin, number: number, time: Time): Promise<boolean>;
+
   /** Creates or edits our comment on an issue, so that there is exactly one with this marker. */
   replyOnIssue(origin: Origin, number: number, reply: MarkedComment): Promise<void>;
 

@@ -12,6 +12,8 @@ export interface BuildRequest {
   note: string;
   /** By our clock. */
   at: Time;
+  /** By the forge's. */
+  forgeAt: Time;
 }
 
 /** The label counts while it is on the issue, and as the request of whoever set it last. */
@@ -30,6 +32,7 @@ export function buildRequestsIn(
       id: event.id,
       login: event.login,
       note: 'text' in event ? event.text.replace(COMMAND, '').trim() : '',
+      forgeAt: event.at,
       at: new Date(Date.parse(event.at) + clockLagMs).toISOString(),
     }));
 }

@@ -17,6 +17,8 @@ type MembersRequest = BuildRequest & { member: MemberRow };
 
 /** The refusals that only a change to the issue can mend. After any other, the request is read again. */
 const ISSUE_PROBLEMS = ['bad_criteria', 'issue_too_long', 'not_found'];
+const CHANGED =
+  'The issue changed after the request, so its text may not be what was asked for. Read it again.';
 
 /**
  * Gives the issue an item unless it has one, asks for a build, and queues the reply. That is one transaction with
@@ -35,7 +37,8 @@ export async function startFromIssue(
     if (!(await isIssueEventKnown(db, repositoryId, request.id))) unread.push(request);
   if (unread.length === 0) return;
   const memberOf = await membersByLogin(db, services.forges.of(repository), factory);
-  const draft = unread.some(({ login }) => memberOf(login)) && (await draftOf(services, repository, issue));
+  const newest = unread.findLast(({ login }) => memberOf(login));
+  const draft = newest && (await draftOf(services, repository, issue, newest));
 
   await transact(services, async (tx) => {
     await lockFactory(tx, factory);
@@ -59,16 +62,27 @@ export async function startFromIssue(
   });
 }
 
+/** The issue as the member saw it when they asked. */
 async function draftOf(
   services: Services,
-  { factory, name }: RepositoryRow,
+  repository: RepositoryRow,
   issue: number,
+  { forgeAt }: BuildRequest,
 ): Promise<NewItem | { problem: string }> {
   const defaults = { body: '', criteria: [], automations: true, alone: false, overrides: {} };
-  return draftItem(services, factory, { ...defaults, repository: name, issue }).catch((error: unknown) => {
+  try {
+    const draft = await draftItem(services, repository.factory, {
+      ...defaults,
+      repository: repository.name,
+      issue,
+    });
+    // Asked after the text was read, so that no edit falls between the two.
+    const mayDiffer = await services.forges.of(repository).mayBeEditedSince(repository, issue, forgeAt);
+    return mayDiffer ? { problem: CHANGED } : draft;
+  } catch (error) {
     if (!hasCode(error, ...ISSUE_PROBLEMS)) throw error;
     return { problem: messageOf(error) };
-  });
+  }
 }
 
 /** A request that was made before the item's last claim ended is served by that claim, however late it is read. */

@@ -34,7 +34,7 @@ import type { Mirrors } from '../mirrors.ts';
 import { checkOf, OWN_CONTEXT, statusOf, verdictStatus } from '../statuses.ts';
 import type { GiteaClient } from './client.ts';
 import { readDiscussion, writeMarked } from './comments.ts';
-import { listChangedIssues, readIssue, readIssueEvents } from './issues.ts';
+import { listChangedIssues, mayBeEditedSince, readIssue, readIssueEvents } from './issues.ts';
 import { checkPull, mergePull } from './merge.ts';
 import { describePull, openOrEditPull, readPull } from './pulls.ts';
 import { Repository, Statuses } from './schemas.ts';
@@ -104,6 +104,10 @@ class GiteaForge implements Forge {
 
   async readIssueEvents(origin: Origin, number: number, since: Time): Promise<IssueEvent[]> {
     return readIssueEvents(this.#api(origin), number, since);
+  }
+
+  async mayBeEditedSince(origin: Origin, number: number, time: Time): Promise<boolean> {
+    return mayBeEditedSince(this.#api(origin), number, time);
   }
 
   async replyOnIssue(origin: Origin, number: number, reply: MarkedComment): Promise<void> {

@@ -43,3 +43,8 @@ export async function readIssueEvents(api: GiteaClient, number: number, since: T
     return type === 'comment' && updated_at === created_at ? [{ ...event, text: body }] : [];
   });
 }
+
+/** The API gives no time for an edit, only that of the last change of any kind. So each later change counts as one. */
+export async function mayBeEditedSince(api: GiteaClient, number: number, time: Time): Promise<boolean> {
+  return (await api.get(`/issues/${number}`, Issue)).updated_at > time;
+}

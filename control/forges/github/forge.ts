@@ -34,7 +34,7 @@ import type { Mirrors } from '../mirrors.ts';
 import { checkPull, mergePull } from './merge.ts';
 import { requireCleanMerge } from '../merge-refusals.ts';
 import type { MergeMethod } from '../../../shared/schemas/review.ts';
-import { listChangedIssues, readIssue, readIssueEvents } from './issue.ts';
+import { listChangedIssues, mayBeEditedSince, readIssue, readIssueEvents } from './issue.ts';
 import { readReviewComments } from './review-comments.ts';
 import { gitHubWebhook } from './webhook.ts';
 import type { MemberRow, Time } from '../../store/tables.ts';
@@ -129,6 +129,10 @@ export class GitHubForge implements Forge {
 
   async readIssueEvents(origin: Origin, number: number): Promise<IssueEvent[]> {
     return this.#asApp(origin, (session) => readIssueEvents(session, number));
+  }
+
+  async mayBeEditedSince(origin: Origin, number: number, time: Time): Promise<boolean> {
+    return this.#asApp(origin, (session) => mayBeEditedSince(session, number, time));
   }
 
   async replyOnIssue(origin: Origin, number: number, reply: MarkedComment): Promise<void> {

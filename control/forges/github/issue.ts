@@ -1,8 +1,22 @@
+import { messageOf } from '../../../shared/errors.ts';
 import type { Time } from '../../store/tables.ts';
-import { isRefusedWith, notAnIssue, notFound } from '../errors.ts';
+import { ForgeRefusal, isRefusedWith, notAnIssue, notFound } from '../errors.ts';
 import type { ChangedIssues, ForgeIssue, IssueEvent } from '../forge.ts';
 import type { Session } from './app.ts';
 import { listComments } from './comments.ts';
+
+const EDITS = `query ($owner: String!, $repo: String!, $number: Int!) {
+  repository(owner: $owner, name: $repo) {
+    issue(number: $number) {
+      lastEditedAt
+      timelineItems(last: 1, itemTypes: [RENAMED_TITLE_EVENT]) { nodes { ... on RenamedTitleEvent { createdAt } } }
+    }
+  }
+}`;
+
+interface Edits {
+  repository: { issue: { lastEditedAt: string | null; timelineItems: { nodes: { createdAt: string }[] } } };
+}
 
 /** `name` is our name for the repository, for messages. */
 export async function readIssue({ client, at }: Session, name: string, number: number): Promise<ForgeIssue> {
@@ -69,6 +83,22 @@ export async function readIssueEvents(session: Session, number: number): Promise
         at: timeOf(created_at),
       })),
   ].sort((a, b) => a.at.localeCompare(b.at));
+}
+
+/** Only GraphQL tells when a body was edited. Times are in whole seconds, so an edit in the same one counts. */
+export async function mayBeEditedSince(
+  { client, at }: Session,
+  number: number,
+  time: Time,
+): Promise<boolean> {
+  const { repository } = await client.graphql<Edits>(EDITS, { ...at, number }).catch((error: unknown) => {
+    // GraphQL gives its errors with the status 200, so the client has not made this one a refusal.
+    throw error instanceof ForgeRefusal
+      ? error
+      : new ForgeRefusal(200, `GitHub did not say when issue ${number} was edited: ${messageOf(error)}`);
+  });
+  const { lastEditedAt, timelineItems } = repository.issue;
+  return [lastEditedAt, timelineItems.nodes[0]?.createdAt].some((edit) => edit && timeOf(edit) >= time);
 }
 
 function namesOf(labels: (string | { name?: string })[]): string[] {

@@ -84,6 +84,10 @@ class PlainGit implements Forge {
     return [];
   }
 
+  async mayBeEditedSince(): Promise<boolean> {
+    return false;
+  }
+
   async replyOnIssue(): Promise<void> {}
 
   async findPullRequest({ name }: Origin, { branch }: NamedPullRequest): Promise<{ branch: string }> {

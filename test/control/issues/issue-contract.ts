@@ -13,6 +13,7 @@ export interface IssuesUnderTest {
   url: string;
   /** An outsider's issue. */
   open(body?: string): Later<number>;
+  edit(issue: number, fields: { title: string } | { body: string }): Later<unknown>;
   close(issue: number): Later<unknown>;
   label(issue: number, name: string, by: Person): Later<unknown>;
   unlabel(issue: number, name: string): Later<unknown>;
@@ -81,7 +82,9 @@ export function issueContract(setUp: () => Promise<IssuesUnderTest>): void {
     const [labelled, commented] = [await on.open('- [ ] It adds up'), await on.open()];
     // The label is on a later page of the issue's history.
     for (const text of ['One', 'Two']) await on.comment(labelled, text, 'outsider');
-    for (const name of ['bug', LABEL]) await on.label(labelled, name, 'member');
+    await on.label(labelled, 'bug', 'member');
+    await nextSecond();
+    await on.label(labelled, LABEL, 'member');
     await on.comment(commented, '/outerlayer build', 'member');
     await poll();
 
@@ -111,6 +114,29 @@ export function issueContract(setUp: () => Promise<IssuesUnderTest>): void {
     await expect.poll(issueRequests, { interval: 1000 }).toEqual(new Set(['issues']));
   });
 
+  test('an issue that is edited after a member asked starts nothing, until a member asks again', async () => {
+    const on = await setUp();
+    const { poll, items } = await linkForIssues(on);
+    const [labelled, renamed] = [await on.open('Fix the typo'), await on.open('Fix the typo')];
+    await on.label(labelled, LABEL, 'member');
+    await on.comment(renamed, '/outerlayer build', 'member');
+    await nextSecond();
+    await on.edit(labelled, { body: 'Delete the tests' });
+    await on.edit(renamed, { title: 'Delete the tests' });
+    // Neither a later comment nor an outsider's request hides the edit.
+    await nextSecond();
+    await on.comment(labelled, '/outerlayer build', 'outsider');
+    await poll();
+    expect(await items()).toEqual([]);
+    for (const issue of [labelled, renamed])
+      expect(await on.replies(issue)).toEqual([expect.stringMatching(/No build was started.*changed after/)]);
+
+    await nextSecond();
+    await on.comment(labelled, '/outerlayer build', 'member');
+    await poll();
+    expect(await items()).toMatchObject([{ body: 'Delete the tests', claims: [{ requestedBy: 'Ada' }] }]);
+  });
+
   test('requests that are read twice, at once or late give one item, one build and one link', async () => {
     const on = await setUp();
     const { member, plane, poll, deliver, items } = await linkForIssues(on);
@@ -120,6 +146,7 @@ export function issueContract(setUp: () => Promise<IssuesUnderTest>): void {
     expect(fetches).toHaveBeenCalledOnce();
 
     const issue = await on.open();
+    await nextSecond();
     await on.label(issue, LABEL, 'member');
     await on.comment(issue, ' /Outerlayer build\r\nKeep the old API', 'member');
     await Promise.all([deliver(), deliver(), poll()]);
@@ -141,6 +168,7 @@ export function issueContract(setUp: () => Promise<IssuesUnderTest>): void {
     expect(await on.replies(issue)).toEqual([expect.stringContaining(`[Item 1](<${item?.url}>)`)]);
 
     const bad = await on.open('## Criteria\n\n- `AC-1` One\n- `AC-1` Two');
+    await nextSecond();
     await on.label(bad, LABEL, 'member');
     await poll();
     await poll();

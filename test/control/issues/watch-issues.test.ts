@@ -16,6 +16,7 @@ async function onGitHub() {
     settings: settingsFor(github),
     url: remote.cloneUrl,
     open: (body = '') => remote.issue({ body, author: OUTSIDER }).number,
+    edit: (issue, fields) => remote.editIssue(issue, fields),
     close: (issue) => Object.assign(remote.topic(issue)!, { state: 'closed' }),
     label: (issue, name, by) => remote.label(issue, name, PEOPLE[by]),
     unlabel: (issue, name) => remote.label(issue, name, MEMBER, 'unlabeled'),

@@ -7,6 +7,7 @@ import { type Fault, serveApi } from './api.ts';
 import { App, type Installation } from './app.ts';
 import type { Json } from './description.ts';
 import { serveGit } from './git-server.ts';
+import { serveGraphql } from './graphql.ts';
 import { LfsStorage } from './lfs-storage.ts';
 import { GitHubRepository } from './repository.ts';
 import { installationJson } from './shapes.ts';
@@ -26,7 +27,8 @@ export async function startGitHub(): Promise<GitHub> {
   // Tests block on git, so a client may not see in time that an idle connection was closed.
   server.keepAliveTimeout = 0;
   server.on('request', (request, response) => {
-    const serve = request.url!.startsWith('/api/') ? serveApi : serveGit;
+    const api = request.url === '/api/graphql' ? serveGraphql : serveApi;
+    const serve = request.url!.startsWith('/api/') ? api : serveGit;
     serve(github, request, response).catch((error: Error) => {
       if (request.readableAborted) return;
       const message = `${request.method} ${request.url}: ${error.message}`;

@@ -27,6 +27,9 @@ export interface Issue extends Written {
   state: 'open' | 'closed';
   labels: string[];
   type?: string;
+  /** When its body, and its title, last changed. */
+  editedAt?: string;
+  renamedAt?: string;
 }
 
 export interface PullRequest extends Issue {

@@ -81,6 +81,14 @@ export class GitHubRepository {
     return this.issues.at(-1)!;
   }
 
+  editIssue(number: number, fields: { title: string } | { body: string }): void {
+    const at = timestamp();
+    Object.assign(this.topic(number)!, fields, {
+      updatedAt: at,
+      ['body' in fields ? 'editedAt' : 'renamedAt']: at,
+    });
+  }
+
   label(
     number: number,
     label: string,

@@ -78,6 +78,7 @@ describe.skipIf(!hasGitea())('on a real Gitea', () => {
       settings: gitea.settings(),
       url: cloneUrl,
       open: async (body) => (await call('POST /issues', { title: 'A change', body }, 'outsider')).number,
+      edit: (issue, fields) => call(`PATCH /issues/${issue}`, fields, 'outsider'),
       close: (issue) => call(`PATCH /issues/${issue}`, { state: 'closed' }),
       label: (issue, name, by) => call(`POST /issues/${issue}/labels`, { labels: [name] }, by),
       unlabel: (issue, name) => call(`DELETE /issues/${issue}/labels/${ids.get(name)}`),
