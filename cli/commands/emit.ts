@@ -101,7 +101,7 @@ function addArtifact(emit: Command, connect: Connect): void {
 function addCriteria(emit: Command, connect: Connect): void {
   itemCommand(emit, 'criteria <file>', "set the item's criteria from a JSON, YAML or Markdown list").action(
     async (file: string, options: TargetOptions) => {
-      const criteria = await (await lazy.documents()).readCriteria(file);
+      const criteria = await (await lazy.documents()).readCriteriaFile(file);
       const item = await targetItem(connect, options);
       if (item === undefined) return;
       await connect((api) =>

@@ -13,7 +13,10 @@ export interface DraftOptions {
 export function withDraftOptions(command: Command): Command {
   return command
     .option('--body-file <file>', 'a file that describes the work')
-    .option('--criteria <file>', 'the acceptance criteria, as a JSON, YAML or Markdown list');
+    .option(
+      '--criteria <file>',
+      'the acceptance criteria, one on each line or as a Markdown, JSON or YAML list',
+    );
 }
 
 /** Reads the files of a new item. Call it before anything is started, so that a bad file costs nothing. */
@@ -23,7 +26,7 @@ export async function readDraft({
 }: DraftOptions): Promise<{ body: string; criteria: Criterion[] }> {
   return {
     body: bodyFile === undefined ? '' : await readUserText(bodyFile),
-    criteria: criteria === undefined ? [] : await (await lazy.documents()).readCriteria(criteria),
+    criteria: criteria === undefined ? [] : await (await lazy.documents()).readCriteriaFile(criteria),
   };
 }
 

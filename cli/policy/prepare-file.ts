@@ -1,6 +1,5 @@
 import { lstatSync, readFileSync } from 'node:fs';
 import { join, posix } from 'node:path';
-import { pasteMistake } from '../../shared/documents/paste-mistakes.ts';
 import { aboutKey, excerpt, type KeyPath } from '../../shared/documents/problem.ts';
 import { readDocument } from '../../shared/documents/read-document.ts';
 import type { FileProblem } from '../../shared/policy/policy.ts';
@@ -28,15 +27,12 @@ export function checkPrepareFile(
 
   const about = (path: KeyPath, message: string | undefined): FileProblem[] =>
     message === undefined ? [] : [{ file, line: read.lineOf(path), message: aboutKey(path, message) }];
-  const { run, inputs = [] } = read.value;
+  const { inputs = [] } = read.value;
   return {
     errors: [],
     warnings: [
       ...warnings,
-      ...about(['run'], pasteMistake(run.replace(/^\s*#.*/gm, ''), 'command')),
-      ...inputs.flatMap((input, at) =>
-        about(['inputs', at], pasteMistake(input, 'name') ?? whyUnmatched(input, project)),
-      ),
+      ...inputs.flatMap((input, at) => about(['inputs', at], whyUnmatched(input, project))),
     ],
   };
 }

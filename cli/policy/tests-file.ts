@@ -1,6 +1,5 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { pasteMistake } from '../../shared/documents/paste-mistakes.ts';
 import { aboutKey, excerpt, type KeyPath } from '../../shared/documents/problem.ts';
 import { readDocument } from '../../shared/documents/read-document.ts';
 import type { FileProblem } from '../../shared/policy/policy.ts';
@@ -21,11 +20,8 @@ export function reviewTestsFile(root: string, project: Project): FileProblem[] {
     message === undefined ? [] : [{ file, line: read.lineOf(path), message: aboutKey(path, message) }];
   const command = read.value.command.replace(/^\s*#.*/gm, '');
   return [
-    ...about(['command'], pasteMistake(command, 'command')),
     ...about(['command'], /\bOUTERLAYER_TEST_REPORT\b/.test(command) ? undefined : NO_REPORT),
-    ...read.value.paths.flatMap((entry, at) =>
-      about(['paths', at], pasteMistake(entry, 'name') ?? whyUnmatched(entry, project)),
-    ),
+    ...read.value.paths.flatMap((entry, at) => about(['paths', at], whyUnmatched(entry, project))),
   ];
 }
 

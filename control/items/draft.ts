@@ -3,7 +3,7 @@ import { Refusal } from '../../shared/errors.ts';
 import type { Services } from '../services.ts';
 import type { NewItem } from '../store/items.ts';
 import { readRepository } from '../store/repositories.ts';
-import { readMarkdownCriteria } from '../../shared/documents/markdown-criteria.ts';
+import { readCriteria } from '../../shared/documents/criteria/read-criteria.ts';
 import type { Criterion } from '../../shared/schemas/evidence.ts';
 import { readBeforeFirstItem } from './first-read.ts';
 
@@ -40,7 +40,7 @@ export async function draftItem(services: Services, factory: string, request: Re
 }
 
 function criteriaIn(body: string, number: number): Criterion[] {
-  const read = readMarkdownCriteria(body.replaceAll('\u00a0', ' '), 'optional');
+  const read = readCriteria(body, 'issue');
   if ('value' in read) return read.value;
   const [first] = read.problems.map(({ line, message }) => `line ${line}: ${message}`);
   throw new Refusal(400, 'bad_criteria', `Issue ${number}, ${first}. Edit the issue, or pass --criteria.`);

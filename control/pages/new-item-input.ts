@@ -1,7 +1,7 @@
 /** What the form for a new item sends, as the API's requests or as a problem for each field. */
 import { z } from 'zod';
 import { itemRoutes } from '../../shared/api/item-routes.ts';
-import { readMarkdownCriteria } from '../../shared/documents/markdown-criteria.ts';
+import { readCriteria } from '../../shared/documents/criteria/read-criteria.ts';
 import { AgentChoices } from '../../shared/schemas/settings.ts';
 import { readDollars } from './fields.ts';
 import { describeIssues } from './plain-words.ts';
@@ -27,14 +27,12 @@ export type Typed = z.infer<typeof Typed>;
 export type Problems = Partial<Record<keyof Typed, string>>;
 
 const NewItem = itemRoutes['POST /v1/items'].body;
-const MARKDOWN_BLOCK = /^\s*(?:[-*+]|\d+[.)]|#+)\s/m;
 /** A problem begins with the criterion's index in the list, which its line makes needless. */
 const INDEX = /^\[\d+\](?:\.|: )/;
 
 export function readNewItem(typed: Typed): { problems: Problems } | { item: object; choices: AgentChoices } {
   const problems: Problems = {};
-  const criteria =
-    typed.criteria.trim() === '' ? { value: [] } : readMarkdownCriteria(asList(typed.criteria));
+  const criteria = readCriteria(typed.criteria, 'form');
   if ('problems' in criteria)
     problems.criteria = criteria.problems
       .map(({ line, message }) => `Line ${line}: ${message.replace(INDEX, '')}.`)
@@ -63,10 +61,4 @@ export function readNewItem(typed: Typed): { problems: Problems } | { item: obje
   return item.success && choices.success && Object.keys(problems).length === 0
     ? { item: item.data, choices: choices.data }
     : { problems };
-}
-
-/** Text that has no list or heading is one criterion a line. */
-function asList(typed: string): string {
-  const text = typed.replaceAll('\u00a0', ' ');
-  return MARKDOWN_BLOCK.test(text) ? text : text.replace(/^[ \t]*(?=\S)/gm, '- ');
 }

@@ -13,6 +13,7 @@ import {
   visit,
 } from 'yaml';
 import { messageOf } from '../errors.ts';
+import { findMisreading, type Flaw } from './misreadings.ts';
 import { excerpt, type KeyPath, type Problems, problemAt } from './problem.ts';
 
 const MAX_ALIASES = 100;
@@ -35,6 +36,8 @@ export interface Tree {
   lineOf: (path: KeyPath) => number;
   /** How an unquoted YAML value was typed, such as `1.10` for the number 1.1. JSON has no such values. */
   spellingOf: (path: KeyPath) => string | undefined;
+  /** A value that is not read as it was typed. With `isPasted`, also one that a word processor has changed. */
+  misreading: (isPasted: boolean) => Problems | undefined;
 }
 
 /** Parses YAML, and so JSON, which may have `//` and `/*` comments. */
@@ -92,6 +95,10 @@ function parseAs(syntax: 'JSON' | 'YAML', text: string): Tree | Problems {
       const node = syntax === 'YAML' ? document?.getIn(path, true) : undefined;
       return isScalar(node) && node.value !== null ? node.source : undefined;
     },
+    misreading: (isPasted) => {
+      const found = document && findMisreading(document, text, isPasted);
+      return found && problemAt(lineAt(found.offset), found.message);
+    },
   };
 }
 
@@ -109,8 +116,8 @@ function tokensOf(text: string, lineCounter: LineCounter): { tokens: CST.Token[]
   return { tokens: [...tokens, ...parser.end()] };
 }
 
-function findFlaw(document: Document): { offset: number; message: string } | undefined {
-  let flaw: { offset: number; message: string } | undefined;
+function findFlaw(document: Document): Flaw | undefined {
+  let flaw: Flaw | undefined;
   let aliases = 0;
   const stopAt = (node: unknown, message: string): symbol => {
     flaw = { offset: startOf(node) ?? 0, message };

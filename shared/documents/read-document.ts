@@ -14,12 +14,14 @@ export interface Reading<Value> {
 export function readDocument<Schema extends z.ZodType>(
   bytes: Uint8Array,
   schema: Schema,
-  { maxBytes }: { maxBytes: number } = { maxBytes: MAX_DOCUMENT_BYTES },
+  { maxBytes = MAX_DOCUMENT_BYTES, isPasted = true }: { maxBytes?: number; isPasted?: boolean } = {},
 ): Reading<z.output<Schema>> | Problems {
   const decoded = decodeText(bytes, maxBytes);
   if ('problems' in decoded) return decoded;
   const tree = parseTree(decoded.text);
   if ('problems' in tree) return tree;
+  const misreading = tree.misreading(isPasted);
+  if (misreading) return misreading;
   restoreUnquotedText(tree, schema);
   const checked = checkValue(tree.value, schema, tree.lineOf);
   return 'problems' in checked ? checked : { value: checked.value, lineOf: tree.lineOf };

@@ -1,5 +1,4 @@
 import { statementsOf } from '../commands/statements.ts';
-import { pasteMistake } from '../documents/paste-mistakes.ts';
 import { aboutKey, excerpt, type KeyPath, type Problems } from '../documents/problem.ts';
 import { readDocument } from '../documents/read-document.ts';
 import { globPitfall } from './glob.ts';
@@ -38,29 +37,14 @@ export function readValidator(file: string, bytes: Uint8Array): Candidate | Prob
     })),
   );
   const globWarnings = (when.paths ?? []).flatMap((glob, index) => {
-    const pitfall = pasteMistake(glob, 'name') ?? globPitfall(glob);
+    const pitfall = globPitfall(glob);
     return pitfall ? [problemAt(['when', 'paths', index], `in "${excerpt(glob)}", ${pitfall}`)] : [];
   });
   const commandWarnings = requirements.flatMap(({ requirement, path }) => {
-    const pitfall =
-      requirement.type === 'session.ran' &&
-      (pasteMistake(requirement.command, 'command') ?? commandPitfall(requirement.command));
+    const pitfall = requirement.type === 'session.ran' && commandPitfall(requirement.command);
     return pitfall ? [problemAt([...path, 'command'], pitfall)] : [];
   });
 
-  const issuePath = (key: 'type' | 'labels'): KeyPath =>
-    issue?.[key] ? ['when', 'issue', key] : ['when', `issue.${key}`];
-  const pasted: [KeyPath, string | undefined, 'name' | 'command'][] = [
-    [issuePath('type'), when['issue.type'], 'name'],
-    [issuePath('labels'), when['issue.labels']?.find((label) => pasteMistake(label, 'name')), 'name'],
-    [['when', 'repositories'], when.repositories?.join('/'), 'name'],
-    [['run', 'command'], run?.command, 'command'],
-    [['run', 'judge', 'brief'], run?.judge?.brief, 'name'],
-  ];
-  const mistakes = pasted.flatMap(([path, text = '', kind]) => {
-    const mistake = pasteMistake(text, kind);
-    return mistake ? [problemAt(path, mistake)] : [];
-  });
   const declaration = {
     id,
     file,
@@ -77,7 +61,7 @@ export function readValidator(file: string, bytes: Uint8Array): Candidate | Prob
     : { require: requirements.map(({ requirement }) => requirement) };
   return {
     validator: { ...declaration, ...passCondition },
-    warnings: [...globWarnings, ...commandWarnings, ...mistakes],
+    warnings: [...globWarnings, ...commandWarnings],
     problemAt,
     requirements,
   };

@@ -74,3 +74,57 @@ test('a caller can set the size limit', () => {
     'value',
   );
 });
+
+const readAny = (text: string) => readDocument(Buffer.from(text), z.unknown());
+
+test.each([
+  ['a "!" before a command', 'command: ! grep -rn debugger src', 1, 'as a tag'],
+  ['a "!" before a step', 'setup:\n  - a\n  - ! test -e b', 3, 'as a tag'],
+  ['an "&" before a text', 'text: &copy; is shown', 1, 'as an anchor'],
+  ['an "&" before a command', 'run: &>log make', 1, 'as an anchor'],
+  ['two commands', 'command:\n  echo testing\n  false', 3, 'joined'],
+  ['two commands from the first line', 'run: echo testing\n  false', 2, 'joined'],
+  ['two folded commands', 'run: >-\n  echo testing &&\n  true\n  false\n', 4, 'joined'],
+  ['two quoted commands', 'run: "echo testing\n  false"', 2, 'joined'],
+  ['a step that is indented too far', 'setup:\n  - echo a\n    - false', 3, 'joined'],
+  ['a folded comment', 'run: >\n  true # first\n  && false', 3, 'joined'],
+  ['a backslash before a fold', 'run: jest \\\n  --ci', 2, 'joined'],
+  ['two globs', 'paths:\n  - src/**\n    lib/**', 3, 'joined'],
+  ['a colour in a text', 'text: The button is #ff0000 and bold', 1, '"#ff0000 and bold"'],
+  ['a number sign in a text', 'text: Press # to confirm', 1, 'comment'],
+  ['a colour on the next line', 'text: The button is\n  #ff0000', 2, 'comment'],
+  ['an issue in a row', 'row: It fixes #12', 1, 'comment'],
+  ['a number sign in shell quotes', 'command: echo "a # b" && false', 1, 'comment'],
+  ['a colour in a command', 'command: grep -q #ff0000 style.css', 1, 'comment'],
+  ['a pattern in double quotes', `command: "! grep -r '\\bdebugger' src"`, 1, 'escape'],
+  ['curly quotes in a command', 'run: |\n  cd a\n  ! grep -r “debugger” src', 1, 'curly quotes'],
+  ['curly quotes around a glob', 'paths: [“src/**”]', 1, 'curly quotes'],
+])('%s is refused with its line', (_, text, line, message) => {
+  expect(readAny(text)).toEqual({ problems: [{ line, message: expect.stringContaining(message) }] });
+});
+
+test.each([
+  ['command: npm test # the unit tests', 'npm test'],
+  ["command: npm test #don't skip", 'npm test'],
+  [`command: echo "it's" # a && b`, `echo "it's"`],
+  ["command: '! grep -r #a src' #1", '! grep -r #a src'],
+  ['command: curl http://a/#b', 'curl http://a/#b'],
+  ['command: npm test\n# later\n#b: 1', 'npm test'],
+  ['command:\n  npm test', 'npm test'],
+  [
+    'command: jest\n  --ci\n  -w 2 &&\n  lint\n  | tee log\n  2> errors',
+    'jest --ci -w 2 && lint | tee log 2> errors',
+  ],
+  ['command: > # why\n  npm test\n  -- {files}\n\n  false\n', 'npm test -- {files}\nfalse\n'],
+  ['command: >-\n  for a in b; do\n  c;\n  done', 'for a in b; do c; done'],
+  ['command: "jest \\\n  a.js"', 'jest a.js'],
+  ['command: |\n  ! grep a # it’s “so”\n  b\n', '! grep a # it’s “so”\nb\n'],
+  [`command: grep -r '[“”]' docs`, `grep -r '[“”]' docs`],
+  [`command: ${JSON.stringify("grep '\\bx' a\nb")}`, "grep '\\bx' a\nb"],
+  ['command: !!str true', 'true'],
+  ['command: &a make\nrun: *a', 'make'],
+  ['text: It is\n  shown  # why', 'It is shown'],
+  ['row: The tests pass # why', 'The tests pass'],
+])('%j is read as it was meant', (text, value) => {
+  expect(readAny(text)).toMatchObject({ value: { [text.split(':')[0]!]: value } });
+});
