@@ -9,7 +9,7 @@ export interface ItemOptions extends Printing {
 export class RepeatableOption extends Option {
   constructor(flags: string, description: string, parse: (text: string) => unknown = String) {
     super(flags, `${description} (repeatable)`);
-    this.argParser((text, earlier: unknown[] = []) => [...earlier, parse(text)]);
+    this.argParser((text, earlier?: unknown[]) => [...(earlier ?? []), parse(text)]);
   }
 }
 

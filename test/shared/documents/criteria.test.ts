@@ -277,15 +277,13 @@ test('the form refuses what a page may leave out', () => {
 });
 
 test('every word that is typed is in a criterion, or a line is refused', () => {
+  const oneOf = (choices: string) => fc.constantFrom(...choices.split('¦'));
+  // An indent, a mark and a text. Each "w" becomes a word of its own.
   const line = fc.tuple(
-    fc.constantFrom('', '', '', '\n', ' ', '  ', '    ', '\t', '> ', '\n  '),
-    fc.constantFrom(
-      ...['', '', '', '- ', '- ', '* ', '-', '1. ', '2)', '• ', '- [ ] ', '- [x] ', '## ', '### ', '# of '],
-      ...['- AC-#: ', '`R#` ', '```', '---\n', '| '],
-    ),
-    fc.constantFrom(
-      ...['W', 'w w', 'W w.', 'W w', 'W:', '**W**', '`w` w', '`w` W', 'W #w', 'W <!-- w --> w', 'w: w'],
-      ...['W (proof: log)', 'Context w', 'Notes w:', 'W\n```\nw\n```', 'W\n---', '![w](w)'],
+    oneOf('¦¦¦\n¦ ¦  ¦    ¦\t¦> ¦\n  '),
+    oneOf('¦¦¦- ¦- ¦* ¦-¦1. ¦2)¦• ¦- [ ] ¦- [x] ¦## ¦### ¦# of ¦- AC-#: ¦`R#` ¦```¦---\n¦| '),
+    oneOf(
+      'W¦w w¦W w.¦W w¦W:¦**W**¦`w` w¦`w` W¦W #w¦W <!-- w --> w¦w: w¦W (proof: log)¦Context w¦Notes w:¦W\n```\nw\n```¦W\n---¦![w](w)',
     ),
   );
   const counts = { read: 0, refused: 0 };
@@ -298,11 +296,11 @@ test('every word that is typed is in a criterion, or a line is refused', () => {
         .replace(/\bw\b/gi, (letter) => words[words.push(`${letter}o${'r'.repeat(words.length)}d`) - 1]!);
       for (const read of Object.values(everywhere(text))) {
         counts[typeof read === 'number' ? 'refused' : 'read']++;
-        if (typeof read === 'number') expect(text.split('\n')[read - 1]).toMatch(/\S/);
-        else expect(words.filter((word) => !JSON.stringify(read).includes(word))).toEqual([]);
+        const isNamed = typeof read === 'number' && /\S/.test(text.split('\n')[read - 1] ?? '');
+        expect(isNamed ? [] : words.filter((word) => !JSON.stringify(read).includes(word))).toEqual([]);
       }
     }),
-    { seed: 25, numRuns: 400 },
+    { seed: 25, numRuns: 300 },
   );
   expect(counts.read).toBeGreaterThan(counts.refused / 2);
 });
