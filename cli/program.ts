@@ -26,14 +26,14 @@ function refuseRepeats(command: Command): void {
   for (const option of command.options) {
     if (!(option.required || option.optional) || option.variadic || option instanceof RepeatableOption)
       continue;
-    const event = `option:${option.name()}`;
-    command.once(event, (first: string) =>
-      command.once(event, (second: string) => {
+    let first: string | undefined;
+    command.on(`option:${option.name()}`, (value: string) => {
+      if (first !== undefined)
         throw new UsageError(
-          `${option.long} takes one value, and got "${first}" and "${second}". Give it once.`,
+          `${option.long} takes one value, and got "${first}" and "${value}". Give it once.`,
         );
-      }),
-    );
+      first = value;
+    });
   }
   command.commands.forEach(refuseRepeats);
 }

@@ -1,6 +1,5 @@
 import { readFileSync } from 'node:fs';
 import { join, posix } from 'node:path';
-import { pasteMistake } from '../../shared/documents/paste-mistakes.ts';
 import { aboutKey, excerpt } from '../../shared/documents/problem.ts';
 import { readDocument } from '../../shared/documents/read-document.ts';
 import { compileGlob } from '../../shared/policy/glob.ts';
@@ -74,21 +73,13 @@ function reviewValidator(validator: Validator, project: Project, known: FileProb
 function reviewProofsFile(root: string, project: Project): FileProblem[] {
   const read = readDocument(readFileSync(join(root, PROOFS_FILE)), ProofsFile);
   if ('problems' in read) return read.problems.map((problem) => ({ file: PROOFS_FILE, ...problem }));
-  const about = (path: (string | number)[], message: string | undefined): FileProblem[] =>
-    message === undefined
+  return read.value.runners.flatMap(({ glob }, at) => {
+    const path = ['runners', at, 'glob'];
+    const message = aboutKey(path, 'no file of this repository matches');
+    return project.files.some(matchesGlobs([glob]))
       ? []
-      : [{ file: PROOFS_FILE, line: read.lineOf(path), message: aboutKey(path, message) }];
-  return [
-    ...read.value.setup.flatMap((line, at) => about(['setup', at], pasteMistake(line, 'command'))),
-    ...read.value.runners.flatMap(({ glob, command }, at) => [
-      ...about(
-        ['runners', at, 'glob'],
-        pasteMistake(glob, 'name') ??
-          (project.files.some(matchesGlobs([glob])) ? undefined : 'no file of this repository matches'),
-      ),
-      ...about(['runners', at, 'command'], pasteMistake(command, 'command')),
-    ]),
-  ];
+      : { file: PROOFS_FILE, line: read.lineOf(path), message };
+  });
 }
 
 function reviewSetupScript(root: string): FileProblem[] {
