@@ -1,0 +1,67 @@
+import { createHash } from 'node:crypto';
+import { mergeBase } from '../git/history.ts';
+import type { Mirror } from '../git/mirror.ts';
+import type { Part, Trace } from './trace.ts';
+import { Tree } from './tree.ts';
+import { Walk } from './walk.ts';
+
+/** A difference in what some commands run through. */
+export interface ChangedPart {
+  id: string;
+  reason: string;
+  /** Stays the same for as long as the part does. */
+  fingerprint: string;
+}
+
+export interface Subject {
+  /** Starts the trace of one commit. */
+  follow: (trace: Trace) => Promise<void>;
+  isScript: Trace['isScript'];
+}
+
+/** Traces the head and the commit where it left `base`, and lists the parts that differ. */
+export async function changedParts(
+  mirror: Mirror,
+  base: string,
+  head: string,
+  { follow, isScript }: Subject,
+): Promise<ChangedPart[]> {
+  const start = (await mergeBase(mirror.folder, base, head)) ?? base;
+  if (start === head) return [];
+  const texts = new Map<string, string>();
+  const trees = await Promise.all([start, head].map((commit) => Tree.read(mirror, commit, texts)));
+  const traced: Map<string, Part>[] = [];
+  for (const tree of trees) {
+    const walk = new Walk(tree, isScript);
+    try {
+      await follow(walk);
+      await walk.noteProviders();
+    } catch (error) {
+      // The parsers of YAML throw a `ReferenceError` for aliases that multiply.
+      if (!(error instanceof RangeError || error instanceof ReferenceError)) throw error;
+      const reason = 'They are too many or nested too deeply to be followed, so any change may alter them.';
+      return [{ id: "the checks' scripts", reason, fingerprint: head }];
+    }
+    traced.push(walk.parts);
+  }
+  const [before = new Map<string, Part>(), after = before] = traced;
+  return [...new Set([...after.keys(), ...before.keys()])].flatMap((id) => {
+    const reason = differenceOf(before.get(id), after.get(id));
+    return reason === undefined ? [] : { id, reason, fingerprint: fingerprintOf(id, after.get(id)?.content) };
+  });
+}
+
+export function fingerprintOf(id: string, content: string | undefined): string {
+  return createHash('sha256')
+    .update(JSON.stringify([id, content]))
+    .digest('hex')
+    .slice(0, 32);
+}
+
+function differenceOf(before: Part | undefined, after: Part | undefined): string | undefined {
+  if (!after) return before?.counts === 'always' ? 'It is removed, or no longer runs.' : undefined;
+  if (!before)
+    return after.counts === 'when replaced' ? undefined : (after.reason ?? 'It is new to the checks.');
+  const differs = after.counts !== 'when added' && before.content !== after.content;
+  return differs ? (after.reason ?? 'It is changed.') : undefined;
+}
