@@ -1,4 +1,5 @@
 import { text } from 'node:stream/consumers';
+import { CHECKS_CHANGED } from '../../shared/evidence/acceptance.ts';
 import { BUILD_OUTCOME } from '../../shared/evidence/build-outcome.ts';
 import type { Backlog } from '../../shared/schemas/amends.ts';
 import { cut } from '../../shared/text.ts';
@@ -18,7 +19,7 @@ export async function readBacklog(services: Services, claim: ClaimRow): Promise<
   const { records, evidence } = await assess(services, claim.item);
   const { requests, olderRequests } = await requestsOfClaim(db, claim.item, claim.id, MAX_REQUESTS);
   const failing = evidence.rows.filter(
-    ({ id, state }) => state === 'fail' && !['policy:error', BUILD_OUTCOME].includes(id),
+    ({ id, state }) => state === 'fail' && !['policy:error', BUILD_OUTCOME, CHECKS_CHANGED].includes(id),
   );
   return {
     requests: requests.map((request) => ({ ...request, text: cut(request.text, MAX_REQUEST_LENGTH) })),

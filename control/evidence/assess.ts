@@ -4,13 +4,14 @@ import { earlierResult } from './earlier-result.ts';
 import { nextStep, stageOf } from './next-step.ts';
 import { evaluate, verdictOf } from '../../shared/policy/evaluate.ts';
 import { standingFail } from '../../shared/policy/results.ts';
-import type { Evidence, Row } from '../../shared/schemas/evidence.ts';
+import type { ChangedPart, Evidence, Row } from '../../shared/schemas/evidence.ts';
 import type { Facts } from '../../shared/schemas/facts.ts';
 import type { GoverningPolicy } from '../forges/governing-policy.ts';
 import { itemUrl } from '../items/url.ts';
 import type { Services } from '../services.ts';
 import { saveVerdict } from '../store/items.ts';
 import { buildFactsOf } from './build-facts.ts';
+import { checksChangedRows, readCheckChanges } from './checks-changed.ts';
 import { factsOf } from './facts.ts';
 import { readItemRecords, type ItemRecords } from './item-records.ts';
 import { mergeTargetOf, readChangedPaths, readPolicy } from './sources.ts';
@@ -27,6 +28,7 @@ export interface Assessment {
 export interface Sources {
   policy: GoverningPolicy | null;
   changedPaths: string[] | null;
+  checkChanges: ChangedPart[] | null;
 }
 
 /** Evaluates the item at its stored heads, and stores the verdict for the list of items. */
@@ -45,16 +47,22 @@ export async function readSources(services: Services, records: ItemRecords): Pro
     ifReadable(services, readPolicy(services, { ...records.item, target: mergeTargetOf(records) })),
     ifReadable(services, readChangedPaths(services, records)),
   ]);
-  return { policy, changedPaths };
+  const facts = policy && changedPaths && factsOf(records, policy, changedPaths);
+  const checkChanges =
+    facts && (await ifReadable(services, readCheckChanges(services, records, policy, facts)));
+  return { policy, changedPaths, checkChanges };
 }
 
 /** The item's rows and verdict. Every output starts from this. */
-export function evidenceOf(records: ItemRecords, { policy, changedPaths }: Sources): Evidence {
+export function evidenceOf(records: ItemRecords, { policy, changedPaths, checkChanges }: Sources): Evidence {
   const build = buildFactsOf(records);
   const facts = policy && factsOf(records, policy, changedPaths);
   const checks =
     policy && facts ? evaluate(policy, facts, records.acceptances).rows : [unreadableRow(build.claim)];
-  const builtIn = buildOutcomeRows(build).map((row) => withAcceptances(row, records.acceptances));
+  const builtIn = [
+    ...(policy ? checksChangedRows(records, checkChanges) : []),
+    ...buildOutcomeRows(build),
+  ].map((row) => withAcceptances(row, records.acceptances));
   const rows = [...checks, ...builtIn].map((row): Row => {
     if (row.state === 'pass') return row;
     const validator = policy?.validators.find(({ id }) => id === row.id);

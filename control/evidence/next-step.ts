@@ -1,3 +1,4 @@
+import { CHECKS_CHANGED } from '../../shared/evidence/acceptance.ts';
 import { BUILD_OUTCOME } from '../../shared/evidence/build-outcome.ts';
 import { isTestRow, TESTS_FAILED } from '../../shared/evidence/test-rows.ts';
 import type { Requirement, Validator } from '../../shared/policy/policy.ts';
@@ -18,6 +19,8 @@ export function nextStep(
       : `${again}.`;
   }
   if (row.code === 'unreadable') return `Restore access to the repository, and run ${run('work refresh')}.`;
+  if (row.id === CHECKS_CHANGED)
+    return `Read each in the diff. If it is meant, a member runs ${run(`work accept ${CHECKS_CHANGED} --reason TEXT`)}.`;
   if (row.id === 'policy:error')
     return 'Run "outerlayer policy check" on the branch that the checks come from, and merge the fix there.';
   if (isTestRow(row.id)) return afterTests(row, run);

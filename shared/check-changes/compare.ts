@@ -1,17 +1,10 @@
 import { createHash } from 'node:crypto';
 import { mergeBase } from '../git/history.ts';
 import type { Mirror } from '../git/mirror.ts';
+import type { ChangedPart } from '../schemas/evidence.ts';
 import type { Part, Trace } from './trace.ts';
 import { Tree } from './tree.ts';
 import { Walk } from './walk.ts';
-
-/** A difference in what some commands run through. */
-export interface ChangedPart {
-  id: string;
-  reason: string;
-  /** Stays the same for as long as the part does. */
-  fingerprint: string;
-}
 
 export interface Subject {
   /** Starts the trace of one commit. */

@@ -53,6 +53,10 @@ export const RowItem = CheckItem.extend({
 });
 export type RowItem = z.infer<typeof RowItem>;
 
+/** A difference in what the checks or their set-up run through. Its fingerprint stays while the part does. */
+export const ChangedPart = z.strictObject({ id: z.string(), reason: z.string(), fingerprint: z.string() });
+export type ChangedPart = z.infer<typeof ChangedPart>;
+
 export const Criterion = z.strictObject({
   id: CriterionId,
   text: z.string().min(1).max(4000),

@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { SET_UP_ALONE, subjectOfChecking, type Checking } from '../../../control/evidence/check-changes.ts';
+import { SET_UP_ALONE, subjectOfChecking, type Checking } from '../../../control/evidence/checking.ts';
 import { changedParts } from '../../../shared/check-changes/compare.ts';
 import { Mirror } from '../../../shared/git/mirror.ts';
 import { temporaryFolder, TestRepository, type Files } from '../../support/git.ts';
