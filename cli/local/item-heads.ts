@@ -15,6 +15,7 @@ export interface FactoryItem {
 /** Fetches the item's own repository and each one that it has a pull request in. */
 export async function readItemHeads(job: LocalJob, { item, linked }: FactoryItem): Promise<Subject> {
   const factory = `shell/${item.factory}`;
+  job.item = item;
   for (const { name, url } of linked) job.origins.set(name, url);
 
   const fetch = async (name: string): Promise<{ repository: ClaimRepository; mirror: Mirror }> => {

@@ -2,6 +2,8 @@ import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { Refusal } from '../../shared/errors.ts';
 import type { Access } from '../../shared/schemas/claims.ts';
+import type { ChangedPart } from '../../shared/schemas/evidence.ts';
+import type { Item } from '../../shared/schemas/items.ts';
 import { readSecrets } from '../../shared/system/read-secrets.ts';
 import { Job, type AccessRequest } from '../../supervisor/claim/job.ts';
 import type { HeldJob } from '../../supervisor/job/local-jobs.ts';
@@ -14,6 +16,8 @@ export class LocalJob extends Job {
   readonly logs: TerminalLogs;
   /** The URL or path of each repository that it may read, by name. */
   readonly origins = new Map<string, string>();
+  /** The item whose heads it checks out. Without one, the files are the user's own. */
+  item: Item | undefined;
 
   constructor({ folder, spec }: HeldJob) {
     // No check gets `runner.secrets`, so one that only the runner's own environment holds is not missed.
@@ -21,6 +25,14 @@ export class LocalJob extends Job {
     super(folder, spec, { ...readSecrets({ ...spec.settings, secrets: {} }, process.env), values });
     this.runnerFolder = new LocalRunnerFolder(spec.runnerFolder, folder.path);
     this.logs = new TerminalLogs(folder.path, this.redactor);
+  }
+
+  async unaccepted(changes: ChangedPart[]): Promise<ChangedPart[]> {
+    if (!this.item) return [];
+    const shown = this.item.rows.flatMap(({ items = [] }) => items);
+    return changes.filter(
+      ({ fingerprint }) => !shown.some((one) => one.fingerprint === fingerprint && one.result === 'accepted'),
+    );
   }
 
   async access({ repository, kind }: AccessRequest): Promise<Access> {

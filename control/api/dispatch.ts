@@ -31,6 +31,7 @@ import { repositoryHandlers } from './handlers/repositories.ts';
 import { reviewHandlers } from './handlers/review.ts';
 import { runnerHandlers } from './handlers/runner.ts';
 import { sessionHandlers } from './handlers/sessions.ts';
+import { setupSecretsHandlers } from './handlers/setup-secrets.ts';
 
 const handlers: Handlers<RouteName> = {
   ...adminHandlers,
@@ -53,6 +54,7 @@ const handlers: Handlers<RouteName> = {
   ...reviewHandlers,
   ...runnerHandlers,
   ...sessionHandlers,
+  ...setupSecretsHandlers,
 };
 
 type AnyHandler = (call: Grant & Record<'services' | 'params' | 'query' | 'body', unknown>) => unknown;

@@ -67,7 +67,9 @@ async function followWorkflow(trace: Trace, path: string, emits: string[]): Prom
   trace.note(path, text.replace(/(uses: *[^\s@]+)@.*/g, '$1'));
   const commands: string[] = [];
   visit(parseDocument(text), {
-    Scalar: (_key, { value }) => void (typeof value === 'string' && commands.push(value)),
+    Scalar(_key, { value }) {
+      if (typeof value === 'string') commands.push(value);
+    },
   });
   for (const command of commands) await trace.shell(command, '.');
 }

@@ -1,20 +1,20 @@
 import { LRUCache } from 'lru-cache';
-import { changedParts, fingerprintOf } from '../../shared/check-changes/compare.ts';
+import { changedParts } from '../../shared/check-changes/compare.ts';
 import { CHECKS_CHANGED } from '../../shared/evidence/acceptance.ts';
 import type { Policy } from '../../shared/policy/policy.ts';
 import type { ChangedPart, Row } from '../../shared/schemas/evidence.ts';
 import type { Facts } from '../../shared/schemas/facts.ts';
-import { counted, cut } from '../../shared/text.ts';
+import { counted } from '../../shared/text.ts';
 import type { Services } from '../services.ts';
-import { byRepository, subjectOf } from '../store/heads.ts';
+import type { Tx } from '../store/database.ts';
+import { resultsOfItem, saveResult } from '../store/evidence.ts';
+import { byRepository, headsOfItem, subjectOf } from '../store/heads.ts';
 import { readRepository } from '../store/repositories.ts';
+import type { ItemRow } from '../store/tables.ts';
 import { checkingOf, SET_UP_ALONE, subjectOfChecking } from './checking.ts';
 import { claimFact } from './facts.ts';
 import type { ItemRecords } from './item-records.ts';
 import { fromMirror } from './sources.ts';
-
-const MAX_LISTED = 200;
-const MAX_ID_LENGTH = 300;
 
 /** By commits and commands, which decide the result. */
 const traced = new LRUCache<string, ChangedPart[]>({ max: 2000 });
@@ -36,7 +36,7 @@ export async function readCheckChanges(
       const mirror = await services.mirrors.of(repository);
       const trace = (): Promise<ChangedPart[]> =>
         changedParts(mirror, base, head, subjectOfChecking(checking));
-      parts = bounded(await fromMirror(services, repository, trace));
+      parts = await fromMirror(services, repository, trace);
       traced.set(key, parts);
     }
     return isOwn ? parts : parts.map((part) => ({ ...part, id: `${name}: ${part.id}` }));
@@ -56,28 +56,28 @@ export function checksChangedRows(records: ItemRecords, changes: ChangedPart[] |
     const reason = 'A repository of the item does not answer, so what the change touches is unknown.';
     return [{ ...row, state, code: 'unreadable', reason }];
   }
-  const byId = new Map([...withheldFor(records), ...changes].map((part) => [part.id, part]));
-  if (byId.size === 0) return [];
-  const reason = `It alters ${counted(byId.size, 'thing')} that its checks run through, so they may prove less than they did.`;
-  const items = Array.from(byId.values(), (part) => ({ ...part, result: 'fail' as const }));
+  const items = failingItems([...offeredAt(records), ...changes]);
+  if (items.length === 0) return [];
+  const reason = `It alters ${counted(items.length, 'thing')} that its checks run through, so they may prove less than they did.`;
   return [{ ...row, state: 'fail', reason, items }];
 }
 
-/** The changes for which a runner kept `setupSecrets` from a set-up at these heads, which then failed. */
-function withheldFor({ results, heads }: ItemRecords): ChangedPart[] {
+/** Adds to the row the changes for which a set-up at the item's heads went without `setupSecrets`, and failed. */
+export async function offerForAcceptance(tx: Tx, item: ItemRow, changes: ChangedPart[]): Promise<void> {
+  const records = { results: await resultsOfItem(tx, item.id), heads: await headsOfItem(tx, item.id) };
+  const items = failingItems([...offeredAt(records), ...changes]);
+  const subject = subjectOf(byRepository(records.heads));
+  const report = { result: 'fail', items } as const;
+  await saveResult(tx, item, { name: CHECKS_CHANGED, recorder: 'runner', subject, definition: null, report });
+}
+
+function offeredAt({ results, heads }: Pick<ItemRecords, 'results' | 'heads'>): ChangedPart[] {
   const subject = subjectOf(byRepository(heads));
   const result = results.find((one) => one.name === CHECKS_CHANGED && one.subject === subject);
   return result ? (JSON.parse(result.report) as { items: ChangedPart[] }).items : [];
 }
 
-/** The last entry of a long list stands for all the rest, so that an acceptance still covers each. */
-function bounded(parts: ChangedPart[]): ChangedPart[] {
-  const listed = parts.slice(0, MAX_LISTED).map((part) => ({ ...part, id: cut(part.id, MAX_ID_LENGTH) }));
-  const rest = parts.slice(MAX_LISTED);
-  if (rest.length === 0) return listed;
-  const id = `${rest.length} more`;
-  return [
-    ...listed,
-    { id, reason: 'Read them in the diff.', fingerprint: fingerprintOf(id, JSON.stringify(rest)) },
-  ];
+function failingItems(parts: ChangedPart[]): (ChangedPart & { result: 'fail' })[] {
+  const distinct = new Map(parts.map((part) => [part.fingerprint, part]));
+  return Array.from(distinct.values(), (part) => ({ ...part, result: 'fail' }));
 }

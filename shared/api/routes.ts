@@ -14,6 +14,7 @@ import { repositoryRoutes } from './repository-routes.ts';
 import { reviewRoutes } from './review-routes.ts';
 import { runnerRoutes } from './runner-routes.ts';
 import { sessionRoutes } from './session-routes.ts';
+import { setupSecretsRoutes } from './setup-secrets-routes.ts';
 
 /** The whole HTTP API. The server, its OpenAPI document and the typed client all come from this table. */
 export const routes = {
@@ -33,6 +34,7 @@ export const routes = {
   ...reviewRoutes,
   ...runnerRoutes,
   ...sessionRoutes,
+  ...setupSecretsRoutes,
 };
 
 export type Routes = typeof routes;

@@ -2,9 +2,13 @@ import { createHash } from 'node:crypto';
 import { mergeBase } from '../git/history.ts';
 import type { Mirror } from '../git/mirror.ts';
 import type { ChangedPart } from '../schemas/evidence.ts';
+import { cut } from '../text.ts';
 import type { Part, Trace } from './trace.ts';
 import { Tree } from './tree.ts';
 import { Walk } from './walk.ts';
+
+const MAX_LISTED = 200;
+const MAX_TEXT_LENGTH = 300;
 
 export interface Subject {
   /** Starts the trace of one commit. */
@@ -38,13 +42,30 @@ export async function changedParts(
     traced.push(walk.parts);
   }
   const [before = new Map<string, Part>(), after = before] = traced;
-  return [...new Set([...after.keys(), ...before.keys()])].flatMap((id) => {
+  const parts = [...new Set([...after.keys(), ...before.keys()])].flatMap((id) => {
     const reason = differenceOf(before.get(id), after.get(id));
     return reason === undefined ? [] : { id, reason, fingerprint: fingerprintOf(id, after.get(id)?.content) };
   });
+  return bounded(parts);
 }
 
-export function fingerprintOf(id: string, content: string | undefined): string {
+/** The last entry of a long list stands for all the rest, so that an acceptance still covers each. */
+function bounded(parts: ChangedPart[]): ChangedPart[] {
+  const listed = parts.slice(0, MAX_LISTED).map((part) => ({
+    ...part,
+    id: cut(part.id, MAX_TEXT_LENGTH),
+    reason: cut(part.reason, MAX_TEXT_LENGTH),
+  }));
+  const rest = parts.slice(MAX_LISTED);
+  if (rest.length === 0) return listed;
+  const id = `${rest.length} more`;
+  return [
+    ...listed,
+    { id, reason: 'Read them in the diff.', fingerprint: fingerprintOf(id, JSON.stringify(rest)) },
+  ];
+}
+
+function fingerprintOf(id: string, content: string | undefined): string {
   return createHash('sha256')
     .update(JSON.stringify([id, content]))
     .digest('hex')

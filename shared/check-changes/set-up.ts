@@ -8,23 +8,18 @@ import type { Trace } from './trace.ts';
 
 const RECIPE = /^\.devcontainer(\.json|\/(.+\/)?devcontainer\.json)$/;
 const LIFECYCLE = /^(onCreate|updateContent|postCreate|postStart)Command$/;
+const RUNTIME_FILES = [...VERSION_FILES, 'rust-toolchain.toml'];
+/** What else such a file can hold: tables of variables and hooks, and a runtime that lies at a path. */
+const BESIDES_VERSIONS = /^\[(env|hooks)\b.*(\n(?!\[).*)*|^[^#\n]*\bpath\b.*/gm;
 
 /** Follows what runs in a sandbox before its checks: the runtimes, the recipe, the prepare step and the setup script. */
 export async function followSetUp(trace: Trace): Promise<void> {
   const { tree } = trace;
   const recipes = tree.matching(RECIPE);
-  await tree.load([...VERSION_FILES, 'rust-toolchain.toml', ...recipes, ...PREPARE_PATHS, SETUP_SCRIPT]);
-  for (const path of [...VERSION_FILES, 'rust-toolchain.toml']) {
-    // Besides versions, these files can hold a path to a runtime, variables and hooks.
-    const lines = (await tree.text(path))
-      .split('\n')
-      .filter((line) => /^[^#]*(path|\/|\[(env|hooks)|\$)/i.test(line));
-    const rest = /^\[(env|hooks)\b[^]*?(?=^\[|(?![^]))/gm;
-    const content = [
-      ...lines.filter((line) => !/^lts\//.test(line)),
-      ...((await tree.text(path)).match(rest) ?? []),
-    ];
-    if (content.length > 0) trace.note(path, content.join('\n'));
+  await tree.load([...RUNTIME_FILES, ...recipes, ...PREPARE_PATHS, SETUP_SCRIPT]);
+  for (const path of RUNTIME_FILES) {
+    const content = (await tree.text(path)).match(BESIDES_VERSIONS);
+    if (content) trace.note(path, content.join('\n'));
   }
   for (const path of recipes) await followRecipe(trace, path);
   for (const path of PREPARE_PATHS.filter((one) => trace.noteFile(one))) {

@@ -1,6 +1,7 @@
 import { Client } from '../../shared/client/client.ts';
 import { messageOf } from '../../shared/errors.ts';
 import type { Access, Plan } from '../../shared/schemas/claims.ts';
+import type { ChangedPart } from '../../shared/schemas/evidence.ts';
 import type { ModelUse } from '../../shared/schemas/sessions.ts';
 import type { Secrets } from '../../shared/system/read-secrets.ts';
 import type { JobFolder, JobSpec } from '../job/job-folder.ts';
@@ -37,6 +38,17 @@ export class ClaimJob extends Job {
 
   plan(): Promise<Plan> {
     return this.api.call('GET /v1/claims/:claim/plan', { params: this.params, signal: this.stopping });
+  }
+
+  async unaccepted(changes: ChangedPart[]): Promise<ChangedPart[]> {
+    const request = { params: this.params, signal: this.stopping };
+    const { fingerprints } = await this.api.call('GET /v1/claims/:claim/accepted-changes', request);
+    return changes.filter(({ fingerprint }) => !fingerprints.includes(fingerprint));
+  }
+
+  override async offerForAcceptance(changes: ChangedPart[]): Promise<void> {
+    const request = { params: this.params, body: { changes }, signal: this.stopping };
+    await this.api.call('POST /v1/claims/:claim/changes-to-accept', request);
   }
 
   /** Tells the log and the item that a stage has begun. It does not wait for the control plane. */

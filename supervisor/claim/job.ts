@@ -1,5 +1,6 @@
 import { failed } from '../../shared/claims/failed.ts';
 import type { Access, AccessKind } from '../../shared/schemas/claims.ts';
+import type { ChangedPart } from '../../shared/schemas/evidence.ts';
 import type { ModelUse } from '../../shared/schemas/sessions.ts';
 import { freeDiskMb } from '../../shared/system/free-disk.ts';
 import type { Secrets, SecretSetting } from '../../shared/system/read-secrets.ts';
@@ -49,6 +50,12 @@ export abstract class Job {
 
   /** How to reach a repository's origin. Throws a `Refusal` if the job may not. */
   abstract access(request: AccessRequest, signal?: AbortSignal): Promise<Access>;
+
+  /** Those of a branch's changes to its set-up that keep `setupSecrets` from it. */
+  abstract unaccepted(changes: ChangedPart[]): Promise<ChangedPart[]>;
+
+  /** Lets a member accept these changes, after a set-up has failed without the secrets. */
+  async offerForAcceptance(_changes: ChangedPart[]): Promise<void> {}
 
   /** Passes on the job's use of models so far. A job that nobody follows has no need to. */
   reportModelUse(_use: ModelUse): void {}

@@ -19,11 +19,17 @@ export interface StepContext {
 /** Ends a set-up. Its message is the reason. */
 export class SetUpFailed extends Error {}
 
+export interface SetUpSecrets {
+  /** For the steps that `run` starts, and for no later one. */
+  variables: Record<string, string>;
+  /** Set when the runner has secrets that this set-up does not get. */
+  withheld?: { why: string; onFailure(): Promise<void> };
+}
+
 export interface SetUpOptions {
   stepMinutes: number;
   whole: TimeBudget | undefined;
-  /** Variables for the steps that `run` starts, and for no later one. */
-  secrets: Record<string, string>;
+  secrets: SetUpSecrets;
 }
 
 /** Runs the steps of one set-up, each within its time, and throws `SetUpFailed` for one that fails. */
@@ -31,7 +37,7 @@ export class SetUpSteps {
   readonly #sandbox: Sandbox;
   readonly log: Writable;
   readonly #stepMinutes: number;
-  readonly #secrets: Record<string, string>;
+  readonly #secrets: SetUpSecrets;
   readonly #startedAt = performance.now();
   #whole: TimeLimit | undefined;
 
@@ -59,9 +65,17 @@ export class SetUpSteps {
     if (this.log.writable) this.log.write(`${line}\n`);
   }
 
-  run(subject: string, command: Command): Promise<void> {
+  async run(subject: string, command: Command): Promise<void> {
+    const { variables, withheld } = this.#secrets;
     this.note(`--- ${subject}`);
-    return this.#run(subject, { ...command, env: { ...command.env, ...this.#secrets }, stdout: this.log });
+    if (withheld) this.note(withheld.why);
+    try {
+      await this.#run(subject, { ...command, env: { ...command.env, ...variables }, stdout: this.log });
+    } catch (error) {
+      if (!withheld || !(error instanceof SetUpFailed)) throw error;
+      await withheld.onFailure();
+      throw new SetUpFailed(`${error.message} ${withheld.why}`);
+    }
   }
 
   /** Returns standard output, which stays out of the log. */

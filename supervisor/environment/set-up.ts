@@ -9,9 +9,10 @@ import type { PrepareResult } from './prepare-step.ts';
 import { Projects } from './projects.ts';
 import { checkOutAll, type CheckoutPlan } from './set-up-checkouts.ts';
 import { SetUpNotes } from './set-up-notes.ts';
-import { SetUpFailed, SetUpSteps, type TimeBudget } from './set-up-steps.ts';
+import { SetUpFailed, SetUpSteps, type SetUpSecrets, type TimeBudget } from './set-up-steps.ts';
+import { setUpSecrets, type SecretsPlan } from './setup-secrets.ts';
 
-export interface SetUpPlan extends CheckoutPlan {
+export interface SetUpPlan extends CheckoutPlan, SecretsPlan {
   log: string;
   /** Limits the set-up as a whole. Each step has `runner.build.setupMinutes` besides. */
   whole?: TimeBudget;
@@ -35,7 +36,7 @@ export async function setUp(
   sandbox: Sandbox,
   plan: SetUpPlan,
 ): Promise<SetUpResult | Failed> {
-  const steps = startSteps(claim, sandbox, plan);
+  const steps = startSteps(claim, sandbox, plan, await setUpSecrets(claim, plan));
   const notes = new SetUpNotes(steps, claim.job.logs);
   try {
     const checkedOut = await checkOutAll(claim, sandbox, plan, steps, notes);
@@ -57,11 +58,12 @@ export function startSteps(
   { job, settings }: JobContext,
   sandbox: Sandbox,
   { log, whole }: Pick<SetUpPlan, 'log' | 'whole'>,
+  secrets: SetUpSecrets = { variables: secretVariables(job, 'setupSecrets') },
 ): SetUpSteps {
   return new SetUpSteps(sandbox, job.logs.open(log), {
     stepMinutes: settings.build.setupMinutes,
     whole,
-    secrets: secretVariables(job, 'setupSecrets'),
+    secrets,
   });
 }
 

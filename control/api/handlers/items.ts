@@ -32,7 +32,7 @@ export const itemHandlers: Handlers<
     return async (tx) => {
       const item = await insertItem(tx, factory, draft);
       const records = await readItemRecords(tx, item.id);
-      const evidence = evidenceOf(records, { policy, changedPaths: [] });
+      const evidence = evidenceOf(records, { policy, changedPaths: [], checkChanges: [] });
       await saveVerdict(tx, item, evidence);
       return itemView(tx, { records, evidence, url: itemUrl(services, item) });
     };

@@ -97,7 +97,7 @@ function checksSection(checks: OutlinedCheck[]): string {
   );
   return [
     '## Checks',
-    'These judge your pushed commit. They come from `.outerlayer/` on the branch that governs this item, so editing them here changes nothing.',
+    'These judge your pushed commit. They come from `.outerlayer/` on the branch that governs this item, so editing them here changes nothing. A change to that folder, or to a script that a check runs, holds the item until a person accepts it.',
     quoted(lines.join('\n')),
   ].join('\n\n');
 }

@@ -55,6 +55,7 @@ const BODIES: Record<string, unknown> = {
   'PUT /v1/claims/:claim/isolation': { isolation: 'hooks' },
   'PUT /v1/claims/:claim/results/:name': { result: 'pass' },
   'PUT /v1/claims/:claim/model-use': {},
+  'POST /v1/claims/:claim/changes-to-accept': { changes: [] },
   'PUT /v1/claims/:claim/tests': {
     rows: Object.fromEntries(TEST_ROW_IDS.map((id) => [id, { result: 'pass' }])),
     passedFiles: [],
