@@ -7,6 +7,7 @@ import type { KnownPullRequest, MergeRequest, Origin, RemoteState } from '../for
 import { baseMoved, chooseMethod, headMoved, mergeRefused, requireCleanMerge } from '../merge-refusals.ts';
 import type { Mirrors } from '../mirrors.ts';
 import { checkedOut, cleanCheckoutOf, receiverFlags, undoCheckout } from './checkout.ts';
+import { fileInTheWay } from './in-the-way.ts';
 
 const METHODS = { merge: true, squash: true, rebase: false };
 const FALLBACK_EMAIL = 'merge@outerlayer.invalid';
@@ -16,6 +17,8 @@ interface MergePlan {
   method: MergeMethod;
   /** The commit of the base that the merge is made on. */
   base: string;
+  /** What the merge results in. */
+  tree: string;
   /** The working tree on this host that has the base checked out. */
   checkout: string | undefined;
 }
@@ -30,7 +33,14 @@ export async function planMerge(
   const method = chooseMethod(origin, METHODS, asked);
   if (heads.get(pull.branch) !== pull.head) throw headMoved(origin, pull);
   const base = await requireCleanMerge(mirrors, remote, pull);
-  return { method, base, checkout: await cleanCheckoutOf(origin, pull.base) };
+  const { folder } = await mirrors.of(origin);
+  const tree = await line(
+    git(folder, ['merge-tree', '--write-tree', '--allow-unrelated-histories', base, pull.head]),
+  );
+  const checkout = await cleanCheckoutOf(origin, pull.base);
+  const file = checkout && (await fileInTheWay(folder, checkout, base, tree));
+  if (file) throw checkedOut(origin, pull.base, checkout, `${file} is not tracked there, and would be lost`);
+  return { method, base, tree, checkout };
 }
 
 /** Makes the commit in the mirror, which has no working tree, and pushes it. */
@@ -64,13 +74,9 @@ async function commitMerge(
   folder: string,
   { url }: Origin,
   { branch, head }: KnownPullRequest,
-  { method, base }: MergePlan,
+  { method, base, tree }: MergePlan,
   { title, note, by }: MergeRequest,
 ): Promise<string> {
-  const line = async (output: Promise<Buffer>): Promise<string> => (await output).toString().trim();
-  const tree = await line(
-    git(folder, ['merge-tree', '--write-tree', '--allow-unrelated-histories', base, head]),
-  );
   const parents = method === 'merge' ? ['-p', base, '-p', head] : ['-p', base];
   const paragraphs =
     method === 'merge' ? [`Merge branch '${branch}'`, title] : [title, `Squashed from ${branch} at ${head}.`];
@@ -135,4 +141,8 @@ function refusalOf(origin: Origin, pull: KnownPullRequest, plan: MergePlan, push
     );
   const said = cut(oneLine(`${reason}. ${words}`), MAX_WORDS_LENGTH);
   return mergeRefused(origin, pull, `${said} If the branch is protected, merge it where that is allowed.`);
+}
+
+async function line(output: Promise<Buffer>): Promise<string> {
+  return (await output).toString().trim();
 }

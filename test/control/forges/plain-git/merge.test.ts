@@ -1,16 +1,17 @@
 import { mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { expect, test } from 'vitest';
 import { Mirrors } from '../../../../control/forges/mirrors.ts';
 import { openForges } from '../../../../control/forges/registry.ts';
 import { ControlSettings } from '../../../../shared/schemas/settings.ts';
-import { temporaryFolder, TestRepository } from '../../../support/git.ts';
+import { temporaryFolder, TestRepository, type Files } from '../../../support/git.ts';
 
 /** A checkout on `main` that is itself the origin, as under `outerlayer dev`. */
-async function withCheckout() {
-  const checkout = TestRepository.create({ 'a.txt': 'one\n', 'other.txt': 'other\n' });
+async function withCheckout(onBase: Files = {}, change: (checkout: TestRepository) => void = () => {}) {
+  const checkout = TestRepository.create({ 'a.txt': 'one\n', 'other.txt': 'other\n', ...onBase });
   const base = checkout.head();
   checkout.git('checkout', '-b', 'topic');
+  change(checkout);
   const head = checkout.commit({ 'a.txt': 'two\n', 'new.txt': 'new\n' });
   checkout.git('checkout', 'main');
   const origin = { factory: 'acme', name: 'acme/app', url: checkout.folder, forge: 'git' as const };
@@ -69,6 +70,55 @@ test.each([
   expect([checkout.head(), readFileSync(file(name), 'utf8')]).toEqual([base, 'mine']);
   expect(readFileSync(file('a.txt'), 'utf8')).toBe('one\n');
 });
+
+/** The base tracks `lib/index.js` and `notes`. The branch removes `gone`, and adds `added`. */
+async function withIgnoredFile(mine: string, gone: string, added: string) {
+  const made = await withCheckout({ 'lib/index.js': '', notes: '' }, (checkout) => {
+    checkout.git('rm', '-r', '--ignore-unmatch', gone);
+    checkout.commit({ [added]: 'theirs' });
+  });
+  mkdirSync(made.file('.git/info'), { recursive: true });
+  writeFileSync(made.file('.git/info/exclude'), `/${mine}\n`);
+  mkdirSync(dirname(made.file(mine)), { recursive: true });
+  writeFileSync(made.file(mine), 'mine');
+  return made;
+}
+
+test.each([
+  ['.env', 'nothing', '.env'],
+  ['clé 1/.env', 'nothing', 'clé 1/.env'],
+  ['cache', 'nothing', 'cache/deep/file'],
+  ['data/deep/rows.db', 'nothing', 'data'],
+  ['lib/local.js', 'lib', 'lib'],
+])('the ignored %s stops a merge that removes %s and adds %s, and is kept', async (mine, gone, added) => {
+  const { checkout, base, merge, file } = await withIgnoredFile(mine, gone, added);
+  await expect(merge()).rejects.toMatchObject({
+    code: 'branch_checked_out',
+    message: expect.stringContaining(mine),
+  });
+  expect([checkout.head(), readFileSync(file(mine), 'utf8')]).toEqual([base, 'mine']);
+});
+
+test.each([
+  ['.env', 'lib', 'lib'],
+  ['.env', 'notes', 'notes/today'],
+  ['lib/local.js', 'lib', 'lib/new.js'],
+])('the ignored %s outlasts a merge that removes %s and adds %s', async (mine, gone, added) => {
+  const { merge, file } = await withIgnoredFile(mine, gone, added);
+  await merge();
+  expect([mine, added].map((name) => readFileSync(file(name), 'utf8'))).toEqual(['mine', 'theirs']);
+});
+
+test.each(['--assume-unchanged', '--skip-worktree'])(
+  'an edit that %s hides stops the merge',
+  async (flag) => {
+    const { checkout, merge, file } = await withCheckout();
+    checkout.git('update-index', flag, 'a.txt');
+    writeFileSync(file('a.txt'), 'my own');
+    await expect(merge()).rejects.toMatchObject({ code: 'branch_checked_out' });
+    expect(readFileSync(file('a.txt'), 'utf8')).toBe('my own');
+  },
+);
 
 test('a branch that is being rebased is not moved', async () => {
   const { checkout, base, merge, state } = await withCheckout();
