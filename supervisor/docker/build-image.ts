@@ -91,7 +91,8 @@ async function runBuild(
 ): Promise<void> {
   const archive = pack();
   fill(archive, plan).catch((error: unknown) => archive.destroy(new Error(messageOf(error))));
-  const memory = options.settings.limits.memoryMb * 1024 * 1024;
+  const { memoryMb, cpus } = options.settings.limits;
+  const memory = memoryMb * 1024 * 1024;
   const progress = (await openEngine().buildImage(archive, {
     t: name,
     dockerfile: OWN_FILES[0],
@@ -101,6 +102,7 @@ async function runBuild(
     labels: { 'outerlayer.image': plan.kind, 'outerlayer.owner': options.owner },
     memory,
     memswap: memory,
+    ...(cpus !== undefined && { cpuperiod: 100_000, cpuquota: Math.round(cpus * 100_000) }),
     forcerm: true,
     registryconfig: await loginsForBuild(),
     abortSignal: signal,

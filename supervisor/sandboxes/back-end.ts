@@ -81,6 +81,11 @@ export interface Launched {
   image?: ImageUse;
   /** The recipe's services. They start once the sandbox can run steps, and `destroy` removes them. */
   services?: { names: string[]; start(sandbox: Pick<Sandbox, 'run'>): Promise<void> };
+  /**
+   * Called before the first step, where `spec.limits` may not hold by themselves. Returns the `run` under which
+   * they do, or throws a `Failure` that names those that cannot.
+   */
+  holdLimits?(run: Sandbox['run']): Promise<Sandbox['run']>;
   /** How long the launcher may take to answer, when one minute is too little. */
   startLimitMinutes?: number;
   /** The start of what the launcher and its wrapper wrote to standard error. It is whole after `destroy`. */

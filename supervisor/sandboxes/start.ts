@@ -24,7 +24,9 @@ export async function startSandbox(environment: Environment, spec: SandboxSpec):
     })());
 
   try {
-    const sandbox = await connect(link, launched, spec);
+    const connected = await connect(link, launched, spec);
+    const run: Sandbox['run'] = (step) => connected.run(step);
+    const sandbox = { ...connected, run: (await launched.holdLimits?.(run)) ?? run };
     await launched.services?.start(sandbox);
     return {
       ...sandbox,

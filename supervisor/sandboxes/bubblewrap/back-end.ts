@@ -1,5 +1,7 @@
+import { UsageError } from '../../../shared/errors.ts';
 import type { RunnerSettings } from '../../../shared/schemas/settings.ts';
 import { NO_ADVICE, type BackEnd } from '../back-end.ts';
+import { chosenLimits } from '../chosen-limits.ts';
 import type { Environment } from '../sandbox.ts';
 import { prepareTools } from '../tools.ts';
 import { launchBubblewrap } from './launch.ts';
@@ -35,5 +37,9 @@ export const bubblewrap: BackEnd<BubblewrapEnvironment> = {
 
 async function checkHost(settings: Partial<RunnerSettings>): Promise<void> {
   checkToolFolders(settings.toolFolders ?? [], settings);
+  if (chosenLimits(settings.limits).includes('cpus'))
+    throw new UsageError(
+      'bubblewrap cannot enforce runner.limits.cpus. Remove that setting, or use a container.',
+    );
   await checkBubblewrap();
 }

@@ -2,7 +2,7 @@ import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { json } from 'node:stream/consumers';
 import { z } from 'zod';
-import { hasCode } from '../../../shared/errors.ts';
+import { Failure, hasCode } from '../../../shared/errors.ts';
 import type { Launched } from '../back-end.ts';
 import { startProcess } from '../host-process.ts';
 import { paths } from '../protocol.ts';
@@ -10,9 +10,10 @@ import type { SandboxSpec } from '../sandbox.ts';
 import type { Tools } from '../tools.ts';
 import { transport } from '../transport.ts';
 import { hidingArguments } from './hiding.ts';
-import { findBubblewrap, isolationArguments, userId } from './program.ts';
+import { findBubblewrap, isolationArguments, sharedMemoryArguments, userId } from './program.ts';
 import { nodeView, systemArguments, systemProgramFolders } from './system-view.ts';
 import { toolView } from './tool-folders.ts';
+import { underLimits } from './watch-limits.ts';
 import { mountWritable, moveWritable } from './writable-folders.ts';
 
 const etcFiles = {
@@ -34,6 +35,7 @@ export async function launchBubblewrap(
   const node = await nodeView(toolchains.shown);
   const args = [
     isolationArguments,
+    await sharedMemoryArguments(spec.limits),
     systemArguments(),
     node.args,
     await mountWritable(spec),
@@ -45,14 +47,14 @@ export async function launchBubblewrap(
   ].flat();
   // bwrap gets no variables: the sandbox's first process is a copy of bwrap, whose environment any step can read.
   const child = await startProcess(findBubblewrap(), [...args, ...tools.launcherArgv]);
-  const info = json(child.channel).then(
-    (value) => Info.safeParse(value).data,
+  const firstPid = json(child.channel).then(
+    (value) => Info.safeParse(value).data?.['child-pid'],
     () => undefined,
   );
 
   const stop = async (): Promise<void> => {
     // The kernel ends every other process before bwrap learns that the first one is gone.
-    const first = (await info)?.['child-pid'];
+    const first = await firstPid;
     if (first !== undefined && child.isRunning()) killIfAlive(first);
     await child.ended;
   };
@@ -62,6 +64,12 @@ export async function launchBubblewrap(
     env: toolchains.variables,
     programFolders: [...toolchains.programFolders, ...node.programFolders, ...systemProgramFolders()],
     errorOutput: () => child.errorOutput(),
+    holdLimits: async (run) => {
+      const first = await firstPid;
+      if (first === undefined)
+        throw new Failure('bubblewrap did not name its first process, so no limit would hold.');
+      return underLimits(run, first, spec.limits, () => child.isRunning());
+    },
     save: async (snapshot) => {
       await stop();
       await moveWritable(folder, snapshot);

@@ -1,5 +1,6 @@
 import { execa } from 'execa';
 import { messageOf, UsageError } from '../../../shared/errors.ts';
+import type { Limits } from '../../../shared/schemas/settings.ts';
 import { findProgram } from '../../../shared/system/package-files.ts';
 import { oneLine } from '../../../shared/text.ts';
 import { explainDenial } from './denial.ts';
@@ -13,6 +14,20 @@ export const isolationArguments: string[] = [
   ['--cap-drop', 'ALL', '--new-session', '--die-with-parent'],
   ['--proc', '/proc', '--dev', '/dev'],
 ].flat();
+
+let takesSize: Promise<boolean> | undefined;
+
+/**
+ * Leaves /dev/shm as the one folder in memory. With half the limit, as in a container, it cannot crowd out every
+ * step. `--size` came with bubblewrap 0.7.
+ */
+export async function sharedMemoryArguments({ memoryMb }: Limits): Promise<string[]> {
+  takesSize ??= execa(findBubblewrap(), ['--help'], { reject: false }).then(({ stdout }) =>
+    stdout.includes('--size'),
+  );
+  const size = (await takesSize) ? ['--size', String(memoryMb * 2 ** 19)] : [];
+  return [...size, '--tmpfs', '/dev/shm', '--remount-ro', '/dev'];
+}
 
 export function findBubblewrap(): string {
   const program = findProgram('bwrap');

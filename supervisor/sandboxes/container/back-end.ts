@@ -1,16 +1,11 @@
 import { checkEngine, checkEngineMounts } from '../../docker/engine.ts';
 import { removeContainers } from '../../docker/remove.ts';
 import { NO_ADVICE, type BackEnd } from '../back-end.ts';
-import { probe } from '../probe.ts';
 import type { Environment, ImageSettings } from '../sandbox.ts';
 import { prepareTools } from '../tools.ts';
 import { launchContainer } from './launch.ts';
 import { containerSnapshots } from './snapshots.ts';
-
-/** Where cgroup v2 and cgroup v1 show the memory limit. */
-const MEMORY_LIMIT_FILES = ['/sys/fs/cgroup/memory.max', '/sys/fs/cgroup/memory/memory.limit_in_bytes'];
-const NO_LIMITS =
-  'The engine does not enforce runner.limits. Without root, it needs cgroup v2 and systemd: see docs/hosts.md.';
+import { unheldLimits } from './unheld-limits.ts';
 
 /** A container with no network, on Docker or Podman. */
 export const container: BackEnd<Environment & ImageSettings> = {
@@ -34,10 +29,9 @@ export const container: BackEnd<Environment & ImageSettings> = {
     // The engine removes a stopped container by itself.
     if (!claim.areStopped) await removeContainers(claim);
   },
-  async examine(sandbox, { memoryMb }) {
-    // An engine that cannot apply a limit may accept it, and even report that it can.
-    const { output } = await probe(sandbox, ['cat', ...MEMORY_LIMIT_FILES]);
-    return output.split('\n').includes(String(memoryMb * 2 ** 20)) ? [] : [NO_LIMITS];
+  async examine(sandbox, limits) {
+    const unheld = await unheldLimits(sandbox, limits, ['memoryMb', 'processes']);
+    return unheld === undefined ? [] : [unheld];
   },
 };
 

@@ -1,18 +1,21 @@
 import { PassThrough, Readable, type Duplex } from 'node:stream';
 import { finished } from 'node:stream/promises';
 import type Docker from 'dockerode';
+import { Failure } from '../../../shared/errors.ts';
+import { attach } from '../../docker/attach.ts';
 import { obtainImage, openEngine } from '../../docker/engine.ts';
 import { containerNameOf, killContainer, labelsOf, removeContainer } from '../../docker/remove.ts';
 import { appendErrorOutput, type Launched } from '../back-end.ts';
+import { chosenLimits } from '../chosen-limits.ts';
 import { channels, unframe } from '../frames.ts';
 import { imageUse, variablesOf } from '../image-use.ts';
 import type { ImageSettings, SandboxSpec } from '../sandbox.ts';
 import type { Tools } from '../tools.ts';
 import { transport } from '../transport.ts';
-import { attach } from './attach.ts';
 import { confinement } from './confinement.ts';
 import { ServiceGroup } from './service-group.ts';
 import { commit, imageOf } from './snapshots.ts';
+import { unheldLimits } from './unheld-limits.ts';
 
 export async function launchContainer(
   settings: ImageSettings,
@@ -61,6 +64,11 @@ export async function launchContainer(
       image: imageUse(settings, image, spec),
       services,
       errorOutput: () => errorOutput,
+      holdLimits: async (run) => {
+        const unheld = await unheldLimits({ run }, spec.limits, chosenLimits(spec.limits));
+        if (unheld !== undefined) throw new Failure(unheld);
+        return run;
+      },
       save: (snapshot) => commit(container, image, snapshot),
       destroy: async () => {
         socket.unpipe().resume();

@@ -4,7 +4,7 @@ import type Docker from 'dockerode';
 import type { Healthcheck } from '../../../shared/recipe/service.ts';
 import { unframe } from '../frames.ts';
 import type { SandboxSpec, Service } from '../sandbox.ts';
-import { attach } from './attach.ts';
+import { attach } from '../../docker/attach.ts';
 import { confinement } from './confinement.ts';
 import { obtainImage, openEngine } from '../../docker/engine.ts';
 import { labelsOf, removeContainer } from '../../docker/remove.ts';

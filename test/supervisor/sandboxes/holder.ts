@@ -8,6 +8,7 @@ if (line === undefined) {
   await removeSandboxes({ ...spec, environment, folder: dirname(spec.folder) });
 } else {
   const sandbox = await startSandbox(environment, { ...spec, onConnection: () => {} });
-  await sandbox.run({ argv: ['sh', '-c', line], stdout: process.stdout });
+  const { kind } = await sandbox.run({ argv: ['sh', '-c', line], stdout: process.stdout });
+  if (kind !== 'exited') console.log(kind);
   console.log('ready');
 }

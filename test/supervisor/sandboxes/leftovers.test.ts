@@ -69,6 +69,16 @@ const leaveProcess = (marker: string) =>
   `node -e 'child_process.spawn("sh", ["-c", "sleep 1000; :", "${marker}"], { detached: true, stdio: "ignore" }).unref()'`;
 
 describe.skipIf(!hasSystemProgram('bwrap', 'bubblewrap'))('bubblewrap', () => {
+  it('holds the memory limit without root', async () => {
+    const hold = await installHolder(isRoot() ? nobody : undefined);
+    const home = temporaryFolder();
+    if (isRoot()) chownSync(home, nobody, nobody);
+    const spec = specOf({ folder: join(home, 'build'), limits: { memoryMb: 256, processes: 4096 } });
+    const line = `head -c 120M /dev/zero >/dev/shm/file
+      exec node -e 'kept = Buffer.alloc(130 * 2 ** 20, 1); setTimeout(() => {}, 20_000)'`;
+    expect(await killWhenReady(hold({ environment: bubblewrap, spec, line }))).toEqual(['out_of_memory']);
+  });
+
   it('works without root and with a Node of its own, dies with its holder, and can then be removed', async () => {
     const hold = await installHolder(isRoot() ? nobody : undefined);
     const [home, outside] = [temporaryFolder(), temporaryFolder()];
