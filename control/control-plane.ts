@@ -1,5 +1,6 @@
 import { mkdir } from 'node:fs/promises';
 import { join } from 'node:path';
+import type { FastifyInstance } from 'fastify';
 import { messageOf } from '../shared/errors.ts';
 import { bootstrapLocal, type LocalKeys } from './accounts/bootstrap.ts';
 import { createServer, listen } from './api/server.ts';
@@ -32,6 +33,8 @@ export interface ControlPlaneOptions extends Pick<
 
 export interface ControlPlane {
   services: Services;
+  /** The API and the pages. Hooks can be added until `listen`. */
+  server: FastifyInstance;
   /** Returns the API's URL. */
   listen(host: string, port: number): Promise<string>;
   /** Creates the factory `local` and its keys. A key in `known` that still works is kept. */
@@ -84,6 +87,7 @@ export async function openControlPlane({
   }, HOUR_MS).unref();
   return {
     services,
+    server,
     async listen(host, port) {
       const url = await listen(server, host, port);
       services.publicUrl ||= url;

@@ -205,6 +205,8 @@ export const ControlSettings = z.strictObject({
   keyMinutes: Minutes.max(1440).default(1440),
   /** The address that links in comments and in the Temporal UI point to. */
   publicUrl: z.url({ protocol: /^https?$/ }).optional(),
+  /** For the embedded stack: every account on the machine may use its ports, Temporal's included. */
+  trustLocalAccounts: z.boolean().default(false),
   /** How long logs and artifacts are stored. */
   keepDays: Days.default(90),
   hostLostMinutes: Minutes.default(10),

@@ -11,7 +11,10 @@ export function useChromium() {
   return async (options: BrowserContextOptions = {}) => {
     browser ??= chromium.launch({
       executablePath: findSystemProgram('chromium'),
-      args: ['--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1', '--no-proxy-server'],
+      args: [
+        '--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE *.localhost',
+        '--no-proxy-server',
+      ],
     });
     const context = await (await browser).newContext(options);
     context.setDefaultTimeout(90_000);

@@ -147,7 +147,7 @@ async function startTemporal() {
   return {
     address: server.address,
     client: (namespace?: string) => new TemporalClient({ connection, ...(namespace && { namespace }) }),
-    signal: (name: NodeJS.Signals) => void process.kill(server.pid, name),
+    signal: (name: NodeJS.Signals) => void process.kill(server.pid!, name),
     kill: () => server.stop(),
     start: async () => void (server = await startTemporalServer(place)),
   };

@@ -4,7 +4,7 @@ import { findProgram, packageFile } from '../../shared/system/package-files.ts';
 
 /** Installs Temporal and bubblewrap into the package's folder. If that fails, the code that needs one reports it. */
 export function installMissingPrograms(): void {
-  // Builds can do without bubblewrap, so it is tried only until `.tools` exists.
+  // A container engine can stand in for bubblewrap, so it is tried only until `.tools` exists.
   const wantsBubblewrap =
     process.platform === 'linux' && !findProgram('bwrap') && !existsSync(packageFile('.tools'));
   if ((findProgram('temporal') && !wantsBubblewrap) || !isWritable(packageFile())) return;

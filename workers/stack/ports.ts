@@ -9,13 +9,17 @@ import { hasCode } from '../../shared/errors.ts';
  */
 export async function freePort(...preferred: (number | undefined)[]): Promise<number> {
   const [port = randomInt(10_000, 32_000), ...others] = preferred.filter((one) => one !== undefined);
-  const server = createServer().listen(port, '127.0.0.1');
+  return (await isTaken(port, '127.0.0.1')) || (await isTaken(port, '::1')) ? freePort(...others) : port;
+}
+
+/** No port is taken on an address that the host lacks. */
+async function isTaken(port: number, address: string): Promise<boolean> {
+  const server = createServer().listen(port, address);
   try {
     await once(server, 'listening');
   } catch (error) {
-    if (!hasCode(error, 'EADDRINUSE', 'EACCES')) throw error;
-    return freePort(...others);
+    return hasCode(error, 'EADDRINUSE', 'EACCES');
   }
   await once(server.close(), 'close');
-  return port;
+  return false;
 }

@@ -10,6 +10,8 @@ import { keepPolling } from '../control/keep-polling.ts';
 import { createNotifyWorkers } from '../control/notify-worker.ts';
 import { startRunner, type Runner } from '../runner/runner.ts';
 import { installTemporalRuntime } from '../temporal-runtime.ts';
+import { admitOwnerAlone } from './owner-only/api.ts';
+import { givePagesOwnHost } from './owner-only/pages-host.ts';
 import type { StackFolder, StackKeys, StackInfo } from './stack-folder.ts';
 import { EMBEDDED_NAMESPACE as namespace } from './temporal-server.ts';
 
@@ -55,6 +57,9 @@ export async function startServices(options: ServicesOptions, defer: Defer): Pro
   defer(() => plane.close());
   const keys = await plane.bootstrapLocal(folder.keys.read());
   folder.keys.write(keys);
+  if (!settings.control.trustLocalAccounts) admitOwnerAlone(plane);
+  if (settings.control.publicUrl === undefined)
+    defer(await givePagesOwnHost(plane, keys.admin, options.port));
   const url = await plane.listen('127.0.0.1', options.port);
 
   const workers = [

@@ -7,8 +7,10 @@ import { fullDiskProblem } from './full-disk.ts';
 import { freePort } from './ports.ts';
 import type { Runner } from '../runner/runner.ts';
 import { keepTemporalRunning } from './keep-temporal-running.ts';
+import { launchOpenly } from './launch.ts';
 import { LogFile } from './log-file.ts';
 import { installMissingPrograms } from './missing-programs.ts';
+import { privateLaunch } from './owner-only/private-launch.ts';
 import type { Defer } from './services.ts';
 import { StackFolder, type StackKeys, type StackInfo } from './stack-folder.ts';
 
@@ -35,7 +37,7 @@ export interface Stack {
 
 const USUAL_PORTS = { api: 7420, ui: 7421 };
 
-/** Temporal, the control plane on SQLite and a runner, all on loopback. A failed start leaves nothing running. */
+/** Temporal, the control plane on SQLite and a runner, for this account alone. A failed start leaves nothing running. */
 export async function startStack(options: StackOptions): Promise<Stack> {
   const folder = new StackFolder(options.home);
   const log = pino({}, new LogFile(folder.logFile));
@@ -77,7 +79,8 @@ async function startParts(
       : await freePort(ports.api === USUAL_PORTS.api ? USUAL_PORTS.ui : undefined, last?.ui);
 
   installMissingPrograms();
-  const starting = keepTemporalRunning({ folder: folder.path, port: ports.temporal, uiPort }, log);
+  const launch = options.settings.control.trustLocalAccounts ? launchOpenly : await privateLaunch();
+  const starting = keepTemporalRunning({ folder: folder.path, port: ports.temporal, uiPort }, launch, log);
   // These modules take about as long to load as Temporal takes to start (test/bench/start-up.bench.ts), so the
   // two overlap. A failure to load is thrown below, where it is awaited.
   const loading = import('./services.ts');

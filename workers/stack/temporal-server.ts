@@ -2,26 +2,16 @@ import { once } from 'node:events';
 import { connect } from 'node:net';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { execa, type Subprocess } from 'execa';
+import { execa } from 'execa';
 import { Failure, UsageError } from '../../shared/errors.ts';
 import { findHostNode } from '../../shared/system/host-node.ts';
 import { findProgram, packageFile } from '../../shared/system/package-files.ts';
 import { SEARCH_ATTRIBUTES } from '../../shared/temporal/search-attributes.ts';
 import { LogFile } from './log-file.ts';
+import { launchOpenly, type Launch, type TemporalProcess, type TemporalServerOptions } from './launch.ts';
 
-export interface TemporalServerOptions {
-  /** Holds the database and the log. */
-  folder: string;
-  port: number;
-  /** Without it there is no UI. */
-  uiPort?: number | undefined;
-}
-
-export interface TemporalServer {
+export interface TemporalServer extends TemporalProcess {
   address: string;
-  pid: number;
-  exited: Promise<unknown>;
-  stop(): Promise<void>;
 }
 
 export const EMBEDDED_NAMESPACE = 'default';
@@ -37,11 +27,11 @@ const DYNAMIC_CONFIG = [
   'frontend.enableServerVersionCheck=false',
 ];
 
-/** Ends the server's process group when standard input closes, so that it cannot outlive a killed parent. */
-const LIFELINE = 'exec 3<&0; (read -r _ <&3; kill -KILL 0) & exec "$@" 3<&- </dev/null';
-
 /** Starts Temporal's single-process server on loopback, and resolves when it takes connections. */
-export async function startTemporalServer(options: TemporalServerOptions): Promise<TemporalServer> {
+export async function startTemporalServer(
+  options: TemporalServerOptions,
+  launch: Launch = launchOpenly,
+): Promise<TemporalServer> {
   const program = findProgram('temporal');
   if (!program) {
     throw new UsageError(
@@ -50,31 +40,15 @@ export async function startTemporalServer(options: TemporalServerOptions): Promi
   }
   const logFile = join(options.folder, 'temporal.log');
   const command = [...(await commandFor(program)), ...serverArguments(options)];
-  const log = new LogFile(logFile);
-  const child = execa('/bin/sh', ['-c', LIFELINE, 'temporal', ...command], {
-    detached: true,
-    cwd: options.folder,
-    buffer: false,
-    env: { HOME: options.folder },
-    extendEnv: false,
-    reject: false,
-  });
-  for (const output of [child.stdout, child.stderr]) output.on('data', (text: Buffer) => log.write(text));
-  const exited = once(child, 'exit');
+  const server = await launch(command, options, new LogFile(logFile));
+  const hasExited = server.exited.then(() => true);
   while (!(await accepts(options.port))) {
-    if (hasExited(child)) throw new Failure(`Temporal did not start. Its log is ${logFile}.`);
-    await sleep(15);
+    if (await Promise.race([hasExited, sleep(15, false)])) {
+      await server.stop();
+      throw new Failure(`Temporal did not start. Its log is ${logFile}.`);
+    }
   }
-  return {
-    address: `127.0.0.1:${options.port}`,
-    pid: child.pid ?? 0,
-    exited,
-    // This kills it, which is safe: all that it has acknowledged is on disk. A graceful stop would take seconds.
-    stop: async () => {
-      child.stdin?.destroy();
-      await exited;
-    },
-  };
+  return { ...server, address: `127.0.0.1:${options.port}` };
 }
 
 /**
@@ -100,10 +74,6 @@ function serverArguments({ folder, port, uiPort }: TemporalServerOptions): strin
     ...Object.entries(SEARCH_ATTRIBUTES).map(([name, type]) => ['--search-attribute', `${name}=${type}`]),
     ...DYNAMIC_CONFIG.map((value) => ['--dynamic-config-value', value]),
   ].flat();
-}
-
-function hasExited(child: Pick<Subprocess, 'exitCode' | 'signalCode'>): boolean {
-  return child.exitCode !== null || child.signalCode !== null;
 }
 
 /** A gRPC server speaks first. A bare connection proves nothing, since Temporal tries the port before it serves. */
