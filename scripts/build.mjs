@@ -1,11 +1,13 @@
 // Builds dist/ from the source. With `--pages`, it builds only the pages' script and styles.
 import { existsSync } from 'node:fs';
-import { mkdir, rm, writeFile } from 'node:fs/promises';
+import { mkdir, readdir, rename, rm, writeFile } from 'node:fs/promises';
+import { dirname, join, relative } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { build, transform } from 'esbuild';
 import { execa } from 'execa';
 import manifest from '../package.json' with { type: 'json' };
 import { LEFT_OUT, without } from './left-out.mjs';
+import { findRunningStack } from './running-stack.mjs';
 
 process.chdir(fileURLToPath(new URL('..', import.meta.url)));
 
@@ -39,15 +41,44 @@ const REQUIRE = {
   js: "import { createRequire as requireFrom } from 'node:module'; const require = requireFrom(import.meta.url);",
 };
 
-if (process.argv.includes('--pages')) await buildPages();
-else await buildAll();
+/** A stack may be running on dist/, so each file is written here, and takes its place there in one step. */
+const draft = `dist/.draft-${process.pid}`;
+
+const isWhole = !process.argv.includes('--pages');
+await (isWhole ? buildAll() : buildPages());
+const built = await publish();
+// A running stack loads its chunks as it needs them. A chunk is named for its content, so old and new can share dist/.
+if (isWhole && findRunningStack() === undefined) {
+  for (const name of await filesIn('dist')) if (!built.has(name)) await rm(join('dist', name));
+}
+
+/** Moves the draft's files into dist/, each after the chunks that it may load. Returns their names. */
+async function publish() {
+  const names = await filesIn(draft);
+  const isChunk = (/** @type {string} */ name) => Number(/-[A-Z\d]{8}\.c?js$/.test(name));
+  await rm('dist/.built', { force: true });
+  for (const name of names.toSorted((a, b) => isChunk(b) - isChunk(a))) {
+    await mkdir(dirname(join('dist', name)), { recursive: true });
+    await rename(join(draft, name), join('dist', name));
+  }
+  await rm(draft, { recursive: true });
+  return new Set(names);
+}
+
+/** @param {string} folder */
+async function filesIn(folder) {
+  const entries = await readdir(folder, { recursive: true, withFileTypes: true });
+  return entries
+    .filter((one) => one.isFile())
+    .map(({ parentPath, name }) => relative(folder, join(parentPath, name)));
+}
 
 async function buildAll() {
-  await rm('dist', { recursive: true, force: true });
-  await mkdir('dist/sandbox', { recursive: true });
+  await mkdir(`${draft}/sandbox`, { recursive: true });
   await Promise.all([
     buildHostPrograms(),
     buildSupervisor(),
+    buildRelay(),
     buildCloudLibraries(),
     buildLauncher(),
     buildSandboxCommand(),
@@ -65,7 +96,7 @@ function buildPages() {
       style: 'control/pages/styles/main.css',
       icon: 'control/pages/styles/icon.svg',
     },
-    outdir: 'dist/pages',
+    outdir: `${draft}/pages`,
     loader: { '.svg': 'copy' },
     bundle: true,
     minify: true,
@@ -83,7 +114,7 @@ function buildHostPrograms() {
       outerlayer: 'cli/main.ts',
       client: 'shared/client/index.ts',
     },
-    outdir: 'dist',
+    outdir: draft,
     format: 'esm',
     splitting: true,
     external: Object.keys(manifest.dependencies).filter((name) => !BUNDLED.includes(name)),
@@ -97,11 +128,21 @@ function buildSupervisor() {
   return build({
     ...common,
     entryPoints: { supervisor: 'workers/supervisor/main.ts' },
-    outdir: 'dist',
+    outdir: draft,
     format: 'esm',
     banner: REQUIRE,
     // The other entry of this package is a UMD file, whose imports a bundler cannot follow.
     alias: { 'jsonc-parser': 'jsonc-parser/lib/esm/main.js' },
+  });
+}
+
+/** What runs beside the embedded Temporal. */
+function buildRelay() {
+  return build({
+    ...common,
+    entryPoints: ['workers/stack/owner-only/relay.ts'],
+    outfile: `${draft}/relay.cjs`,
+    format: 'cjs',
   });
 }
 
@@ -113,7 +154,7 @@ function buildCloudLibraries() {
       bedrock: 'supervisor/agents/claude/bedrock/library.ts',
       vertex: 'supervisor/agents/claude/vertex/library.ts',
     },
-    outdir: 'dist/clouds',
+    outdir: `${draft}/clouds`,
     outExtension: { '.js': '.cjs' },
     format: 'cjs',
     // Of AWS's ES modules only the used parts are kept, which is a seventh.
@@ -131,7 +172,7 @@ function buildLauncher() {
       launcher: 'supervisor/sandboxes/launcher/main.ts',
       'file-tools': 'supervisor/agents/codex/file-tools/main.ts',
     },
-    outdir: 'dist/sandbox',
+    outdir: `${draft}/sandbox`,
     outExtension: { '.js': '.cjs' },
     format: 'cjs',
   });
@@ -142,7 +183,7 @@ async function buildSandboxCommand() {
   const { outputFiles } = await build({
     ...common,
     entryPoints: { outerlayer: 'cli/in-build.ts' },
-    outdir: 'dist/sandbox',
+    outdir: `${draft}/sandbox`,
     outExtension: { '.js': '.cjs' },
     format: 'esm',
     splitting: true,
@@ -187,11 +228,18 @@ async function buildWorkflows() {
     workflowsPath: fileURLToPath(new URL('../workflows/index.ts', import.meta.url)),
     logger: new DefaultLogger('ERROR'),
   });
-  await writeFile('dist/workflows.js', code);
+  await writeFile(`${draft}/workflows.js`, code);
 }
 
 /** The declarations of the client that the package exports. What `npm start` installs has no compiler for them. */
 async function buildTypes() {
   const compiler = 'node_modules/typescript/bin/tsc';
-  if (existsSync(compiler)) await execa(process.execPath, [compiler, '--project', 'tsconfig.client.json']);
+  if (existsSync(compiler))
+    await execa(process.execPath, [
+      compiler,
+      '--project',
+      'tsconfig.client.json',
+      '--outDir',
+      `${draft}/types`,
+    ]);
 }

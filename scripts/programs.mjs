@@ -2,6 +2,7 @@
 import { existsSync, mkdirSync, readdirSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import { root, say, stop, succeeds } from './shell.mjs';
+import { takeTurnIf } from './turns.mjs';
 
 const tools = join(root, '.tools');
 
@@ -10,7 +11,7 @@ const tools = join(root, '.tools');
  * packages are installed.
  */
 export async function installPrograms({ mayUseApt = true, packages = Promise.resolve() } = {}) {
-  if (isMissing('temporal')) {
+  if (await takeTurnIf(() => isMissing('temporal'))) {
     say('Installing Temporal…');
     const ways = [
       () => fromCondaForge('temporal', 'temporalio-cli=1.7'),
@@ -20,7 +21,7 @@ export async function installPrograms({ mayUseApt = true, packages = Promise.res
       stop('Temporal could not be installed. Put the Temporal CLI or micromamba on the PATH, and try again.');
     }
   }
-  if (process.platform === 'linux' && isMissing('bwrap')) {
+  if (process.platform === 'linux' && (await takeTurnIf(() => isMissing('bwrap')))) {
     say('Installing bubblewrap…');
     const ways = [() => fromCondaForge('bwrap', 'bubblewrap'), () => mayUseApt && bubblewrapFromApt()];
     if (!(await install('bwrap', ways))) {

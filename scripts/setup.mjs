@@ -5,10 +5,12 @@
 import { spawn, spawnSync } from 'node:child_process';
 import { createHash } from 'node:crypto';
 import { once } from 'node:events';
-import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, utimesSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { installPrograms } from './programs.mjs';
-import { root, say, stop } from './shell.mjs';
+import { findRunningStack } from './running-stack.mjs';
+import { readIfThere, root, say, stop } from './shell.mjs';
+import { endTurn, takeTurnIf } from './turns.mjs';
 
 const SOURCE_FOLDERS = [
   'activities',
@@ -32,6 +34,8 @@ const NATIVE_PARTS = {
 // `npm start` imports this file, and its arguments are the command's.
 const isOwnCommand = process.argv[1]?.endsWith('setup.mjs') ?? false;
 const ownFlags = isOwnCommand ? process.argv.slice(2) : [];
+/** The native programs are optional packages, which an account's settings may leave out. */
+const NPM_FLAGS = ['--include=optional', '--no-audit', '--no-fund', '--loglevel=error'];
 /** Present while the packages lack those for development. */
 const SLIM_MARK = join(root, 'node_modules', '.slim');
 
@@ -42,25 +46,21 @@ if (major < 20 || (major === 20 && minor < 19)) {
   );
 }
 
-if (isOwnCommand && existsSync(SLIM_MARK))
-  for (const stamp of ['node_modules/.installed', 'dist/.built']) rmSync(join(root, stamp), { force: true });
-const packages = unlessUnchanged('node_modules/.installed', ['package-lock.json'], async () => {
-  const isSlim = !isOwnCommand && (existsSync(SLIM_MARK) || !existsSync(join(root, 'node_modules')));
-  // The native programs are optional packages, which an account's settings may leave out.
-  const flags = [
-    isSlim ? '--omit=dev' : '--include=dev',
-    '--include=optional',
-    '--no-audit',
-    '--no-fund',
-    '--loglevel=error',
-  ];
-  // Where SQLite has to be compiled, that is most of a first run, and `-O1` takes half as long again.
-  const compiling = { JOBS: 'max', CFLAGS: '-Og', CXXFLAGS: '-Og' };
-  await run('Installing packages', 'npm', ['ci', ...flags], { ...compiling, ...process.env });
-  removeUnusedFiles();
-  checkNativeParts();
-  if (isSlim) writeFileSync(SLIM_MARK, '');
-});
+const packages = unlessUnchanged(
+  'node_modules/.installed',
+  ['package-lock.json'],
+  async () => {
+    const isSlim = !isOwnCommand && (existsSync(SLIM_MARK) || !existsSync(join(root, 'node_modules')));
+    // Where SQLite has to be compiled, that is most of a first run, and `-O1` takes half as long again.
+    const compiling = { JOBS: 'max', CFLAGS: '-Og', CXXFLAGS: '-Og' };
+    const args = ['ci', isSlim ? '--omit=dev' : '--include=dev', ...NPM_FLAGS];
+    await run('Installing packages', 'npm', args, { ...compiling, ...process.env });
+    removeUnusedFiles();
+    checkNativeParts();
+    if (isSlim) writeFileSync(SLIM_MARK, '');
+  },
+  requireNoStack,
+).then(addPackagesForDevelopment);
 const isWhole = !ownFlags.includes('--packages-only');
 // The programs are downloaded while npm runs.
 if (isWhole) await installPrograms({ mayUseApt: !ownFlags.includes('--no-apt'), packages });
@@ -72,19 +72,40 @@ if (isWhole) {
     () => run('Building', process.execPath, ['scripts/build.mjs']),
   );
 }
+endTurn();
+
+/** `npm ci` starts by deleting every package. */
+function requireNoStack() {
+  const pid = findRunningStack();
+  if (pid !== undefined)
+    stop(`The packages must be installed anew, and process ${pid} runs on them. Stop it, and try again.`);
+}
+
+/** `npm install` leaves the packages that are there as they are, so a stack may go on running. */
+async function addPackagesForDevelopment() {
+  if (!isOwnCommand || !(await takeTurnIf(() => existsSync(SLIM_MARK)))) return;
+  // npm trusts its record of what is installed only while no package's folder is newer.
+  utimesSync(join(root, 'node_modules', '.package-lock.json'), new Date(), new Date());
+  const args = ['install', '--include=dev', '--no-save', '--ignore-scripts', ...NPM_FLAGS];
+  await run('Adding the packages for development', 'npm', args);
+  // With a compiler, the build also writes the client's types.
+  for (const file of [join(root, 'dist', '.built'), SLIM_MARK]) rmSync(file, { force: true });
+}
 
 /**
  * Does a part of set-up, unless its stamp shows that it has succeeded on these inputs, with this Node.
  * @param {string} stamp
  * @param {string[]} inputs
  * @param {() => Promise<void>} part Ends the process when it fails.
+ * @param {() => void} [before] May end the process, which leaves the stamp as it is.
  */
-async function unlessUnchanged(stamp, inputs, part) {
+async function unlessUnchanged(stamp, inputs, part, before) {
   const hash = createHash('sha256').update(process.versions.modules ?? '');
   for (const input of inputs) hash.update(input).update(readFileSync(join(root, input)));
   const digest = hash.digest('hex');
   const file = join(root, stamp);
-  if (existsSync(file) && readFileSync(file, 'utf8') === digest) return;
+  if (!(await takeTurnIf(() => readIfThere(file) !== digest))) return;
+  before?.();
   // A part that fails half-way also spoils what an earlier one made.
   rmSync(file, { force: true });
   await part();

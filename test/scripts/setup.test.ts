@@ -1,7 +1,7 @@
-import { cpSync, existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { cpSync, existsSync, mkdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { execa } from 'execa';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test } from 'vitest';
 import manifest from '../../package.json' with { type: 'json' };
 import { packageFile } from '../../shared/system/package-files.ts';
 import { temporaryFolder } from '../support/git.ts';
@@ -90,16 +90,55 @@ test('a set-up is marked done only when its native parts load and its build succ
 });
 
 test('`npm start` leaves out the packages for development, and the first test command adds them', async () => {
-  const { save, has, run, setUp } = await project();
+  const { root, save, has, run, setUp } = await project();
   save('start.mjs', "await import('./scripts/setup.mjs')");
   const start = () => run([process.execPath, 'start.mjs']);
 
   expect(await start()).toMatchObject({ exitCode: 0 });
   expect([has('node_modules/esbuild'), has('node_modules/linter')]).toEqual([true, false]);
+  // What a running stack may yet load stays where it is.
+  const inUse = () => statSync(join(root, 'node_modules/better-sqlite3/binding.js'));
+  const { ino, ctimeMs } = inUse();
   expect(await setUp()).toMatchObject({ exitCode: 0, stderr: expect.stringContaining('Building…') });
   expect(await start()).toMatchObject({ exitCode: 0, stderr: '' });
   expect(has('node_modules/linter')).toBe(true);
+  expect(inUse()).toMatchObject({ ino, ctimeMs });
 });
+
+test('set-ups that start together take turns, also after one was killed in its turn', async () => {
+  const { save, setUp } = await project();
+  save('scripts/build.mjs', "if (process.env.DIE) process.kill(process.ppid, 'SIGKILL');");
+  const both = await Promise.all([setUp(), setUp()]);
+  expect(both).toMatchObject([{ exitCode: 0 }, { exitCode: 0 }]);
+  const said = both.map(({ stderr }) => stderr).join('\n');
+  expect(said.match(/Installing packages|Building/g)).toEqual(['Installing packages', 'Building']);
+
+  save('cli/new.ts', '');
+  expect((await setUp({ DIE: '1' })).signal).toBe('SIGKILL');
+  expect(await setUp()).toMatchObject({ exitCode: 0, stderr: 'Building…' });
+});
+
+test.skipIf(process.platform !== 'linux')(
+  'the packages are not replaced under a process that runs on them',
+  async () => {
+    const { root, save, has, setUp } = await project();
+    await setUp();
+    const native = 'node_modules/better-sqlite3/native';
+    cpSync('/bin/sh', join(root, native), { dereference: true });
+    const stack = execa(join(root, native), { argv0: 'sh', stdin: 'pipe', reject: false });
+    onTestFinished(() => void stack.kill('SIGKILL'));
+    save('package-lock.json', `${readFileSync(join(root, 'package-lock.json'), 'utf8')}\n`);
+
+    expect(await setUp()).toMatchObject({
+      exitCode: 1,
+      stderr: expect.stringContaining(`process ${stack.pid}`),
+    });
+    expect([has(native), has('node_modules/.installed')]).toEqual([true, true]);
+    stack.stdin.end();
+    await stack;
+    expect(await setUp()).toMatchObject({ exitCode: 0 });
+  },
+);
 
 test('a program whose install was cut off is installed again', async () => {
   const root = temporaryFolder();
