@@ -1,5 +1,5 @@
 // Builds dist/ from the source. With `--pages`, it builds only the pages' script and styles.
-import { existsSync } from 'node:fs';
+import { existsSync, rmSync } from 'node:fs';
 import { mkdir, readdir, rename, rm, writeFile } from 'node:fs/promises';
 import { dirname, join, relative } from 'node:path';
 import { fileURLToPath } from 'node:url';
@@ -44,6 +44,8 @@ const REQUIRE = {
 /** A stack may be running on dist/, so each file is written here, and takes its place there in one step. */
 const draft = `dist/.draft-${process.pid}`;
 
+process.on('exit', () => rmSync(draft, { recursive: true, force: true }));
+
 const isWhole = !process.argv.includes('--pages');
 await (isWhole ? buildAll() : buildPages());
 const built = await publish();
@@ -61,7 +63,6 @@ async function publish() {
     await mkdir(dirname(join('dist', name)), { recursive: true });
     await rename(join(draft, name), join('dist', name));
   }
-  await rm(draft, { recursive: true });
   return new Set(names);
 }
 

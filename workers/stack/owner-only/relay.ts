@@ -41,5 +41,5 @@ process.stdin.on('end', () => process.exit()).resume();
 function isFromOtherSite({ host = '', origin, ...headers }: IncomingHttpHeaders): boolean {
   if (!/^(127\.0\.0\.1|localhost|\[::1\])(:\d+)?$/.test(host)) return true;
   if (origin !== undefined) return origin !== `http://${host}`;
-  return /-site$/.test(headers['sec-fetch-site'] ?? '') && headers['sec-fetch-dest'] !== 'document';
+  return (headers['sec-fetch-site'] ?? '').endsWith('-site') && headers['sec-fetch-dest'] !== 'document';
 }
