@@ -9,6 +9,8 @@ export const MAX_TRANSCRIPT_BYTES = 64 * 1024 * 1024;
 export const MAX_TRANSCRIPT_PIECE_BYTES = 1024 * 1024;
 export const MAX_ITEM_TRANSCRIPT_BYTES = 512 * 1024 * 1024;
 export const MAX_ITEM_SESSIONS = 1000;
+/** A judge's wait for quota ends this long before the item key does, which leaves time for the checks and the release. */
+export const QUOTA_MARGIN_MS = 10 * 60_000;
 /** Enough for an item's 1,000 criteria of 4,000 characters. */
 export const MAX_JSON_BYTES = 16 * 1024 * 1024;
 

@@ -15,6 +15,32 @@ export function timeLimit(minutes: number, setting: string): TimeLimit {
   return { minutes, setting, signal: AbortSignal.timeout(Math.ceil(minutes * 60_000)) };
 }
 
+export interface PausableLimit extends TimeLimit {
+  /** Stops the clock until `work` has ended. */
+  pauseDuring: (work: Promise<unknown>) => void;
+}
+
+/** A limit whose clock starts now, and can be stopped for a while. */
+export function pausableLimit(minutes: number, setting: string): PausableLimit {
+  const timeUp = new AbortController();
+  let leftMs = minutes * 60_000;
+  let pauses = 1;
+  let running: { timer: NodeJS.Timeout; since: number };
+  const resume = (): void => {
+    if (--pauses === 0)
+      running = { timer: setTimeout(() => timeUp.abort(), leftMs).unref(), since: Date.now() };
+  };
+  const pauseDuring = (work: Promise<unknown>): void => {
+    if (pauses++ === 0) {
+      clearTimeout(running.timer);
+      leftMs = Math.max(0, leftMs - (Date.now() - running.since));
+    }
+    work.then(resume, resume);
+  };
+  resume();
+  return { minutes, setting, signal: timeUp.signal, pauseDuring };
+}
+
 export function outOfTime(subject: string, { minutes, setting }: Omit<TimeLimit, 'signal'>): Failed {
   return failed(
     'time_limit',

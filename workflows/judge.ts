@@ -1,5 +1,6 @@
 import { sleep } from '@temporalio/workflow';
 import { SUCCEEDED } from '../shared/claims/failed.ts';
+import { QUOTA_MARGIN_MS } from '../shared/limits.ts';
 import type { JudgeGroup, JudgeOutline, StepOutcome } from '../shared/temporal/contracts.ts';
 import type { ClaimRun } from './claim-run.ts';
 import { controlBounded } from './control.ts';
@@ -8,8 +9,6 @@ import { retryMachineryErrors } from './retry.ts';
 import { inParallel } from './run-stages.ts';
 
 const GROUP_SIZE = 12;
-/** A wait for quota ends this long before the key does, which leaves time for the checks and the release. */
-const KEY_MARGIN_MS = 10 * 60_000;
 const FIRST_WAIT_MS = 30_000;
 const LONGEST_WAIT_MS = 30 * 60_000;
 
@@ -36,7 +35,7 @@ async function ask(run: ClaimRun, host: Host, group: JudgeGroup): Promise<StepOu
   for (let attempt = 1; ; attempt++) {
     const outcome = await run.stage(host, stage, (on) => on.judgeGroup(run.ref, { ...group, attempt }));
     if (outcome.status !== 'waiting') return outcome;
-    const leftMs = run.keyExpiresAt - KEY_MARGIN_MS - Date.now();
+    const leftMs = run.keyExpiresAt - QUOTA_MARGIN_MS - Date.now();
     if (leftMs <= 0) return SUCCEEDED;
     // The wait starts at the model's retry-after and doubles, so a model that stays busy is asked ever less often.
     const waitMs = Math.max(outcome.retryAfterMs ?? FIRST_WAIT_MS, 1000);

@@ -1,6 +1,6 @@
 import type { Item } from '../../shared/schemas/items.ts';
 import type { Cost, ModelUse } from '../../shared/schemas/sessions.ts';
-import { costOf } from '../../shared/sessions/cost.ts';
+import { knownCostOf } from '../../shared/sessions/cost.ts';
 import { sumTokens } from '../../shared/sessions/tokens.ts';
 import { claimsOfItem } from '../store/claims.ts';
 import type { Db } from '../store/database.ts';
@@ -24,14 +24,11 @@ export async function readSpending(
   const runs = await judgeTokensOfItem(db, item);
   const uncounted = runs
     .filter(({ claim }) => !counted.get(claim)?.judge)
-    .map(({ tokens }) => costOf(tokens));
+    .map(({ tokens }) => knownCostOf(tokens));
   const judging = {
     runs: runs.length,
     tokens: sumTokens(runs.flatMap(({ tokens }) => Object.entries(tokens))),
-    cost: totalCost([
-      ...uncounted.map((usd) => ({ usd: usd ?? 0, complete: usd !== null })),
-      ...[...counted.values()].flatMap(({ judge }) => judge ?? []),
-    ]),
+    cost: totalCost([...uncounted, ...[...counted.values()].flatMap(({ judge }) => judge ?? [])]),
   };
   const starts = await agentStarts(db, item);
   const claimOf = ({ recorder, revision }: SessionRow): string | undefined =>
@@ -59,7 +56,7 @@ export function costOfClaim(claim: ClaimRow): Cost | undefined {
   return (build ?? judge) && totalCost([build ?? [], judge ?? []].flat());
 }
 
-function modelUseOf({ spending }: ClaimRow): ModelUse {
+export function modelUseOf({ spending }: ClaimRow): ModelUse {
   return JSON.parse(spending ?? '{}') as ModelUse;
 }
 

@@ -17,7 +17,7 @@ import { pullRequestView } from '../store/pull-requests.ts';
 import { stagesOfClaim } from '../store/stages.ts';
 import type { ArtifactRow, ClaimRow, ItemRow } from '../store/tables.ts';
 import type { Assessment } from './assess.ts';
-import { costOfClaim, readSpending } from './cost.ts';
+import { costOfClaim, modelUseOf, readSpending } from './cost.ts';
 import { isAtHeads, isOfCurrentBuild } from './facts.ts';
 import type { ItemRecords } from './item-records.ts';
 
@@ -72,7 +72,7 @@ export async function claimView(db: Db, item: ItemRow, claim: ClaimRow): Promise
     waitingFor:
       status === 'waiting'
         ? await missingRunner(db, item, choices)
-        : (status === 'running' && claim.waitingFor) || undefined,
+        : (status === 'running' && (claim.waitingFor ?? modelUseOf(claim).waitingFor)) || undefined,
     requestedBy,
     host: claim.host ?? undefined,
     isolation: claim.isolation ?? undefined,

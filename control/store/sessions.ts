@@ -3,6 +3,7 @@ import { MAX_ITEM_SESSIONS, MAX_ITEM_TRANSCRIPT_BYTES, MAX_TRANSCRIPT_BYTES } fr
 import type { Recorder } from '../../shared/schemas/evidence.ts';
 import type { Session } from '../../shared/schemas/items.ts';
 import type { SessionDigest } from '../../shared/schemas/sessions.ts';
+import { knownCostOf } from '../../shared/sessions/cost.ts';
 import type { Db, Tx } from './database.ts';
 import type { ItemRow, SessionRow } from './tables.ts';
 import { flag, newId, sha256 } from './values.ts';
@@ -22,7 +23,8 @@ export interface LinkedSession {
 export async function saveSession(tx: Tx, item: ItemRow, session: LinkedSession): Promise<void> {
   const { traceId, subagent, recorder } = session;
   const { turns, tokens, costUsd } = session.digest;
-  const summary: Summary = { turns, tokens, cost: { usd: costUsd ?? 0, complete: costUsd !== null } };
+  const cost = { usd: costUsd ?? knownCostOf(tokens).usd, complete: costUsd !== null };
+  const summary: Summary = { turns, tokens, cost };
   const digest = JSON.stringify(session.digest);
   const changes = {
     subagent: flag(subagent),

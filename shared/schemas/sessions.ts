@@ -22,6 +22,8 @@ export const Tokens = z.object({
   cacheWrite: Count,
   /** The part of `cacheWrite` that is kept for an hour, which costs more. */
   cacheWriteHour: Count.optional(),
+  /** Searches that the provider ran, for a fee each. */
+  webSearches: Count.optional(),
 });
 export type Tokens = z.infer<typeof Tokens>;
 
@@ -71,7 +73,7 @@ export type Spent = z.infer<typeof Spent>;
 export const ModelUse = z.object({
   build: Spent.optional(),
   judge: Spent.optional(),
-  /** Set while the build waits for a model that is busy. */
+  /** Set while the gateway waits for a model that is busy. */
   waitingFor: z.string().max(1000).optional(),
 });
 export type ModelUse = z.infer<typeof ModelUse>;

@@ -1,4 +1,4 @@
-import type { Tokens, TokensByModel } from '../schemas/sessions.ts';
+import type { Cost, Tokens, TokensByModel } from '../schemas/sessions.ts';
 import type { Price } from '../schemas/settings.ts';
 import { openAiPrice } from './openai-prices.ts';
 
@@ -17,28 +17,47 @@ export const PRICES: [Price, string[]][] = [
   [{ input: 10, output: 50, cacheRead: 0.25 }, ['fable-5-1']],
 ];
 
-/** The cost in US dollars, at the `own` prices or else the list prices. Null when a model has no known price. */
-export function costOf(usage: TokensByModel, own: Record<string, Price> = {}): number | null {
-  let total = 0;
-  for (const [model, tokens] of Object.entries(usage)) {
-    const price = priceOf(model, own);
-    if (!price) return null;
-    total += microdollars(tokens, price);
-  }
-  return Math.round(total) / 1e6;
+/** The dearest of the list prices. */
+export const HIGHEST_PRICE: Price = { input: 10, output: 50, cacheRead: 1 };
+
+const WEB_SEARCH_USD = 0.01;
+/** Ends the name of a rate for inference that is kept in the United States, which costs a tenth more. */
+export const IN_US = ' (us)';
+
+/** The cost in US dollars at list prices. Null when a model has no known price. */
+export function costOf(usage: TokensByModel): number | null {
+  const { usd, complete } = knownCostOf(usage);
+  return complete ? usd : null;
+}
+
+/** The cost at list prices of the models that have one. */
+export function knownCostOf(usage: TokensByModel): Cost {
+  const costs = Object.entries(usage).map(([model, tokens]) => {
+    const price = priceOf(model);
+    return price && costAt(price, tokens);
+  });
+  const usd = costs.reduce((sum: number, cost = 0) => sum + cost, 0);
+  return { usd: Math.round(usd * 1e6) / 1e6, complete: !costs.includes(undefined) };
 }
 
 export function priceOf(model: string, own: Record<string, Price> = {}): Price | undefined {
   if (Object.hasOwn(own, model)) return own[model];
+  if (model.endsWith(IN_US)) {
+    const usual = priceOf(model.replace(/( \(us\))+$/, ''));
+    if (!usual) return undefined;
+    const { input, output, cacheRead = input } = usual;
+    return { input: 1.1 * input, output: 1.1 * output, cacheRead: 1.1 * cacheRead };
+  }
   // Dates, context sizes and the clouds' own prefixes and versions surround the name.
   const name = /claude-(.+?)(?:[-@]\d{8})?(?:-v\d+(?::\d+)?)?(?:\[\w+\])?$/.exec(model)?.[1] ?? '';
   return PRICES.find(([, names]) => names.includes(name))?.[0] ?? openAiPrice(model);
 }
 
-function microdollars(tokens: Tokens, price: Price): number {
-  const { input, output, cacheRead, cacheWrite, cacheWriteHour = 0 } = tokens;
+/** In US dollars, not rounded. */
+export function costAt(price: Price, tokens: Tokens): number {
+  const { input, output, cacheRead, cacheWrite, cacheWriteHour = 0, webSearches = 0 } = tokens;
   const written = 1.25 * (cacheWrite - cacheWriteHour) + 2 * cacheWriteHour;
-  return (
-    (input + written) * price.input + output * price.output + cacheRead * (price.cacheRead ?? price.input)
-  );
+  const microdollars =
+    (input + written) * price.input + output * price.output + cacheRead * (price.cacheRead ?? price.input);
+  return microdollars / 1e6 + webSearches * WEB_SEARCH_USD;
 }

@@ -1,6 +1,5 @@
 import { AgentName, type AgentChoices, type RunnerSettings } from '../../shared/schemas/settings.ts';
-import { priceOf } from '../../shared/sessions/cost.ts';
-import { noPriceReason } from '../gateway/model/spending.ts';
+import { priceProblem } from '../gateway/model/spending.ts';
 import type { RunnerFolder } from '../job/runner-folder.ts';
 import type { Agent } from './agent.ts';
 import { AGENTS } from './registry.ts';
@@ -16,7 +15,7 @@ export interface ClaimAgents {
   inBuild: Agent[];
 }
 
-/** A runner's settings for one claim. The claim can lower the runner's spending limit, and never raise it. */
+/** A runner's settings for one claim. The claim can lower a spending limit that the runner sets, and never raise it. */
 export function withChoices(
   settings: RunnerSettings,
   { agent = settings.agent, model, maxUsd }: AgentChoices = {},
@@ -26,7 +25,7 @@ export function withChoices(
     ...settings,
     agent,
     builderModel: model,
-    maxUsd: limits.length > 0 ? Math.min(...limits) : undefined,
+    maxUsd: limits.length > 0 ? Math.min(...limits) : settings.maxUsd,
   };
 }
 
@@ -74,13 +73,7 @@ export async function openAgents(
   return { builder, judge, inBuild };
 }
 
-/** Why a spending limit could not be held, if the builder's or the judge's model has no price. */
-export function unknownPrice(
-  { maxUsd, prices }: RunnerSettings,
-  { builder, judge }: ClaimAgents,
-): string | undefined {
-  const unpriced = [builder.model, judge.model].find(
-    (model) => model !== undefined && !priceOf(model, prices),
-  );
-  return maxUsd === undefined || unpriced === undefined ? undefined : noPriceReason(unpriced);
+/** Why a spending limit that someone set could not be held, if the builder's or the judge's model has no price. */
+export function unknownPrice(settings: RunnerSettings, { builder, judge }: ClaimAgents): string | undefined {
+  return [builder.model, judge.model].map((model) => model && priceProblem(settings, model)).find(Boolean);
 }

@@ -1,11 +1,14 @@
 import type { RunnerSettings } from '../../shared/schemas/settings.ts';
 import type { ClaimAgents } from '../agents/choose.ts';
+import type { Charge } from '../gateway/model/bill.ts';
 import type { Meter, ModelOptions } from '../gateway/model/options.ts';
-import { Spending, type Charge } from '../gateway/model/spending.ts';
+import { Spending } from '../gateway/model/spending.ts';
 import { ModelWait } from '../gateway/model/wait.ts';
 import type { Job } from './job.ts';
 
-/** What a job's gateways need in order to serve its agents' models, with one count and one limit for all of them. */
+export type JudgeListeners = Pick<ModelOptions, 'onWait' | 'onHeld' | 'onFatal'> & { onCharge: () => void };
+
+/** What a job's gateways need in order to serve its agents' models, with one count, limit and wait for all of them. */
 export class ModelAccess {
   readonly spending: Spending;
   /** Aborts when the build's model can serve no more requests. Its reason is the `Failed` that the claim ends with. */
@@ -13,7 +16,9 @@ export class ModelAccess {
   readonly #failing = new AbortController();
   readonly #job: Job;
   readonly #agents: ClaimAgents;
+  readonly #wait = new ModelWait((waitingFor) => this.showWait(waitingFor));
   #waitingFor: string | undefined;
+  #judges = 0;
 
   constructor(job: Job, settings: RunnerSettings, agents: ClaimAgents) {
     this.#job = job;
@@ -26,14 +31,29 @@ export class ModelAccess {
   forBuild(): ModelOptions | undefined {
     const routes = this.#agents.inBuild.flatMap((agent) => agent.modelRoute() ?? []);
     if (routes.length === 0) return undefined;
-    const wait = new ModelWait((waitingFor) => this.showWait(waitingFor));
-    return { routes, wait, meter: this.#meter('build'), onFatal: (failure) => this.#failing.abort(failure) };
+    return {
+      routes,
+      wait: this.#wait,
+      meter: this.#meter('build'),
+      onFatal: (failure) => this.#failing.abort(failure),
+    };
   }
 
-  /** A judge's gateway holds no request, since the workflow does its waiting. */
-  forJudge(listeners: Pick<ModelOptions, 'onStatus' | 'onFatal'>): ModelOptions | undefined {
+  /** Gives one run of a judge what its gateway needs, or undefined when its agent has no credential. */
+  async withJudge<Result>(
+    { onCharge, ...listeners }: JudgeListeners,
+    run: (model: ModelOptions | undefined) => Promise<Result>,
+  ): Promise<Result> {
     const route = this.#agents.judge.modelRoute();
-    return route && { routes: [route], meter: this.#meter('judge'), ...listeners };
+    const meter = this.#meter('judge', onCharge);
+    this.#judges++;
+    try {
+      return await run(
+        route && { routes: [route], wait: this.#wait, meter, holdsReplies: true, ...listeners },
+      );
+    } finally {
+      if (--this.#judges === 0) this.showWait(undefined);
+    }
   }
 
   showWait(waitingFor: string | undefined): void {
@@ -45,9 +65,10 @@ export class ModelAccess {
     this.#report();
   }
 
-  #meter(part: 'build' | 'judge'): Meter {
+  #meter(part: 'build' | 'judge', onCharge?: () => void): Meter {
     const add = (charge: Charge): void => {
       this.spending.add(part, charge);
+      onCharge?.();
       this.#report();
     };
     return { spending: this.spending, add };

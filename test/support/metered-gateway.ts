@@ -39,14 +39,12 @@ export async function startMetered(
   const spending = new Spending(saved.settings);
   const waits: (string | undefined)[] = [];
   const fatal: Failed[] = [];
-  const statuses: number[] = [];
   const started = await startGateway({
     model: {
       routes: [modelRoute(saved.settings)!],
       meter: { spending, add: (charge) => spending.add('build', charge) },
       wait: new ModelWait((waitingFor) => waits.push(waitingFor)),
       onFatal: (failure) => fatal.push(failure),
-      onStatus: (status) => statuses.push(status),
       ...options,
     },
   });
@@ -57,5 +55,5 @@ export async function startMetered(
     const reply = await post(...request);
     return { status: reply.status, text: await reply.text() };
   };
-  return { ...saved, ...started, post, ask, waits, fatal, statuses, spent: () => spending.parts.build };
+  return { ...saved, ...started, post, ask, waits, fatal, spent: () => spending.parts.build };
 }

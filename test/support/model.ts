@@ -24,7 +24,7 @@ export interface ToolCall {
 }
 
 type Message = { text?: string; calls?: ToolCall[]; usage?: object };
-export type ModelReply = Message | { status: number };
+export type ModelReply = Message | { status: number; error?: object };
 /** To delay a reply, return a promise. */
 export type ModelScript = (request: ModelRequest) => ModelReply | Promise<ModelReply>;
 
@@ -70,7 +70,7 @@ export async function startModel(script: ModelScript): Promise<ScriptedModel> {
         const request = describe(body as RequestBody, incoming.headers);
         requests.push(request);
         const reply = await script(request);
-        if ('status' in reply) refuse(response, reply.status, 'Scripted failure.');
+        if ('status' in reply) refuse(response, reply.status, 'Scripted failure.', reply.error);
         else stream(response, request.body.model, reply);
       })
       // Claude Code does not retry a 400, so a broken script shows at once.
@@ -115,9 +115,10 @@ function textOf(content: Content = ''): string {
   return typeof content === 'string' ? content : content.flatMap(({ text }) => text ?? []).join('\n');
 }
 
-function refuse(response: ServerResponse, status: number, message: string): void {
+function refuse(response: ServerResponse, status: number, message: string, own?: object): void {
+  const error = own ?? { type: ERRORS[status] ?? 'api_error', message };
   response.writeHead(status, { 'content-type': 'application/json' });
-  response.end(JSON.stringify({ type: 'error', error: { type: ERRORS[status] ?? 'api_error', message } }));
+  response.end(JSON.stringify({ type: 'error', error }));
 }
 
 function stream(response: ServerResponse, model: string, { text, calls = [], usage: own }: Message): void {
@@ -135,9 +136,9 @@ function stream(response: ServerResponse, model: string, { text, calls = [], usa
   ];
   response.writeHead(200, { 'content-type': 'text/event-stream' });
   const message = { id: newId('msg'), type: 'message', role: 'assistant', model, content: [] };
-  send('message_start', {
-    message: { ...message, stop_reason: null, usage: { ...usage, output_tokens: 1 } },
-  });
+  // What the provider does on its side is known only at the end.
+  const atStart = { ...usage, output_tokens: 1, iterations: undefined, server_tool_use: undefined };
+  send('message_start', { message: { ...message, stop_reason: null, usage: atStart } });
   for (const [index, { start, delta }] of blocks.entries()) {
     send('content_block_start', { index, content_block: start });
     send('content_block_delta', { index, delta });

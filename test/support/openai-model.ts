@@ -33,8 +33,8 @@ export type OpenAiReply =
   | { text: string }
   | { script: string }
   | { call: { name: string; namespace?: string; arguments: string } }
-  | { status: number; code?: string }
-  | { failsWith: string };
+  | { status: number; code?: string; message?: string }
+  | { failsWith: string; message?: string };
 
 /** Has Codex call these tools of its own, one after another, and shows the model their results. */
 export function useTools(...calls: [name: string, input: unknown][]): OpenAiReply {
@@ -62,8 +62,10 @@ export async function startOpenAiModel(script: OpenAiReply[] | ((request: OpenAi
       requests.push(request);
       const reply = Array.isArray(script) ? (script[request.turn - 1] ?? { text: 'Done.' }) : script(request);
       if ('status' in reply)
-        sendJson(response, reply.status, { error: { message: 'Scripted failure.', code: reply.code } });
-      else if ('failsWith' in reply) failInStream(response, reply.failsWith);
+        sendJson(response, reply.status, {
+          error: { message: reply.message ?? 'Scripted failure.', code: reply.code },
+        });
+      else if ('failsWith' in reply) failInStream(response, reply.failsWith, reply.message);
       else if (path === '/v1/responses') respond(response, body, itemOf(reply));
       else if (path === '/v1/chat/completions' && 'text' in reply) complete(response, body, reply.text);
       else sendJson(response, 404, { error: { message: 'No such route.' } });
@@ -100,13 +102,13 @@ function respond(
   response.end(events.map((event) => `event: ${event.type}\ndata: ${JSON.stringify(event)}\n\n`).join(''));
 }
 
-function failInStream(response: ServerResponse, code: string) {
+function failInStream(response: ServerResponse, code: string, message = 'Busy.') {
   const send = (type: string, fields: object) =>
     `event: ${type}\ndata: ${JSON.stringify({ type, response: { id: 'resp_failed', usage: null, ...fields } })}\n\n`;
   response.writeHead(200, { 'content-type': 'text/event-stream' });
   // The pause lets the start of the reply reach the client by itself.
   response.write(send('response.created', { error: null }));
-  setTimeout(() => response.end(send('response.failed', { error: { code, message: 'Busy.' } })), 100);
+  setTimeout(() => response.end(send('response.failed', { error: { code, message } })), 100);
 }
 
 function complete(response: ServerResponse, body: OpenAiRequest['body'], content: string) {

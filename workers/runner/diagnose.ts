@@ -41,7 +41,7 @@ export async function* diagnose(home: string, settings: RunnerSettings): AsyncGe
       return problem === undefined ? `in ${settings[name].credentialFile}` : fail(problem);
     });
   }
-  if (settings.maxUsd !== undefined) {
+  if (typeof settings.maxUsd === 'number') {
     yield await attempt('prices', async () => {
       const problem = unknownPrice(settings, await openAgents(settings, folder));
       return problem === undefined ? `A claim may spend $${settings.maxUsd}.` : fail(problem);

@@ -150,13 +150,9 @@ export const runnerHandlers: Handlers<keyof typeof runnerRoutes> = {
     },
 
   'PUT /v1/claims/:claim/model-use':
-    ({ body: { waitingFor = null, ...spending } }) =>
+    ({ body }) =>
     async (tx, { claim }) => {
-      // Once the command has ended, a wait is a judge's, which reports it by itself.
-      await updateClaim(tx, claim.id, {
-        spending: JSON.stringify(spending),
-        ...(claim.plan === null && { waitingFor }),
-      });
+      await updateClaim(tx, claim.id, { spending: JSON.stringify(body) });
       return {};
     },
 

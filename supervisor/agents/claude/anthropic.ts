@@ -9,7 +9,8 @@ import {
   type CredentialFile,
 } from '../credential-file.ts';
 import { credentialFileOf, type ClaudeSettings, type Provider } from './provider.ts';
-import { MessageUsage, modelAsked } from './usage.ts';
+import { inspectRequest } from './requests.ts';
+import { MessageUsage } from './usage.ts';
 
 const OAUTH_PREFIX = 'sk-ant-oat';
 const COUNT_PATH = '/v1/messages/count_tokens';
@@ -32,7 +33,7 @@ export const anthropic: Provider = {
     serves: (path) => path === '/v1/messages' || path === COUNT_PATH,
     requestHeaders: REQUEST_HEADERS,
     replyHeaders: REPLY_HEADERS,
-    inspect: (path, body) => ({ model: modelAsked(body), isFree: path === COUNT_PATH }),
+    inspect: (path, body) => ({ ...inspectRequest(body), isFree: path === COUNT_PATH }),
     async authorize({ headers }) {
       await untilWritten(fileOf(settings));
       return withCredential(headers, orRefuse(readKey(fileOf(settings))));

@@ -3,6 +3,7 @@ import type { TokensByModel } from '../../../shared/schemas/sessions.ts';
 import type { Redactor } from '../../secrets/redactor.ts';
 import { fit } from '../unanswered.ts';
 import { TranscriptReader } from './transcript-reader.ts';
+import { updatedUsage } from './usage.ts';
 
 const Reply = z.object({
   id: z.string(),
@@ -28,7 +29,7 @@ const Event = z.discriminatedUnion('type', [
     type: z.literal('stream_event'),
     event: z.discriminatedUnion('type', [
       z.object({ type: z.literal('message_start'), message: Reply }),
-      z.object({ type: z.literal('message_delta'), usage: z.object({ output_tokens: z.int().min(0) }) }),
+      z.object({ type: z.literal('message_delta'), usage: z.looseObject({}) }),
     ]),
   }),
 ]);
@@ -71,7 +72,7 @@ export class RunEvents {
     if (data.type === 'result') this.result = data;
     else if (data.type === 'assistant') this.#addBlocks(data.message);
     else if (data.event.type === 'message_start') this.#count(data.event.message);
-    else if (this.#latest) this.#latest.usage.output_tokens = data.event.usage.output_tokens;
+    else if (this.#latest) this.#latest.usage = updatedUsage(this.#latest.usage, data.event.usage);
   }
 
   tokens(): TokensByModel {

@@ -33,6 +33,8 @@ export function claudeVariables(
     ...(model !== undefined && { ANTHROPIC_MODEL: model }),
     // The gateway holds a request while the model is busy, and the claim's time limit ends that wait.
     API_TIMEOUT_MS: String(24 * 3_600_000),
+    // Without this, it drops a request that has been held for five minutes.
+    API_FORCE_IDLE_TIMEOUT: '0',
     CLAUDE_CODE_RETRY_WATCHDOG: '1',
     CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: '1',
     IS_SANDBOX: '1',

@@ -25,17 +25,20 @@ export class TranscriptReader implements DigestReader {
   readonly #replies = new Map<string, Spent & { turn: number }>();
   readonly #commands = new Map<string, SessionCommand>();
   readonly #edits = new Map<string, SessionEdit>();
+  /** What made requests to a model that the transcript does not show. */
+  readonly #uncounted = new Set<string>();
   #at = 0;
 
   /** A cut-off or unknown line changes nothing, and neither does a line that was added before. */
   add(line: string): void {
     const row = readRow(line);
     if (row?.type === 'assistant') this.#addReply(row);
+    if (row?.type === 'system') this.#uncounted.add('compaction');
     if (row?.type === 'user') for (const result of row.message.content) this.#addResult(result, row);
   }
 
   digest(): SessionDigest {
-    const tokens = tokensByModel(this.#replies.values());
+    const tokens = tokensByModel(this.#replies.values(), this.#uncounted);
     return {
       turns: this.#replies.size,
       tokens,
@@ -55,6 +58,7 @@ export class TranscriptReader implements DigestReader {
   }
 
   #addCall({ id, name, input }: ToolCall, turn: number): void {
+    if (name === 'WebSearch' || name === 'WebFetch') this.#uncounted.add(name);
     if (this.#commands.has(id) || this.#edits.has(id)) return;
     const index = this.#commands.size + this.#edits.size;
     // Only a result can show that a call succeeded.

@@ -35,13 +35,21 @@ const ToolResult = z.object({
 });
 export type ToolResult = z.infer<typeof ToolResult>;
 
-export const Usage = z.object({
+const Counts = z.object({
   input_tokens: Count,
   output_tokens: Count,
   cache_read_input_tokens: Count,
   cache_creation_input_tokens: Count,
   cache_creation: z.object({ ephemeral_1h_input_tokens: Count }).nullish(),
+});
+export type Counts = z.infer<typeof Counts>;
+
+export const Usage = Counts.extend({
   speed: z.string().nullish(),
+  inference_geo: z.string().nullish(),
+  /** Each time that a model ran for this reply. The counts above leave out compaction, advisors and declined tries. */
+  iterations: blocksOf(Counts.extend({ type: z.string(), model: Model.nullish() })).nullish(),
+  server_tool_use: z.record(Model, Count).nullish(),
 });
 export type Usage = z.infer<typeof Usage>;
 
@@ -70,10 +78,12 @@ const ResultRow = z.object({
 });
 export type ResultRow = z.infer<typeof ResultRow>;
 
-const Row = z.discriminatedUnion('type', [ReplyRow, ResultRow]);
+const CompactionRow = z.object({ type: z.literal('system'), subtype: z.literal('compact_boundary') });
+
+const Row = z.discriminatedUnion('type', [ReplyRow, ResultRow, CompactionRow]);
 
 /** The parts of a transcript line that a digest needs. Undefined for a cut-off or unknown line. */
-export function readRow(line: string): ReplyRow | ResultRow | undefined {
+export function readRow(line: string): z.infer<typeof Row> | undefined {
   try {
     // `trim` also drops a byte-order mark.
     return Row.safeParse(JSON.parse(line.trim())).data;

@@ -1,62 +1,55 @@
 import { z } from 'zod';
 import type { EventCounter } from '../../gateway/model/events.ts';
 import type { ReplyUsage } from '../../gateway/model/route.ts';
-import { pricedAs, tokensOf } from './tokens.ts';
+import type { ProviderError } from '../../gateway/model/trouble.ts';
+import { usageParts } from './tokens.ts';
 import { Usage } from './transcript-rows.ts';
 
 const Reply = z.object({ model: z.string().optional(), usage: z.looseObject({}) });
 const Event = z.union([
   z.object({ type: z.literal('message_start'), message: Reply }),
   Reply.extend({ type: z.enum(['message', 'message_delta']) }),
-  z.object({ type: z.literal('error'), error: z.object({ type: z.string() }) }),
+  z.object({ type: z.literal('error'), error: z.looseObject({ type: z.string() }) }),
 ]);
 
-const BUSY = new Map([
+/** The status that an error inside a stream stands for. */
+const STATUSES = new Map([
   ['rate_limit_error', 429],
+  ['api_error', 500],
   ['overloaded_error', 529],
 ]);
 
-/** Follows a reply of the Messages API, streamed or whole. A later figure replaces an earlier one. */
+/** Follows a reply of the Messages API, streamed or whole. */
 export class MessageUsage implements EventCounter {
   #model: string | undefined;
   #usage: Record<string, unknown> | undefined;
   #isFinal = false;
-  #busyStatus: number | undefined;
+  #error: ProviderError | undefined;
 
   add(json: unknown): void {
     const event = Event.safeParse(json).data;
     if (!event) return;
     if (event.type === 'error') {
-      this.#busyStatus = BUSY.get(event.error.type);
+      this.#error = { status: STATUSES.get(event.error.type) ?? 400, body: JSON.stringify(event) };
       return;
     }
     const { model, usage } = event.type === 'message_start' ? event.message : event;
     this.#model ??= model;
-    this.#usage = {
-      ...this.#usage,
-      ...Object.fromEntries(Object.entries(usage).filter(([, value]) => value !== null)),
-    };
+    this.#usage = updatedUsage(this.#usage, usage);
     this.#isFinal ||= event.type !== 'message_start';
   }
 
-  busyStatus(): number | undefined {
-    return this.#busyStatus;
+  error(): ProviderError | undefined {
+    return this.#error;
   }
 
   usage(): ReplyUsage | undefined {
     const usage = Usage.safeParse(this.#usage).data;
-    if (!usage) return undefined;
-    return {
-      model: this.#model,
-      rateOf: (model) => pricedAs(model, usage),
-      tokens: tokensOf(usage),
-      isFinal: this.#isFinal,
-    };
+    return usage && { model: this.#model, parts: usageParts(this.#model, usage), isFinal: this.#isFinal };
   }
 }
 
-/** The model of a request, named as it is priced. */
-export function modelAsked({ model, speed }: Record<string, unknown>): string | undefined {
-  if (typeof model !== 'string') return undefined;
-  return speed === 'fast' ? `${model} (fast)` : model;
+/** A later figure of a stream replaces an earlier one. */
+export function updatedUsage(earlier: object | undefined, later: object): Record<string, unknown> {
+  return { ...earlier, ...Object.fromEntries(Object.entries(later).filter(([, value]) => value !== null)) };
 }

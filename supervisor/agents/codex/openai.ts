@@ -40,7 +40,6 @@ export function openAiRoute(settings: CodexSettings): ModelRoute {
       return { ...headers, authorization: `Bearer ${orRefuse(readKey(file))}` };
     },
     refusesCredential: (status) => status === 401,
-    isOutOfCredit: (body) => body.includes('"insufficient_quota"'),
     renewCredential: () => false,
     cutsBusyReply: true,
     readUsage: (headers) => jsonUsageReader(headers, new OpenAiUsage()),

@@ -9,7 +9,7 @@ import {
   type Tokens,
 } from '../../../shared/schemas/sessions.ts';
 import { costOf } from '../../../shared/sessions/cost.ts';
-import { sumTokens } from '../../../shared/sessions/tokens.ts';
+import { NO_TOKENS, sumTokens } from '../../../shared/sessions/tokens.ts';
 import type { DigestReader } from '../agent.ts';
 import { reportsTestFailures } from '../test-failures.ts';
 import { shellLineOf } from './shell-line.ts';
@@ -36,6 +36,8 @@ export class TranscriptReader implements DigestReader {
   isSubagent = false;
   #meta: Meta | undefined;
   readonly #replies = new Map<string, [rate: string, tokens: Tokens]>();
+  /** The provider's own tools. Their fees are unknown, so each stands as a model with no price. */
+  readonly #hostedTools = new Map<string, Tokens>();
   readonly #calls = new Set<string>();
   readonly #commands = new Map<string, SessionCommand>();
   readonly #edits = new Map<string, SessionEdit>();
@@ -49,6 +51,7 @@ export class TranscriptReader implements DigestReader {
       this.#meta ??= row.payload;
       this.isSubagent = Boolean(this.#meta.parent_thread_id);
     } else if (row.type === 'response_item') {
+      if (!('call_id' in row.payload)) return void this.#hostedTools.set(row.payload.type, NO_TOKENS);
       if (!this.#calls.has(row.payload.call_id)) this.#turn = this.#replies.size + 1;
       this.#calls.add(row.payload.call_id);
     } else if (row.payload.thread_id === (this.#meta?.id ?? row.payload.thread_id)) {
@@ -59,7 +62,7 @@ export class TranscriptReader implements DigestReader {
   }
 
   digest(): SessionDigest {
-    const tokens = sumTokens(this.#replies.values());
+    const tokens = sumTokens([...this.#replies.values(), ...this.#hostedTools]);
     // An action is written when it ends, and its place is where it started.
     const actions = [...this.#commands.values(), ...this.#edits.values()]
       .sort((a, b) => a.at - b.at || a.index - b.index)

@@ -60,7 +60,10 @@ const Row = z.discriminatedUnion('type', [
   z.object({ type: z.literal('event_msg'), payload: Completed }),
   z.object({
     type: z.literal('response_item'),
-    payload: z.object({ type: z.enum(['function_call', 'custom_tool_call']), call_id: Id }),
+    payload: z.union([
+      z.object({ type: z.enum(['function_call', 'custom_tool_call']), call_id: Id }),
+      z.object({ type: z.enum(['web_search_call', 'image_generation_call']) }),
+    ]),
   }),
 ]);
 

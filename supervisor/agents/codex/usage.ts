@@ -2,6 +2,7 @@ import { z } from 'zod';
 import type { Tokens } from '../../../shared/schemas/sessions.ts';
 import type { EventCounter } from '../../gateway/model/events.ts';
 import type { ReplyUsage } from '../../gateway/model/route.ts';
+import type { ProviderError } from '../../gateway/model/trouble.ts';
 
 /** A longer prompt makes the whole request dearer. */
 const LONG_PROMPT_TOKENS = 272_000;
@@ -35,38 +36,47 @@ const Reply = z.object({
 });
 const Event = z.union([z.object({ response: Reply }).transform(({ response }) => response), Reply]);
 
-const WithError = z.object({ error: z.object({ code: z.string() }) });
-const Failure = z.union([z.object({ response: WithError }).transform(({ response }) => response), WithError]);
+const Problem = z.looseObject({ code: z.string() });
+const WithError = z.object({ error: Problem }).transform(({ error }) => error);
+const Failure = z.union([
+  z.object({ response: WithError }).transform(({ response }) => response),
+  WithError,
+  Problem.extend({ type: z.literal('error') }),
+]);
 
-/** The errors inside a stream that say the model is busy, with the status that each stands for. */
-const BUSY = new Map([
+/** The status that an error inside a stream stands for. */
+const STATUSES = new Map([
+  ['server_error', 500],
   ['rate_limit_exceeded', 429],
   ['slow_down', 429],
-  ['server_is_overloaded', 529],
+  ['server_is_overloaded', 503],
 ]);
 
 /** Follows a reply of the Responses API or of Chat Completions, streamed or whole. Its last figure counts. */
 export class OpenAiUsage implements EventCounter {
+  /** A rate limit is announced only after these. */
+  readonly opening = /"type": ?"response\.(created|queued|in_progress)"/;
   #reply: z.infer<typeof Reply> | undefined;
-  #busy: number | undefined;
+  #error: ProviderError | undefined;
 
   add(json: unknown): void {
-    this.#busy ??= BUSY.get(Failure.safeParse(json).data?.error.code ?? '');
+    const error = Failure.safeParse(json).data;
+    if (error) this.#error ??= { status: STATUSES.get(error.code) ?? 400, body: JSON.stringify(error) };
     this.#reply = Event.safeParse(json).data ?? this.#reply;
   }
 
-  busyStatus(): number | undefined {
-    return this.#busy;
+  error(): ProviderError | undefined {
+    return this.#error;
   }
 
   usage(): ReplyUsage | undefined {
     if (!this.#reply) return undefined;
     const { model, service_tier: tier, status, usage } = this.#reply;
     const { prompt, output, cache } = usage;
+    const tokens = tokensOf(prompt, output, cache?.cached_tokens, cache?.cache_write_tokens);
     return {
       model,
-      rateOf: (name) => pricedAs(name, tier, prompt),
-      tokens: tokensOf(prompt, output, cache?.cached_tokens, cache?.cache_write_tokens),
+      parts: [{ rateOf: (name) => pricedAs(name, tier, prompt), tokens }],
       isFinal: status !== 'in_progress' && status !== 'queued',
     };
   }

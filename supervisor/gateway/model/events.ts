@@ -9,7 +9,9 @@ export const MAX_EVENT_LENGTH = 32 * 1024 * 1024;
 export interface EventCounter {
   add(event: unknown): void;
   usage(): ReplyUsage | undefined;
-  busyStatus?: UsageReader['busyStatus'];
+  error: UsageReader['error'];
+  /** Matches the events with which a stream starts before the model has taken the request. */
+  opening?: RegExp;
 }
 
 /** Reads a reply that is one JSON document, or server-sent events with one on each `data:` line. */
@@ -17,7 +19,9 @@ export function jsonUsageReader(headers: IncomingHttpHeaders, counter: EventCoun
   const isStream = headers['content-type']?.includes('event-stream') === true;
   const decoder = new StringDecoder();
   let held = '';
+  let isOpening = isStream && counter.opening !== undefined;
   const take = (text: string): void => {
+    if (isOpening && text.startsWith('data:')) isOpening = counter.opening?.test(text) === true;
     // Most events hold a few words of text, and are not worth parsing.
     if (!/"(usage|error)"/.test(text)) return;
     try {
@@ -35,7 +39,8 @@ export function jsonUsageReader(headers: IncomingHttpHeaders, counter: EventCoun
         held = line;
       }
     },
-    busyStatus: () => counter.busyStatus?.(),
+    isOpening: () => isOpening,
+    error: () => counter.error(),
     end() {
       take(held);
       return counter.usage();

@@ -1,8 +1,9 @@
 import type { IncomingHttpHeaders } from 'node:http';
 import type { Failed } from '../../../shared/temporal/contracts.ts';
-import type { InspectedRequest, ModelRoute } from './route.ts';
-import type { Charge, Spending } from './spending.ts';
-import type { ModelWait } from './wait.ts';
+import type { Charge, SizedRequest } from './bill.ts';
+import type { ModelRoute } from './route.ts';
+import type { Spending } from './spending.ts';
+import type { ModelWait, WaitListener } from './wait.ts';
 
 export interface ModelOptions {
   routes: ModelRoute[];
@@ -10,18 +11,22 @@ export interface ModelOptions {
   certificates?: string[] | undefined;
   /** A connection that is silent for this long counts as dropped. */
   idleMs?: number;
-  /** With it, every reply is counted, and is read to its end even if the sandbox leaves. */
-  meter?: Meter;
-  /** With it, a model that is busy or drops the connection is waited out. Without it, the sandbox gets the answer. */
-  wait?: ModelWait;
-  /** Sees the status of each answer before the sandbox does, and that of an error inside a stream. */
-  onStatus?: (status: number, retryAfterSeconds: number | undefined) => void;
-  /** Hears that no later request can succeed either: the limit is reached, or the credential is refused. */
-  onFatal?: (failure: Failed) => void;
+  /** Counts every reply, which is read to its end even if the sandbox leaves. */
+  meter: Meter;
+  /** Waits out a model that is busy or drops the connection. */
+  wait: ModelWait;
+  /** Passes a reply on only once it is whole, so that the agent meets none that breaks off. */
+  holdsReplies?: boolean;
+  /** Hears that a request has to wait for the model. */
+  onWait?: WaitListener;
+  /** Gets the time in which a request is held back, for the model or for the spending limit. */
+  onHeld?: (held: Promise<unknown>) => void;
+  /** Hears that no later request can succeed either, for the spending limit, the credential or the account. */
+  onFatal: (failure: Failed) => void;
 }
 
 export interface Meter {
-  spending: Pick<Spending, 'limitReached' | 'requirePrice'>;
+  spending: Pick<Spending, 'limitReached' | 'requirePrice' | 'reserve'>;
   add(charge: Charge): void;
 }
 
@@ -31,5 +36,5 @@ export interface Outgoing {
   url: URL;
   headers: IncomingHttpHeaders;
   body: Buffer;
-  inspected: Pick<InspectedRequest, 'model' | 'isFree'>;
+  request: SizedRequest;
 }

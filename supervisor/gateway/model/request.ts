@@ -32,7 +32,7 @@ export async function readOutgoing(route: ModelRoute, { request, url }: Exchange
     url: new URL(route.baseUrl.replace(/\/+$/, '') + target),
     headers: { ...matching(route.requestHeaders, request.headers), 'content-length': String(body.length) },
     body,
-    inspected,
+    request: { ...inspected, bytes: body.length },
   };
 }
 

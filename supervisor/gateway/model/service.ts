@@ -1,6 +1,8 @@
 import type { IncomingHttpHeaders, IncomingMessage } from 'node:http';
 import { failed } from '../../../shared/claims/failed.ts';
+import { excerpt } from '../../../shared/documents/problem.ts';
 import { hasCode, messageOf, Refusal } from '../../../shared/errors.ts';
+import type { Failed } from '../../../shared/temporal/contracts.ts';
 import { MODEL_PREFIX } from '../addresses.ts';
 import type { Exchange, Service } from '../exchange.ts';
 import { sendOutside } from '../proxy/through-proxy.ts';
@@ -10,10 +12,8 @@ import type { ModelOptions, Outgoing } from './options.ts';
 import { matching, relayReply } from './reply.ts';
 import { largestSize, MAX_REQUEST_BYTES, readOutgoing } from './request.ts';
 import type { ModelRoute } from './route.ts';
-import { retryAfterMs } from './wait.ts';
+import { troubleOf, type ProviderError } from './trouble.ts';
 
-/** Rate limit, unavailable, overloaded. */
-const BUSY = [429, 503, 529];
 /** The providers' own clients wait this long for a reply that is not streamed. */
 const IDLE_MS = 10 * 60_000;
 /** For the bodies of all requests that are under way. A further one is left unread until there is room. */
@@ -39,8 +39,7 @@ export function modelService(options: ModelOptions, closing: AbortSignal): Servi
         const outgoing = await readOutgoing(route, exchange);
         share.shrinkTo(outgoing.body.length);
         // With a signal of its own, a request leaves no listener behind on the gateway's.
-        const signal = options.meter ? AbortSignal.any([closing]) : exchange.signal;
-        await forward(options, outgoing, exchange, signal);
+        await forward(options, outgoing, exchange, AbortSignal.any([closing]));
       });
     },
   };
@@ -53,82 +52,124 @@ async function forward(
   exchange: Exchange,
   signal: AbortSignal,
 ): Promise<void> {
-  const { meter, wait, onStatus, onFatal } = options;
-  const { route, inspected } = outgoing;
-  if (!inspected.isFree) meter?.spending.requirePrice(inspected.model);
+  const { meter, wait, onHeld, onFatal } = options;
+  const { route, request } = outgoing;
+  const { response } = exchange;
+  if (!request.isFree) meter.spending.requirePrice(request.model);
   let mayRenew = true;
   for (;;) {
-    await wait?.over(exchange.signal);
-    exchange.signal.throwIfAborted();
-    const limit = meter?.spending.limitReached();
-    if (limit) {
-      onFatal?.(limit);
-      throw new Refusal(402, limit.code, limit.reason);
-    }
-    const attempt = await send(options, outgoing, signal);
-    if (!attempt) continue;
-    const status = attempt.reply.statusCode ?? 502;
-    if (status < 300) {
-      onStatus?.(status, undefined);
-      if (await relayReply(options, outgoing, attempt.reply, exchange)) return;
-      continue;
-    }
-    const { headers, body } = await readErrorReply(attempt.reply, attempt.sent);
-    const isRefused = route.refusesCredential(status, headers, body);
-    if (isRefused && mayRenew && route.renewCredential()) {
-      mayRenew = false;
-      continue;
-    }
-    if (route.isOutOfCredit?.(body)) {
-      const reason = `${route.credential} belongs to an account with no credit${providersWords(body)}. Add credit, and build again.`;
-      onFatal?.(failed('model_error', reason));
-      throw new Refusal(402, 'model_error', reason);
-    }
-    const waitMs = retryAfterMs(headers);
-    onStatus?.(status, waitMs === undefined ? undefined : waitMs / 1000);
-    if (wait && BUSY.includes(status)) {
-      wait.begin(`It answered ${status}${providersWords(body)}.`, waitMs);
+    const admitted = admit(options, outgoing, exchange.signal);
+    onHeld?.(admitted);
+    const release = await admitted;
+    const error = await attempt(options, outgoing, exchange, signal).finally(release);
+    if (error === undefined) return;
+    if (typeof error === 'string') wait.begin(error);
+    else if (waitsOut(options, outgoing, error)) {
       // A token can run out again during a long wait.
       mayRenew = true;
-      continue;
+    } else {
+      const { status, headers = {}, body } = error;
+      const isRefused = route.refusesCredential(status, headers, body);
+      if (isRefused && mayRenew && route.renewCredential()) {
+        mayRenew = false;
+        continue;
+      }
+      wait.end();
+      if (isRefused) {
+        const reason = `${route.credential} was refused with status ${status}. Replace it, and build again.`;
+        onFatal(failed('bad_credential', reason));
+      }
+      return void response.writeHead(status, matching(route.replyHeaders, headers)).end(body);
     }
-    wait?.end();
-    if (isRefused) {
-      const reason = `${route.credential} was refused with status ${status}. Replace it, and build again.`;
-      onFatal?.(failed('bad_credential', reason));
-    }
-    return void exchange.response.writeHead(status, matching(route.replyHeaders, headers)).end(body);
+    if (!response.headersSent) continue;
+    // With a part of the reply, the agent asks again by itself, and that request waits.
+    if (typeof error === 'string' || route.cutsBusyReply) response.destroy();
+    else response.end();
+    return;
   }
 }
 
-/** Undefined when the model dropped the request, and a wait has begun. */
+/** Resolves when the request may go out, with what to call once it has ended. */
+async function admit(
+  { meter, wait, onWait }: ModelOptions,
+  { request }: Outgoing,
+  signal: AbortSignal,
+): Promise<() => void> {
+  await wait.over(signal, onWait);
+  return request.isFree ? () => {} : meter.spending.reserve(request, signal);
+}
+
+/** Sends the request once. Returns the provider's error, or a sentence on a connection that failed. */
+async function attempt(
+  options: ModelOptions,
+  outgoing: Outgoing,
+  exchange: Exchange,
+  signal: AbortSignal,
+): Promise<ProviderError | string | undefined> {
+  exchange.signal.throwIfAborted();
+  const limit = options.meter.spending.limitReached();
+  if (limit) throw fatal(options, limit);
+  const answered = await send(options, outgoing, signal);
+  if (typeof answered === 'string') return answered;
+  const status = answered.reply.statusCode ?? 502;
+  if (status >= 300) return { status, ...(await readErrorReply(answered.reply, answered.sent)) };
+  const interruption = await relayReply(options, outgoing, answered, exchange);
+  if (interruption) exchange.signal.throwIfAborted();
+  else if (!outgoing.request.isFree) options.wait.worked(outgoing.request.model ?? '');
+  return interruption === 'broke off' ? 'Its reply broke off.' : interruption;
+}
+
+/** Begins a wait for an error that will clear. Throws a `Refusal` for one that never will. */
+function waitsOut(options: ModelOptions, { request }: Outgoing, error: ProviderError): boolean {
+  const trouble = troubleOf(error);
+  if (!trouble) return false;
+  const { model = '' } = request;
+  const answer = `${error.status}${error.headers ? '' : ' inside its reply'}${providersWords(error.body)}`;
+  const giveUp = (fix: string): Refusal => {
+    const reason = `The model "${excerpt(model, 60)}" answered ${answer}, which no wait will clear. ${fix}, and try again.`;
+    return fatal(options, failed('model_error', reason));
+  };
+  if (trouble.kind === 'lasting') throw giveUp(trouble.fix);
+  if (trouble.mayBeNoQuota && options.wait.givesUpOn(model))
+    throw giveUp('It has served no request, so its quota is probably 0. Ask the provider for quota');
+  options.wait.begin(`It answered ${answer}.`, trouble.askedMs);
+  return true;
+}
+
+/** No client asks again after a 402. */
+function fatal({ onFatal }: ModelOptions, failure: Failed): Refusal {
+  onFatal(failure);
+  return new Refusal(402, failure.code, failure.reason);
+}
+
+/** Returns a sentence when the model dropped the request. */
 async function send(
   { certificates, meter, wait, onFatal, idleMs = IDLE_MS }: ModelOptions,
-  { route, url, headers, body, inspected }: Outgoing,
+  { route, url, headers, body, request }: Outgoing,
   signal: AbortSignal,
-): Promise<{ reply: IncomingMessage; sent: IncomingHttpHeaders } | undefined> {
+): Promise<{ reply: IncomingMessage; sent: IncomingHttpHeaders; sentAt: number } | string> {
   const connection = { signal, idleMs, transport: { ca: certificates } };
+  const sentAt = Date.now();
   let sent: IncomingHttpHeaders | undefined;
   try {
     sent = await route.authorize({ url, headers, body, connection });
     const reply = await sendOutside(url, { method: 'POST', headers: sent, body, ...connection });
-    if (wait) wait.hasAnswered = true;
-    return { reply, sent };
+    wait.worked(url.origin);
+    return { reply, sent, sentAt };
   } catch (error) {
     // The provider charges for a request that it was working on when the gateway closed.
-    if (signal.aborted && sent && !inspected.isFree)
-      meter?.add({ asked: inspected.model, usage: undefined, requestBytes: body.length, replyBytes: 0 });
+    if (signal.aborted && sent && !request.isFree)
+      meter.add({ request, usage: undefined, replyBytes: 0, ms: Date.now() - sentAt });
     signal.throwIfAborted();
     if (error instanceof Refusal) {
-      if (error.status === 401) onFatal?.(failed('bad_credential', error.message));
+      if (error.status === 401) onFatal(failed('bad_credential', error.message));
       throw error;
     }
-    if (wait && (wait.hasAnswered || hasCode(error, 'ECONNRESET', 'EPIPE'))) {
-      wait.begin(`It did not answer (${messageOf(error)}).`);
-      return undefined;
-    }
+    // An address that has never answered is more likely wrong than down.
+    if (wait.hasWorked(url.origin) || hasCode(error, 'ECONNRESET', 'EPIPE'))
+      return `It did not answer (${messageOf(error)}).`;
     const reason = `The model at ${url.origin} did not answer (${messageOf(error)}). Check runner.${route.setting} and this host's network.`;
-    if (wait?.givesUp()) onFatal?.(failed('model_error', reason));
+    if (wait.givesUpOn(url.origin)) onFatal(failed('model_error', reason));
     throw new Refusal(502, 'model_unreachable', reason);
   }
 }

@@ -1,34 +1,37 @@
+import { EventEmitter, once } from 'node:events';
 import { failed } from '../../../shared/claims/failed.ts';
 import { excerpt } from '../../../shared/documents/problem.ts';
 import { Refusal } from '../../../shared/errors.ts';
 import { costText } from '../../../shared/evidence/sessions.ts';
-import type { ModelUse, Tokens } from '../../../shared/schemas/sessions.ts';
+import type { ModelUse } from '../../../shared/schemas/sessions.ts';
 import type { RunnerSettings } from '../../../shared/schemas/settings.ts';
-import { costOf, priceOf } from '../../../shared/sessions/cost.ts';
+import { priceOf } from '../../../shared/sessions/cost.ts';
 import { sumTokens } from '../../../shared/sessions/tokens.ts';
 import type { Failed } from '../../../shared/temporal/contracts.ts';
-import { cut } from '../../../shared/text.ts';
-import type { ReplyUsage } from './route.ts';
+import { billOf, mostUsdOf, type Charge, type SizedRequest } from './bill.ts';
 
-/** Where a provider gives no figure, this many bytes of JSON are taken for one token. That errs on the high side. */
-const BYTES_PER_TOKEN = 3;
+const DEFAULT_MAX_USD = 50;
+/** Until a reply has shown what the claim's requests cost, at most this many go out at once. */
+const FIRST_REQUESTS = 10;
 
-/** One reply that the provider will charge for. */
-export interface Charge {
-  /** The model of the request. */
-  asked: string | undefined;
-  usage: ReplyUsage | undefined;
-  requestBytes: number;
-  replyBytes: number;
-}
+type SpendingSettings = Pick<RunnerSettings, 'maxUsd' | 'prices'>;
 
 /** What one claim has spent on models, through all its gateways, against its limit. */
 export class Spending {
-  readonly #settings: Pick<RunnerSettings, 'maxUsd' | 'prices'>;
+  readonly #settings: SpendingSettings;
+  readonly #maxUsd: number;
   readonly #parts: Pick<ModelUse, 'build' | 'judge'> = {};
+  /** The most that each request under way can cost. */
+  readonly #reservations = new Set<{ usd: number }>();
+  readonly #events = new EventEmitter().setMaxListeners(0);
+  /** What counts against the limit. It is above the cost where a price or a figure is unknown. */
+  #mostUsd = 0;
+  #dearestReplyUsd: number | undefined;
+  #unpriced: string | undefined;
 
-  constructor(settings: Pick<RunnerSettings, 'maxUsd' | 'prices'>) {
+  constructor(settings: SpendingSettings) {
     this.#settings = settings;
+    this.#maxUsd = settings.maxUsd === null ? Infinity : (settings.maxUsd ?? DEFAULT_MAX_USD);
   }
 
   get parts(): Pick<ModelUse, 'build' | 'judge'> {
@@ -37,64 +40,68 @@ export class Spending {
 
   /** Why nothing more may be spent, once the limit is reached. */
   limitReached(): Failed | undefined {
-    const { maxUsd } = this.#settings;
-    const usd = sumOf(this.#parts.build?.usd ?? 0, this.#parts.judge?.usd ?? 0);
-    if (maxUsd === undefined || usd < maxUsd) return undefined;
-    return failed(
-      'spend_limit',
-      `The claim reached its spending limit of $${maxUsd}, having spent ${costText({ usd, complete: true })}.`,
-    );
+    if (this.#mostUsd < this.#maxUsd) return undefined;
+    const isExact = Object.values(this.#parts).every(({ complete }) => complete);
+    const spent = `${isExact ? '' : 'up to '}${costText({ usd: this.#mostUsd, complete: true })}`;
+    const sentences = [
+      `The claim reached its spending limit of $${this.#maxUsd}, having spent ${spent}.`,
+      this.#unpriced !== undefined &&
+        `"${excerpt(this.#unpriced, 60)}" has no known price, so it counted at the highest. Add it to runner.prices.`,
+      this.#settings.maxUsd === undefined && 'To change the limit, set runner.maxUsd or pass --max-usd.',
+    ];
+    return failed('spend_limit', sentences.filter(Boolean).join(' '));
   }
 
-  /** Under a limit, throws a `Refusal` for a model whose cost could not be counted. */
+  /** Throws a `Refusal` for a model that `priceProblem` names. */
   requirePrice(model: string | undefined): void {
-    const { maxUsd, prices } = this.#settings;
-    if (maxUsd !== undefined && !priceOf(model ?? '', prices))
-      throw new Refusal(403, 'unknown_price', noPriceReason(model ?? ''));
+    const problem = priceProblem(this.#settings, model ?? '');
+    if (problem !== undefined) throw new Refusal(403, 'unknown_price', problem);
+  }
+
+  /**
+   * Waits while the requests under way could use up the limit, so that all of them together overrun it by one reply
+   * at most. Call the result once this request has ended and is counted.
+   */
+  async reserve(request: SizedRequest, signal: AbortSignal): Promise<() => void> {
+    while (this.#reservations.size > 0 && this.#couldReachLimit())
+      await once(this.#events, 'released', { signal });
+    const reservation = { usd: mostUsdOf(request, this.#settings.prices) };
+    this.#reservations.add(reservation);
+    return () => {
+      this.#reservations.delete(reservation);
+      this.#events.emit('released');
+    };
   }
 
   add(part: 'build' | 'judge', charge: Charge): void {
-    const { prices } = this.#settings;
-    const { asked, usage } = charge;
-    // The reply may name the model more exactly, or as its server knows it. A price in the settings is for either name.
-    const names = [usage?.model ?? [], asked ?? []].flat();
-    const exact = names.map((name) => usage?.rateOf?.(name) ?? name);
-    const rates = [...exact, ...names];
-    const model =
-      rates.find((name) => Object.hasOwn(prices, name)) ??
-      rates.find((name) => priceOf(name)) ??
-      rates[0] ??
-      '';
-    // A tier with no list price is counted at the model's usual one, which may be too low.
-    const isExact = exact.includes(model) || Object.hasOwn(prices, model);
-    const used = tokensOf(charge);
-    const usd = costOf({ [model]: used }, prices);
+    const bill = billOf(charge, this.#settings.prices);
     const before = this.#parts[part] ?? { usd: 0, complete: true, tokens: {} };
     this.#parts[part] = {
-      usd: sumOf(before.usd, usd ?? 0),
-      complete: before.complete && usd !== null && isExact && usage?.isFinal === true,
-      tokens: sumTokens([...Object.entries(before.tokens), [cut(model || 'unknown', 150), used]]),
+      usd: sumOf(before.usd, bill.usd),
+      complete: before.complete && bill.complete,
+      tokens: sumTokens([...Object.entries(before.tokens), ...bill.tokens]),
     };
+    this.#mostUsd = sumOf(this.#mostUsd, bill.mostUsd);
+    this.#dearestReplyUsd = Math.max(this.#dearestReplyUsd ?? 0, bill.mostUsd);
+    this.#unpriced ??= bill.unpriced;
+  }
+
+  /** A request can cost more than it seems to, so each is taken to be as dear as the dearest so far. */
+  #couldReachLimit(): boolean {
+    if (this.#maxUsd === Infinity) return false;
+    const least = this.#dearestReplyUsd ?? this.#maxUsd / FIRST_REQUESTS;
+    const reserved = [...this.#reservations].reduce((sum, { usd }) => sum + Math.max(usd, least), 0);
+    return sumOf(this.#mostUsd, reserved) >= this.#maxUsd;
   }
 }
 
-export function noPriceReason(model: string): string {
+/** Why this model is refused, where someone has set a limit and it has no price. */
+export function priceProblem({ maxUsd, prices }: SpendingSettings, model: string): string | undefined {
+  if (typeof maxUsd !== 'number' || priceOf(model, prices)) return undefined;
   return `The model "${excerpt(model, 60)}" has no known price, so the spending limit could not hold. Add it to runner.prices.`;
 }
 
 /** In whole millionths, since ten times 0.1 would otherwise stay below a limit of 1. */
 function sumOf(usd: number, more: number): number {
   return Math.round((usd + more) * 1e6) / 1e6;
-}
-
-/** A reply that lacks its figures is estimated from its size, so that the limit holds even so. */
-function tokensOf({ usage, requestBytes, replyBytes }: Charge): Tokens {
-  if (usage?.isFinal) return usage.tokens;
-  const known = usage?.tokens ?? {
-    input: Math.ceil(requestBytes / BYTES_PER_TOKEN),
-    output: 0,
-    cacheRead: 0,
-    cacheWrite: 0,
-  };
-  return { ...known, output: Math.max(known.output, Math.ceil(replyBytes / BYTES_PER_TOKEN)) };
 }

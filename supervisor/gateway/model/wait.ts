@@ -3,26 +3,32 @@ import { setTimeout as sleep } from 'node:timers/promises';
 
 const FIRST_WAIT_MS = 1000;
 const LONGEST_WAIT_MS = 60_000;
-const UNREACHABLE_MS = 3 * 60_000;
+const FIRST_ANSWER_MS = 3 * 60_000;
 /** A claim lives no longer than this. */
 const DAY_MS = 24 * 3_600_000;
 
-/** Holds a build's requests while its model is busy. All of them share the wait, so none goes out before its end. */
+export type WaitListener = (cause: string, ms: number) => void;
+
+/** Holds a claim's requests while its model is busy. All of them share the wait, so none goes out before its end. */
 export class ModelWait {
-  /** Whether the model has ever answered. Until then, one that cannot be reached is more likely a wrong address. */
-  hasAnswered = false;
   readonly #onChange: (waitingFor: string | undefined) => void;
+  /** The addresses that have answered, and the models that have replied. */
+  readonly #working = new Set<string>();
+  readonly #failingSince = new Map<string, number>();
   #until = 0;
+  #cause = '';
   #failures = 0;
-  #unreachableSince: number | undefined;
 
   constructor(onChange: (waitingFor: string | undefined) => void) {
     this.#onChange = onChange;
   }
 
   /** Resolves when a request may go out. */
-  async over(signal: AbortSignal): Promise<void> {
-    while (Date.now() < this.#until) await sleep(this.#until - Date.now(), undefined, { signal });
+  async over(signal: AbortSignal, onWait?: WaitListener): Promise<void> {
+    for (let ms; (ms = this.#until - Date.now()) > 0;) {
+      onWait?.(this.#cause, ms);
+      await sleep(ms, undefined, { signal });
+    }
   }
 
   /** Starts a wait: as long as the model asked for, and longer with each failure in a row. */
@@ -31,13 +37,24 @@ export class ModelWait {
     if (Date.now() >= this.#until) this.#failures++;
     const backOffMs = Math.min(FIRST_WAIT_MS * 2 ** (this.#failures - 1), LONGEST_WAIT_MS);
     this.#until = Math.max(this.#until, Date.now() + Math.max(askedMs, backOffMs));
+    this.#cause = cause;
     this.#onChange(`The model, until ${new Date(this.#until).toISOString()}. ${cause}`);
   }
 
-  /** Counts a request that could not reach a model which has never answered. True once that has gone on for too long. */
-  givesUp(): boolean {
-    this.#unreachableSince ??= Date.now();
-    return Date.now() - this.#unreachableSince > UNREACHABLE_MS;
+  /** Notes that an address has answered, or that a model has replied. */
+  worked(name: string): void {
+    this.#working.add(name);
+  }
+
+  hasWorked(name: string): boolean {
+    return this.#working.has(name);
+  }
+
+  /** Counts a failure. True once an address or a model that has never worked has failed for minutes. */
+  givesUpOn(name: string): boolean {
+    const since = this.#failingSince.get(name) ?? Date.now();
+    this.#failingSince.set(name, since);
+    return !this.hasWorked(name) && Date.now() - since > FIRST_ANSWER_MS;
   }
 
   /** A reply has begun. */

@@ -1,10 +1,11 @@
+import { QUOTA_MARGIN_MS } from '../../../shared/limits.ts';
 import type { GroupReport } from '../../../shared/schemas/judge.ts';
 import type { TokensByModel } from '../../../shared/schemas/sessions.ts';
-import type { Failed } from '../../../shared/temporal/contracts.ts';
 import { unanswered } from '../../agents/unanswered.ts';
 import type { ClaimContext } from '../../claim/context.ts';
+import type { JudgeListeners } from '../../claim/model-access.ts';
 import type { SandboxSpec } from '../../sandboxes/sandbox.ts';
-import { timeLimit } from '../../time-limit.ts';
+import { pausableLimit, type PausableLimit } from '../../time-limit.ts';
 import { answerSchema, readAnswer } from './answer.ts';
 import { instructionsFor, requestFor, type Question } from './prompt.ts';
 
@@ -17,10 +18,7 @@ export interface Run {
   retryAfterMs?: number;
 }
 
-const BUSY: Record<number, string> = {
-  429: 'model quota: the model answered 429 (rate limit)',
-  529: 'model quota: the model answered 529 (overloaded)',
-};
+type Stopped = Pick<Run, 'outcome' | 'retryAfterMs'>;
 
 /** Runs the judge once, in a sandbox of its own that reaches the model alone and is gone afterwards. */
 export async function runJudge(
@@ -28,50 +26,54 @@ export async function runJudge(
   question: Question,
   inputs: SandboxSpec['inputs'],
 ): Promise<Run> {
-  const {
-    agents: { judge: agent },
-    models,
-    environment,
-    settings,
-    job,
-  } = claim;
-  // A busy model stops the run at once: the workflow waits, on a timer that survives this host.
+  const { agents, models, environment, settings, details, job } = claim;
+  const waitsEndAt = Date.parse(details.keyExpiresAt) - QUOTA_MARGIN_MS;
   const stopping = new AbortController();
-  let stopped: Pick<Run, 'outcome' | 'retryAfterMs'> | undefined;
-  const onStatus = (status: number, seconds: number | undefined): void => {
-    const reason = BUSY[status];
-    if (reason === undefined) return;
-    stopped = { outcome: { status: 'waiting', reason }, retryAfterMs: seconds && Math.ceil(seconds * 1000) };
-    stopping.abort();
+  const stop = (early: Stopped): void => stopping.abort(early);
+  let limit: PausableLimit | undefined;
+  let hasPaid = false;
+  const listeners: JudgeListeners = {
+    onCharge: () => (hasPaid = true),
+    onHeld: (held) => limit?.pauseDuring(held),
+    // A session that has been paid for waits where it is. Until then the workflow waits, with no sandbox.
+    onWait(reason, ms) {
+      if (!hasPaid || Date.now() + ms > waitsEndAt)
+        stop({ outcome: { status: 'waiting', reason }, retryAfterMs: Math.ceil(ms / 1000) * 1000 });
+    },
+    onFatal: ({ code, reason }) =>
+      stop({
+        outcome: unanswered(
+          code === 'spend_limit' ? code : 'model_error',
+          `The judge was stopped. ${reason}`,
+        ),
+      }),
   };
-  const onFatal = ({ code, reason }: Failed): void => {
-    if (code !== 'spend_limit') return;
-    stopped = { outcome: unanswered(code, `The judge was stopped. ${reason}`) };
-    stopping.abort();
-  };
-  const serves = { model: models.forJudge({ onStatus, onFatal }) };
-  const claimSandbox = await claim.sandboxes.open({ purpose: 'judge', serves, inputs });
-  try {
-    const { subjects } = question.judge;
-    const folder = `${claimSandbox.sandbox.paths.inputs}/judge`;
-    const { result, tokens, activity } = await agent.judge({
-      sandbox: claimSandbox.sandbox,
-      environment,
-      folder,
-      instructions: instructionsFor(question, folder, agent),
-      request: requestFor(question, folder),
-      schema: answerSchema(subjects),
-      limit: timeLimit(settings.checks.timeLimitMinutes, 'checks.timeLimitMinutes'),
-      stop: stopping.signal,
-      redactor: job.redactor,
-    });
-    if (result.status === 'failed') return { outcome: result, tokens, activity, ...stopped };
-    const answer = readAnswer(subjects, result.output, folder);
-    const outcome: Run['outcome'] = answer
-      ? { status: 'answered', answer }
-      : unanswered('bad_answer', 'The judge gave an answer of the wrong shape.');
-    return { outcome, tokens, activity, ...stopped };
-  } finally {
-    await claimSandbox.close();
-  }
+  return models.withJudge(listeners, async (model) => {
+    const claimSandbox = await claim.sandboxes.open({ purpose: 'judge', serves: { model }, inputs });
+    try {
+      const { subjects } = question.judge;
+      const folder = `${claimSandbox.sandbox.paths.inputs}/judge`;
+      limit = pausableLimit(settings.checks.timeLimitMinutes, 'checks.timeLimitMinutes');
+      const { result, tokens, activity } = await agents.judge.judge({
+        sandbox: claimSandbox.sandbox,
+        environment,
+        folder,
+        instructions: instructionsFor(question, folder, agents.judge),
+        request: requestFor(question, folder),
+        schema: answerSchema(subjects),
+        limit,
+        stop: stopping.signal,
+        redactor: job.redactor,
+      });
+      if (stopping.signal.aborted) return { ...(stopping.signal.reason as Stopped), tokens, activity };
+      if (result.status === 'failed') return { outcome: result, tokens, activity };
+      const answer = readAnswer(subjects, result.output, folder);
+      const outcome: Run['outcome'] = answer
+        ? { status: 'answered', answer }
+        : unanswered('bad_answer', 'The judge gave an answer of the wrong shape.');
+      return { outcome, tokens, activity };
+    } finally {
+      await claimSandbox.close();
+    }
+  });
 }

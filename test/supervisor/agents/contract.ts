@@ -12,6 +12,8 @@ export type Turn = { run: string } | { say: string } | { answer: object } | { st
 export interface AgentUnderTest {
   kind: AgentKind;
   credential: string;
+  /** An error of its provider that looks like a rate limit, and that no wait clears. */
+  lastingError: { turn: Turn; words: string };
   /** Starts a server of its provider's protocol. `received` gives all that arrived, headers included. */
   startModel(turns: Turn[]): Promise<{ url: string; received(): string }>;
   settings(baseUrl: string, credentialFile: string | undefined): object;
@@ -91,6 +93,13 @@ export function agentContract(tested: AgentUnderTest) {
     test('ends a build at the first refusal of its credential, and names the file', async () => {
       const { build, file, arrivals } = await ready([{ status: 401 }]);
       expect(await build()).toMatchObject({ code: 'bad_credential', reason: expect.stringContaining(file) });
+      expect(arrivals).toHaveLength(1);
+    });
+
+    test('ends a build at the first 429 that no wait would clear, with its cause', async () => {
+      const { turn, words } = tested.lastingError;
+      const { build, arrivals } = await ready([turn]);
+      expect(await build()).toMatchObject({ code: 'model_error', reason: expect.stringContaining(words) });
       expect(arrivals).toHaveLength(1);
     });
 

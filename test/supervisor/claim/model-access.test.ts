@@ -1,7 +1,9 @@
 import { expect, test } from 'vitest';
-import { API_KEY } from '../../support/claude-home.ts';
+import type { Item } from '../../../shared/schemas/items.ts';
+import { API_KEY, homeWithModel } from '../../support/claude-home.ts';
 import { TestRepository } from '../../support/git.ts';
-import { gate, hostCheck } from '../../support/home.ts';
+import { COMMIT_AND_PUSH, gate, hostCheck } from '../../support/home.ts';
+import { answer, criteria, JUDGE, judgeCheck, pass } from '../../support/judge.ts';
 import { call, inTurns } from '../../support/model.ts';
 import { shareStack } from '../../support/shared-stack.ts';
 
@@ -41,6 +43,46 @@ test('at its limit a claim ends with that reason, and its work and cost are kept
   expect(model.requests.map(({ body }) => body.model)).toEqual(['own-model', 'own-model', 'own-model']);
   expect(cost).toEqual({ usd: 3, complete: true });
   expect((await home.cli('work', 'patch', '--item', item)).stdout).toContain('+turn 1\n+turn 2\n+turn 3');
+});
+
+test('with default settings, a command that calls the model in a loop is stopped, and is no pass', async () => {
+  const { home, model } = await homeWithModel(() => ({
+    text: 'More.',
+    usage: { ...DOLLAR, output_tokens: 200_000 },
+  }));
+  const body = JSON.stringify({ model: 'claude-opus-5', max_tokens: 200_000, messages: [] });
+  const loop = `for n in $(seq 40); do curl -s -o /dev/null "$ANTHROPIC_BASE_URL/v1/messages" -d '${body}' & done; wait`;
+  const command = `${COMMIT_AND_PUSH}; ${loop}`;
+
+  const item = await home.json('run', repository().folder, '--title', 'Loop', '--command', command);
+
+  expect(item).toMatchObject({ verdict: 'flag', claims: [{ code: 'spend_limit' }], cost: { usd: 50 } });
+  expect(item.claims[0].reason).toContain('runner.maxUsd');
+  expect(model.requests).toHaveLength(10);
+});
+
+test('what a build spent on compaction counts against its judge, which is stopped and is no pass', async () => {
+  // On the Opus that Claude Code picks, 50,000 tokens of output cost $1.
+  const compacted = (usd: number) => ({
+    ...DOLLAR,
+    output_tokens: 0,
+    iterations: [{ ...DOLLAR, type: 'compaction', output_tokens: usd * 50_000 }],
+  });
+  const build = inTurns(call('Bash', { command: COMMIT_AND_PUSH }));
+  const judge = inTurns(call('Glob', { pattern: '*', path: JUDGE }), answer(pass('C1', 'a.test.js')));
+  const { home } = await stack(async (request) => ({
+    ...(await (request.tools.includes('StructuredOutput') ? judge : build)(request)),
+    usage: compacted(4),
+  }));
+  const judged = TestRepository.create({ ...judgeCheck('judge'), 'a.test.js': '' });
+  const number = await home.item(judged, { criteria: criteria(1) });
+
+  await home.build(number);
+  const item = await home.ended(number);
+
+  expect(item.rows.find(({ id }) => id === 'judge')).toMatchObject({ state: 'fail', code: 'spend_limit' });
+  expect(item).toMatchObject({ verdict: 'flag', cost: { usd: 12 }, sessions: [{ cost: { usd: 8 } }] });
+  expect(Object.values(item.judging.tokens)).toMatchObject([{ output: 200_000 }]);
 });
 
 test("a claim cannot raise the runner's limit", async () => {
@@ -100,6 +142,20 @@ test('a busy model is waited out in the same run of the agent, and the wait show
     verdict: 'pass',
     claims: [{ status: 'succeeded' }],
     sessions: [{ turns: 3 }],
+  });
+});
+
+test("a judge's wait in mid-session ends in time for the claim to finish", async () => {
+  const script = inTurns(call('Glob', { pattern: '*', path: JUDGE }), { status: 503 });
+  const { home } = await homeWithModel(script, { control: { keyMinutes: 10 } });
+  const { folder } = TestRepository.create(judgeCheck('judge', 'Judge.', 'none'));
+
+  const item: Item = await home.json('run', folder, '--title', 'Build', '--command', COMMIT_AND_PUSH);
+
+  expect(item.claims).toMatchObject([{ status: 'succeeded' }]);
+  expect(item.rows.find(({ id }) => id === 'judge')).toMatchObject({
+    code: 'model_error',
+    reason: expect.stringMatching(/ran out of time to wait.*503/),
   });
 });
 

@@ -77,19 +77,87 @@ describe('spend', () => {
     expect(spent()!.tokens[BODY.model]).toMatchObject({ input: 20 });
   });
 
-  test('overruns its limit by no more than the ten requests that were under way', async () => {
-    const { ask, spent, received, fatal } = await start([hold], { maxUsd: REPLY_USD });
-    const asked = Array.from({ length: 10 }, () => ask(PATH, BODY));
-    await expect.poll(() => received).toHaveLength(10);
-    succeed(received[0]!.response);
-    await Promise.race(asked);
-    const late = await Promise.all(Array.from({ length: 10 }, () => ask(PATH, BODY)));
-    for (const { response } of received.slice(1)) succeed(response);
+  /** A reply that costs this many dollars on Haiku 4.5, whatever model it names. */
+  const costing =
+    (usd: number, model = BODY.model): Answer =>
+    (response) =>
+      sendJson(response, 200, {
+        ...wholeMessage(model),
+        usage: { input_tokens: 0, output_tokens: usd * 200_000 },
+      });
 
-    expect((await Promise.all(asked)).map(({ status }) => status)).toEqual(Array(10).fill(200));
-    expect(late.map(({ status }) => status)).toEqual(Array(10).fill(402));
-    expect([received.length, spent()!.usd]).toEqual([10, 10 * REPLY_USD]);
-    expect(fatal[0]).toMatchObject({ code: 'spend_limit' });
+  test.for([
+    ['$50 by default', {}, 10],
+    ['what the settings say', { maxUsd: 12 }, 3],
+  ] as const)('is limited to %s', async ([, runner, served]) => {
+    const { ask, received } = await start([costing(5)], runner);
+    for (let sent = 0; sent < 20; sent++) await ask(PATH, BODY);
+    expect(received).toHaveLength(served);
+  });
+
+  test.for([
+    ['that allow a long reply', { max_tokens: 4_000_000 }, 20, 3],
+    ['that cost more than they seem to', { max_tokens: 1 }, 5, 10],
+  ] as const)(
+    'stays within one reply of its limit, with 100 requests at once %s',
+    async ([, asked, usd, served]) => {
+      const slowly: Answer = (response) => setTimeout(() => costing(usd)(response), 500);
+      const { ask, spent, fatal } = await start([slowly], { maxUsd: 50 });
+      const replies = await Promise.all(Array.from({ length: 100 }, () => ask(PATH, { ...BODY, ...asked })));
+      expect(spent()!.usd).toBe(usd * served);
+      expect(replies.filter(({ status }) => status === 402)).toHaveLength(100 - served);
+      expect(fatal[0]).toMatchObject({ code: 'spend_limit' });
+    },
+  );
+
+  test('holds a request back only until the replies ahead have cost less than they could', async () => {
+    const { ask, received, fatal } = await start([hold, succeed], { maxUsd: 0.1 });
+    const asked = Array.from({ length: 5 }, () => ask(PATH, { ...BODY, max_tokens: 64_000 }));
+    await expect.poll(() => received).toHaveLength(1);
+    succeed(received[0]!.response);
+    expect((await Promise.all(asked)).map(({ status }) => status)).toEqual(Array(5).fill(200));
+    expect(fatal).toEqual([]);
+  });
+
+  test('on a model with no price is served by default, and reaches the limit at the highest list price', async () => {
+    const { ask, received, spent, fatal } = await start([costing(1, 'unheard-of')]);
+    for (let sent = 0; sent < 8; sent++) await ask(PATH, { model: 'unheard-of' });
+    expect(received).toHaveLength(5);
+    expect(spent()).toMatchObject({ usd: 0, complete: false });
+    expect(fatal[0]!.reason).toMatch(/limit of \$50.*"unheard-of" has no known price.*runner\.prices/);
+  });
+
+  test('reaches its limit on a stream that is cut off while the model thinks unseen', async () => {
+    const cutOff: Answer = (response) => {
+      streaming(response).write(START);
+      setTimeout(() => response.destroy(), 1000);
+    };
+    const prices = { [BODY.model]: { input: 0, output: 5000 } };
+    const { ask, fatal } = await start([cutOff, succeed], { maxUsd: 1, prices });
+    await ask(PATH, BODY).catch(() => {});
+    expect((await ask(PATH, BODY)).status).toBe(402);
+    expect(fatal).toMatchObject([{ code: 'spend_limit' }]);
+  });
+
+  const output = (type: string, output_tokens: number, model?: string) => ({ type, model, output_tokens });
+  const OWN = output('message', 1000);
+  test.for([
+    ['a compaction', { iterations: [output('compaction', 3000), OWN] }, 0.02, true],
+    ['a compaction alone', { output_tokens: 0, iterations: [output('compaction', 3000)] }, 0.015, true],
+    ['no iterations', { iterations: [] }, 0.005, true],
+    ['an advisor', { iterations: [OWN, output('advisor_message', 1000, 'claude-opus-5')] }, 0.03, true],
+    ['an advisor with no price', { iterations: [OWN, output('advisor_message', 9, 'new')] }, 0.005, false],
+    ['a fallback', { iterations: [OWN, output('fallback_message', 1000, 'claude-sonnet-5')] }, 0.015, true],
+    ['web searches', { server_tool_use: { web_search_requests: 3, web_fetch_requests: 2 } }, 0.035, true],
+    ['a tool with no price', { server_tool_use: { code_execution_requests: 1 } }, 0.005, false],
+    ['inference in the US', { inference_geo: 'us' }, 0.0055, true],
+  ] as const)('is counted with %s', async ([, more, usd, complete]) => {
+    const usage = { input_tokens: 0, output_tokens: 1000, ...more };
+    const { ask, spent } = await start([
+      (response) => sendJson(response, 200, { ...wholeMessage(BODY.model), usage }),
+    ]);
+    await ask(PATH, BODY);
+    expect(spent()).toMatchObject({ usd, complete });
   });
 
   test('under a limit needs a price, which holds for a name of any length', async () => {
@@ -191,14 +259,17 @@ describe('a busy model', () => {
     expect(waits).toEqual([expect.stringContaining('reply'), undefined]);
   });
 
-  test("tells a judge's gateway, which holds nothing, of an overloaded error in a stream", async () => {
-    const { ask, statuses } = await start(
-      [(response) => streaming(response).end(OVERLOADED)],
-      {},
-      { wait: undefined },
-    );
-    expect((await ask(PATH, BODY)).text).toBe(OVERLOADED);
-    expect(statuses).toEqual([200, 529]);
+  test("that fails in mid-reply is asked again unseen by a judge's gateway", async () => {
+    const failing =
+      (fail: Answer): Answer =>
+      (response) =>
+        streaming(response).write(START, () => setTimeout(() => fail(response), 50));
+    const answers = [
+      failing((response) => response.end(OVERLOADED)),
+      failing((response) => response.destroy()),
+    ];
+    const { ask } = await start([...answers, succeed], {}, { holdsReplies: true });
+    expect(await ask(PATH, BODY)).toEqual({ status: 200, text: START + END });
   });
 });
 
@@ -215,6 +286,19 @@ test('a 401 ends the claim at once and names the file, and no echo of the key re
 
 describe('a request', () => {
   const ofSize = (bytes: number) => Buffer.from(JSON.stringify({ ...BODY, text: 'x'.repeat(bytes) }));
+
+  test.for([
+    { tools: [{ name: 'Read' }, { type: 'web_fetch_20260318', name: 'web_fetch' }] },
+    { mcp_servers: [{ type: 'url', name: 'mine', url: 'https://example.test/' }] },
+    { messages: [{ content: [{ type: 'image', source: { type: 'url', url: 'https://example.test/' } }] }] },
+  ])('that would have the provider call a host is refused: %j', async (asked) => {
+    const { ask, received } = await start([succeed]);
+    expect(await ask(PATH, { ...BODY, ...asked })).toEqual({
+      status: 400,
+      text: expect.stringContaining('runner.allowHosts'),
+    });
+    expect(received).toEqual([]);
+  });
 
   test('that is too large or not JSON is refused, however it is sent, and the next is served', async () => {
     const { ask, received } = await start([succeed]);

@@ -2,29 +2,20 @@ import { once } from 'node:events';
 import { rmSync, writeFileSync } from 'node:fs';
 import { createServer, type RequestListener } from 'node:http';
 import type { AddressInfo } from 'node:net';
-import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
-import { RunnerSettings } from '../../../shared/schemas/settings.ts';
 import { credentialProblem, modelRoute } from '../../../supervisor/agents/claude/model.ts';
 import { API_KEY, OAUTH_TOKEN } from '../../support/claude-home.ts';
-import { startGateway } from '../../support/gateway.ts';
-import { temporaryFolder } from '../../support/git.ts';
+import { startMetered } from '../../support/metered-gateway.ts';
 
 async function start(listener: RequestListener) {
   const server = createServer(listener).listen(0, '127.0.0.1');
   await once(server, 'listening');
   onTestFinished(() => server.close().closeAllConnections());
-  const credentialFile = join(temporaryFolder(), 'credential');
-  writeFileSync(credentialFile, API_KEY);
   const baseUrl = `http://127.0.0.1:${(server.address() as AddressInfo).port}/proxy/`;
-  const settings = RunnerSettings.parse({ claude: { credentialFile, baseUrl } });
-  const statuses: unknown[] = [];
-  const { url } = await startGateway({
-    model: { routes: [modelRoute(settings)!], onStatus: (...seen) => statuses.push(seen) },
-  });
+  const { url, settings, credentialFile } = await startMetered(API_KEY, { baseUrl });
   const post = (path = '/v1/messages', init: RequestInit = {}) =>
     fetch(`${url}/model${path}`, { method: 'POST', body: '{}', ...init });
-  return { server, settings, credentialFile, statuses, post };
+  return { server, settings, credentialFile, post };
 }
 
 test("each request carries the file's present credential, and none of the sandbox's", async () => {
@@ -62,22 +53,16 @@ test("the rest of the model's host is refused", async () => {
   expect(reached).toBe(0);
 });
 
-test('an answer is streamed, and the request ends when the sandbox leaves', async () => {
-  let isClosed = false;
-  const { post } = await start((_, response) => response.on('close', () => (isClosed = true)).write('first'));
+test('an answer is streamed', async () => {
+  const { post } = await start((_, response) => response.write('first'));
   const reader = (await post()).body!.getReader();
   expect(Buffer.from((await reader.read()).value).toString()).toBe('first');
   await reader.cancel();
-  await expect.poll(() => isClosed).toBe(true);
 });
 
-test('a rate limit reaches the sandbox and the callback, and a model that is away is named', async () => {
-  const { post, statuses, server } = await start((_, response) =>
-    response.writeHead(429, { 'retry-after': '7' }).end(),
-  );
-  expect((await post()).headers.get('retry-after')).toBe('7');
-  expect(statuses).toEqual([[429, 7]]);
-  server.close().closeAllConnections();
+test('a model that has never answered is named', async () => {
+  const { post, server } = await start(() => {});
+  server.close();
   expect(await (await post()).text()).toContain('Check runner.claude.baseUrl');
 });
 

@@ -44,7 +44,11 @@ export async function startBedrock(script: ModelScript = inTurns()) {
     const model = /claude-.*?(?=(-v\d.*)?$)/.exec(decodeURIComponent(id))?.[0] ?? 'claude-haiku-4-5';
     if (action === 'invoke') return sendJson(response, 200, wholeMessage(model));
     const reply = await ask(model, body);
-    if (!reply.ok) return fail(reply.status, reply.status === 429 ? 'Throttling' : 'Validation', 'Scripted.');
+    if (reply.status === 429)
+      return fail(429, 'Throttling', 'Too many tokens, please wait before trying again.');
+    if (reply.status === 529)
+      return fail(503, 'ServiceUnavailable', 'Bedrock is unable to process your request.');
+    if (!reply.ok) return fail(reply.status, 'Validation', 'Scripted.');
     const events = (await reply.text()).match(/(?<=^data: ).*/gm)!;
     response.writeHead(200, { 'content-type': 'application/vnd.amazon.eventstream' });
     response.end(Buffer.concat(events.map(chunkFrame)));

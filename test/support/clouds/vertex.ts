@@ -61,6 +61,11 @@ export async function startVertex(script: ModelScript = inTurns(), start: typeof
     const name = model.replace('@', '-');
     if (method === 'rawPredict') return sendJson(response, 200, wholeMessage(name));
     const reply = await ask(name, body);
+    // Google's own front refuses for quota, and wraps the error of a stream in an array.
+    if (reply.status === 429) {
+      const { error } = (await reply.json()) as { error: object };
+      return sendJson(response, 429, [{ error: { code: 429, ...error } }]);
+    }
     response.writeHead(reply.status, { 'content-type': reply.headers.get('content-type')! });
     return response.end(await reply.text());
   });

@@ -6,7 +6,8 @@ import type { Unauthorized } from '../../../gateway/model/route.ts';
 import { nameOfCredential, orRefuse, untilWritten } from '../../credential-file.ts';
 import { loadLibrary } from '../libraries.ts';
 import type { Provider } from '../provider.ts';
-import { MessageUsage, modelAsked } from '../usage.ts';
+import { inspectRequest } from '../requests.ts';
+import { MessageUsage } from '../usage.ts';
 import { awsFileOf, readAwsCredential, type AccessKeys } from './credential.ts';
 import { eventStreamReader } from './event-stream.ts';
 
@@ -45,7 +46,7 @@ export const bedrock: Provider = {
       inspect(path, body) {
         const { model, action } = callOf(path);
         return {
-          model: modelAsked({ ...body, model }),
+          ...inspectRequest({ ...body, model }),
           isFree: action === 'count-tokens',
           target: `/model/${encodeURIComponent(model)}/${action}`,
         };

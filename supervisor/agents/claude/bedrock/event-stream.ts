@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { MAX_EVENT_LENGTH, type EventCounter } from '../../../gateway/model/events.ts';
 import type { UsageReader } from '../../../gateway/model/route.ts';
+import type { ProviderError } from '../../../gateway/model/trouble.ts';
 import { loadLibrary } from '../libraries.ts';
 
 const LENGTH_BYTES = 4;
@@ -16,10 +17,11 @@ export function eventStreamReader(counter: EventCounter): UsageReader {
   const codec = new EventStreamCodec(toUtf8, fromUtf8);
   let held: Buffer = Buffer.alloc(0);
   let isDamaged = false;
-  let busy: number | undefined;
+  let error: ProviderError | undefined;
   const take = (frame: Buffer): void => {
     const { headers, body } = codec.decode(frame);
-    busy ??= BUSY.get(String(headers[':exception-type']?.value));
+    const status = BUSY.get(String(headers[':exception-type']?.value));
+    if (status !== undefined) error ??= { status, body: toUtf8(body) };
     if (headers[':event-type']?.value !== 'chunk') return;
     const { bytes } = Chunk.parse(JSON.parse(toUtf8(body)));
     counter.add(JSON.parse(String(Buffer.from(bytes, 'base64'))));
@@ -40,7 +42,7 @@ export function eventStreamReader(counter: EventCounter): UsageReader {
         isDamaged = true;
       }
     },
-    busyStatus: () => busy ?? counter.busyStatus?.(),
+    error: () => error ?? counter.error(),
     end: () => counter.usage(),
   };
 }

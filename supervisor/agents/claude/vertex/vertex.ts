@@ -3,7 +3,8 @@ import { MODEL_PREFIX } from '../../../gateway/addresses.ts';
 import { jsonUsageReader } from '../../../gateway/model/events.ts';
 import { nameOfCredential, orRefuse, untilWritten } from '../../credential-file.ts';
 import type { Provider } from '../provider.ts';
-import { MessageUsage, modelAsked } from '../usage.ts';
+import { inspectRequest } from '../requests.ts';
+import { MessageUsage } from '../usage.ts';
 import { googleFileOf, readGoogleCredential, secretsOf } from './credential.ts';
 import { AccessTokens } from './tokens.ts';
 
@@ -36,7 +37,7 @@ export const vertex: Provider = {
       requestHeaders: REQUEST_HEADERS,
       replyHeaders: REPLY_HEADERS,
       inspect: (path, body) => ({
-        model: modelAsked({ ...body, model: modelOf(path) }),
+        ...inspectRequest({ ...body, model: modelOf(path) }),
         isFree: modelOf(path) === 'count-tokens',
         // A query can do all that Google's headers can.
         target: unescape(path),

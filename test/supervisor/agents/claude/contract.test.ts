@@ -2,11 +2,13 @@ import { onTestFinished } from 'vitest';
 import { AGENTS } from '../../../../supervisor/agents/registry.ts';
 import { API_KEY } from '../../../support/claude-home.ts';
 import { call, inTurns, startModel, type ModelReply } from '../../../support/model.ts';
+import { ANTHROPIC_ERRORS } from '../../../support/provider-errors.ts';
 import { agentContract, type Turn } from '../contract.ts';
 
 agentContract({
   kind: AGENTS.claude,
   credential: API_KEY,
+  lastingError: { turn: ANTHROPIC_ERRORS.monthlyCap, words: 'monthly API usage threshold' },
   settings: (baseUrl, credentialFile) => ({ claude: { baseUrl, credentialFile } }),
   async startModel(turns) {
     const model = await startModel(inTurns(...turns.map(replyOf)));

@@ -23,7 +23,7 @@ function readerFor(type: string) {
   return (...chunks: Buffer[]) => {
     const reader = route.readUsage({ 'content-type': type });
     for (const chunk of chunks) reader.add(chunk);
-    return { ...reader.end(), busy: reader.busyStatus?.() };
+    return { ...reader.end(), busy: reader.error()?.status };
   };
 }
 
@@ -36,7 +36,7 @@ test.for([
   const read = readerFor(type);
   const bytes = Buffer.concat(parts.map((part) => Buffer.from(part)));
   const tokens = { input: 100, output: 20, cacheRead: 3000, cacheWrite: 400 };
-  const expected = { model: MODEL, tokens, isFinal: true, busy: undefined };
+  const expected = { model: MODEL, parts: [{ tokens }], isFinal: true, busy: undefined };
   for (let at = 0; at <= bytes.length; at++)
     expect(read(bytes.subarray(0, at), bytes.subarray(at))).toMatchObject(expected);
   expect(read(...Array.from(bytes, (byte) => Buffer.of(byte)))).toMatchObject(expected);
@@ -46,7 +46,7 @@ test('a damaged frame leaves the figures before it, as not final', () => {
   const [start, ...rest] = EVENTS.map(chunkFrame);
   for (const damage of [Buffer.alloc(20), Buffer.from(rest[0]!).fill(1, 40, 41), Buffer.alloc(8, 255)])
     expect(readerFor(FRAMES)(start!, damage, ...rest)).toMatchObject({
-      tokens: { input: 100 },
+      parts: [{ tokens: { input: 100 } }],
       isFinal: false,
     });
 });

@@ -11,7 +11,9 @@ import {
   shellCall,
   startOpenAiModel,
   useTools,
+  type OpenAiReply,
 } from '../../../support/openai-model.ts';
+import { OPENAI_ERRORS } from '../../../support/provider-errors.ts';
 
 /** At the list price of claude-haiku-4-5: (100 + 1.25 × 400) × $1 + 20 × $5 + 3000 × $0.10, for a million. */
 const CLAUDE_REPLY_USD = 0.001;
@@ -54,6 +56,30 @@ test('Codex builds and Claude Code judges, with one count of both', async () => 
   const { stdout } = await home.cli('doctor');
   expect(stdout).toMatch(/codex credential.*in \S+\/openai-key/);
   expect(stdout).not.toContain('no Codex');
+});
+
+test("Codex's judge outlasts a 503 and a limit inside a stream, in one session", async () => {
+  const { overloaded, perMinute } = OPENAI_ERRORS;
+  const errors: OpenAiReply[] = [
+    overloaded,
+    { failsWith: perMinute.code, message: perMinute.message },
+    overloaded,
+  ];
+  const ruling = { text: JSON.stringify({ results: [pass('AC-1', 'a.test.sh')] }) };
+  const model = await startOpenAiModel(({ turn }) =>
+    turn === 1 ? { script: 'text("Looking.")' } : (errors.pop() ?? ruling),
+  );
+  const codex = { baseUrl: model.url, credentialFile: 'openai-key', executable: await fetchedCodex() };
+  const home = new TestHome({ runner: { command: COMMIT_AND_PUSH, codex, judge: { agent: 'codex' } } });
+  home.write('openai-key', OPENAI_KEY);
+  const repository = TestRepository.create({ ...judgeCheck('judged'), 'a.test.sh': 'true\n' });
+  const criteria = home.write('criteria.md', '1. `AC-1` It works.\n');
+
+  const item = await home.json('run', repository.folder, '--title', 'Build', '--criteria', criteria);
+
+  expect(statesOf(item)).toMatchObject({ judged: 'pass' });
+  expect(model.requests.map(({ turn }) => turn)).toEqual([1, 2, 2, 2, 2]);
+  expect(item.claims[0].cost).toEqual({ usd: 2 * OPENAI_REPLY_USD, complete: true });
 });
 
 test("the manual's own agent reaches its model with a placeholder, and its cost is counted", async () => {

@@ -7,6 +7,7 @@ import {
   useTools,
   type OpenAiReply,
 } from '../../../support/openai-model.ts';
+import { OPENAI_ERRORS } from '../../../support/provider-errors.ts';
 import { agentContract, type Turn } from '../contract.ts';
 
 const executable = await fetchedCodex();
@@ -14,6 +15,7 @@ const executable = await fetchedCodex();
 agentContract({
   kind: AGENTS.codex,
   credential: OPENAI_KEY,
+  lastingError: { turn: OPENAI_ERRORS.tooLarge, words: 'Limit 30000, Requested 40000' },
   settings: (baseUrl, credentialFile) => ({ codex: { baseUrl, credentialFile, executable } }),
   async startModel(turns) {
     const model = await startOpenAiModel(turns.map(replyOf));

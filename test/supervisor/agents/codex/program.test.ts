@@ -132,9 +132,11 @@ describe('as a builder', () => {
 
   test('it goes on after the model has said inside a stream that it is busy', async () => {
     const failures = ['rate_limit_exceeded', 'server_is_overloaded'].map((failsWith) => ({ failsWith }));
-    const { build, waits, spending } = await ready(() => failures.shift() ?? { text: 'Done.' });
+    const { build, waits, spending, log } = await ready(() => failures.shift() ?? { text: 'Done.' });
     expect(await build()).toEqual({ status: 'succeeded' });
-    expect(waits.join()).toMatch(/429 inside.*529 inside/);
+    expect(waits.join()).toMatch(/429 inside.*503 inside/);
+    // Codex gives up after ten tries of its own, however short the waits were.
+    expect(log.text).not.toContain('Reconnecting');
     expect(spending.parts.build).toMatchObject({ usd: OPENAI_REPLY_USD, complete: true });
   });
 

@@ -4,6 +4,7 @@ import { priceOf } from '../../../../shared/sessions/cost.ts';
 import { openAiRoute } from '../../../../supervisor/agents/codex/openai.ts';
 import { OpenAiUsage } from '../../../../supervisor/agents/codex/usage.ts';
 import { Spending } from '../../../../supervisor/gateway/model/spending.ts';
+import { ModelWait } from '../../../../supervisor/gateway/model/wait.ts';
 import { startGateway } from '../../../support/gateway.ts';
 import {
   OPENAI_KEY,
@@ -14,11 +15,11 @@ import {
 } from '../../../support/openai-model.ts';
 import { credentialFile } from '../agent-run.ts';
 
+const ELSEWHERE = 'https://example.test/';
 const MODEL = 'gpt-6.2-sol';
 
 async function ready(script: OpenAiReply[] = [{ text: 'Hello.' }], limits: object = { maxUsd: 1 }) {
   const model = await startOpenAiModel(script);
-  const fatal: object[] = [];
   const codex = { baseUrl: model.url, credentialFile: credentialFile(`\ufeff${OPENAI_KEY}\r\n`) };
   const settings = RunnerSettings.parse({ codex, ...limits });
   const spending = new Spending(settings);
@@ -26,7 +27,8 @@ async function ready(script: OpenAiReply[] = [{ text: 'Hello.' }], limits: objec
     model: {
       routes: [openAiRoute(settings)],
       meter: { spending, add: (charge) => spending.add('build', charge) },
-      onFatal: (failure) => fatal.push(failure),
+      wait: new ModelWait(() => {}),
+      onFatal: () => {},
     },
   });
   const post = async (path: string, body: object) => {
@@ -37,12 +39,13 @@ async function ready(script: OpenAiReply[] = [{ text: 'Hello.' }], limits: objec
     });
     return { status: reply.status, text: await reply.text() };
   };
-  return { model, spending, post, fatal };
+  return { model, spending, post };
 }
 
 test.for([
   ['/responses', {}],
   ['/responses', { stream: true, background: false }],
+  ['/responses', { input: [{ content: [{ type: 'input_image', image_url: 'data:image/png;base64,AA' }] }] }],
   ['/chat/completions', {}],
   ['/chat/completions', { stream: true }],
   ['/chat/completions', { stream: true, stream_options: { include_usage: false } }],
@@ -69,6 +72,18 @@ test('what cannot be counted never reaches the model', async () => {
     ['/chat/completions', { web_search_options: {} }, 400, 'Web search'],
     ['/responses', { service_tier: 'ultrafast' }, 403, 'no known price'],
     ['/responses', { model: 'unheard-of' }, 403, 'no known price'],
+    [
+      '/responses',
+      { input: [{ content: [{ type: 'input_file', file_url: ELSEWHERE }] }] },
+      400,
+      'allowHosts',
+    ],
+    [
+      '/chat/completions',
+      { messages: [{ content: [{ image_url: { url: ELSEWHERE } }] }] },
+      400,
+      'allowHosts',
+    ],
     ['/batches', {}, 403, 'serves only'],
   ] as const)
     expect(await post(path, body)).toEqual({ status, text: expect.stringContaining(words) });
@@ -85,25 +100,15 @@ test('the fast tier and a long prompt cost more', async () => {
 
   const counter = new OpenAiUsage();
   counter.add({ usage: { input_tokens: 272_001, output_tokens: 1 } });
-  expect(priceOf(counter.usage()!.rateOf!(`${MODEL}-2026-10-03`))).toEqual({
+  expect(priceOf(counter.usage()!.parts[0]!.rateOf!(`${MODEL}-2026-10-03`))).toEqual({
     input: 4,
     output: 15,
     cacheRead: 0.2,
   });
 });
 
-test('with no limit, a tier that has no list price makes the cost a lower bound', async () => {
+test('by default, a tier that has no list price makes the cost a lower bound', async () => {
   const { spending, post } = await ready(undefined, {});
   await post('/responses', { service_tier: 'ultrafast' });
   expect(spending.parts.build).toMatchObject({ usd: OPENAI_REPLY_USD, complete: false });
-});
-
-test('a 429 for an account with no credit ends the claim, where a rate limit does not', async () => {
-  const limited = await ready([{ status: 429, code: 'rate_limit_exceeded' }]);
-  expect(await limited.post('/responses', {})).toMatchObject({ status: 429 });
-  expect(limited.fatal).toEqual([]);
-
-  const unpaid = await ready([{ status: 429, code: 'insufficient_quota' }]);
-  expect(await unpaid.post('/responses', {})).toMatchObject({ status: 402 });
-  expect(unpaid.fatal).toMatchObject([{ code: 'model_error', reason: expect.stringContaining('no credit') }]);
 });

@@ -6,6 +6,7 @@ import { TestRepository } from '../../../support/git.ts';
 import { COMMIT_AND_PUSH, gate, hostCheck, type TestHome } from '../../../support/home.ts';
 import { answer, askedIn, criteria, JUDGE, judgeCheck, judgingHome, pass } from '../../../support/judge.ts';
 import { call, USAGE, type ModelReply, type ModelRequest } from '../../../support/model.ts';
+import { ANTHROPIC_ERRORS } from '../../../support/provider-errors.ts';
 import { shareStack } from '../../../support/shared-stack.ts';
 
 const FILES = { ...judgeCheck('judge'), 'a.test.js': 'assert(a());\n', 'b.test.js': 'assert(b());\n' };
@@ -65,6 +66,7 @@ test('a judge that answers badly or not at all never passes, and the reason says
     invents: [answer(ok('invents1'), ok('invents2'), ok('made-up')), undefined, /made-up/],
     prose: [{ text: 'All of them pass.' }, 'bad_answer', /prose/],
     refused: [{ status: 401 }, 'model_error', /401/],
+    capped: [ANTHROPIC_ERRORS.monthlyCap, 'model_error', /monthly API usage threshold/],
     endless: [call('Glob', { pattern: '*', path: JUDGE }), 'turn_limit', /60 turns/],
   };
   const { home, model } = await stack((request) => cases[idsIn(request)[0]!.slice(0, -1)]![0]);
@@ -110,6 +112,30 @@ test('a 429 waits on a Temporal timer and shows on the item, and a passing 500 f
   expect(item.claims[0]!.waitingFor).toBeUndefined();
   const timers = (await historyEvents(home, item)).map((event) => event.timerStartedEventAttributes);
   expect(timers.map((timer) => Number(timer?.startToFireTimeout?.seconds))).toContain(2);
+});
+
+test('a limit in mid-session is waited out there, outside the time limit, and no turn is paid twice', async () => {
+  let isBusy = true;
+  const errors: ModelReply[] = [{ status: 503 }, { status: 529 }];
+  const { home, model } = await judgingHome(
+    (request) => {
+      if (request.turn === 1) return call('Read', { file_path: `${JUDGE}/criteria.json` });
+      return errors.pop() ?? (isBusy ? ANTHROPIC_ERRORS.perMinute : passAll(request));
+    },
+    { checks: { timeLimitMinutes: 0.4 } },
+  );
+  const number = await home.item(TestRepository.create(FILES), { criteria: criteria(2) });
+
+  await home.build(number);
+  await expect.poll(async () => (await home.show(number)).claims[0]?.waitingFor).toContain('429');
+  // The waits before the sixth try add up to 31 seconds.
+  await expect.poll(() => model.requests.length, { timeout: 90_000 }).toBe(6);
+  isBusy = false;
+  const item = await home.ended(number);
+
+  expect(rowOf(item).state).toBe('pass');
+  expect(model.requests.map(({ turn }) => turn)).toEqual([1, 2, 2, 2, 2, 2, 2]);
+  expect(item.judging).toMatchObject({ runs: 1, cost: { complete: true } });
 });
 
 test('a second build asks again only what failed and what rests on a changed test file', async () => {

@@ -82,3 +82,16 @@ test('a refusal by the API is no turn and costs nothing', async () => {
   expect(result.is_error).toBe(true);
   expect(sessions).toMatchObject([{ digest: { turns: 0, costUsd: 0 } }]);
 });
+
+test("a transcript's cost has the fees of web searches, and is not whole after a tool that asks the model itself", async () => {
+  const usage = { server_tool_use: { web_search_requests: 2, web_fetch_requests: 0 } };
+  const searched = await run(() => ({ text: 'Found.', usage }), ['--model=claude-haiku-4-5']);
+  expect(searched.sessions[0]!.digest.costUsd).toBe(0.021);
+
+  const script = inTurns(call('WebSearch', { query: 'anything' }));
+  const { sessions } = await run(
+    (request) => (request.prompt.includes('Start.') ? script(request) : { text: 'Found.', usage }),
+    ['--model=claude-haiku-4-5', '--allowedTools=WebSearch'],
+  );
+  expect(sessions[0]!.digest.costUsd).toBeNull();
+});
