@@ -2,8 +2,11 @@ import { stringify } from 'yaml';
 import { shellQuoted } from '../../shared/text.ts';
 import type { Toolchain } from './toolchain.ts';
 
-const PREPARE_HEAD = `# Runs once, on the default branch. Sandboxes start from a snapshot of what it leaves, until a manifest
-# or a lock file changes. What is made from the project's own code belongs in setup.sh.
+const PREPARE_HEAD = `# Runs once, on the default branch. Sandboxes start from a snapshot of what it leaves, until a file
+# that it read changes. What is made from the project's own code belongs in setup.sh.
+`;
+
+const REBUILT_HEAD = `# Each sandbox builds these again, so a change to one keeps the snapshot. Leave out any that the step installs.
 `;
 
 const SETUP_HEAD = `#!/bin/sh
@@ -69,7 +72,9 @@ export function prepareFile(toolchains: Toolchain[], reporters: string[], follow
   const clean = `# Keeps only dependencies in the checkout, so that no check runs what was made from this commit's code.
 ${['git clean -fdxq', ...new Set(kept), ...(followsRecipe ? ['"$@"'] : [])].join(' ')}`;
   const run = withFunctions([...(followsRecipe ? [SPARE_EARLIER_FILES] : []), ...installs, clean]);
-  return PREPARE_HEAD + stringify({ run }, { lineWidth: 0, blockQuote: 'literal' });
+  const rebuilt = toolchains.flatMap((toolchain) => toolchain.rebuilt ?? []);
+  const step = PREPARE_HEAD + stringify({ run }, { lineWidth: 0, blockQuote: 'literal' });
+  return rebuilt.length > 0 ? step + REBUILT_HEAD + stringify({ rebuilt }) : step;
 }
 
 export function setupScript(toolchains: Toolchain[]): string {

@@ -28,6 +28,7 @@ export function inSubfolder(folder: string, toolchain: Toolchain): Toolchain {
       toolchain.rebuild.length > 0
         ? [enter, ...(activate ? [activate.trim()] : []), ...toolchain.rebuild, 'cd ..']
         : [],
+    rebuilt: (toolchain.rebuilt ?? []).map((glob) => glob.replace(/^!?/, `$&${folder}/`)),
     leftovers: toolchain.leftovers.map(fromRoot),
     test,
     suites: toolchain.suites?.map((suite) => ({

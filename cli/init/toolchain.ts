@@ -13,6 +13,8 @@ export interface Toolchain {
   kept: string[];
   /** Lines of the setup script, which make again what `install` made from the project's own code. */
   rebuild: string[];
+  /** Globs for the code that `install` reads, and that `rebuild` or the tool itself builds again in each sandbox. */
+  rebuilt?: string[];
   /** Patterns for git's `info/exclude`: what installing and testing leave in the checkout. */
   leftovers: string[];
   /** Undefined when the project has no command for it. */

@@ -21,7 +21,12 @@ export const PrepareFile = z.strictObject({
     .max(100)
     .optional()
     .describe(
-      'The files, folders or globs that the result depends on. By default, the manifests and lock files.',
+      'The files, folders or globs that the result depends on, besides those that the step reads. By default, the manifests and lock files.',
     ),
+  rebuilt: z
+    .array(z.string().min(1).max(200).regex(/[^!]/, 'expected a glob, such as "**/*.go"'))
+    .max(100)
+    .optional()
+    .describe('Globs for files that the step reads, and that each sandbox builds again. A change to one keeps the snapshot.'),
 });
 export type PrepareFile = z.infer<typeof PrepareFile>;

@@ -1,6 +1,9 @@
 import type { Mirror } from '../../shared/git/mirror.ts';
 import { git } from '../../shared/git/run.ts';
 
+/** The mode of a submodule in a tree. */
+export const SUBMODULE = '160000';
+
 /** A path's entry in a tree. Where the path is absent, both are zeros. */
 export interface TreeEntry {
   mode: string;

@@ -40,6 +40,7 @@ export function go(project: Project): Toolchain | undefined {
     ],
     kept: leftovers,
     rebuild,
+    rebuilt: ['**/*.{go,s,c,cc,cpp,h,hh,hpp}'],
     leftovers,
     test: `go test ${packages}`,
     suites: [

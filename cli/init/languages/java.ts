@@ -6,6 +6,7 @@ const GRADLE_FILES = ['settings.gradle.kts', 'settings.gradle', 'build.gradle.kt
 const LONG_TERM_VERSIONS = [17, 21, 25];
 const SOURCES = /\.(java|kt|groovy|scala)$/;
 const TEST_GLOB = '**/src/*{test,Test}/**/*.{java,kt,groovy,scala}';
+const REBUILT = ['**/*.{java,kt,groovy,scala}', '**/src/*/resources/**'];
 const WARM_UP =
   '# Fetches all that the tests need, with a filter that matches none. Code that does not compile is for the agent to fix.';
 
@@ -47,6 +48,7 @@ function maven(project: Project): Toolchain | undefined {
     ],
     kept: wrapperJar,
     rebuild: [],
+    rebuilt: REBUILT,
     leftovers: ['dependency-reduced-pom.xml', '.flattened-pom.xml', ...wrapperJar],
     test,
     // Maven would skip each module that depends on one with a failing test.
@@ -102,6 +104,7 @@ function gradle(project: Project): Toolchain | undefined {
     // A task that does not declare all its inputs would count as up to date on a branch that changes one.
     kept: [],
     rebuild: [],
+    rebuilt: REBUILT,
     leftovers: ['.gradle/', '.kotlin/', ...bare.map((folder) => `/${folder}build/`)],
     test: `${program} test`,
     suites: [gathering(`${program} test --continue`, '*/test-results/*/TEST-*.xml')],

@@ -2,7 +2,7 @@ import { z } from 'zod';
 import type { Runner } from '../../../shared/proofs/proofs-file.ts';
 import type { Project } from '../project.ts';
 import { hostsIn, type Toolchain } from '../toolchain.ts';
-import { rebuildLines } from './node-rebuild.ts';
+import { rebuildLines, rebuiltSources } from './node-rebuild.ts';
 import { nodeSuites } from './node-suites.ts';
 
 const Names = z.record(z.string(), z.unknown()).catch({});
@@ -64,6 +64,7 @@ export function node(project: Project): Toolchain | undefined {
       ...(lock || name === 'npm' ? [] : LOCK_FILES[name].map((path) => `/${path}`)),
     ],
     rebuild: rebuildLines(project, manager.reinstall),
+    rebuilt: rebuiltSources(project),
     leftovers: ['node_modules/', ...manager.leftovers],
     // Without CI, Create React App's tests watch for changes and never end.
     test: script.includes('react-scripts') ? `CI=true ${test}` : test,

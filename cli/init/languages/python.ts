@@ -41,6 +41,7 @@ export function python(project: Project): Toolchain | undefined {
   const hasPlainTests = project.hasAny(PLAIN_TEST_FILE);
   const pytest = `python -m pytest${hasPlainTests && !hasNamedTests ? " -o 'python_files=test*.py'" : ''}`;
   const test = isDjango ? 'python manage.py test' : pytest;
+  const isRebuilt = installsOwnCode(project);
   return {
     file,
     programs: ['python3'],
@@ -50,9 +51,10 @@ export function python(project: Project): Toolchain | undefined {
       ...(isDjango ? [] : [`python -c 'import pytest' 2> /dev/null || ${add} pytest`]),
     ],
     kept: ['/.venv/', '*.egg-info/', ...newLock],
-    rebuild: installsOwnCode(project)
+    rebuild: isRebuilt
       ? ["# Installing builds or copies the project's own code, which must be this checkout's.", ...reinstall]
       : [],
+    rebuilt: isRebuilt ? ['**/*.{py,pyi,pyx,pxd,c,cc,cpp,h,hpp,rs}'] : [],
     leftovers: ['/.venv/', '__pycache__/', '*.egg-info/', '.coverage', ...newLock],
     test,
     // Without these flags, one file that does not load, or `-x` in the project's settings, would keep other tests from running.

@@ -38,6 +38,7 @@ export function rust(project: Project): Toolchain | undefined {
     ],
     kept: leftovers,
     rebuild: [],
+    rebuilt: ['**/*.rs'],
     leftovers,
     test: isExtension ? undefined : test,
     suites: isExtension ? [] : [usesNextest ? nextestSuite(locked) : libtestSuite(test)],

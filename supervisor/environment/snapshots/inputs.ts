@@ -1,12 +1,10 @@
+import { hash } from 'node:crypto';
 import { posix } from 'node:path';
 import picomatch from 'picomatch';
 import type { Mirror } from '../../../shared/git/mirror.ts';
 import { git } from '../../../shared/git/run.ts';
 import { VERSION_FILES } from '../../../shared/prepare/files.ts';
-import { diffTrees } from '../../checkout/diff-trees.ts';
-
-/** The mode of a submodule in a tree. */
-const SUBMODULE = '160000';
+import { diffTrees, SUBMODULE } from '../../checkout/diff-trees.ts';
 
 /** The manifests, lock files and settings of the usual package managers, in any folder. */
 const MANIFESTS = [
@@ -24,11 +22,11 @@ const MANIFESTS = [
 const ALWAYS = [...VERSION_FILES, 'mise.lock', '.gitmodules'];
 
 /**
- * Tells the paths that a prepare step depends on. Without `listed`, those are the manifests, and each file that the
+ * Tells the paths that a prepare step is known to depend on before it runs. Without `listed`, those are the manifests, and each file that the
  * step's `commands` name, such as a script that they run.
  */
 export function inputMatcher(listed: string[] | undefined, commands: string[]): (path: string) => boolean {
-  const named = listed ?? commands.flatMap((command) => command.split(/[\s'";&|()<>=]+/));
+  const named = listed ?? commands.flatMap(wordsOf);
   const paths = named.map((path) =>
     path.replace(/^(\$\{containerWorkspaceFolder\}|\.)\//, '').replace(/\/$/, ''),
   );
@@ -45,6 +43,10 @@ export function inputMatcher(listed: string[] | undefined, commands: string[]): 
   return (path) => exact.has(path) || names.has(posix.basename(path)) || matches(path);
 }
 
+export function wordsOf(command: string): string[] {
+  return command.split(/[\s'";&|()<>=]+/);
+}
+
 /** A commit's inputs, as the mode and the id of each one's content by its path. */
 export async function readInputs(
   mirror: Mirror,
@@ -58,6 +60,11 @@ export async function readInputs(
     if (content.startsWith(SUBMODULE) || isInput(path)) inputs.set(path, content);
   }
   return inputs;
+}
+
+/** The same for two commits whose inputs are the same. */
+export async function digestInputs(mirror: Mirror, commit: string, isInput: (path: string) => boolean): Promise<string> {
+  return hash('sha256', JSON.stringify([...(await readInputs(mirror, commit, isInput))]));
 }
 
 /** The inputs that differ between two commits. */

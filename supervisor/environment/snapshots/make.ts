@@ -1,14 +1,19 @@
 import { excerpt } from '../../../shared/documents/problem.ts';
 import { checkOut } from '../../checkout/checkout.ts';
 import { REMOVE_TRACKED } from '../../checkout/script.ts';
+import type { Source } from '../../checkout/source.ts';
 import type { JobContext } from '../../claim/context.ts';
 import type { Job } from '../../claim/job.ts';
 import type { Sandbox, SnapshotLocation } from '../../sandboxes/sandbox.ts';
 import type { PrepareResult } from '../prepare-step.ts';
 import { Projects } from '../projects.ts';
-import { SetUpFailed } from '../set-up-steps.ts';
+import { SetUpFailed, type SetUpSteps } from '../set-up-steps.ts';
 import { startSteps } from '../set-up.ts';
+import { findInputs, foundMatcher } from './found-inputs.ts';
+import { digestInputs, readInputs } from './inputs.ts';
+import type { Manifest } from './manifest.ts';
 import type { SnapshotPlan } from './plan.ts';
+import { watchReads } from './watch-reads.ts';
 
 export const PREPARE_LOG = 'prepare.log';
 
@@ -18,9 +23,9 @@ export const PREPARE_LOG = 'prepare.log';
  */
 export async function makeSnapshot(
   claim: JobContext,
-  { hasCommands }: SnapshotPlan,
+  plan: SnapshotPlan,
   location: SnapshotLocation,
-): Promise<{ result: PrepareResult | null; bytes: number }> {
+): Promise<Pick<Manifest, 'result' | 'bytes' | 'found'>> {
   const { primary, job } = claim;
   const { base } = primary.repository;
   const opened = await claim.sandboxes.open({
@@ -35,8 +40,12 @@ export async function makeSnapshot(
     if (outcome.status === 'failed') throw new SetUpFailed(outcome.reason);
     const projects = new Projects(claim, sandbox, steps, [primary.repository.name]);
     const project = await projects.openPrimary();
-    if (!hasCommands && !project.files.hasMise) return { result: null, bytes: 0 };
-    const result = await projects.prepare(project, []);
+    const { result, patterns } =
+      plan.commands.length > 0
+        ? await runStep(primary, plan, steps, project.context.cwd, () => projects.prepare(project, []))
+        : { result: { exports: [] }, patterns: [] };
+    const found = { patterns, digest: await digestInputs(primary.mirror, base, foundMatcher(patterns, plan.file)) };
+    if (plan.commands.length === 0 && !project.files.hasMise) return { result: null, bytes: 0, found };
     await steps.read('Removing the tracked files', {
       cwd: project.context.cwd,
       argv: ['sh', '-c', REMOVE_TRACKED],
@@ -46,10 +55,25 @@ export async function makeSnapshot(
     const fullDisk = job.fullDisk();
     if (fullDisk) throw new SetUpFailed(fullDisk.reason);
     steps.note('--- Saving the snapshot');
-    return { result, bytes: await sandbox.saveAs(location) };
+    return { result, found, bytes: await sandbox.saveAs(location) };
   } finally {
     await opened.close();
   }
+}
+
+/** Runs the step, and finds the inputs that it shows. */
+async function runStep(
+  { mirror, repository: { base: commit } }: Source,
+  plan: SnapshotPlan,
+  steps: SetUpSteps,
+  cwd: string,
+  prepare: () => Promise<PrepareResult>,
+): Promise<{ result: PrepareResult; patterns: string[] }> {
+  const paths = [...(await readInputs(mirror, commit, () => true)).keys()];
+  const { result, read } = await watchReads(steps, { cwd, commit, paths }, prepare);
+  if (!read && !plan.file?.inputs)
+    steps.note('This file system keeps no access times, so every file counts as an input. List the real ones as "inputs".');
+  return { result, patterns: await findInputs(mirror, commit, { paths, read }, plan) };
 }
 
 /** Freezes the sandbox, and throws if a later sandbox could read a configured secret in it. */

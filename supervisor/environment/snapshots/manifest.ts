@@ -14,6 +14,8 @@ export interface Manifest extends Contents {
   /** The base commit that the step ran on. */
   commit: string;
   createdAt: string;
+  /** The inputs that the step showed by running, and the digest of their content at `commit`. */
+  found: { patterns: string[]; digest: string };
   /** Null when the sandbox had nothing to prepare, so that no files were kept. */
   result: PrepareResult | null;
 }

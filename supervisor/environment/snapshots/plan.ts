@@ -1,6 +1,7 @@
 import { createHash } from 'node:crypto';
 import { BRANCH_PREFIX, findRef } from '../../../shared/git/refs.ts';
 import { VERSION_FILES } from '../../../shared/prepare/files.ts';
+import type { PrepareFile } from '../../../shared/prepare/prepare-file.ts';
 import type { Source } from '../../checkout/source.ts';
 import type { JobContext } from '../../claim/context.ts';
 import type { SnapshotSupport } from '../../sandboxes/back-end.ts';
@@ -11,11 +12,12 @@ import { inputMatcher, readInputs } from './inputs.ts';
 
 /** What a claim's snapshot is made of. */
 export interface SnapshotPlan {
-  /** Differs whenever the snapshot could. */
+  /** Differs whenever the snapshot could, except for the inputs that only running the step shows. */
   key: string;
   isInput(path: string): boolean;
-  /** False when the repository only names runtimes. */
-  hasCommands: boolean;
+  /** Empty when the repository only names runtimes. */
+  commands: string[];
+  file: PrepareFile | undefined;
 }
 
 /** Reads the primary's base commit. Undefined when it has no prepare step and names no runtimes. */
@@ -50,6 +52,7 @@ export async function planSnapshot(
     env: settings.env,
     step: [
       file?.run,
+      [file?.inputs, file?.rebuilt],
       stages,
       recipe?.folder,
       recipe?.layers.map(({ containerEnv, remoteEnv }) => [containerEnv, remoteEnv]),
@@ -58,7 +61,7 @@ export async function planSnapshot(
     emptySubmodules: submodules?.absent.map(({ path }) => path),
   };
   const key = createHash('sha256').update(JSON.stringify(parts)).digest('hex').slice(0, 24);
-  return { key, isInput, hasCommands: commands.length > 0 };
+  return { key, isInput, commands, file };
 }
 
 async function isOnDefaultBranch({ mirror, repository: { base, defaultBranch } }: Source): Promise<boolean> {

@@ -5,8 +5,10 @@ import type { JobContext } from '../../claim/context.ts';
 import type { ClaimSandbox, ClaimSandboxSpec } from '../../claim/sandboxes.ts';
 import type { PrepareResult } from '../prepare-step.ts';
 import { SetUpFailed } from '../set-up-steps.ts';
-import { changedInputs } from './inputs.ts';
+import { foundMatcher } from './found-inputs.ts';
+import { changedInputs, digestInputs } from './inputs.ts';
 import { makeSnapshot, PREPARE_LOG } from './make.ts';
+import type { Manifest } from './manifest.ts';
 import { planSnapshot, type SnapshotPlan } from './plan.ts';
 import { SnapshotStore, type HeldSnapshot } from './store.ts';
 
@@ -69,30 +71,35 @@ export class PreparedSandboxes {
     });
     const plan = await this.#plan;
     if (!plan) return noStep;
-    const changed = await changedInputs(primary.mirror, base, commit, (path) => plan.isInput(path));
-    if (changed.length > 0) {
-      return {
-        origin: `none, since the branch differs from its base in ${excerpt(changed.join(', '), 200)}`,
-      };
-    }
-    return (this.#snapshot ??= this.#obtain(plan).catch((error: unknown) => {
+    const unfit = async (isInput: (path: string) => boolean): Promise<Choice | undefined> => {
+      const changed = await changedInputs(primary.mirror, base, commit, isInput);
+      if (changed.length === 0) return undefined;
+      return { origin: `none, since the branch differs from its base in ${excerpt(changed.join(', '), 200)}` };
+    };
+    const known = await unfit((path) => plan.isInput(path));
+    if (known) return known;
+    const choice = await (this.#snapshot ??= this.#obtain(plan).catch((error: unknown) => {
       // A step that has failed would fail again for the next sandbox, which an error of the machinery need not.
       if (!(error instanceof SetUpFailed)) this.#snapshot = undefined;
       throw error;
     }));
+    if (!choice.snapshot) return choice;
+    return (await unfit(foundMatcher(choice.snapshot.manifest.found.patterns, plan.file))) ?? choice;
   }
 
   async #obtain(plan: SnapshotPlan): Promise<Choice> {
-    const { job, settings } = this.#claim;
+    const { job, settings, primary } = this.#claim;
     const store = new SnapshotStore(job.runnerFolder);
-    const first = await store.find(plan.key, settings.prepare);
+    const fits = async ({ found }: Manifest): Promise<boolean> =>
+      found.digest === (await digestInputs(primary.mirror, primary.repository.base, foundMatcher(found.patterns, plan.file)));
+    const first = await store.find(plan.key, settings.prepare, fits);
     if ('id' in first) return choiceOf(first, `used ${first.id}, made at ${first.manifest.createdAt}`);
     const lock = await store.lockKey(plan.key, job.stopping, () =>
       job.logs.note('snapshot: waiting for another claim, which is making it'),
     );
     let made: HeldSnapshot;
     try {
-      const found = await store.find(plan.key, settings.prepare);
+      const found = await store.find(plan.key, settings.prepare, fits);
       if ('id' in found) return choiceOf(found, `used ${found.id}, which another claim has just made`);
       job.logs.note(`snapshot: making one, since ${first.missing}. Its log is ${PREPARE_LOG}`);
       made = await this.#make(store, plan);

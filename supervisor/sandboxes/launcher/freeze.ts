@@ -5,6 +5,7 @@ import { join } from 'node:path';
 import { json } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { hasCode } from '../../../shared/errors.ts';
+import { FileSearch } from '../../secrets/file-search.ts';
 import { SecretSearch } from '../../secrets/search.ts';
 import { statuses } from '../protocol.ts';
 import { reply } from './reply.ts';
@@ -88,7 +89,7 @@ async function* newFiles(
 }
 
 async function holds(chunks: AsyncIterable<Buffer> | Buffer[], secrets: SecretSearch): Promise<boolean> {
-  const search = secrets.stream();
-  for await (const chunk of chunks) if (search(chunk).length > 0) return true;
-  return false;
+  const search = new FileSearch(secrets);
+  for await (const chunk of chunks) search.push(chunk);
+  return search.end().length > 0;
 }

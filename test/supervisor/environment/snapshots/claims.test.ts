@@ -21,7 +21,7 @@ const REPORT = 'echo "saw $(cat deps/package) of run $(cat ~/run), $FROM_STEP"';
 
 function project(run = INSTALL, files: Files = {}) {
   return TestRepository.create({
-    '.outerlayer/prepare.yaml': JSON.stringify({ run, inputs: ['deps.lock'] }),
+    '.outerlayer/prepare.yaml': JSON.stringify({ run }),
     '.gitignore': 'deps/\n',
     'deps.lock': 'v1',
     ...hostCheck('tests', `${REPORT}; echo poisoned | tee deps/package ~/run`),
@@ -151,6 +151,11 @@ test.for([
     'leaves a secret in a file',
     'printf "auth=%s" "$(printf "me:$TOKEN" | /usr/bin/base64)" > ~/.npmrc',
     /refused: \/sandbox\/home\/\.npmrc holds a configured secret/,
+  ],
+  [
+    'leaves a secret in an archive',
+    'yes "$TOKEN" | head | gzip > ~/login.gz',
+    /login\.gz holds a configured secret/,
   ],
   [
     'exports a secret',
