@@ -4,6 +4,7 @@ import { buffer } from 'node:stream/consumers';
 import { MAX_DOCUMENT_BYTES } from '../../shared/documents/decode-text.ts';
 import { readDocument } from '../../shared/documents/read-document.ts';
 import { messageOf } from '../../shared/errors.ts';
+import { TESTS_PATHS, TestsFile } from '../../shared/policy/tests-file.ts';
 import { namesCriterion } from '../../shared/proofs/names-criterion.ts';
 import { matchesGlobs, PROOFS_FILE, ProofsFile, type Runner } from '../../shared/proofs/proofs-file.ts';
 import type { Checkout } from './checkout.ts';
@@ -32,6 +33,13 @@ export async function readProofsFile({ root, files }: Checkout): Promise<ProofsF
   throw new NotRecorded(problems.join('; '));
 }
 
+/** The command of the checkout's `tests.yaml`. A file with a mistake fails the row `policy:error`. */
+export function readTestsCommand({ root, files }: Checkout): string | undefined {
+  const path = TESTS_PATHS.find((one) => files.includes(one));
+  const reading = path && readDocument(Buffer.from(textOf(join(root, path))), TestsFile);
+  return reading && 'value' in reading ? reading.value.command : undefined;
+}
+
 /** The tests that name each id. A file belongs to the first runner whose glob matches it. */
 export function findTests({ root, files }: Checkout, runners: Runner[], ids: string[]): Map<string, Tests[]> {
   const found = new Map(ids.map((id): [string, Tests[]] => [id, []]));
@@ -51,7 +59,7 @@ export function findTests({ root, files }: Checkout, runners: Runner[], ids: str
   return found;
 }
 
-function textOf(path: string): string {
+export function textOf(path: string): string {
   const stats = statSync(path, { throwIfNoEntry: false });
   return stats?.isFile() && stats.size <= MAX_TEST_BYTES ? readFileSync(path, 'utf8') : '';
 }

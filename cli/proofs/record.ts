@@ -8,9 +8,10 @@ import { PROOFS_FILE } from '../../shared/proofs/proofs-file.ts';
 import type { Proof, ProofsReport } from '../../shared/proofs/report.ts';
 import { cut } from '../../shared/text.ts';
 import { tell } from '../output.ts';
-import { checkoutAt } from './checkout.ts';
+import { checkoutAt, type Checkout } from './checkout.ts';
 import { collect } from './collect.ts';
-import { findTests, readProofsFile, type Tests } from './find-tests.ts';
+import { confirmPassed, reportOf } from './confirm.ts';
+import { findTests, readProofsFile, readTestsCommand, textOf, type Tests } from './find-tests.ts';
 import { NotRecorded } from './not-recorded.ts';
 import type { ItemCheckout } from './item-checkouts.ts';
 import { Runs, type Run } from './runs.ts';
@@ -61,7 +62,7 @@ async function recordIn(to: Destination, proofs: Proof[]): Promise<ProofsReport>
     const after: Proof[] = [];
     for (const proof of proofs) {
       const its = tests.get(proof.id);
-      after.push(its ? await recordOne(to, proof, its, runs) : proof);
+      after.push(its ? await recordOne(to, checkout, proof, its, runs) : proof);
     }
     const causes = after.flatMap(({ id, reason }) => (reason === undefined ? [] : `${id}: ${reason}`));
     return {
@@ -81,13 +82,27 @@ async function recordIn(to: Destination, proofs: Proof[]): Promise<ProofsReport>
   }
 }
 
-async function recordOne(to: Destination, proof: Proof, tests: Tests[], runs: Runs): Promise<Proof> {
+async function recordOne(
+  to: Destination,
+  checkout: Checkout,
+  proof: Proof,
+  tests: Tests[],
+  runs: Runs,
+): Promise<Proof> {
   const { id, kind } = proof;
   try {
     if (tests.length === 0) throw new NotRecorded(`no test under a glob of ${PROOFS_FILE} names it`);
     const passed: Run[] = [];
     for (const one of tests) passed.push(await runs.test(one));
     const { name, body } = collect(proof, passed);
+    // Any other kind is a file, which shows that its test ran.
+    const suite = kind === 'test' ? readTestsCommand(checkout) : undefined;
+    for (const one of tests) {
+      const run = await runs.test(one);
+      const report = reportOf(run) ?? (suite === undefined ? undefined : reportOf(await runs.suite(suite)));
+      const texts = new Map(one.files.map((path) => [path, textOf(join(checkout.root, path))]));
+      confirmPassed(id, texts, run, report);
+    }
     await to.api.call('POST /v1/items/:item/artifacts', {
       params: { item: to.item },
       query: { name, kind, for: id, commit: to.commit },

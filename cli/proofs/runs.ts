@@ -12,10 +12,12 @@ import { NotRecorded } from './not-recorded.ts';
 
 const FOLLOW_MS = 200;
 
-/** What a run that passed left notCurrent. */
+/** What a run left behind. */
 export interface Run {
   proofFolder: string;
   outputFile: string;
+  /** Where it may have written JUnit XML. */
+  report: string;
 }
 
 /** Runs shell lines at the checkout's root, and shows their output on standard error. */
@@ -23,6 +25,7 @@ export class Runs {
   readonly #root: string;
   readonly #scratch: string;
   readonly #tests = new Map<string, Promise<Run>>();
+  #suite: Promise<Run> | undefined;
 
   constructor(root: string, scratch: string) {
     this.#root = root;
@@ -45,16 +48,25 @@ export class Runs {
     return run;
   }
 
+  /** Runs the command of `tests.yaml` once, for its report. Other tests than a proof's may fail in it. */
+  suite(command: string): Promise<Run> {
+    return (this.#suite ??= this.#run(undefined, command, command, []));
+  }
+
   /** The output goes to a file, since a server that the line leaves running would hold a pipe open. */
-  async #run(failure: string, shown: string, script: string, args: string[]): Promise<Run> {
+  async #run(failure: string | undefined, shown: string, script: string, args: string[]): Promise<Run> {
     const folder = await mkdtemp(join(this.#scratch, 'run-'));
-    const run = { proofFolder: join(folder, 'proofs'), outputFile: join(folder, 'output.log') };
+    const run = {
+      proofFolder: join(folder, 'proofs'),
+      outputFile: join(folder, 'output.log'),
+      report: join(folder, 'report.xml'),
+    };
     await mkdir(run.proofFolder);
     await writeFile(run.outputFile, `$ ${printable(shown)}\n`);
     const ending = this.#shell(script, args, run);
     await follow(run.outputFile, ending);
     const problem = await ending;
-    if (problem !== undefined) throw new NotRecorded(`${failure}: "${excerpt(shown)}" ${problem}`);
+    if (failure && problem !== undefined) throw new NotRecorded(`${failure}: "${excerpt(shown)}" ${problem}`);
     return run;
   }
 
@@ -65,7 +77,7 @@ export class Runs {
       await once(output, 'open');
       const { exitCode, signal, cause } = await execa('sh', ['-c', script, 'sh', ...args], {
         cwd: this.#root,
-        env: { OUTERLAYER_PROOF_DIR: run.proofFolder },
+        env: { OUTERLAYER_PROOF_DIR: run.proofFolder, OUTERLAYER_TEST_REPORT: run.report },
         // The shell gets the open file itself, and no pipe.
         stdio: ['ignore', output, output],
         cleanup: false,

@@ -8,6 +8,8 @@ export interface DeclaredTest {
   /** Where its declaration starts in the text. */
   index: number;
   isTodo: boolean;
+  /** It is turned off whatever happens, or is still to do. */
+  isSkipped: boolean;
 }
 
 /** Each finds only what is surely a test, and whose title a report gives as it is written. */
@@ -26,12 +28,16 @@ const DECLARATIONS: [path: RegExp, declaration: RegExp][] = [
   [/\.(cc|cpp|cxx)$/, /^TEST(?:_F)?\(\w+,\s{0,50}(?<title>\w+)\)/gm],
 ];
 
+const SKIPPED = /^\s*(x(it|test)|\w+\.(todo|skip|fixme))\(|#\[ignore|@(Disabled|Ignore)\b|\sDISABLED_/;
+const SKIPPED_ABOVE = /(@[\w.]*\b(skip|Disabled|Ignore)\b|#\[ignore).*\s*$/;
+
 export function declaredTests(path: string, text: string): DeclaredTest[] {
   const [, declaration] = DECLARATIONS.find(([language]) => language.test(path)) ?? [];
   return Array.from(declaration ? text.matchAll(declaration) : [], ({ 0: found, groups, index }) => ({
     title: oneLine((groups?.title ?? '').replace(/\\(.)/g, '$1')),
     index,
     isTodo: /^\s*\w+\.todo\(/.test(found),
+    isSkipped: SKIPPED.test(found) || SKIPPED_ABOVE.test(text.slice(Math.max(0, index - 200), index)),
   }));
 }
 

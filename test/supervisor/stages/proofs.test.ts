@@ -25,6 +25,50 @@ async function commentsOf(home: TestHome, item: number) {
   return entries.map(({ body }) => body);
 }
 
+test('a test that is skipped or never runs is no proof, although its command exits 0', async () => {
+  const { home } = await stack();
+  const header = "const { test } = require('node:test');\n";
+  const command = 'node --test a.test.js';
+  const repository = TestRepository.create({
+    [PROOFS_FILE]: JSON.stringify({
+      runners: [
+        { glob: '*.test.js', command },
+        { glob: '*.e2e.js', command: 'node --test {files}' },
+      ],
+    }),
+    '.outerlayer/tests.yaml': JSON.stringify({
+      command: command.replace(
+        ' a.',
+        ' --test-reporter=junit --test-reporter-destination="$OUTERLAYER_TEST_REPORT" a.',
+      ),
+    }),
+    '.outerlayer/policy.yaml': 'validators: { "tests:pass": "off", "tests:kept": "off", "tests:new": "off" }',
+    'a.test.js': `${header}test('AC-1 passes', () => {});
+test('AC-2 waits', (t) => t.skip());
+// AC-3
+test('is planned', { todo: true }, () => {});
+test('adds', () => {
+  // AC-4
+});`,
+    'b.test.js': `${header}test('AC-5 is never run', () => {});`,
+    'c.e2e.js': `${header}test('AC-6 runs apart', () => {});\ntest.skip('AC-7 is off', () => {});`,
+  });
+  const ids = Array.from({ length: 7 }, (_, at) => [`AC-${at + 1}`, 'test']);
+  const item = await home.item(repository, {
+    ...criteria(Object.fromEntries(ids)),
+    overrides: { command: COMMIT_AND_PUSH },
+  });
+
+  await home.build(item);
+
+  const { rows } = await home.ended(item);
+  const passed = rows.filter(({ state }) => state === 'pass').map(({ id }) => id);
+  expect(passed).toEqual(['proof:AC-1', 'proof:AC-4', 'proof:AC-6']);
+  expect((await commentsOf(home, item))[0]).toMatch(
+    /AC-2 waits.* is skipped[^]*AC-5 is never run.* is in neither/,
+  );
+});
+
 test('the stage records what it can in the sandbox of the build, and says why the rest stay behind', async () => {
   const { home } = await stack();
   const repository = TestRepository.create({
