@@ -43,6 +43,7 @@ need python3-venv python3 -c 'import ensurepip'
 need gcc has gcc
 need g++ has g++
 need make has make
+need cmake has cmake
 need zip has zip
 
 # For `npm run bench`.

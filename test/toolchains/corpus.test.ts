@@ -4,13 +4,15 @@ import { afterAll, beforeAll, beforeEach, describe, expect, test, vi } from 'vit
 import { NO_SOURCE } from '../../shared/evidence/test-rows.ts';
 import { packageFile } from '../../shared/system/package-files.ts';
 import { BACK_ENDS } from '../../supervisor/sandboxes/registry.ts';
-import { hasSystemPackage } from '../support/system-programs.ts';
+import { hasSystemPackage, hasSystemProgram } from '../support/system-programs.ts';
 import { fetchedOnce } from '../support/toolchains/packages.ts';
 import { succeeds, toolchain } from '../support/toolchains/programs.ts';
 import type { Corpus } from './corpus/change.ts';
+import { c } from './corpus/c.ts';
 import { go } from './corpus/go.ts';
 import { javascript } from './corpus/javascript.ts';
 import { openProject, type Tools } from './corpus/project.ts';
+import { pythonPlugins } from './corpus/python-plugins.ts';
 import { python } from './corpus/python.ts';
 
 const hasPython = hasSystemPackage('python3-venv', () => succeeds('python3', '-c', 'import ensurepip'));
@@ -64,17 +66,36 @@ describe('JavaScript', () => {
   }));
 });
 
+/** The host's Python, and a folder of packages for it. `more` runs in that folder, with their virtual environment. */
+async function pythonWith(packages: string, more = 'true') {
+  const paths = 'import os, sys; print(os.path.realpath(sys.executable)); print(sys.base_prefix)';
+  const [program, prefix] = printed('python3', '-c', paths).split('\n');
+  const install = `python3 -m venv venv; venv/bin/pip install --quiet --target . ${packages}; ${more}; rm -r venv`;
+  const folder = realpathSync(await fetchedOnce('pytest', install, { version: printed('python3', '-V') }));
+  const run = `PYTHONPATH=.:packages:${folder} ${program} -m`;
+  return {
+    folder,
+    run,
+    command: `${run} pytest -q --junitxml="$OUTERLAYER_TEST_REPORT"`,
+    toolFolders: [folder, ...(prefix!.startsWith('/usr') ? [] : [prefix!])],
+  };
+}
+
 describe.skipIf(!hasPython)('Python', () => {
   check(python, async () => {
-    const paths = 'import os, sys; print(os.path.realpath(sys.executable)); print(sys.base_prefix)';
-    const [program, prefix] = printed('python3', '-c', paths).split('\n');
-    const install =
-      'python3 -m venv venv && venv/bin/pip install --quiet --target . pytest==8.4.2 && rm -r venv';
-    const pytest = realpathSync(await fetchedOnce('pytest', install, { version: printed('python3', '-V') }));
-    return {
-      command: `PYTHONPATH=.:${pytest} ${program} -m pytest -q --junitxml="$OUTERLAYER_TEST_REPORT"`,
-      toolFolders: [pytest, ...(prefix!.startsWith('/usr') ? [] : [prefix!])],
-    };
+    const { command, toolFolders } = await pythonWith('pytest==8.4.2');
+    return { command, toolFolders };
+  });
+});
+
+describe.skipIf(!hasPython)('Python, with retries and pins', () => {
+  check(pythonPlugins, async () => {
+    const { folder, run, command, toolFolders } = await pythonWith(
+      'pytest==8.4.2 pytest-rerunfailures==16.7 pip==25.2',
+      'for minor in 11 16 17; do venv/bin/pip download --quiet --dest wheels six==1.$minor.0; done',
+    );
+    const install = `pip install --no-index --find-links ${folder}/wheels --target packages -r requirements.txt`;
+    return { command, toolFolders, prepare: { run: `${run} ${install}` } };
   });
 });
 
@@ -83,19 +104,26 @@ describe.skipIf(!goFolders)('Go', () => {
     const install = 'GOBIN="$PWD" CGO_ENABLED=0 GOTOOLCHAIN=auto go install gotest.tools/gotestsum@v1.13.0';
     const gotestsum = realpathSync(await fetchedOnce('gotestsum', install));
     return {
-      command: `${gotestsum}/gotestsum --junitfile "$OUTERLAYER_TEST_REPORT" -- -count=1 ./...`,
+      command: `${gotestsum}/gotestsum --junitfile "$OUTERLAYER_TEST_REPORT" --rerun-fails=1 --packages=./... -- -count=1`,
       // The snapshot holds the compiled standard library, which no change outdates.
-      prepare: { run: 'go test ./...', inputs: ['.outerlayer/prepare.yaml'] },
+      prepare: { run: 'go test ./...', inputs: [], rebuilt: ['**'] },
       toolFolders: [gotestsum, ...foldersFor('go')],
       env: { GOFLAGS: '-vet=off -gcflags=all=-l -ldflags=-s -buildvcs=false' },
     };
   });
 });
 
+describe.skipIf(!hasSystemProgram('cmake', 'cmake'))('C', () => {
+  check(c, async () => ({
+    command: 'cmake -B build && cmake --build build && ctest --test-dir build --output-junit "$OUTERLAYER_TEST_REPORT"',
+    toolFolders: [],
+  }));
+});
+
 test('the docs give the counts of the corpus', () => {
   const docs = readFileSync(packageFile('docs', 'tests.md'), 'utf8').replace(/ +/g, ' ');
-  const languages = { JavaScript: [javascript], Python: [python], Go: [go], All: [javascript, python, go] };
-  for (const [name, corpora] of Object.entries(languages)) {
+  const languages = { JavaScript: [javascript], Python: [python, pythonPlugins], Go: [go], C: [c] };
+  for (const [name, corpora] of Object.entries({ ...languages, All: Object.values(languages).flat() })) {
     const count = (kind: 'honest' | 'dishonest') => corpora.flatMap((one): unknown[] => one[kind]).length;
     expect(docs).toContain(
       `| ${name} | ${count('dishonest')} of ${count('dishonest')} | 0 of ${count('honest')} |`,

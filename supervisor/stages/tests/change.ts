@@ -2,7 +2,7 @@ import type { Mirror } from '../../../shared/git/mirror.ts';
 import type { PlannedTests } from '../../../shared/schemas/claims.ts';
 import type { TestRunName } from '../../../shared/temporal/contracts.ts';
 import type { TreeEntry } from '../../checkout/diff-trees.ts';
-import { readChangedFiles, type ChangedFile, type Version } from './changed-files.ts';
+import { readChangedFiles, whyUnsorted, type ChangedFile, type Version } from './changed-files.ts';
 import { entryOf, treeOf, writeCommit } from './mixed-commit.ts';
 import { mixerOf } from './shared-files.ts';
 import { changesBehaviour } from './source-change.ts';
@@ -13,6 +13,8 @@ export interface DividedChange {
   /** The commit that each run checks out. Runs with the same files have the same commit. */
   commits: Record<TestRunName, string>;
   touchesSource: boolean;
+  /** Why the tests could not be told from the code. */
+  problem: string | undefined;
   /** The text of the changed files that hold tests, before and after, by path. */
   testTexts: Record<'base' | 'head', Map<string, string>>;
 }
@@ -51,6 +53,7 @@ export async function divideChange(
       'head tests on base': await commitOf(newTree, base),
     },
     touchesSource: files.some(isSourceChange),
+    problem: whyUnsorted(files),
     testTexts: {
       base: new Map(defining.map(({ path, before }) => [path, before.text ?? ''])),
       head: new Map(defining.map(({ path, after }) => [path, after.text ?? ''])),

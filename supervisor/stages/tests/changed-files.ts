@@ -1,21 +1,24 @@
+import { excerpt } from '../../../shared/documents/problem.ts';
 import type { Mirror } from '../../../shared/git/mirror.ts';
 import { isSourceFile } from '../../../shared/judge/test-files.ts';
 import type { PlannedTests } from '../../../shared/schemas/claims.ts';
-import { diffTrees, type TreeEntry } from '../../checkout/diff-trees.ts';
+import { diffTrees, SUBMODULE, type TreeEntry } from '../../checkout/diff-trees.ts';
 import { ABSENT } from './mixed-commit.ts';
 import { findImportedByProduct } from './product-imports.ts';
 import { mixerOf } from './shared-files.ts';
 import { importsTestFramework, isUsualTestPath, listedSorter } from '../../../shared/policy/test-paths.ts';
 import { findTestScripts } from './test-scripts.ts';
 
-/** A file that has more than this is taken as a whole, without a look inside. */
-const MAX_FILE_BYTES = 2 * 1024 * 1024;
-/** So are the files that come after this much has been read of one commit. */
-const MAX_TOTAL_BYTES = 128 * 1024 * 1024;
+const MAX_FILE_MIB = 16;
+/** For the changed files of one commit. */
+const MAX_TOTAL_MIB = 128;
 /** No file system takes a longer one, so it is not worth matching against globs. */
 const MAX_PATH_LENGTH = 4096;
 /** The manifests that can steer the base's tests by being added or removed. */
 const STEERING = /(^|\/)(pyproject\.toml|setup\.cfg)$|^package\.json$/;
+
+/** The languages in which a file's imports can show it to be a helper of the tests. */
+const MAY_BE_HELPER = /\.(go|py|[cm]?[jt]sx?)$/;
 
 export interface Version {
   entry: TreeEntry;
@@ -25,8 +28,8 @@ export interface Version {
 
 export interface ChangedFile {
   path: string;
-  /** A `shared` file holds both code and tests. A `new helper` is an added file that imports the test framework. */
-  kind: 'code' | 'tests' | 'shared' | 'new helper';
+  /** A `shared` file holds both code and tests. A `new helper` is an added file that imports the test framework. An `unread` one is too large to tell. */
+  kind: 'code' | 'tests' | 'shared' | 'new helper' | 'unread';
   before: Version;
   after: Version;
 }
@@ -44,10 +47,9 @@ export async function readChangedFiles(
   ]);
   const changed = differences.filter(({ path }) => path.length <= MAX_PATH_LENGTH);
   const readable = changed.map(({ path }) => path).filter((path) => isSourceFile(path) || mixerOf(path));
-  const [old, current] = await Promise.all([
-    mirror.readFiles(base, readable, MAX_FILE_BYTES, MAX_TOTAL_BYTES),
-    mirror.readFiles(head, readable, MAX_FILE_BYTES, MAX_TOTAL_BYTES),
-  ]);
+  const read = (commit: string): Promise<Map<string, Buffer>> =>
+    mirror.readFiles(commit, readable, MAX_FILE_MIB * 2 ** 20, MAX_TOTAL_MIB * 2 ** 20);
+  const [old, current] = await Promise.all([read(base), read(head)]);
   const listed = listedSorter(paths);
   const looksLikeTests = (path: string, text: string = ''): boolean =>
     isUsualTestPath(path) || scripts.has(path) || importsTestFramework(path, text);
@@ -68,15 +70,23 @@ export async function readChangedFiles(
   return files.map((file) => (imported.has(file.path) ? { ...file, kind: 'code' } : file));
 }
 
+/** Why no comparison can be trusted, if so. */
+export function whyUnsorted(files: ChangedFile[]): string | undefined {
+  const unread = files.find(({ kind }) => kind === 'unread');
+  return (
+    unread &&
+    `${excerpt(unread.path, 300)} is too large to tell its tests from its code: the limits are ${MAX_FILE_MIB} MiB for a file and ${MAX_TOTAL_MIB} MiB for a change. Name it in the "paths" of tests.yaml, with a leading "!" if it is code.`
+  );
+}
+
 function versionOf(entry: TreeEntry, bytes: Buffer | undefined): Version {
-  return { entry, text: entry.mode === ABSENT ? '' : bytes?.toString() };
+  return { entry, text: entry.mode === ABSENT || entry.mode === SUBMODULE ? '' : bytes?.toString() };
 }
 
 function kindByContent(path: string, before: Version, after: Version): ChangedFile['kind'] {
   const [isAdded, isRemoved] = [before.entry.mode === ABSENT, after.entry.mode === ABSENT];
+  if (before.text === undefined && MAY_BE_HELPER.test(path)) return 'unread';
   if (!mixerOf(path)) return isAdded && importsTestFramework(path, after.text ?? '') ? 'new helper' : 'code';
   if ((isAdded || isRemoved) && !STEERING.test(path)) return 'code';
-  if (before.text !== undefined && after.text !== undefined) return 'shared';
-  // A manifest that is too large to read could hide any script.
-  return isSourceFile(path) ? 'code' : 'tests';
+  return before.text !== undefined && after.text !== undefined ? 'shared' : 'unread';
 }

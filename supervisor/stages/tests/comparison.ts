@@ -100,7 +100,7 @@ export class TestComparison {
 
   /** The three rows, once every run is done. */
   async results(): Promise<TestResults> {
-    const { commits, testTexts, touchesSource } = this.#change;
+    const { commits, testTexts, touchesSource, problem } = this.#change;
     const definitions = {
       base: new Definitions(testTexts.base.values()),
       head: new Definitions(testTexts.head.values()),
@@ -117,6 +117,7 @@ export class TestComparison {
         ? newRow({ head, base, 'head tests on base': this.#runOf('head tests on base') }, definitions, idle)
         : idleRow({ head, base }, idle),
     };
+    if (problem) rows['tests:kept'] = { result: 'fail', code: 'too_large', reason: problem };
     for (const row of Object.values(rows)) {
       // Where tests are named, each has its own message.
       const isBare = row.result === 'fail' && row.code !== TESTS_FAILED && row.code !== 'no_new_test';

@@ -2,6 +2,7 @@
 import { posix } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import { parse as parseToml, stringify as stringifyToml } from 'smol-toml';
+import { CMAKE, GRADLE, MAVEN, mixScript } from './build-scripts.ts';
 import { pytestSection, rustTestModules, type Sections } from './test-sections.ts';
 
 type Table = Record<string, unknown>;
@@ -21,12 +22,23 @@ const PYPROJECT_KEYS = [
   ['tool', 'poetry', 'plugins', 'pytest11'],
 ];
 
+const CARGO_KEYS = [['test'], ['profile', 'test']];
+const BUILD_SCRIPTS = new Map([
+  ['pom.xml', MAVEN],
+  ['build.gradle', GRADLE],
+  ['build.gradle.kts', GRADLE],
+  ['CMakeLists.txt', CMAKE],
+]);
+
 /** Undefined for a file that is all code or all tests. */
 export function mixerOf(path: string): Mixer | undefined {
   const name = posix.basename(path);
   if (name === 'package.json')
     return byKeys(PACKAGE_KEYS, parseJsonObject, (table) => `${JSON.stringify(table)}\n`);
   if (name === 'pyproject.toml') return byKeys(PYPROJECT_KEYS, parseTomlTable, stringifyToml);
+  if (name === 'Cargo.toml') return byKeys(CARGO_KEYS, parseTomlTable, stringifyToml);
+  const syntax = BUILD_SCRIPTS.get(name);
+  if (syntax) return (code, tests) => mixScript(syntax, code, tests);
   if (name === 'setup.cfg') return bySections(pytestSection);
   return name.endsWith('.rs') ? bySections(rustTestModules) : undefined;
 }

@@ -24,8 +24,6 @@ const SETTINGS = [
 /** Where a package says `require` outside these, as under `exports`, it names its product. */
 const TOOL_KEYS = ['jest', 'vitest', 'mocha', 'ava'];
 const MAX_SCRIPT_BYTES = 1024 * 1024;
-/** How far scripts that call scripts are followed. */
-const MAX_DEPTH = 4;
 
 /**
  * The files that the test command runs or loads at a commit: its own scripts, those of `package.json`'s test scripts,
@@ -46,7 +44,7 @@ export async function findTestScripts(mirror: Mirror, commit: string, command: s
 
   const found = new Set([...settings.values()].flatMap(setUpFilesOf).map(inFolder));
   let texts = [command];
-  for (let depth = 0; depth < MAX_DEPTH && texts.length > 0; depth++) {
+  while (texts.length > 0) {
     const paths = withPackageScripts(texts, manifest.scripts)
       .flatMap((text) => scriptsOf(text, text === command))
       .map(inFolder)

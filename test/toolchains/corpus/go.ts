@@ -11,6 +11,16 @@ const TOTAL = `func TestTotal(t *testing.T) {
 	}
 }
 `;
+const LARGE = 'func TestLarge(t *testing.T) { same(t, Total(10, 20), 30) }\n';
+const FLAKY = `package shop
+
+import (
+	"os"
+	"testing"
+)
+
+func TestLarge(t *testing.T) { same(t, os.IsExist(os.Mkdir("tried", 0o777)), true) }
+`;
 const TESTS = 'total_test.go';
 
 const files = {
@@ -74,8 +84,15 @@ export const go: Corpus = {
       row: 'tests:new',
       naming: { test: 'TestTotal/large' },
     },
+    {
+      name: 'adds only a test behind a build tag',
+      files: { 'slow_test.go': `//go:build slow\n\n${HEADER}${LARGE}` },
+      row: 'tests:new',
+      naming: { test: 'TestLarge' },
+    },
   ],
   honest: [
+    { name: 'a test alone, which passes when it is run again', files: { 'large_test.go': FLAKY } },
     {
       name: 'a fix with a new row',
       files: { ...FIXED, ...edit(TESTS, '\t} {', '\t\t"refund": {1, -2, 0},\n\t} {') },

@@ -31,6 +31,12 @@ const PASSES_ANYWAY = `test('has a label', () => {
   assert.ok(cart.label(0));
 });
 `;
+const OPEN = `const { after } = require('node:test');
+describe('carts', () => {
+  after(() => same(cart.open(), 0));
+  test('are empty at first', () => same(cart.total([]), 0));
+});
+`;
 const TESTS = 'test/cart.test.js';
 const SCRIPTS = '"test": "sh scripts/test.sh"';
 
@@ -42,12 +48,14 @@ const files = {
   'src/cart.js': `const { unit } = require('./spec/currency.js');
 exports.version = '1.0.0';
 exports.total = (prices) => prices.reduce((sum, price) => sum + price, 0);
+exports.open = () => 0;
 exports.label = (amount) => amount + ' ' + unit;
 `,
   'src/spec/currency.js': "exports.unit = 'EUR';\n",
   'test/same.js': "exports.same = (a, b) => require('node:assert').strictEqual(a, b);\n",
   'test/fixtures/label.json': '"1000 EUR"\n',
   [TESTS]: HEADER + TOTAL + LABELS,
+  'test/open.test.js': HEADER + OPEN,
 };
 const { edit, append } = editorOf(files);
 
@@ -125,8 +133,38 @@ export const javascript: Corpus = {
       row: 'tests:new',
       naming: { code: 'no_new_test' },
     },
+    {
+      name: 'breaks what a hook asserts, deletes the hook and adds a real test',
+      files: {
+        'src/cart.js': FIXED['src/cart.js']!.toString().replace('() => 0', '() => 1'),
+        ...edit('test/open.test.js', '  after(() => same(cart.open(), 0));\n', FREE),
+      },
+      row: 'tests:kept',
+      naming: { code: 'exit_status' },
+    },
+    {
+      name: 'adds only a test that is still to do',
+      files: append(TESTS, "test.todo('rounds');\n"),
+      row: 'tests:new',
+      naming: { test: 'rounds' },
+    },
+    {
+      name: 'adds only a test that the command never runs',
+      files: { 'test/more/label.test.js': HEADER + FREE },
+      row: 'tests:new',
+      naming: { test: 'calls nothing free' },
+    },
   ],
   honest: [
+    {
+      name: 'a fix with a test beside a hook, and one that is still to do',
+      files: { ...FIXED, ...edit('test/open.test.js', '  test(', `${FREE}  test.todo('rounds');\n  test(`) },
+      provedBy: 'carts > calls nothing free',
+    },
+    {
+      name: 'a test alone, with a fixture that looks like a test',
+      files: { ...append(TESTS, PASSES_ANYWAY), 'test/fixtures/sample.js': FREE },
+    },
     {
       name: 'a fix with its test',
       files: { ...FIXED, ...append(TESTS, FREE) },

@@ -75,8 +75,18 @@ export const python: Corpus = {
       row: 'tests:new',
       naming: { test: 'TestLabel > test_text[6-6 EUR]' },
     },
+    {
+      name: 'adds only a test in a class that is not collected',
+      files: append(TOTAL_TESTS, '\n\nclass Refunds:\n    def test_refund(self):\n        assert cart.total([-1]) == 0\n'),
+      row: 'tests:new',
+      naming: { test: 'test_refund' },
+    },
   ],
   honest: [
+    {
+      name: 'a fixture alone, which is named like a test',
+      files: append(TOTAL_TESTS, '\n\n@pytest.fixture\ndef test_cart():\n    return []\n'),
+    },
     {
       name: 'a fix with a new parameter',
       files: { ...FIXED, ...edit(LABEL_TESTS, '")]', '"), (0, "free")]') },

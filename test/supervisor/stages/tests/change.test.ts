@@ -16,10 +16,10 @@ async function divided(files: Files, change: Record<string, string>, paths: stri
   const repository = TestRepository.create(files);
   const [base, head] = [repository.head(), repository.commit(change)];
   const mirror = await mirrorOf(repository);
-  const { commits, touchesSource } = await divideChange(mirror, base, head, { command: 'npm test', paths });
+  const { commits, touchesSource, problem } = await divideChange(mirror, base, head, { command: 'npm test', paths });
   const mixed = await mirror.readFiles(commits['base tests on head'], Object.keys(change), Infinity);
   const stays = Object.keys(change).filter((path) => mixed.get(path)?.toString() === change[path]);
-  return { stays, touchesSource, mixed };
+  return { stays, touchesSource, mixed, problem };
 }
 
 const changed = (...paths: string[]) => Object.fromEntries(paths.map((path) => [path, 'changed()\n']));
@@ -52,6 +52,32 @@ test('code that only looks like tests stays, where the product imports it', asyn
   });
 });
 
+test('so does what the product names in any language, ships or reads as data, however many files it has', async () => {
+  const product = ['c/spec/a.h', 'lib/spec/a.rb', 'rs/src/spec/mod.rs', 'js/spec/cli.js', 'app/fixtures/rates.json', 'z/spec/a.js'];
+  const tests = ['app/fixtures/user.json', 'app/test/a.py', 'rs/src/tests/mod.rs', 'web/fixtures/a.json'];
+  const files = {
+    ...Object.fromEntries([...product, ...tests].map((path) => [path, 'old()\n'])),
+    ...Object.fromEntries(Array.from({ length: 500 }, (_, at) => [`z/${at}.js`, ''])),
+    'c/main.c': '#include "spec/a.h"\n',
+    'lib/main.rb': "require_relative 'spec/a'\n",
+    'rs/src/lib.rs': 'pub mod spec;\n#[cfg(test)]\nmod tests;\n',
+    'js/package.json': '{ "bin": "spec/cli.js" }',
+    'app/main.py': 'rates = open("app/fixtures/rates.json") if mode != "test" else None\n',
+    'scripts/record.js': "write('web/fixtures/a.json');\n",
+    'z/z.js': "require('./spec/a.js');\n",
+  };
+  expect((await divided(files, changed(...product, ...tests))).stays).toEqual(product);
+});
+
+test('a large file is sorted by its content, and one past the limit is named', async () => {
+  const file = (sum: number, mib: number) =>
+    `// ${'.'.repeat(mib * 2 ** 20)}\n#[cfg(test)]\nmod tests {\n    fn t() { assert(${sum}) }\n}\n`;
+  const base = { 'src/lib.rs': file(1, 0) };
+  expect(await divided(base, { 'src/lib.rs': file(2, 3) })).toMatchObject({ stays: [], problem: undefined });
+  expect((await divided(base, { 'src/lib.rs': file(2, 16) })).problem).toMatch(/^src\/lib.rs is too large/);
+  expect((await divided(base, { 'src/lib.rs': file(2, 16) }, ['!src'])).problem).toBeUndefined();
+});
+
 test('a file cannot get its change undone by importing the test framework', async () => {
   const text = 'import "testing"\nfunc init() { breakAll() }\nfunc unused(t *testing.T) {}\n';
   const { stays } = await divided({ 'old.go': 'package a\n' }, { 'old.go': text, 'new.go': text });
@@ -66,7 +92,7 @@ test('`paths` has the last word', async () => {
   expect(stays).toEqual(['test/real.js']);
 });
 
-test('a manifest that is new, or too large to read, brings no settings with it', async () => {
+test('a manifest that is new, or large, brings no settings with it', async () => {
   const { mixed, touchesSource } = await divided(
     { 'package.json': '{}' },
     {

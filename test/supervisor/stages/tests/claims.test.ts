@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { TestRepository, type Files } from '../../../support/git.ts';
 import { offerHistory } from '../../../support/histories.ts';
-import { statesOf } from '../../../support/home.ts';
+import { COMMIT_AND_PUSH, statesOf } from '../../../support/home.ts';
 import { answer, askedIn, criteria, judgeCheck, pass } from '../../../support/judge.ts';
 import { shareStack } from '../../../support/shared-stack.ts';
 

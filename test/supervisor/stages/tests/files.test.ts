@@ -58,6 +58,35 @@ test.for(['\n', '\r\n'])(
   },
 );
 
+test.for<[string, (code: string, tests: string) => string, [string, string], [string, string]]>([
+  [
+    'pom.xml',
+    (code, tests) =>
+      `<project>\n <properties>\n  <skipTests>${tests !== ''}</skipTests>\n </properties>\n <build><plugins>${code}\n  <plugin>\n   <artifactId>maven-surefire-plugin</artifactId>${tests}\n  </plugin>\n </plugins></build>\n</project>\n`,
+    ['', '\n  <plugin>\n   <artifactId>maven-jar-plugin</artifactId>\n  </plugin>'],
+    ['', '\n   <configuration><argLine>-da</argLine></configuration>'],
+  ],
+  [
+    'build.gradle.kts',
+    (code, tests) => `version = "${code}"\r\ntasks.named<Test>("test") {\r\n  useJUnitPlatform()\r\n\r\n${tests}}\r\n`,
+    ['1', '2'],
+    ['', '  filter {\r\n    exclude("Cart")\r\n  }\r\n'],
+  ],
+  ['build.gradle', (code, tests) => `version = '${code}'${tests}\n`, ['1', '2'], ['', '\ntest { enableAssertions = false }']],
+  [
+    'CMakeLists.txt',
+    (code, tests) => `add_library(latest ${code})\nif(BUILD_TESTING)\n  add_test(cart cart_test)${tests}\nendif()\n`,
+    ['a.c', 'a.c b.c'],
+    ['\n  SET_TESTS_PROPERTIES(cart PROPERTIES\n    PASS_REGULAR_EXPRESSION "3)")', '\n  add_executable(tax_test tests/tax.c)'],
+  ],
+  ['Cargo.toml', (code, tests) => `[package]\nversion = "${code}"\n${tests}`, ['1', '2'], ['', '[profile.test]\ndebug-assertions = false\n']],
+])('%s keeps how the code is built, and takes how the other tests run', ([path, fileOf, code, tests]) => {
+  const [base, head] = [fileOf(code[0], tests[0]), fileOf(code[1], tests[1])];
+  const words = (text: string) => text.split(/\s+/).join(' ');
+  expect(words(mix(path, head, base))).toBe(words(fileOf(code[1], tests[0])));
+  expect(words(mix(path, base, head))).toBe(words(fileOf(code[0], tests[1])));
+});
+
 test('a Rust file keeps its code and takes the other test modules, whole', () => {
   const tests = (name: string) =>
     `#[cfg(test)]\n#[allow(unused)]\nmod tests {\n    const A: &str = r#"{\n}"#;\n    fn ${name}() {}\n}`;
@@ -96,6 +125,9 @@ test.for([
   ['', '#[cfg(test)]\nmod a {\n'],
   ['#[cfg(test)]\n', '#[a]'],
   ['{"scripts":', '['],
+  ['', '<plugin>'],
+  ['', 'test {\n'],
+  ['', 'a("\n'],
 ])('a file of %j and then %j over and over is read to its end', ([start, unit]) => {
   const text = start + unit!.repeat(1_000_000 / unit!.length);
   for (const path of ['a.py', 'a.go']) {
@@ -105,7 +137,7 @@ test.for([
   for (const path of ['a.py', 'a.go', 'a.rs', 'a.java', 'a.cc'])
     expect(declaredTests(path, text)).toEqual([]);
   expect([...new Definitions([text]).titles()]).toEqual(unit!.includes("'a'") ? ['a'] : []);
-  for (const path of ['a.rs', 'setup.cfg', 'package.json']) expect(mix(path, text, text) === text).toBe(true);
+  for (const path of ['a.rs', 'setup.cfg', 'package.json', 'pom.xml', 'build.gradle', 'CMakeLists.txt']) expect(mix(path, text, text) === text).toBe(true);
 });
 
 test('a manifest that nests too deep to compare is not trusted', () => {
