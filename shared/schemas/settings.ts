@@ -98,8 +98,11 @@ export const RunnerSettings = z.strictObject({
   /** The limit is for each run of the suite. */
   tests: z.strictObject({ timeLimitMinutes: Minutes.max(1320).default(20) }).prefault({}),
   agent: AgentName.default('claude'),
-  /** The most that one claim may spend on models, counted at the gateway. */
-  maxUsd: Usd.optional(),
+  /**
+   * The most that one claim may spend on models, or null for no limit. The gateway supplies the default, since only a
+   * limit that someone set refuses a model with no price.
+   */
+  maxUsd: Usd.nullish(),
   /** By the model's name. They add to the list prices, and replace them. */
   prices: z.record(z.string().min(1).max(200), Price).default({}),
   judge: z

@@ -8,6 +8,8 @@ test.for([
   [undefined, undefined, undefined],
   [undefined, 200, 200],
   [10, 200, 10],
+  [null, undefined, null],
+  [null, 5, 5],
 ])("a runner's limit of %s and a claim's of %s make %s", ([runner, claim, limit]) => {
   expect(withChoices(RunnerSettings.parse({ maxUsd: runner }), { maxUsd: claim }).maxUsd).toBe(limit);
 });

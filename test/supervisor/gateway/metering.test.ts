@@ -89,6 +89,7 @@ describe('spend', () => {
   test.for([
     ['$50 by default', {}, 10],
     ['what the settings say', { maxUsd: 12 }, 3],
+    ['nothing with null', { maxUsd: null }, 20],
   ] as const)('is limited to %s', async ([, runner, served]) => {
     const { ask, received } = await start([costing(5)], runner);
     for (let sent = 0; sent < 20; sent++) await ask(PATH, BODY);
