@@ -10,20 +10,24 @@ import { itemId } from '../../store/items.ts';
 import { newestLog } from '../../store/logs.ts';
 import { sendPage } from '../layout.ts';
 import { visitorOf } from '../visitor.ts';
-import { reportPage, sendFramedReport } from './report.ts';
+import { keepsScriptsOffline, reportPage, sendFramedReport } from './report.ts';
 import { PLAIN_TEXT, requestedRange, sendUpload, shownAs } from './send-upload.ts';
 import { ITEM_ROUTE, logPath } from './view.ts';
 
 const IdParams = ItemParams.extend({ id: z.string() });
 const NameParams = ItemParams.extend({ name: z.string().regex(/^[\w./-]{1,100}$/) });
-const Query = z.object({ download: z.string().optional(), framed: z.string().optional() });
+const Query = z.object({
+  download: z.string().optional(),
+  framed: z.string().optional(),
+  scripts: z.string().optional(),
+});
 
 /** An item's artifacts and patches, which a build may have written. */
 export function addFiles(pages: FastifyInstance, services: Services): void {
   pages.get(`${ITEM_ROUTE}/artifacts/:id`, async (request, reply) => {
     const visitor = await visitorOf(services, request);
     const params = IdParams.parse(request.params);
-    const { download, framed } = Query.parse(request.query);
+    const { download, framed, scripts } = Query.parse(request.query);
     const ref = { factory: visitor.factory.slug, item: params.item };
     const artifact = await findArtifact(services.db, itemId(ref), params.id);
     const type = artifact && download === undefined ? shownAs(artifact.mediaType) : undefined;
@@ -35,7 +39,8 @@ export function addFiles(pages: FastifyInstance, services: Services): void {
 
     if (isReport && framed !== undefined) return sendFramedReport(reply, bytes);
     if (isReport) {
-      const main = reportPage(itemPagePath(ref), params.item, artifact);
+      const runsScripts = scripts !== undefined || keepsScriptsOffline(request.headers['user-agent']);
+      const main = reportPage(itemPagePath(ref), params.item, artifact, runsScripts);
       return sendPage(reply, { title: artifact.name, section: 'Work', visitor, main });
     }
     const { offset, end } = range ?? { offset: 0, end: artifact.bytes };

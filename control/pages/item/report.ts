@@ -34,19 +34,42 @@ for (const name of ['localStorage', 'sessionStorage']) {
 Object.defineProperty(document, 'cookie', { get: () => '', set() {} });
 </script>`;
 
-export function reportPage(path: string, item: number, { id, name }: ArtifactRow): Html {
+/** The oldest Chromium that was seen to obey `Connection-Allowlist`. Nothing else stops a script's use of WebRTC. */
+const CLOSED_CHROMIUM = 156;
+
+export function keepsScriptsOffline(userAgent: string = ''): boolean {
+  return Number(/Chrome\/(\d+)/.exec(userAgent)?.[1]) >= CLOSED_CHROMIUM;
+}
+
+export function reportPage(
+  path: string,
+  item: number,
+  { id, name }: ArtifactRow,
+  runsScripts: boolean,
+): Html {
   const url = `${path}/artifacts/${id}`;
   return html`${subpageHeading(path, item, name)}
     ${notes(
       'An upload, which can load nothing and cannot act as you. Type no key into it.',
+      !runsScripts &&
+        html`Its scripts are off, since this browser would let them send out what it holds.
+          <a href="${url}?scripts">Run them</a>`,
       html`<a href="${url}?download">Download</a>`,
-    )} <iframe class="report" src="${url}?framed" sandbox="allow-scripts" title="${name}"></iframe>`;
+    )}
+    <iframe
+      class="report"
+      src="${url}?framed"
+      sandbox="${runsScripts ? 'allow-scripts' : ''}"
+      title="${name}"
+    ></iframe>`;
 }
 
 export function sendFramedReport(reply: FastifyReply, bytes: Readable): FastifyReply {
   const isInOwnTab = reply.request.headers['sec-fetch-dest'] === 'document';
   return reply
     .header('content-security-policy', isInOwnTab ? UPLOAD_POLICY : REPORT_POLICY)
+    .header('connection-allowlist', '()')
+    .header('x-dns-prefetch-control', 'off')
     .type('text/html; charset=utf-8')
     .send(Readable.from(withStorage(bytes), { objectMode: false }));
 }

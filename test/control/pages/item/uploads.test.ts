@@ -1,7 +1,9 @@
+import { createSocket } from 'node:dgram';
+import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { buffer } from 'node:stream/consumers';
-import { afterAll, describe, expect, test } from 'vitest';
+import { afterAll, describe, expect, onTestFinished, test } from 'vitest';
 import { packageFile } from '../../../../shared/system/package-files.ts';
 import { hasChromium, useChromium } from '../../../support/browser.ts';
 import { startTestPlane } from '../../../support/control-plane.ts';
@@ -209,6 +211,36 @@ describe.skipIf(!hasChromium())("an item's uploads", async () => {
     await report.getByText('Open the cart').waitFor();
     expect(await report.locator('html').evaluate(() => document.compatMode)).toBe('CSS1Compat');
     expect(await faultsOf(page, 'report')).toEqual([]);
+  });
+
+  test('a report sends nothing over WebRTC, and where the browser would let it, its scripts wait to be asked', async () => {
+    const { claim, path, page } = await liveClaim();
+    const stun = createSocket('udp4').bind(0, '127.0.0.1');
+    onTestFinished(() => void stun.close());
+    await once(stun, 'listening');
+    const script = `<script>
+      const peer = new RTCPeerConnection({ iceServers: [{ urls: 'stun:127.0.0.1:${stun.address().port}' }] });
+      peer.oniceconnectionstatechange = peer.onicegatheringstatechange = () =>
+        (document.body.textContent = peer.iceConnectionState);
+      peer.createDataChannel('out');
+      peer.setLocalDescription();
+    </script>`;
+    const { id } = await claim.attach({ name: 'report.html' }, `<p>Results</p>${script}`);
+    const shown = (text: string) => page.frameLocator('iframe').locator('body', { hasText: text }).waitFor();
+
+    await page.goto(`${path}/artifacts/${id}?scripts`);
+    const sent = once(stun, 'message').then(() => 'sent');
+    expect(await Promise.race([sent, shown('failed').then(() => 'blocked')])).toBe('blocked');
+
+    const session = await page.context().newCDPSession(page);
+    await session.send('Emulation.setUserAgentOverride', {
+      userAgent: 'Mozilla/5.0 Gecko/20100101 Firefox/153.0',
+    });
+    await page.goto(`${path}/artifacts/${id}`);
+    expect(await page.getAttribute('iframe', 'sandbox')).toBe('');
+    expect(await faultsOf(page, 'report-without-scripts')).toEqual([]);
+    await follow(page, 'Run them');
+    await shown('failed');
   });
 
   test("a report's script cannot act as the viewer, and outside its frame no upload runs one", async () => {
