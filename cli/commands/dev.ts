@@ -55,6 +55,7 @@ async function dev(options: DevOptions): Promise<void> {
       table([
         ['Control plane', url],
         ['Pages', login?.url],
+        ['Temporal', temporalAddress],
         ['Temporal UI', temporalUi],
         ['Log', folder.logFile],
       ]),

@@ -10,6 +10,7 @@ import { keepTemporalRunning } from './keep-temporal-running.ts';
 import { launchOpenly } from './launch.ts';
 import { LogFile } from './log-file.ts';
 import { installMissingPrograms } from './missing-programs.ts';
+import { behindFront } from './owner-only/front.ts';
 import { privateLaunch } from './owner-only/private-launch.ts';
 import type { Defer } from './services.ts';
 import { StackFolder, type StackKeys, type StackInfo } from './stack-folder.ts';
@@ -79,8 +80,11 @@ async function startParts(
       : await freePort(ports.api === USUAL_PORTS.api ? USUAL_PORTS.ui : undefined, last?.ui);
 
   installMissingPrograms();
-  const launch = options.settings.control.trustLocalAccounts ? launchOpenly : await privateLaunch();
-  const starting = keepTemporalRunning({ folder: folder.path, port: ports.temporal, uiPort }, launch, log);
+  const place = { folder: folder.path, port: ports.temporal, uiPort };
+  const launch = options.settings.control.trustLocalAccounts
+    ? launchOpenly
+    : await behindFront(await privateLaunch(), place, defer);
+  const starting = keepTemporalRunning(place, launch, log);
   // These modules take about as long to load as Temporal takes to start (test/bench/start-up.bench.ts), so the
   // two overlap. A failure to load is thrown below, where it is awaited.
   const loading = import('./services.ts');

@@ -13,15 +13,15 @@ import { engineInfo, findImage, openEngine } from '../../../supervisor/docker/en
 import { removeContainer } from '../../../supervisor/docker/remove.ts';
 import { isWithin } from '../../../supervisor/is-within.ts';
 import { BACK_ENDS, DEFAULTS } from '../../../supervisor/sandboxes/registry.ts';
-import { variablesIn, withLifeline, type Launch } from '../launch.ts';
-import { relayCommand, withFront } from './front.ts';
+import { variablesIn, withLifeline } from '../launch.ts';
+import { relayCommand, type PrivateLaunch } from './front.ts';
 
 /** It has no file. The container runs the host's own programs, so nothing is pulled. */
 const IMAGE = 'outerlayer-empty';
 const SYSTEM = ['/bin', '/lib', '/lib64', '/usr'];
 
 /** For a host that denies user namespaces. Throws a `UsageError` if it has no container engine either. */
-export async function containerLaunch(): Promise<Launch> {
+export async function containerLaunch(): Promise<PrivateLaunch> {
   try {
     await BACK_ENDS[DEFAULTS.preferred].checkHost({});
   } catch {
@@ -35,7 +35,7 @@ export async function containerLaunch(): Promise<Launch> {
   return launchInContainer;
 }
 
-const launchInContainer: Launch = async (command, options, log) => {
+const launchInContainer: PrivateLaunch = async (command, options, log) => {
   const { folder } = options;
   const engine = openEngine();
   const relay = relayCommand(options);
@@ -79,9 +79,11 @@ const launchInContainer: Launch = async (command, options, log) => {
     engine.modem.demuxStream(attached, output, output);
     const exited = once(attached, 'close').catch(() => undefined);
     await container.start();
-    return await withFront({ exited, stop }, options, (socket, service) =>
-      pipeline(socket, connect(join(sockets, service)), socket, () => {}),
-    );
+    return {
+      exited,
+      stop,
+      forward: (socket, service) => pipeline(socket, connect(join(sockets, service)), socket, () => {}),
+    };
   } catch (error) {
     await stop();
     throw error;
