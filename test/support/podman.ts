@@ -1,4 +1,4 @@
-import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
@@ -41,8 +41,25 @@ export async function startTestPodman() {
     location = "docker.io"
     blocked = true`,
   );
-  const env = { CONTAINERS_CONF: settings, CONTAINERS_REGISTRIES_CONF: registries, HOME: folder };
-  const place = ['--root', join(folder, 'data'), '--runroot', join(folder, 'run')];
+  // What Podman hands to containers by itself: on RHEL the host's subscription, and anywhere the proxy settings.
+  const [mounts, secrets] = [join(folder, 'mounts.conf'), join(folder, 'secrets')];
+  mkdirSync(secrets);
+  writeFileSync(join(secrets, 'entitlement'), 'of-the-host');
+  writeFileSync(mounts, `${secrets}:/run/secrets\n`);
+  const env = {
+    CONTAINERS_CONF: settings,
+    CONTAINERS_REGISTRIES_CONF: registries,
+    HOME: folder,
+    ftp_proxy: 'of-the-host',
+  };
+  const place = [
+    '--root',
+    join(folder, 'data'),
+    '--runroot',
+    join(folder, 'run'),
+    '--default-mounts-file',
+    mounts,
+  ];
   const argv = ['podman', ...place, 'system', 'service', '--time=0', `unix://${socketPath}`];
   // In a mount namespace of its own, so that a container that a failed test leaves holds no mount of the machine.
   const service = execa('setpriv', ['--pdeathsig', 'TERM', 'unshare', '--mount', ...argv], { env });

@@ -17,6 +17,12 @@ import { ServiceGroup } from './service-group.ts';
 import { commit, imageOf } from './snapshots.ts';
 import { unheldLimits } from './unheld-limits.ts';
 
+/** Podman can copy these from its own environment into a container, unless they are set. */
+const PROXY_VARIABLES = ['http_proxy', 'https_proxy', 'ftp_proxy'].flatMap((name) => [
+  name,
+  name.toUpperCase(),
+]);
+
 export async function launchContainer(
   settings: ImageSettings,
   spec: SandboxSpec,
@@ -36,7 +42,7 @@ export async function launchContainer(
     WorkingDir: '/',
     Entrypoint: tools.launcherArgv,
     // The image's variables are for steps. Its NODE_OPTIONS or LD_PRELOAD could break the launcher.
-    Env: Object.keys(env).map((name) => `${name}=`),
+    Env: [...new Set([...Object.keys(env), ...PROXY_VARIABLES])].map((name) => `${name}=`),
     Healthcheck: { Test: ['NONE'] },
     // The launcher's input ends with our attachment, and the container with it.
     OpenStdin: true,
@@ -93,6 +99,8 @@ function hostConfig({ limits }: SandboxSpec, { mounts }: Tools, names: string[] 
     ...confined,
     NetworkMode: 'none',
     ExtraHosts: names.map((name) => `${name}:127.0.0.1`),
+    // Unless something else is mounted here, Podman puts the host's subscription here, as on RHEL.
+    Tmpfs: { '/run/secrets': '' },
     Init: true,
     AutoRemove: true,
     // Under an SELinux label it could not read the mounts, and to relabel them would change the host's own Node.

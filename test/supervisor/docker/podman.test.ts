@@ -1,8 +1,10 @@
 import { afterAll, afterEach, beforeAll, describe, expect, it, vi } from 'vitest';
 import { buildNetwork } from '../../../supervisor/docker/build-network.ts';
+import type { Environment } from '../../../supervisor/sandboxes/sandbox.ts';
 import { TestRepository } from '../../support/git.ts';
 import { COMMIT_AND_PUSH, hostCheck, statesOf, TestHome } from '../../support/home.ts';
 import { hasPodman, startTestPodman } from '../../support/podman.ts';
+import { shell, start } from '../sandboxes/harness.ts';
 
 const ONLY_LOOPBACK = `test "$(grep -o '^ *[a-z0-9]*:' /proc/net/dev | xargs)" = lo:`;
 
@@ -12,6 +14,14 @@ describe.skipIf(!hasPodman())('Podman', () => {
   let podman: Awaited<ReturnType<typeof startTestPodman>>;
   beforeAll(async () => void (podman = await startTestPodman()));
   afterAll(() => podman.stop());
+
+  it("shows a sandbox neither the host's subscription nor its proxy settings", async () => {
+    vi.stubEnv('DOCKER_HOST', podman.host);
+    const sandbox = await start({ isolation: 'builtin:container', image: podman.image } as Environment, {
+      limits: { memoryMb: 256, processes: 64 },
+    });
+    expect(await shell(sandbox, 'grep -ls of-the-host /run/secrets/* /proc/*/environ || true')).toBe('');
+  });
 
   it('runs a claim with a Dockerfile, a feature and a service, none of which has a network', async () => {
     const { host, image, engine } = podman;
