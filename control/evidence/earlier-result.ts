@@ -1,15 +1,14 @@
 import { isTestRow } from '../../shared/evidence/test-rows.ts';
 import type { Validator } from '../../shared/policy/policy.ts';
+import { countsFor } from '../../shared/policy/results.ts';
 import type { Row } from '../../shared/schemas/evidence.ts';
 import type { Facts } from '../../shared/schemas/facts.ts';
 
 /** What a row's check said last, when it has no result for the present heads and definition. */
 export function earlierResult(row: Row, validator: Validator | undefined, facts: Facts): Row['earlier'] {
   const name = isTestRow(row.id) ? row.id : validator?.run?.emit;
-  const takesAnyone = validator?.run?.where === 'ci';
-  const results = facts.results.filter(
-    (one) => one.name === name && (takesAnyone || one.recorder === 'runner'),
-  );
+  const asker = validator?.run?.where ?? 'host';
+  const results = facts.results.filter((one) => one.name === name && countsFor(asker, one));
   const newest = results.at(-1);
   if (!newest || results.some(({ current }) => current)) return undefined;
   const { result, reason, log, claim } = newest;

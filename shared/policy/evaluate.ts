@@ -77,10 +77,11 @@ function decide({ needs, run, require }: Validator, evaluation: Evaluation): Out
   );
   if (missing) return (run && standingFail(run.emit, facts)) ?? notRecorded(missing);
   if (!run) return anyOf(require.map((requirement) => requirementOutcome(requirement, evaluation)));
-  if (run.where === 'ci') return resultOutcome(run.emit, 'anyone', facts);
-  const outcome = resultOutcome(run.emit, 'runner', facts);
+  const outcome = resultOutcome(run.emit, run.where, facts);
   // A host check that needs a session's detail reads it from the build's transcripts.
-  return outcome.state === 'pass' && needs.length > 0 ? { ...outcome, reportedByBuild: true } : outcome;
+  return run.where === 'host' && outcome.state === 'pass' && needs.length > 0
+    ? { ...outcome, reportedByBuild: true }
+    : outcome;
 }
 
 function requirementOutcome(requirement: Requirement, evaluation: Evaluation): Outcome {
@@ -95,7 +96,7 @@ function requirementOutcome(requirement: Requirement, evaluation: Evaluation): O
     case 'artifact':
       return artifactOutcome(requirement.kind, requirement.for, facts, 'by rule');
     case 'emitted':
-      return resultOutcome(requirement.name, 'anyone', facts);
+      return resultOutcome(requirement.name, 'emitted', facts);
   }
 }
 

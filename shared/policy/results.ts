@@ -12,13 +12,22 @@ const RECORDERS: Record<Recorder, string> = {
   person: 'a person',
 };
 
-/** Which of the results recorded under `name` counts. A host check takes them from a runner alone. */
-export function resultOutcome(name: string, from: 'anyone' | 'runner', facts: Facts): Outcome {
+/** What asks for a result: a check that runs on a host or in CI, or `require.emitted`. */
+type Asker = 'host' | 'ci' | 'emitted';
+
+/** A host check takes results from a runner alone, and a check in CI takes no pass from the build that it checks. */
+export function countsFor(asker: Asker, { recorder, result }: ResultFact): boolean {
+  if (asker === 'host') return recorder === 'runner';
+  return asker === 'emitted' || recorder !== 'item' || result === 'fail';
+}
+
+/** Which of the results recorded under `name` counts. */
+export function resultOutcome(name: string, asker: Asker, facts: Facts): Outcome {
   const standing = standingFail(name, facts);
   if (standing) return standing;
 
   const recorded = facts.results.filter((result) => result.name === name && !isPersonsFail(result));
-  const eligible = recorded.filter(({ recorder }) => from === 'anyone' || recorder === 'runner');
+  const eligible = recorded.filter((result) => countsFor(asker, result));
   const current = eligible.filter((result) => result.current);
   const newest = current.at(-1);
   if (newest) {
@@ -26,14 +35,17 @@ export function resultOutcome(name: string, from: 'anyone' | 'runner', facts: Fa
     return outcomeOf(newest.result === 'pass' && others?.result === 'fail' ? others : newest);
   }
 
+  const isHost = asker === 'host';
+  const ignored = recorded.findLast((one) => one.result === 'pass' && !countsFor(asker, one));
+  const note = ignored
+    ? ` The pass from ${recorderOf(ignored)} does not count for ${isHost ? 'a host check' : 'a check in CI'}.`
+    : '';
   if (eligible.length > 0) {
-    const earlier = from === 'runner' ? 'an earlier commit or version of the check' : 'an earlier commit';
-    return nothingFound(facts, `The result of "${name}" is out of date: it is for ${earlier}.`);
+    const earlier = isHost ? 'an earlier commit or version of the check' : 'an earlier commit';
+    return nothingFound(facts, `The result of "${name}" is out of date: it is for ${earlier}.${note}`);
   }
-  if (from === 'anyone') return nothingFound(facts, `No result is recorded for "${name}".`);
-  const ignored = recorded.findLast(({ result }) => result === 'pass');
-  const note = ignored ? ` The pass from ${recorderOf(ignored)} does not count for a host check.` : '';
-  return nothingFound(facts, `No runner has recorded a result for "${name}".${note}`);
+  const none = isHost ? 'No runner has recorded a result' : 'No result is recorded';
+  return nothingFound(facts, `${none} for "${name}".${note}`);
 }
 
 /** A person's fail outlasts pushes and other recorders, until a person records a pass. */

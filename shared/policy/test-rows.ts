@@ -10,7 +10,7 @@ export function testRows({ tests }: Policy, facts: Facts): Row[] {
   return TEST_ROW_IDS.flatMap((id): Row | [] => {
     const level = tests?.levels[id] ?? 'off';
     if (level === 'off') return [];
-    const { state: recorded, ...detail } = resultOutcome(id, 'runner', facts);
+    const { state: recorded, ...detail } = resultOutcome(id, 'host', facts);
     const state = detail.code === NOT_CHECKABLE ? NOT_CHECKABLE : recorded;
     // Until a runner has read the diff, only the paths tell whether the change could touch source.
     const hasResult = facts.results.some(

@@ -197,8 +197,18 @@ describe('which result counts', () => {
   });
 
   test("only an item key's pass is marked as reported by the build", () => {
-    expect(rowOf(ci, { results: results('item pass') })?.reportedByBuild).toBe(true);
-    expect(rowOf(ci, { results: results('ci pass') })?.reportedByBuild).toBeUndefined();
+    const policy = validators({ a: { require: { emitted: 'e' } }, b: ci });
+    const markOf = (list: string) => evidenceOf(policy, { results: results(list) }).rows[0]?.reportedByBuild;
+    expect([markOf('item pass'), markOf('ci pass')]).toEqual([true, undefined]);
+  });
+
+  test.each([
+    ['item pass', 'fail'],
+    ['ci pass, item fail', 'fail'],
+    ['old ci pass, item pass', 'fail'],
+    ['item pass, person pass', 'pass'],
+  ])('after %s, a check in CI is a %s', (list, state) => {
+    expect(rowOf(ci, { results: results(list) })?.state).toBe(state);
   });
 
   test('a failing row carries the reason, code, log and items of its result', () => {
