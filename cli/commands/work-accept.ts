@@ -2,10 +2,12 @@ import type { Command } from 'commander';
 import type { Client } from '../../shared/client/client.ts';
 import { Failure, hasCode, messageOf, UsageError } from '../../shared/errors.ts';
 import type { Connect } from '../connection/connect.ts';
+import { headOption, namedHeads } from '../input/head-option.ts';
 import { itemCommand, type ItemOptions } from '../options.ts';
 import { print } from '../output.ts';
 
 interface AcceptOptions extends ItemOptions {
+  head?: string[];
   reason?: string;
   withdraw?: boolean;
 }
@@ -17,6 +19,7 @@ export function addAccept(work: Command, connect: Connect): void {
     'accept the failure of a criterion, a test, or the row tests:new, tests:kept, checks:changed or build:outcome',
   )
     .option('--reason <text>', 'why it is acceptable')
+    .addOption(headOption())
     .option('--withdraw', 'take the acceptance back')
     .action((id: string, options: AcceptOptions) => {
       const { withdraw, reason } = options;
@@ -28,9 +31,12 @@ export function addAccept(work: Command, connect: Connect): void {
 }
 
 async function accept(api: Client, criterion: string, reason: string, options: AcceptOptions): Promise<void> {
-  const { item } = options;
+  const { item, head } = options;
+  const params = { item };
+  const heads =
+    head && namedHeads(item, (await api.call('GET /v1/items/:item/looks', { params })).looks, head);
   const accepted = await api
-    .call('POST /v1/items/:item/acceptances', { params: { item }, body: { criterion, reason } })
+    .call('POST /v1/items/:item/acceptances', { params, body: { criterion, reason, heads } })
     .catch((error: unknown) => {
       if (!hasCode(error, 'head_moved')) throw error;
       throw new Failure(`${messageOf(error)} See "outerlayer work show --item ${item}".`);

@@ -9,7 +9,7 @@ import { chosenIn, withAgentOptions } from '../input/agent-options.ts';
 import { itemCommand, type ItemOptions } from '../options.ts';
 import { print, tell } from '../output.ts';
 import { followItem } from '../progress/follow-claim.ts';
-import { renderTerminal } from '../progress/print-evidence.ts';
+import { showItem } from '../progress/show-item.ts';
 
 type WaitOptions = ItemOptions & { wait?: boolean };
 
@@ -83,9 +83,9 @@ export function addClaimCommands(work: Command, connect: Connect): void {
   );
 
   itemCommand(work, 'refresh', 'read the forge now, and print the item').action(
-    async ({ item, ...options }: ItemOptions) => {
-      const read = await connect((api) => api.call('POST /v1/items/:item/refresh', { params: { item } }));
-      print(options, read, () => renderTerminal(read));
-    },
+    ({ item, ...options }: ItemOptions) =>
+      connect(async (api) =>
+        showItem(api, await api.call('POST /v1/items/:item/refresh', { params: { item } }), options),
+      ),
   );
 }

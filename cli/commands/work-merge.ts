@@ -2,9 +2,11 @@ import { Option, type Command } from 'commander';
 import type { Client } from '../../shared/client/client.ts';
 import { Failure, hasCode, messageOf, UsageError } from '../../shared/errors.ts';
 import { mergeText } from '../../shared/evidence/review.ts';
+import type { Heads } from '../../shared/schemas/claims.ts';
 import type { Look, MergeMethod } from '../../shared/schemas/review.ts';
 import type { Connect } from '../connection/connect.ts';
-import { commitId, itemCommand, RepeatableOption, type ItemOptions } from '../options.ts';
+import { headOption, namedHeads } from '../input/head-option.ts';
+import { itemCommand, type ItemOptions } from '../options.ts';
 import { print } from '../output.ts';
 
 interface MergeOptions extends ItemOptions {
@@ -16,13 +18,7 @@ interface MergeOptions extends ItemOptions {
 
 export function addMerge(work: Command, connect: Connect): void {
   itemCommand(work, 'merge', "merge the item's pull requests, if the verdict is a pass")
-    .addOption(
-      new RepeatableOption(
-        '--head <commit>',
-        'the head that you reviewed in a repository; by default the one that you last looked at',
-        commitId,
-      ),
-    )
+    .addOption(headOption())
     .addOption(
       new Option('--method <name>', 'how (default: the first that the repository allows)').choices([
         'merge',
@@ -41,16 +37,17 @@ async function merge(api: Client, options: MergeOptions): Promise<void> {
   if (options.anyway === undefined ? anyway !== undefined : !anyway?.trim())
     throw new UsageError('To merge without a pass, give both: --anyway --reason "why".');
   const params = { item };
-  const { looks } = await api.call('GET /v1/items/:item/looks', { params });
-  const heads = reviewedHeads(looks, options);
+  const { looks, shown } = await api.call('GET /v1/items/:item/looks', { params });
+  const heads = reviewedHeads(looks, shown, options);
   const merged = await api
     .call('POST /v1/items/:item/merge', { params, body: { heads, method, anyway } })
     .catch((error: unknown) => {
       if (hasCode(error, 'reason_required'))
         throw new Failure(`${messageOf(error)} Add --anyway --reason "why".`);
       if (!hasCode(error, 'head_moved')) throw error;
+      const since = looks.every(({ last }) => last) ? ' --since last' : '';
       throw new Failure(
-        `${messageOf(error)} See "outerlayer work diff --item ${item} --since last", or name the --head.`,
+        `${messageOf(error)} See "outerlayer work diff --item ${item}${since}", or name the --head.`,
       );
     });
   print(options, merged, () =>
@@ -58,19 +55,12 @@ async function merge(api: Client, options: MergeOptions): Promise<void> {
   );
 }
 
-/** A member who has never looked here takes the head that the verdict is on. */
-function reviewedHeads(looks: Look[], { item, head: named = [] }: MergeOptions): Record<string, string> {
-  const stale = named.find((prefix) => !looks.some(({ head }) => head.startsWith(prefix)));
-  if (stale !== undefined) {
-    const current = looks.map(({ repository, head }) => `${head.slice(0, 7)} in ${repository}`).join(', ');
-    throw new Failure(
-      `${stale} is not a head of item ${item}, which is at ${current || 'no commit'}. Review that, or run "outerlayer work refresh" after a push.`,
-    );
-  }
-  return Object.fromEntries(
-    looks.map(({ repository, head, last = head }) => [
-      repository,
-      named.some((prefix) => head.startsWith(prefix)) ? head : last,
-    ]),
+/** A head that the member has not seen is left out, so that the merge is refused. One who saw none relies on the verdict. */
+function reviewedHeads(looks: Look[], shown: Heads | undefined, { item, head = [] }: MergeOptions): Heads {
+  const looked = looks.flatMap(({ repository, last }): [string, string][] =>
+    last ? [[repository, last]] : [],
   );
+  const reviewed = { ...Object.fromEntries(looked), ...namedHeads(item, looks, head) };
+  if (Object.keys(reviewed).length > 0) return reviewed;
+  return shown ?? Object.fromEntries(looks.map((look) => [look.repository, look.head]));
 }

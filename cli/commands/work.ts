@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import { renderComment } from '../../shared/evidence/comment.ts';
-import { renderTerminal } from '../progress/print-evidence.ts';
+import { showItem } from '../progress/show-item.ts';
 import type { Connect } from '../connection/connect.ts';
 import { itemCommand, type ItemOptions } from '../options.ts';
 import { print } from '../output.ts';
@@ -40,10 +40,12 @@ export function addWork(program: Command, connect: Connect): void {
 function addShow(work: Command, connect: Connect): void {
   itemCommand(work, 'show', 'print an item with its evidence')
     .option('--markdown', 'print the evidence comment')
-    .action(async ({ item, markdown, ...options }: ItemOptions & { markdown?: boolean }) => {
-      const shown = await connect((api) => api.call('GET /v1/items/:item', { params: { item } }));
-      print(options, shown, () => (markdown ? renderComment(shown) : renderTerminal(shown)));
-    });
+    .action(({ item, markdown, ...options }: ItemOptions & { markdown?: boolean }) =>
+      connect(async (api) => {
+        const shown = await api.call('GET /v1/items/:item', { params: { item } });
+        await showItem(api, shown, options, markdown ? renderComment : undefined);
+      }),
+    );
 }
 
 function addOpenPr(work: Command, connect: Connect): void {

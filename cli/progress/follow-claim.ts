@@ -1,9 +1,9 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Client } from '../../shared/client/client.ts';
-import { renderTerminal } from './print-evidence.ts';
+import { showItem } from './show-item.ts';
 import { hasEnded } from '../../shared/claims/status.ts';
 import type { Claim } from '../../shared/schemas/claims.ts';
-import { print, tell, type Printing } from '../output.ts';
+import { tell, type Printing } from '../output.ts';
 
 const NO_RUNNER_HINT_MS = 10_000;
 
@@ -50,6 +50,6 @@ export async function followItem(api: Client, first: Claim, options: FollowOptio
     tell(`${claim.reason} The next ${next.queue} is for ${next.requestedBy}.`);
     return followItem(api, next, options);
   }
-  print(options, item, () => renderTerminal(item));
+  await showItem(api, item, options);
   if (claim.status !== 'succeeded' || item.verdict !== 'pass') process.exitCode = 1;
 }

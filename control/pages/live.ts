@@ -14,10 +14,25 @@ export function versionOf(facts: unknown): string {
 }
 
 export function isShown(request: FastifyRequest, version: string): boolean {
-  return request.headers[VERSION_HEADER] === version;
+  return pollOf(request)?.[0] === version;
+}
+
+/** A version that also carries what one open page must remember. `state` has no space. */
+export function withPageState(version: string, state: string): string {
+  return `${version} ${state}`;
+}
+
+/** Undefined when a person sent the request. */
+export function pageStateIn(request: FastifyRequest): string | undefined {
+  const poll = pollOf(request);
+  return poll && (poll[1] ?? '');
 }
 
 /** Whether an open page sent the request, rather than a person. */
 export function isPoll(request: FastifyRequest): boolean {
   return request.headers[VERSION_HEADER] !== undefined;
+}
+
+function pollOf({ headers }: FastifyRequest): string[] | undefined {
+  return headers[VERSION_HEADER]?.toString().split(' ');
 }

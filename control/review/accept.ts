@@ -85,7 +85,7 @@ function nothingToAccept({ number }: ItemRow, name: string): Refusal {
     ? new Refusal(
         409,
         'nothing_to_accept',
-        `Item ${number} has no pull request with an unfinished build. Build it, or link one with "outerlayer work link-pr".`,
+        `Item ${number} proposes no change from an unfinished build. Build it, or link one with "outerlayer work link-pr".`,
       )
     : new Refusal(
         404,

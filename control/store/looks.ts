@@ -28,3 +28,12 @@ export async function findShownHeads(db: Db, item: string, member: string): Prom
     .executeTakeFirst();
   return row && (JSON.parse(row.heads) as Heads);
 }
+
+export async function saveShownHeads(tx: Tx, item: string, member: string, shown: Heads): Promise<void> {
+  const heads = JSON.stringify(shown);
+  await tx
+    .insertInto('shownHeads')
+    .values({ item, member, heads })
+    .onConflict((conflict) => conflict.columns(['item', 'member']).doUpdateSet({ heads }))
+    .execute();
+}

@@ -30,7 +30,7 @@ export interface LookRow {
 export interface ReviewTables {
   merges: MergeRow;
   looks: LookRow;
-  /** The heads at which a member was last shown the item's verdict or its diff. */
+  /** The heads at which a member was last shown the item's verdict in a terminal. */
   shownHeads: { item: string; member: string; heads: Json };
   /** `id` is the hash of `acceptance`. */
   acceptedFailures: { item: string; id: string; acceptance: Json };

@@ -40,13 +40,21 @@ export const reviewRoutes = {
     summary: 'List the head in each repository that the item changes, and those that you last looked at',
     permission: 'items.read',
     params: ItemParams,
-    reply: z.object({ looks: z.array(Look) }),
+    reply: z.object({
+      looks: z.array(Look),
+      /** The heads at which you last read the verdict. */
+      shown: Heads.optional(),
+    }),
   },
   'PUT /v1/items/:item/looks': {
     summary: "Note that you have looked at these heads. It has no effect for a key that is not a member's",
     permission: 'items.read',
     params: ItemParams,
-    body: z.strictObject({ heads: Heads }),
+    body: z.strictObject({
+      heads: Heads,
+      /** What you read: the diff, or the verdict and its rows alone. */
+      at: z.enum(['diff', 'verdict']).default('diff'),
+    }),
     reply: Done,
   },
   'POST /v1/items/:item/acceptances': {
@@ -56,7 +64,7 @@ export const reviewRoutes = {
     body: z.strictObject({
       criterion: FailureName,
       reason: z.string().trim().min(1).max(1000),
-      /** The item's `heads` when you saw it fail. By default those of your last look, or with none the current ones. */
+      /** The item's `heads` when you saw it fail. By default those at which you last noted a look at the verdict, or else the current ones. */
       heads: Heads.optional(),
     }),
     reply: z.object({ criterion: z.string(), by: z.string(), reason: z.string() }),

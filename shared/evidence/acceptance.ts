@@ -30,9 +30,18 @@ type Failing = Pick<Row, 'id' | 'state' | 'code' | 'reason' | 'items' | 'fingerp
 
 /** What `work accept <name>` covers in these rows, whether or not it is accepted already. */
 export function failuresNamed(rows: Row[], name: string): RowFailure[] {
-  return rows
-    .flatMap(failuresOf)
-    .filter((failure) => failure.name === name || (failure.row === name && ACCEPTED_BY_ID.includes(name)));
+  return failuresByName(rows).get(name) ?? [];
+}
+
+export function failuresByName(rows: Row[]): Map<string, RowFailure[]> {
+  const byName = new Map<string, RowFailure[]>();
+  for (const failure of rows.flatMap(failuresOf)) {
+    const { name, row } = failure;
+    for (const key of new Set([name, ACCEPTED_BY_ID.includes(row) ? row : name])) {
+      if (!byName.get(key)?.push(failure)) byName.set(key, [failure]);
+    }
+  }
+  return byName;
 }
 
 /** A row is accepted once each of its failures is. */

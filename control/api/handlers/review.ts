@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import type { reviewRoutes } from '../../../shared/api/review-routes.ts';
 import { nameOf } from '../../accounts/identity.ts';
 import { noteObservation } from '../../automations/watch.ts';
@@ -9,7 +10,7 @@ import { branchesOfItem, comparisonFor } from '../../review/comparison.ts';
 import { readDiff, streamPatch } from '../../review/diff.ts';
 import { readFileDiff } from '../../review/hunks.ts';
 import { mergeItem } from '../../review/merge.ts';
-import { findShownHeads, looksOfMember, saveLook } from '../../store/looks.ts';
+import { findShownHeads, looksOfMember, saveLook, saveShownHeads } from '../../store/looks.ts';
 import { mergesOfItem, mergeView } from '../../store/merges.ts';
 import { notFound } from '../authorize.ts';
 import type { Handlers } from '../handler.ts';
@@ -36,19 +37,23 @@ export const reviewHandlers: Handlers<keyof typeof reviewRoutes> = {
       const look = own.find(({ repository }) => repository === name);
       return { repository: name, head, last: look?.last, previous: look?.previous ?? undefined };
     });
-    return { looks };
+    return { looks, shown: key.member === null ? undefined : await findShownHeads(db, item.id, key.member) };
   },
 
-  'PUT /v1/items/:item/looks':
-    ({ key: { member }, body }) =>
-    async (tx, { item }) => {
-      for (const { repository } of await branchesOfItem(tx, item)) {
-        const last = body.heads[repository.name];
-        if (member !== null && last)
-          await saveLook(tx, { item: item.id, member, repository: repository.name, last });
-      }
-      return {};
-    },
+  'PUT /v1/items/:item/looks': async ({ services: { db }, key: { member }, item, body: { heads, at } }) => {
+    if (member === null) return {};
+    if (at === 'diff')
+      return async (tx) => {
+        for (const { repository } of await branchesOfItem(tx, item)) {
+          const last = heads[repository.name];
+          if (last) await saveLook(tx, { item: item.id, member, repository: repository.name, last });
+        }
+        return {};
+      };
+    // A script may read the verdict every second.
+    if (isDeepStrictEqual(heads, await findShownHeads(db, item.id, member))) return {};
+    return (tx) => saveShownHeads(tx, item.id, member, heads).then(() => ({}));
+  },
 
   'POST /v1/items/:item/acceptances': async ({ services, key, item, body: { criterion, reason, heads } }) => {
     // There may be a push that the watch has not seen yet.

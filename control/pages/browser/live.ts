@@ -8,6 +8,8 @@ import { poll } from './poll.ts';
 
 /** What the visitor sets: a fold's state, and a field's content. */
 const VISITORS_ATTRIBUTES = new Set(['open', 'value', 'checked', 'selected']);
+/** A form that the visitor has opened stays about the heads and failures that they saw then, and so can be refused. */
+const SERVERS_VALUES = 'button, [name=csrf], input[type=hidden]:not([name=once], .ask[open] *)';
 
 export function followPage(): void {
   const main = document.querySelector('main');
@@ -35,7 +37,7 @@ function update(main: HTMLElement, page: Document): void {
       beforeNodeMorphed: (shown, fresh) => keepOf(shown) === undefined || keepOf(shown) !== keepOf(fresh),
       beforeNodeRemoved: (node) => !holdsTypedText(node),
       beforeAttributeUpdated: (name, element) =>
-        !VISITORS_ATTRIBUTES.has(name) || element.matches('button, input[type=hidden]:not([name=once])'),
+        !VISITORS_ATTRIBUTES.has(name) || element.matches(SERVERS_VALUES),
     },
   });
   if (anchor?.isConnected) scrollBy(0, anchor.getBoundingClientRect().top - top);

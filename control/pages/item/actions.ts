@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import type { FastifyInstance } from 'fastify';
 import { z } from 'zod';
 import { hasEnded } from '../../../shared/claims/status.ts';
@@ -8,6 +9,7 @@ import { itemPagePath } from '../../page-paths.ts';
 import type { Services } from '../../services.ts';
 import { redirectWithNotice, type Tone } from '../notice.ts';
 import { visitorOf, type Visitor } from '../visitor.ts';
+import { failuresDigest } from './acceptance.ts';
 import { anchor, claimNumber, ITEM_ROUTE } from './view.ts';
 
 interface Answer {
@@ -27,7 +29,7 @@ interface Press {
 
 const CommentFields = z.object({ body: z.string(), thread: z.string(), amend: z.string().optional() });
 const FailureFields = z.object({ criterion: z.string(), what: z.string() });
-const AcceptFields = z.object({ reason: z.string(), heads: z.string() });
+const AcceptFields = z.object({ reason: z.string(), heads: z.string(), failures: z.string() });
 const RerunFields = z.object({ stage: z.string() });
 const FixFields = z.object({ failing: z.string() });
 
@@ -62,10 +64,15 @@ const ACTIONS: Record<string, (press: Press) => Promise<Answer>> = {
     return { text: 'The item is closed.' };
   },
 
-  async acceptances({ visitor, params, fields }) {
+  async acceptances({ visitor, item, params, fields }) {
     const { criterion, at } = failureOf(fields);
-    const { reason, heads } = AcceptFields.parse(fields);
+    const { reason, heads, failures } = AcceptFields.parse(fields);
     const body = { criterion, reason, heads: Object.fromEntries(new URLSearchParams(heads)) };
+    // The API refuses heads that have moved, in its own words.
+    if (isDeepStrictEqual(body.heads, item.heads) && failures !== failuresDigest(item, criterion)) {
+      const text = `${cut(criterion, 100)} now fails in another way, or no longer fails, so nothing was accepted. Read it again.`;
+      return { text, tone: 'bad', at };
+    }
     await visitor.call('POST /v1/items/:item/acceptances', { params, body });
     return { text: `Accepted ${cut(criterion, 200)}.`, at };
   },

@@ -8,7 +8,8 @@ import { counted } from '../../../shared/text.ts';
 import { html, type Content, type Html } from '../html.ts';
 import { markdown } from '../markdown.ts';
 import { badge, notes, outsideLink, prose } from '../parts.ts';
-import { acceptanceControls, rerunButton } from './forms.ts';
+import { acceptanceControls } from './acceptance.ts';
+import { rerunButton } from './forms.ts';
 import { anchor, claimNumber, logLink, type ItemView } from './view.ts';
 
 /** The rest of a row's failing items are folded. */

@@ -3,8 +3,8 @@ import { cut } from '../../../shared/text.ts';
 import { html, type Content, type Html } from '../html.ts';
 import { markdown } from '../markdown.ts';
 import { badge, notes } from '../parts.ts';
+import { acceptanceControls } from './acceptance.ts';
 import { artifactFigure } from './artifacts.ts';
-import { acceptanceControls } from './forms.ts';
 import { evidenceByCriterion, type CriterionEvidence, type Ruling } from './rulings.ts';
 import { anchor, claimNumber, logLink, type ItemView } from './view.ts';
 

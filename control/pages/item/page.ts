@@ -6,7 +6,7 @@ import { itemPagePath } from '../../page-paths.ts';
 import type { Services } from '../../services.ts';
 import { html, type Content, type Html } from '../html.ts';
 import { sendPage } from '../layout.ts';
-import { isPoll, isShown, versionOf } from '../live.ts';
+import { isShown, pageStateIn, versionOf, withPageState } from '../live.ts';
 import { badge, notes, outsideLink, time } from '../parts.ts';
 import { visitorOf, type Visitor } from '../visitor.ts';
 import { artifactsSection } from './artifacts.ts';
@@ -16,6 +16,7 @@ import { conversationSection } from './conversation.ts';
 import { costSection } from './cost.ts';
 import { criteriaSection } from './criteria.ts';
 import { descriptionSection } from './description.ts';
+import { looksOf, pageStateOf } from './diff/looks.ts';
 import { changesSection } from './diff/section.ts';
 import { verdictBox } from './verdict.ts';
 import { ITEM_ROUTE, type ItemView, type Log } from './view.ts';
@@ -67,8 +68,14 @@ export function addItemPage(pages: FastifyInstance, services: Services): void {
     const path = itemPagePath({ factory: visitor.factory.slug, item: item.item });
     if (tab) return reply.redirect(`${path}#${TABS[tab]}`, 303);
     const logs = await logsOf(visitor, item);
-    const main = await itemMain({ visitor, item, path, query, isPoll: isPoll(request), logs });
-    return sendPage(reply, { title: `#${item.item} ${item.title}`, section: 'Work', visitor, main, version });
+    const view = { visitor, item, path, query, pageState: pageStateIn(request), logs };
+    return sendPage(reply, {
+      title: `#${item.item} ${item.title}`,
+      section: 'Work',
+      visitor,
+      main: await itemMain(view),
+      version: withPageState(version, pageStateOf(await looksOf(view))),
+    });
   });
 }
 

@@ -18,8 +18,8 @@ export interface ItemView {
   /** The path of the item's page. */
   path: string;
   query: Record<string, unknown>;
-  /** An open page asked for this, rather than a person. */
-  isPoll: boolean;
+  /** What an open page sent with its poll. Undefined when a person asked for the page. */
+  pageState: string | undefined;
   /** Those of every claim, in the order that they began. */
   logs: Log[];
 }

@@ -1,14 +1,17 @@
+import { earlierLook } from '../../../../shared/evidence/review.ts';
 import type { Look } from '../../../../shared/schemas/review.ts';
 import type { ItemView } from '../view.ts';
 
-/** `last` is the head that the page shows, and `head` the newest. */
-export type ShownLook = Look & { last: string };
+/** `head` is the newest head, `shown` the one on this page, and `earlier` the one that "Since my last look" starts at. */
+export type ShownLook = Look & { shown: string; earlier: string | undefined };
 
+const PREFIX_LENGTH = 12;
 const known = new WeakMap<ItemView, Promise<ShownLook[]>>();
 
 /**
- * A visit shows the newest heads, and counts as a look. An open page stays at the heads that its visitor last
- * looked at, so that a push changes neither the diff that they are reading nor what their Merge button takes.
+ * A page loads with the newest heads, and then stays at them, so that a push does not change the diff that is being
+ * read. A member's first visit is a look. After that, only the link to the new commits is, since a page also loads
+ * after each action and on the way back from a log.
  */
 export function looksOf(view: ItemView): Promise<ShownLook[]> {
   const looks = known.get(view) ?? noteLooks(view);
@@ -16,22 +19,43 @@ export function looksOf(view: ItemView): Promise<ShownLook[]> {
   return looks;
 }
 
-async function noteLooks({ visitor, item: { item }, isPoll }: ItemView): Promise<ShownLook[]> {
+/** Whether the member has looked at the newest head, and this page shows that one. */
+export function isSeen({ head, last, shown }: ShownLook): boolean {
+  return last === head && shown === head;
+}
+
+/** The link to what is new. It names the heads that following it counts as a look at. */
+export function sincePath(path: string, looks: Look[]): string {
+  return `${path}?since=last&to=${looks.map(({ head }) => head.slice(0, PREFIX_LENGTH)).join('.')}#changes`;
+}
+
+/** What an open page sends back with each poll, to stay at its heads. */
+export function pageStateOf(looks: ShownLook[]): string {
+  return new URLSearchParams(
+    looks.map(({ repository, shown, earlier = '' }): [string, string] => [repository, `${shown}.${earlier}`]),
+  ).toString();
+}
+
+async function noteLooks({ visitor, item: { item }, query, pageState }: ItemView): Promise<ShownLook[]> {
   const params = { item };
   const { looks } = await visitor.call('GET /v1/items/:item/looks', { params });
-  const fresh = looks.filter(({ head, last }) => last === undefined || (last !== head && !isPoll));
+  const kept = new URLSearchParams(pageState);
+  const isFirst = looks.every(({ last }) => last === undefined);
+  const asked = pageState === undefined && typeof query.to === 'string' ? query.to.split('.') : [];
+  const fresh = looks.filter(
+    ({ head, last }) => last !== head && (isFirst || asked.includes(head.slice(0, PREFIX_LENGTH))),
+  );
   if (fresh.length > 0) {
     const heads = Object.fromEntries(fresh.map(({ repository, head }) => [repository, head]));
     await visitor.call('PUT /v1/items/:item/looks', { params, body: { heads } });
   }
-  return looks.map((look) =>
-    look.last === undefined || fresh.includes(look)
-      ? { ...look, last: look.head, previous: look.last }
-      : { ...look, last: look.last },
-  );
-}
-
-/** The head in the address makes the link load the page anew, also where that shows an earlier such diff. */
-export function sincePath(path: string, { head }: Look): string {
-  return `${path}?since=last&to=${head.slice(0, 7)}#changes`;
+  return looks.map((look) => {
+    const [shown = look.head, earlier = earlierLook(look)] = kept.get(look.repository)?.split('.') ?? [];
+    return {
+      ...look,
+      last: fresh.includes(look) ? look.head : look.last,
+      shown,
+      earlier: earlier || undefined,
+    };
+  });
 }

@@ -12,7 +12,7 @@ import { redirectWithNotice } from '../../notice.ts';
 import { form } from '../../parts.ts';
 import { visitorOf } from '../../visitor.ts';
 import { ITEM_ROUTE, type ItemView } from '../view.ts';
-import { looksOf, sincePath, type ShownLook } from './looks.ts';
+import { isSeen, looksOf, sincePath, type ShownLook } from './looks.ts';
 
 const Fields = z.object({ heads: z.string(), method: z.string().optional(), reason: z.string().optional() });
 
@@ -34,10 +34,9 @@ export async function mergeAction(view: ItemView): Promise<Content> {
   const mayMerge = visitor.permissions.includes('pulls.merge') && item.state !== 'closed';
   if (!mayMerge || openPulls(view).length === 0 || !item.claims.every(hasEnded)) return undefined;
   const looks = await looksOf(view);
-  const moved = looks.find(({ head, last }) => head !== last);
-  if (!moved) return mergeForm(view, looks);
+  if (looks.every(isSeen)) return mergeForm(view, looks);
   const style = item.verdict === 'pass' ? 'button primary' : 'button';
-  return html`<a class="${style}" href="${sincePath(path, moved)}">Review the new commits</a>`;
+  return html`<a class="${style}" href="${sincePath(path, looks)}">Review the new commits</a>`;
 }
 
 function openPulls({ item }: ItemView): PullRequest[] {
@@ -48,7 +47,7 @@ function mergeForm(view: ItemView, looks: ShownLook[]): Html {
   const { visitor, item, path, query } = view;
   const open = openPulls(view);
   const heads = new URLSearchParams(
-    looks.map(({ repository, last }): [string, string] => [repository, last]),
+    looks.map(({ repository, shown }): [string, string] => [repository, shown]),
   );
   const targets = open.map(
     ({ repository, head, base }) =>

@@ -6,7 +6,7 @@ import { notes, prose, time } from '../../parts.ts';
 import { allComments } from '../comments.ts';
 import type { ItemView } from '../view.ts';
 import { fileCard, fileId, isFolded, lineCounts, marksOf, pathOf } from './file.ts';
-import { looksOf, sincePath, type ShownLook } from './looks.ts';
+import { isSeen, looksOf, sincePath, type ShownLook } from './looks.ts';
 import { filePart, partLink, readFile } from './part.ts';
 import { partQuery, searchOf, type DiffView, type FileView } from './view.ts';
 
@@ -23,8 +23,8 @@ export async function changesSection(view: ItemView): Promise<Content> {
   const comments = await allComments(visitor, item.item);
   const repositories: Content[] = [];
   for (const look of looks) {
-    const { repository, last: head } = look;
-    const since = query.since === 'last' ? look.previous : undefined;
+    const { repository, shown: head } = look;
+    const since = query.since === 'last' ? look.earlier : undefined;
     const isProposed = item.pullRequests.some(
       (one) => one.repository === repository && one.state !== 'closed',
     );
@@ -34,7 +34,10 @@ export async function changesSection(view: ItemView): Promise<Content> {
         query: { repository, head, since },
       });
       const diffView = { visitor, item: item.item, path, diff, comments };
-      repositories.push(overview(diffView, look, isProposed), await fileCards(diffView));
+      repositories.push(
+        overview(diffView, choices(diffView, look, sincePath(path, looks)), isProposed),
+        await fileCards(diffView),
+      );
     } catch (error) {
       if (!(error instanceof Refusal)) throw error;
       repositories.push(
@@ -45,14 +48,14 @@ export async function changesSection(view: ItemView): Promise<Content> {
   return repositories;
 }
 
-function overview(view: DiffView, look: ShownLook, isProposed: boolean): Html {
+function overview(view: DiffView, links: Content, isProposed: boolean): Html {
   const { path, diff } = view;
   const { repository, head, since, files, fileCount } = diff;
   const count = (role: string): number => files.filter((file) => file.role === role).length;
   const unlisted = fileCount - files.length;
   return html`<div class="card diff-overview" id="changes-in-${repository}">
     <h3>${repository} <code>${(since ?? diff.mergeBase).slice(0, 7)}..${head.slice(0, 7)}</code></h3>
-    ${!isProposed && notes('These commits have no pull request.')} ${choices(view, look)}
+    ${!isProposed && notes('These commits have no pull request.')} ${links}
     <p class="diff-totals">
       ${since && fileCount === 0 ? 'No file has changed since your last look.' : [counted(fileCount, 'file'), ' ', lineCounts(diff)]}
       ${count('policy') > 0 && html`<span class="badge bad">${count('policy')} in .outerlayer</span>`}
@@ -65,16 +68,16 @@ function overview(view: DiffView, look: ShownLook, isProposed: boolean): Html {
   </div>`;
 }
 
-function choices({ path, diff }: DiffView, look: ShownLook): Content {
-  if (look.last !== look.head)
+function choices({ path, diff }: DiffView, look: ShownLook, toNewest: string): Content {
+  if (!isSeen(look))
     return html`<p class="diff-moved">
-      The branch has moved since you opened this page.
-      <a href="${sincePath(path, look)}">Show what changed</a>
+      The branch has moved since ${look.shown === look.head ? 'your last look' : 'you opened this page'}.
+      <a href="${toNewest}">Show what changed</a>
     </p>`;
-  if (look.previous === undefined) return undefined;
+  if (look.earlier === undefined) return undefined;
   return html`<p class="diff-choices">
     <a class="button" href="${path}#changes" aria-current="${String(!diff.since)}">All changes</a>
-    <a class="button" href="${sincePath(path, look)}" aria-current="${String(Boolean(diff.since))}"
+    <a class="button" href="${path}?since=last#changes" aria-current="${String(Boolean(diff.since))}"
       >Since my last look</a
     >
   </p>`;

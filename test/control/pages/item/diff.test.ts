@@ -127,11 +127,53 @@ describe.skipIf(!hasChromium())('the changes on the page of an item', () => {
     work.push();
     await press(page, 'Merge');
     expect(await noticeText(page)).toContain(`You reviewed ${work.head.slice(0, 7)}`);
+    expect(await button(page, 'Merge').count()).toBe(0);
+    await follow(page, 'Review the new commits');
     await press(page, 'Merge');
     expect(await noticeText(page)).toContain('No runner has run the checks');
     await page.getByLabel('Why merge anyway?').fill('Checked <by> hand');
     await press(page, 'Merge anyway');
     expect(await page.locator('#verdict').innerText()).toMatch(/Merged[^]+anyway.*Checked <by> hand/);
+  });
+
+  test('neither a comment nor a reload counts as a look at what was pushed meanwhile', async () => {
+    const work = await proposed(plane, { 'a.js': 'a\n' });
+    const { page } = await open(work);
+    await work.amend({ 'b.js': 'b\n' });
+    await page.getByLabel('Your comment').fill('Looks good');
+    await press(page, 'Comment');
+    expect(await button(page, 'Merge').count()).toBe(0);
+    expect(await faultsOf(page, 'diff-unseen')).toEqual([]);
+    await follow(page, 'Review the new commits');
+    expect(await page.locator('.diff-file summary code').allInnerTexts()).toEqual(['b.js']);
+
+    const head = await work.amend({ 'c.js': 'c\n' });
+    await page.reload();
+    expect(await button(page, 'Merge').count()).toBe(0);
+    await follow(page, 'Review the new commits');
+    expect(await page.locator('.diff-file summary code').allInnerTexts()).toEqual(['c.js']);
+    await press(page, 'Merge');
+    expect(work.origin.git('rev-parse', 'main^2')).toBe(head);
+  });
+
+  test('a tab keeps its head when another tab is opened at a newer one', async () => {
+    const work = await proposed(plane, { 'a.js': 'a\n' });
+    const { page: first } = await open(work);
+    await work.amend({ 'b.js': 'b\n' });
+    const { page: second } = await open(work);
+    await fileOf(second, 'b.js').waitFor();
+    await member.call('PUT /v1/items/:item/looks', {
+      params: work.params,
+      body: { heads: (await work.read()).heads },
+    });
+    await member.call('POST /v1/items/:item/comments', {
+      params: work.params,
+      body: { body: 'A later word' },
+    });
+    await first.getByText('A later word').waitFor();
+    expect(await first.locator('.diff-file summary code').allInnerTexts()).toEqual(['a.js']);
+    expect(await first.locator('#changes').innerText()).toContain('The branch has moved');
+    expect(await button(first, 'Merge').count()).toBe(0);
   });
 
   test('a flagged item offers only a merge with a reason, and a read-only key gets no button', async () => {

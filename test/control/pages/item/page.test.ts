@@ -63,6 +63,53 @@ describe.skipIf(!hasChromium())("an item's page", async () => {
     expect(complaints).toEqual([]);
   });
 
+  test('accepts only the failures that were shown when the form was opened, and never shows one as a pass', async () => {
+    const work = await newItem({ '.outerlayer/tests.yaml': 'command: npm test' });
+    const criteria = [{ id: 'AC-1', text: 'The fee is 90' }];
+    await member.call('PUT /v1/items/:item/criteria', { params: work.params, body: { criteria } });
+    async function fail(changes: Record<string, string> | undefined, reason: string, ...ids: string[]) {
+      const claim = await runClaim(plane, work);
+      await (changes ? claim.propose(changes) : activities.fixHeads(claim.ref));
+      const items = ids.map((id) => ({ id, result: 'fail' as const, reason }));
+      await claim.test({
+        'tests:pass': { result: 'pass', items: [{ id: 'AC-1 fee', result: 'pass' }] },
+        'tests:kept': { result: 'fail', code: 'tests_failed', items },
+      });
+      await claim.succeed();
+    }
+    await fail({ 'fee.js': '1' }, '95 == 90', 'AC-1 fee');
+    const { page, complaints } = await open(work);
+    await page.locator('summary', { hasText: 'Accept the row' }).click();
+    await page.locator('input:focus').fill('Agreed');
+    for (const [changes, reason, refusal] of [
+      [{ 'fee.js': '2' }, '80 == 90', 'it has moved'],
+      [undefined, '70 == 90', 'now fails in another way'],
+    ] as const) {
+      await fail(changes, reason, 'AC-1 fee', 'other');
+      await page.locator('#checks', { hasText: reason }).waitFor();
+      await press(page, 'Accept');
+      expect(await noticeText(page)).toContain(refusal);
+      expect((await work.read()).verdict).toBe('flag');
+    }
+
+    await press(page, 'Accept');
+    expect(await textOf(page, '#criterion-AC-1')).toMatch(
+      /^accepted AC-1.*accepted AC-1 fee\s+70 == 90\s+Accepted by admin: Agreed/s,
+    );
+    expect(await page.locator(':is(#criterion-AC-1, [id="row-tests:kept"]) .good').count()).toBe(0);
+    expect(await textOf(page, '#verdict')).toMatch(/^Pass: 2 checks passed; 2 failures accepted/);
+    expect(await faultsOf(page, 'item-accepted')).toEqual([]);
+    await press(page, 'Withdraw the acceptance of other');
+    expect(await textOf(page, '#verdict')).toMatch(/^Flagged: .*; 1 failure accepted/);
+
+    const { params } = work;
+    const { heads } = await work.read();
+    await member.call('POST /v1/items/:item/merge', { params, body: { heads, anyway: 'Urgent' } });
+    await page.reload();
+    expect(await textOf(page, '#verdict')).toMatch(/^Merged.*1 failure accepted/s);
+    expect(complaints).toEqual([]);
+  });
+
   test("keeps a user's text as text, in every section", async () => {
     const [plain, marked] = [
       await flaggedItem(plane),
