@@ -27,6 +27,7 @@ const STRING_OR_COMMENT =
 const PASTE_MISTAKES: [RegExp, string][] = [
   [/^```/, 'this line is a Markdown code fence; remove it'],
   [/(?:^ *|[:-])\u00a0/, 'this line has a no-break space; type a plain one'],
+  [/^ *\t/, 'this line is indented with a tab; use spaces'],
 ];
 
 export interface Tree {
@@ -76,7 +77,10 @@ function parseAs(syntax: 'JSON' | 'YAML', text: string): Tree | Problems {
   if (error) {
     const line = lineAt(Math.min(error.pos[0], text.trimEnd().length));
     const typed = text.split('\n')[line - 1] ?? '';
-    const cause = PASTE_MISTAKES.find(([pattern]) => pattern.test(typed))?.[1] ?? excerpt(error.message, 200);
+    const cause =
+      PASTE_MISTAKES.find(([pattern]) =>
+        pattern.test(syntax === 'JSON' ? typed.replaceAll('\t', ' ') : typed),
+      )?.[1] ?? excerpt(error.message, 200);
     return problemAt(line, `not valid ${syntax}: ${cause}`);
   }
 

@@ -91,6 +91,11 @@ describe.skipIf(!hasChromium())('in Chromium', async () => {
       expect(await page.getByLabel(label).inputValue(), label).toBe(text);
     expect(await faultsOf(page, 'new-item-refused')).toEqual([]);
 
+    await page.getByLabel('Acceptance criteria').fill('- AC-1: It exports\n\nErrors are shown in red');
+    await press(page, 'Create item');
+    expect(await mainText(page)).toContain('Line 3: this line has no id');
+    expect(await faultsOf(page, 'new-item-line-refused')).toEqual([]);
+
     await page.getByLabel('Title').fill('Made in a form');
     await page.getByLabel('Acceptance criteria').fill('It exports\n\nIt shows a preview (proof: screenshot)');
     await page.getByLabel('Agent').selectOption('claude');
