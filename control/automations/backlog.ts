@@ -2,28 +2,23 @@ import { text } from 'node:stream/consumers';
 import { CHECKS_CHANGED } from '../../shared/evidence/acceptance.ts';
 import { BUILD_OUTCOME } from '../../shared/evidence/build-outcome.ts';
 import type { Backlog } from '../../shared/schemas/amends.ts';
-import { cut } from '../../shared/text.ts';
 import { assess } from '../evidence/assess.ts';
 import type { Services } from '../services.ts';
 import { newestLog } from '../store/logs.ts';
 import { requestsOfClaim } from '../store/requests.ts';
 import type { ClaimRow } from '../store/tables.ts';
 
-const MAX_REQUESTS = 50;
-const MAX_REQUEST_LENGTH = 8000;
 const MAX_ITEMS = 50;
 const LOG_END_BYTES = 4000;
 
 export async function readBacklog(services: Services, claim: ClaimRow): Promise<Backlog> {
   const { db } = services;
   const { records, evidence } = await assess(services, claim.item);
-  const { requests, olderRequests } = await requestsOfClaim(db, claim.item, claim.id, MAX_REQUESTS);
   const failing = evidence.rows.filter(
     ({ id, state }) => state === 'fail' && !['policy:error', BUILD_OUTCOME, CHECKS_CHANGED].includes(id),
   );
   return {
-    requests: requests.map((request) => ({ ...request, text: cut(request.text, MAX_REQUEST_LENGTH) })),
-    olderRequests,
+    requests: await requestsOfClaim(db, claim.item, claim.id),
     failedChecks: await Promise.all(
       failing.map(async ({ id, text: sentence, reason, items = [], log }) => ({
         id,
@@ -32,6 +27,7 @@ export async function readBacklog(services: Services, claim: ClaimRow): Promise<
         items: items
           .flatMap(({ result, fingerprint: _own, ...item }) => (result === 'fail' ? { ...item, result } : []))
           .slice(0, MAX_ITEMS),
+        moreItems: Math.max(0, items.filter(({ result }) => result === 'fail').length - MAX_ITEMS),
         logEnd: log && /^(checks\/|tests\.)/.test(log) ? await logEnd(services, claim.item, log) : undefined,
       })),
     ),

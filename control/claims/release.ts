@@ -18,7 +18,7 @@ import { saveVerdict } from '../store/items.ts';
 import { revokeKeys } from '../store/keys.ts';
 import { queueSignal } from '../store/outbox.ts';
 import { patchesOfItem } from '../store/patches.ts';
-import { deferRequests } from '../store/requests.ts';
+import { deferRequests, nextBatch } from '../store/requests.ts';
 import { stagesOfClaim } from '../store/stages.ts';
 import type { ClaimRow } from '../store/tables.ts';
 import { flag, now } from '../store/values.ts';
@@ -52,9 +52,10 @@ export async function release(
       endedAt: now(),
       ...(await endState(tx, stored, final, wasRead)),
     });
-    // A claim that was refused must not leave its requests active, or the same amend would start and be refused for
-    // ever.
-    if (stored.status === 'waiting') await deferRequests(tx, item.id);
+    // After a refusal, or a failure that left requests for the next amend, the same amend would start for ever.
+    const gotNowhere = stored.runsAgent === 1 && stored.pushesClosedAt === null;
+    if (stored.status === 'waiting' || (gotNowhere && (await nextBatch(tx, item.id)).leavesSome))
+      await deferRequests(tx, item.id);
     const records = await readItemRecords(tx, item.id);
     const evidence = evidenceOf(records, sources);
     const plan = planOf(stored);

@@ -10,7 +10,7 @@ import type { GoverningPolicy } from '../forges/governing-policy.ts';
 import { itemUrl } from '../items/url.ts';
 import type { Services } from '../services.ts';
 import { saveVerdict } from '../store/items.ts';
-import { buildFactsOf } from './build-facts.ts';
+import { buildFactsOf, requestRows } from './build-facts.ts';
 import { checksChangedRows, readCheckChanges } from './checks-changed.ts';
 import { factsOf } from './facts.ts';
 import { readItemRecords, type ItemRecords } from './item-records.ts';
@@ -63,7 +63,7 @@ export function evidenceOf(records: ItemRecords, { policy, changedPaths, checkCh
     ...(policy ? checksChangedRows(records, checkChanges) : []),
     ...buildOutcomeRows(build),
   ].map((row) => withAcceptances(row, records.acceptances));
-  const rows = [...checks, ...builtIn].map((row): Row => {
+  const rows = [...checks, ...builtIn, ...requestRows(records)].map((row): Row => {
     if (row.state === 'pass') return row;
     const validator = policy?.validators.find(({ id }) => id === row.id);
     const earlier = facts && earlierResult(row, validator, facts);

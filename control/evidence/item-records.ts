@@ -8,6 +8,7 @@ import { headsOfItem } from '../store/heads.ts';
 import { readItem } from '../store/items.ts';
 import { pullRequestsOfItem } from '../store/pull-requests.ts';
 import { allRepositories } from '../store/repositories.ts';
+import { openRequests } from '../store/requests.ts';
 import { sessionsOfItem } from '../store/sessions.ts';
 import type {
   ArtifactRow,
@@ -16,6 +17,7 @@ import type {
   ItemRow,
   PullRequestRow,
   RepositoryRow,
+  RequestRow,
   ResultRow,
   SessionRow,
 } from '../store/tables.ts';
@@ -30,6 +32,8 @@ export interface ItemRecords {
   results: ResultRow[];
   artifacts: ArtifactRow[];
   acceptances: Acceptance[];
+  /** Members' comments and requests that no agent has finished with. */
+  requests: Pick<RequestRow, 'kind' | 'starts'>[];
   sessions: SessionRow[];
   /** Null when no transcript could be read. */
   commands: CommandFact[] | null;
@@ -53,6 +57,7 @@ export async function readItemRecords(db: Db, id: string): Promise<ItemRecords> 
       results: await resultsOfItem(db, id),
       artifacts: await artifactsOfItem(db, id),
       acceptances: await acceptancesOfItem(db, id),
+      requests: await openRequests(db, id),
       sessions: await sessionsOfItem(db, id),
       repositories: await allRepositories(db, item.factory),
     };

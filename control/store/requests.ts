@@ -1,6 +1,7 @@
+import type { Expression, ExpressionBuilder, SqlBool } from 'kysely';
 import type { Backlog } from '../../shared/schemas/amends.ts';
 import type { Db, Tx } from './database.ts';
-import type { ItemRow, RequestRow } from './tables.ts';
+import type { ItemRow, RequestRow, Tables } from './tables.ts';
 
 export type NewRequest = Pick<RequestRow, 'id' | 'kind' | 'author' | 'member' | 'text' | 'starts'>;
 
@@ -10,19 +11,28 @@ export interface WaitingRequest {
   member: string | null;
 }
 
+/** How much of the requests one prompt holds, in characters. Each also counts for its heading. */
+const PROMPT_ROOM = 100_000;
+const HEADING_LENGTH = 200;
+/** Gitea sets no limit on a comment, so a longer one is stored in parts. */
+const PART = /[^]{1,65536}/gu;
+
 /** Ignores a request whose id the item already has. */
 export async function insertRequests(tx: Tx, item: ItemRow, requests: NewRequest[]): Promise<void> {
-  const rows = requests.map((request, place) => ({
-    ...request,
-    item: item.id,
-    revision: item.revision,
-    place,
-  }));
-  await tx
-    .insertInto('requests')
-    .values(rows)
-    .onConflict((conflict) => conflict.doNothing())
-    .execute();
+  const parts = requests.flatMap(({ id, text, ...request }) =>
+    (text.match(PART) ?? ['']).map((part, at) => ({
+      ...request,
+      id: at === 0 ? id : `${id} ${at}`,
+      text: part,
+    })),
+  );
+  for (const [place, part] of parts.entries()) {
+    await tx
+      .insertInto('requests')
+      .values({ ...part, item: item.id, revision: item.revision, place })
+      .onConflict((conflict) => conflict.doNothing())
+      .execute();
+  }
 }
 
 export async function requestIds(db: Db, item: string): Promise<Set<string>> {
@@ -61,39 +71,68 @@ export async function deferRequests(tx: Tx, item: string): Promise<void> {
     .execute();
 }
 
-/** Assigns the claim every request that is new, or whose earlier claim's command did not succeed. */
+/** The members' comments and requests that no agent has finished with, each by whether it can start an amend. */
+export function openRequests(db: Db, item: string): Promise<Pick<RequestRow, 'kind' | 'starts'>[]> {
+  return db
+    .selectFrom('requests')
+    .select(['kind', 'starts'])
+    .where(isOpenIn(item))
+    .where('kind', '!=', 'fail')
+    .where('member', 'in', db.selectFrom('members').select('id'))
+    .execute();
+}
+
+/** Assigns the claim as many open requests as its prompt holds. The others start the next amend. */
 export async function takeRequests(tx: Tx, item: string, claim: string): Promise<void> {
-  const unfinished = tx
-    .selectFrom('claims')
-    .select('id')
-    .where('item', '=', item)
-    .where('pushesClosedAt', 'is', null);
+  const { ids } = await nextBatch(tx, item);
+  if (ids.length === 0) return;
+  await tx.updateTable('requests').set({ claim: null, starts: 1 }).where(isOpenIn(item)).execute();
   await tx
     .updateTable('requests')
     .set({ claim, starts: 0 })
     .where('item', '=', item)
-    .where((row) => row.or([row('claim', 'is', null), row('claim', 'in', unfinished)]))
+    .where('id', 'in', ids)
     .execute();
 }
 
-/** Members' requests are kept before others, so that a flood from outside cannot crowd them out. */
-export async function requestsOfClaim(
-  db: Db,
-  item: string,
-  claim: string,
-  limit: number,
-): Promise<Pick<Backlog, 'requests' | 'olderRequests'>> {
-  const taken = db.selectFrom('requests').where('item', '=', item).where('claim', '=', claim);
-  const { count } = await taken.select((row) => row.fn.countAll().as('count')).executeTakeFirstOrThrow();
-  const rows = await taken
-    .select(['kind', 'author', 'text', 'revision', 'place'])
+/** The oldest that fit. Members' requests go before others, so that a flood from outside cannot hold them up. */
+export async function nextBatch(db: Db, item: string): Promise<{ ids: string[]; leavesSome: boolean }> {
+  const open = await db
+    .selectFrom('requests')
+    .select((row) => ['id', row.fn<number>('length', ['text']).as('length')])
+    .where(isOpenIn(item))
     .orderBy((row) => row('member', 'is', null))
-    .orderBy('revision', 'desc')
-    .orderBy('place', 'desc')
-    .limit(limit)
+    .orderBy('revision')
+    .orderBy('place')
     .execute();
-  const requests = rows
-    .sort((a, b) => a.revision - b.revision || a.place - b.place)
-    .map(({ kind, author, text }) => ({ kind, author, text }));
-  return { requests, olderRequests: Number(count) - requests.length };
+  let room = PROMPT_ROOM;
+  const ids = open
+    .filter(({ length }, at) => (room -= length + HEADING_LENGTH) >= 0 || at === 0)
+    .map(({ id }) => id);
+  return { ids, leavesSome: ids.length < open.length };
+}
+
+export function requestsOfClaim(db: Db, item: string, claim: string): Promise<Backlog['requests']> {
+  return db
+    .selectFrom('requests')
+    .select(['kind', 'author', 'text'])
+    .where((row) => row.and({ item, claim }))
+    .orderBy('revision')
+    .orderBy('place')
+    .execute();
+}
+
+/** A request is open until the command of a claim that has it succeeds. */
+function isOpenIn(item: string): (row: ExpressionBuilder<Tables, 'requests'>) => Expression<SqlBool> {
+  return (row) => {
+    const unfinished = row
+      .selectFrom('claims')
+      .select('claims.id')
+      .where('claims.item', '=', item)
+      .where('pushesClosedAt', 'is', null);
+    return row.and([
+      row('item', '=', item),
+      row.or([row('claim', 'is', null), row('claim', 'in', unfinished)]),
+    ]);
+  };
 }

@@ -3,7 +3,7 @@ import { CheckItem } from './evidence.ts';
 
 /** What the agent has to address when its claim starts. It goes into the prompt. */
 export const Backlog = z.object({
-  /** The newest comments, fails and other requests, oldest first. */
+  /** Comments, fails and other requests, whole and oldest first. */
   requests: z.array(
     z.object({
       kind: z.enum(['comment', 'fail', 'member', 'outside']),
@@ -11,14 +11,14 @@ export const Backlog = z.object({
       text: z.string(),
     }),
   ),
-  /** How many older ones were left out. */
-  olderRequests: z.int(),
   failedChecks: z.array(
     z.object({
       id: z.string(),
       text: z.string(),
       reason: z.string().optional(),
       items: z.array(CheckItem),
+      /** How many more of its items fail. */
+      moreItems: z.int(),
       logEnd: z.string().optional(),
     }),
   ),

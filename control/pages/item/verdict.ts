@@ -1,4 +1,5 @@
 import { BUILD_OUTCOME } from '../../../shared/evidence/build-outcome.ts';
+import { BUILD_REQUESTS } from '../../../shared/evidence/open-requests.ts';
 import { headline } from '../../../shared/evidence/headline.ts';
 import { problemText } from '../../../shared/evidence/forge-problem.ts';
 import { NO_ISOLATION } from '../../../shared/evidence/outline.ts';
@@ -60,6 +61,7 @@ function verdictIn(situation: Situation, view: ItemView): Verdict | Promise<Verd
     case 'stopped':
       return stopped(view, situation.claim);
     case 'flagged':
+      if (view.item.verdict === 'waiting') return { tone: 'pending', cause: caveats(view) };
       return flagged(view, situation.failing);
     case 'passed':
       return { tone: 'good', cause: caveats(view) };
@@ -155,7 +157,9 @@ function caveats({ item: { rows, criteria, criteriaByAgent, findings, accepted =
   const reported = rows.filter(({ reportedByBuild }) => reportedByBuild).length;
   const ruled = new Set(rows.flatMap(({ items = [] }) => items.map(({ id }) => id)));
   const unchecked = criteria.filter(({ id, proof }) => !proof && !ruled.has(id)).length;
+  const requests = rows.find(({ id }) => id === BUILD_REQUESTS)?.reason;
   const entries = [
+    requests !== undefined && ['checks', requests],
     unchecked > 0 && ['criteria', `No check covers ${counted(unchecked, 'criterion', 'criteria')}.`],
     criteriaByAgent && ['criteria', 'The agent wrote the criteria that it is judged by.'],
     accepted > 0 && ['checks', `A member accepted ${counted(accepted, 'failure')}.`],

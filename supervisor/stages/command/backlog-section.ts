@@ -14,23 +14,24 @@ deleting, skipping or weakening a test will be seen. If a requirement has really
 only a member can accept it.`;
 
 /** The part of a prompt that says what waits on the agent. It is empty when nothing does. */
-export function backlogSection({ requests, olderRequests, failedChecks, conflicts }: Backlog): string {
+export function backlogSection({ requests, failedChecks, conflicts }: Backlog): string {
   const parts = [
     ...conflicts.map(
       ({ repository, into, paths }) =>
         `### A merge conflict in ${repository}\n\nMerge \`origin/${into}\` into the branch, and keep the intent of both sides. It conflicts in:\n\n${quoted(paths.join('\n'))}`,
     ),
-    ...failedChecks.map(({ id, text, reason, items, logEnd }) => {
+    ...failedChecks.map(({ id, text, reason, items, moreItems, logEnd }) => {
       const lines = [
         text,
         reason,
         ...items.map((item) => `- ${[item.id, item.title, item.reason].filter(Boolean).join(': ')}`),
       ];
       const log = logEnd ? `\n\nThe end of its log:\n\n${quoted(logEnd)}` : '';
-      return `### The check ${id} fails\n\n${quoted(lines.filter(Boolean).join('\n'))}${log}`;
+      const more =
+        moreItems > 0 ? `\n\n${moreItems} more fail. \`outerlayer work show --json\` lists all.` : '';
+      return `### The check ${id} fails\n\n${quoted(lines.filter(Boolean).join('\n'))}${more}${log}`;
     }),
     ...(failedChecks.some(({ id }) => isTestRow(id)) ? [WEAKENING] : []),
-    ...(olderRequests > 0 ? [`There is no room here for ${olderRequests} older requests.`] : []),
     ...requests.map(
       ({ kind, author, text }) => `### Asked of you\n\n${quoted(`${HEADINGS[kind]} ${author}:\n${text}`)}`,
     ),

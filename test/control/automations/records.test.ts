@@ -1,4 +1,8 @@
 import { afterAll, beforeAll, expect, test } from 'vitest';
+import { noteMemberRequest } from '../../../control/automations/requests.ts';
+import { changeItem } from '../../../control/services.ts';
+import { allMembers } from '../../../control/store/members.ts';
+import { backlogSection } from '../../../supervisor/stages/command/backlog-section.ts';
 import {
   ASSIGNMENT,
   hostCheck,
@@ -81,6 +85,72 @@ test("members' comments during a claim share one later amend, and the build's ow
   await plane.activities.fixHeads(amend.ref);
   await plane.activities.release(amend.ref, { status: 'succeeded' });
   expect(await advance(item)).toBeNull();
+});
+
+/** Ends an amend as one whose agent finished. */
+async function finish({ ref }: Awaited<ReturnType<typeof startNext>>) {
+  await plane.activities.fixHeads(ref);
+  await plane.activities.release(ref, { status: 'succeeded' });
+}
+
+const MANY = Array.from({ length: 60 }, (_, at) => `${at} ${'x'.repeat(at < 12 ? 9000 : 9)} end`);
+const flooded = () =>
+  built({ 'a.txt': '' }, async (_, item) => {
+    for (const text of MANY) await comment(item, text);
+  });
+
+test('every comment reaches an agent whole and in order, and the item does not pass before', async () => {
+  const item = await flooded();
+  const given = [];
+  for (const left of [60, 50]) {
+    expect(await item.read()).toMatchObject({
+      verdict: 'waiting',
+      rows: [{ id: 'build:requests', reason: expect.stringContaining(`${left} requests`) }],
+    });
+    const amend = await startNext(item);
+    given.push(...(await amend.backlog()).requests.map(({ text }) => text));
+    await finish(amend);
+  }
+  expect(given).toEqual(MANY);
+  expect([await advance(item), await item.read()]).toMatchObject([null, { verdict: 'pass', rows: [] }]);
+});
+
+test('the comments that did not fit start no amend after a failed one, and are still shown', async () => {
+  const item = await flooded();
+  const { ref } = await startNext(item);
+  await plane.activities.release(ref, { status: 'failed', code: 'exit_status', reason: 'It failed.' });
+  expect(await advance(item)).toBeNull();
+  expect((await item.read()).rows).toContainEqual(
+    expect.objectContaining({ state: 'not_checkable', reason: expect.stringContaining('60 requests') }),
+  );
+});
+
+test("a forge's comment that is longer than a prompt goes in parts", async () => {
+  const item = await built();
+  const text = '😀 word '.repeat(20_000);
+  const request = { id: 'long', kind: 'member', author: 'Ada', text } as const;
+  const [member] = await allMembers(plane.plane.services.db, 'local');
+  await changeItem(plane.plane.services, `local/${item.item}`, (tx, locked) =>
+    noteMemberRequest(tx, locked, { ...request, member: member!.id }),
+  );
+  const given = [];
+  while ((await item.read()).verdict === 'waiting') {
+    const amend = await startNext(item);
+    given.push((await amend.backlog()).requests.map((one) => one.text).join(''));
+    await finish(amend);
+  }
+  expect([given.length, given.join('')]).toEqual([2, text]);
+});
+
+test('an agent is told how many failures of a check its prompt leaves out', async () => {
+  const items = Array.from({ length: 53 }, (_, at) => ({ id: `case-${at}`, result: 'fail' as const }));
+  const item = await built(hostCheck('unit'), (claim) =>
+    plane.runner.call('PUT /v1/claims/:claim/results/:name', {
+      params: { claim: claim.ref.claim, name: 'unit' },
+      body: { result: 'fail', code: 'item_failed', items },
+    }),
+  );
+  expect(backlogSection(await (await startNext(item)).backlog())).toContain('3 more fail');
 });
 
 test('a missing CI result and a later pass start nothing, and a fail that passes while its amend waits is withdrawn', async () => {
