@@ -17,11 +17,12 @@ export interface Part {
 /** A label that starts a section is a heading below all real ones. */
 export const LABEL_LEVEL = 7;
 
+const WRAPPED_WIDTH = 60;
 const HEADING = /^(?!# of )(#{1,6})(?: |$)/;
 /** Without its space a mark needs a word or a box after it, since "-v" and "-5" are text. */
 const MARK =
   /^(?:(?:[-*+–]|\d{1,4}[.)])(?: |$)|[•◦▪‣●○·] ?|(?:-|\d{1,4}[.)])(?=\p{Lu}\p{Ll}|`)|[-*](?=\[[ xX]?\]))/u;
-const BOX = /^(?:\[[ xX]?\](?: |$)|[☐☑☒✅] ?)/u;
+const BOX = /^(?:\[[ xX]?\](?: |$)|[☐☑☒] ?)/u;
 const FENCE = /^(?:`{3,}(?!.*`)|~{3,})/;
 const BOLD = /^(\*\*|__)[^*_]+\1$/;
 /** A rule, what an issue form writes for an empty field, or the tags of a folded block. */
@@ -91,7 +92,7 @@ function partsOf(lines: string[], startsSection: (label: string) => boolean): Pa
       });
     } else if (hashes && !isInItem) {
       parts.push({ ...part, kind: 'heading', text: text.slice(hashes.length).trim(), depth: hashes.length });
-    } else if (last?.kind === 'item' && last.line === at && depth <= last.depth && /^[\p{Ll}(]/u.test(text)) {
+    } else if (last && depth <= last.depth && isWrapped(last, texts[at - 1] ?? '', text)) {
       last.text += ` ${text}`;
     } else if (isInItem) parts.push(part);
     else if (
@@ -113,6 +114,12 @@ function partsOf(lines: string[], startsSection: (label: string) => boolean): Pa
     }
   }
   return parts;
+}
+
+/** A line that starts in lower case goes on from an item, or from a plain line that had no more room. */
+function isWrapped({ kind }: Part, above: string, text: string): boolean {
+  const isOpen = kind === 'item' ? above !== '' : kind === 'text' && above.length >= WRAPPED_WIDTH;
+  return isOpen && /^[\p{Ll}(]/u.test(text);
 }
 
 /** Keeps their line breaks. An unclosed comment stays as text. */

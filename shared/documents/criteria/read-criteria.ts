@@ -16,6 +16,7 @@ interface Entry {
 
 const EXAMPLE = '"1. `AC-1` The text"';
 const MAX_LINES = 20 * MAX_CRITERIA;
+const MAX_CONTEXT_LENGTH = 2000;
 const TOO_DEEP = /^(?:[ \t>]|[*+-][ \t]|\d+[.)][ \t]){200}/;
 /** The form of the ids that are generated. One that is typed inside a text could clash with those. */
 const OUR_ID = /\bAC[-_ ]?\d+\b/;
@@ -23,10 +24,10 @@ const OUR_ID = /\bAC[-_ ]?\d+\b/;
 const FENCED = /^\s*[`~]{3,} ?(?:jsonc?|ya?ml|markdown|md|te?xt|gherkin)?\s*?\n([^]*)\n.*$/i;
 
 /** The lines that can come before the content in YAML and in Markdown alike. */
-const PREAMBLE = /^[ \t]*(?:(?:#|%|---).*)?\n/gm;
+const PREAMBLE = /^[ \t]*(?:(?:#|%|---|\/\/).*)?\n/gm;
 /** How JSON or YAML opens, by its first two lines. It does not match a Markdown link, or `- Note: …` alone. */
 const STRUCTURED =
-  /^\s*(?:\/[/*]|\{\s*(?:["'}]|\w+\s*:)|\[\s*(?:[{"/#]|\]\s*$)|criteria:\s*(?:\[|-\s+(?:id|text):)|-\s*\{\s*["']?\w+["']?\s*:|-\s+["']?(?:id|text|proof)["']?\s*:\s|-(?:\s+["']?\w+["']?\s*:.*| *(?:#.*)?)\n\s+["']?(?:id|text|proof)["']?\s*:)/i;
+  /^\s*(?:\/\*[^]*\*\/\s*[[{]|\{\s*(?:["'}]|\w+\s*:)|\[\s*(?:[{"/#]|\]\s*$)|criteria:\s*(?:\[|-\s+(?:id|text):)|-\s*\{\s*["']?\w+["']?\s*:|-\s+["']?(?:id|text|proof)["']?\s*:\s|-(?:\s+["']?\w+["']?\s*:.*| *(?:#.*)?)\n\s+["']?(?:id|text|proof)["']?\s*:)/i;
 
 /**
  * Reads criteria that are JSON, YAML, a Markdown list or one to a line. Each line among them ends up in a criterion, or
@@ -85,6 +86,9 @@ function entriesOf(part: Part, context: string): Entry[] {
 }
 
 function criteriaOf(entries: Entry[]): { value: Criterion[] } | Problems {
+  const extra = entries[MAX_CRITERIA];
+  if (extra)
+    return problemAt(extra.part.line, `expected at most ${MAX_CRITERIA} criteria, got ${entries.length}`);
   const ids = entries.map(({ text }) => leadingId(text));
   const hasIds = areIds(ids);
   const criteria = [];
@@ -103,6 +107,8 @@ function problemOf(
   needsId: boolean,
   id: string | undefined,
 ): string | undefined {
+  if (context.length > MAX_CONTEXT_LENGTH)
+    return 'the headings and labels above this line are too long; shorten them';
   if (part.kind === 'heading') return 'this heading has nothing under it; remove it, or its "#"';
   if (part.kind === 'code')
     return 'this code belongs to no criterion; put it after one, or all of them inside it';
@@ -110,7 +116,7 @@ function problemOf(
   if (/^~~.*~~$/.test(text)) return 'this criterion is struck out; remove it, or the "~~"';
   if (id !== undefined) return undefined;
   if (needsId)
-    return `this line has no id, and others do; write it as ${EXAMPLE}, or set the criteria apart under a heading "Acceptance criteria"`;
+    return `this line has no id, and others do; give it one, as in ${EXAMPLE}, or move it out of the criteria`;
   const [typed] = OUR_ID.exec(context + text) ?? [];
   return (
     typed && `"${typed}" looks like an id, but is not read as one; start the line with it, as in ${EXAMPLE}`

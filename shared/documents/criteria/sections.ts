@@ -71,7 +71,11 @@ function partsOfPage(page: Part[], source: Source): Part[] {
   if (sections.length > 0) return sections.length === 1 ? (sections[0]?.under ?? []) : sections;
   if (source === 'issue') {
     const lists = listsIn(page);
-    const numbered = lists.filter(hasIds);
+    const numbered = lists.filter(
+      (list) =>
+        hasIds(list) &&
+        (list.length > 1 || withAllUnder(list).some(({ text }) => leadingId(text)?.certainty === 'sure')),
+    );
     const isToDo = (list: Part[]): boolean => withAllUnder(list).some(({ box }) => box === 'open');
     return (numbered.length > 0 ? numbered : lists.filter(isToDo)).flat();
   }

@@ -140,6 +140,7 @@ test.each([
 test.each([
   ['Steps\n1. Open it\n\n- [x] I searched for duplicates', []],
   ['### Acceptance criteria\n\n_No response_', []],
+  ['Seen in:\n- IE11: broken', []],
   ['It should:\n- [ ] Add up', [{ id: 'AC-1', text: 'It should: Add up' }]],
 ])('the issue %j has the criteria %j', (text, value) => {
   expect(readCriteria(text, 'issue')).toEqual({ value });
@@ -175,6 +176,10 @@ test.each([
 
 test('a list nested without end is refused', () => {
   expect(() => parse(`${'* '.repeat(5000)}a`)).toThrow('line 1: this line is nested');
+});
+
+test('a long heading is refused before it is copied into each criterion', () => {
+  expect(() => parse(`## ${'a'.repeat(1e6)}\n${'- a\n'.repeat(1000)}`)).toThrow('line 2: the headings');
 });
 
 test('1,000 long criteria fit in every form, and one more is refused', () => {
@@ -246,6 +251,8 @@ test.each([
     ['Login works With a key', 'It is fast'],
   ],
   ['a wrapped item', '- The total is\nshown\nIt is fast', ['The total is shown', 'It is fast']],
+  ['a wrapped paragraph', `${'Word '.repeat(13)}\nand more`, [`${'Word '.repeat(13)}and more`]],
+  ['slashes at the start', '// starts a comment\n/* does too', ['// starts a comment', '/* does too']],
   ['a mark with no space', '- Login works\n-The cart is empty', ['Login works', 'The cart is empty']],
   ['a flag or a sign at the start', '-v prints more\n-5 is refused', ['-v prints more', '-5 is refused']],
   ['one on each line', 'login works\nlogout works', ['login works', 'logout works']],
