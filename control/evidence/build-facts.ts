@@ -1,7 +1,5 @@
 import { hasEnded } from '../../shared/claims/status.ts';
 import type { BuildFacts } from '../../shared/evidence/build-outcome.ts';
-import { openRequestRows } from '../../shared/evidence/open-requests.ts';
-import type { Row } from '../../shared/schemas/evidence.ts';
 import { byRepository, subjectOf } from '../store/heads.ts';
 import type { ClaimRow } from '../store/tables.ts';
 import { claimFact } from './facts.ts';
@@ -18,15 +16,6 @@ export function buildFactsOf(records: ItemRecords): BuildFacts {
     lastReason: wasClosed ? 'Its work was closed or deleted without a merge.' : (last?.reason ?? undefined),
     unfinished: unfinished && { claim: unfinished.id, reason: unfinished.reason ?? '' },
   };
-}
-
-/** The row for the requests that wait on open work. */
-export function requestRows({ item, claims, pulls, requests }: ItemRecords): Row[] {
-  if (item.state !== 'open' || !pulls.some(({ state }) => state === 'open')) return [];
-  const isAgentDue =
-    claims.some((claim) => claim.runsAgent === 1 && !hasEnded(claim)) ||
-    requests.some(({ kind, starts }) => starts === 1 && (kind === 'member' || item.automations === 1));
-  return openRequestRows(requests.length, isAgentDue);
 }
 
 /** The newest claim that ran an agent, if that did not finish, the heads have not moved and no claim has succeeded since. */

@@ -1,5 +1,5 @@
 import { BUILD_OUTCOME } from '../../../shared/evidence/build-outcome.ts';
-import { BUILD_REQUESTS } from '../../../shared/evidence/open-requests.ts';
+import { BUILD_REQUESTS } from '../../evidence/open-requests.ts';
 import { headline } from '../../../shared/evidence/headline.ts';
 import { problemText } from '../../../shared/evidence/forge-problem.ts';
 import { NO_ISOLATION } from '../../../shared/evidence/outline.ts';
