@@ -33,6 +33,7 @@ export class ModelAccess {
     if (routes.length === 0) return undefined;
     return {
       routes,
+      redactor: this.#job.redactor,
       wait: this.#wait,
       meter: this.#meter('build'),
       onFatal: (failure) => this.#failing.abort(failure),

@@ -1,5 +1,6 @@
 import type { IncomingHttpHeaders } from 'node:http';
 import type { Failed } from '../../../shared/temporal/contracts.ts';
+import type { Redactor } from '../../secrets/redactor.ts';
 import type { Charge, SizedRequest } from './bill.ts';
 import type { ModelRoute } from './route.ts';
 import type { Spending } from './spending.ts';
@@ -7,6 +8,8 @@ import type { ModelWait, WaitListener } from './wait.ts';
 
 export interface ModelOptions {
   routes: ModelRoute[];
+  /** Masks what each request tells the model. */
+  redactor?: Redactor;
   /** The authorities to trust, in place of Node's own. */
   certificates?: string[] | undefined;
   /** A connection that is silent for this long counts as dropped. */

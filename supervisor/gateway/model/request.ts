@@ -3,6 +3,7 @@ import { promisify } from 'node:util';
 import { gunzip } from 'node:zlib';
 import { z } from 'zod';
 import { hasCode, Refusal } from '../../../shared/errors.ts';
+import type { Redactor } from '../../secrets/redactor.ts';
 import type { Exchange } from '../exchange.ts';
 import type { Outgoing } from './options.ts';
 import { matching } from './reply.ts';
@@ -10,6 +11,8 @@ import type { ModelRoute } from './route.ts';
 
 /** The providers' own limit. */
 export const MAX_REQUEST_BYTES = 32 * 2 ** 20;
+
+const PROVIDERS_OWN = /^(?:model|type|role|name|(?:\w+_)?id|thinking|signature|encrypted_content)$/;
 
 /** The most that a request's body can take up, known before it is read. Throws a `Refusal`. */
 export function largestSize({ method, headers }: IncomingMessage): number {
@@ -20,12 +23,16 @@ export function largestSize({ method, headers }: IncomingMessage): number {
 }
 
 /** Reads a request whole, since it may be sent again and its model decides its price. Throws a `Refusal`. */
-export async function readOutgoing(route: ModelRoute, { request, url }: Exchange): Promise<Outgoing> {
+export async function readOutgoing(
+  route: ModelRoute,
+  { request, url }: Exchange,
+  redactor?: Redactor,
+): Promise<Outgoing> {
   const path = url.pathname.slice(route.prefix.length);
   const json = await readJson(request);
   const { body: replacement, target = path + url.search, ...inspected } = route.inspect(path, json);
   // What was priced is what is sent, whatever a provider would make of a repeated key.
-  const body = Buffer.from(JSON.stringify(replacement ?? json));
+  const body = maskedBody(replacement ?? json, redactor);
   if (body.length > MAX_REQUEST_BYTES) throw tooLarge();
   return {
     route,
@@ -34,6 +41,13 @@ export async function readOutgoing(route: ModelRoute, { request, url }: Exchange
     body,
     request: { ...inspected, bytes: body.length },
   };
+}
+
+/** What is the provider's own goes back unchanged, since it checks its names, ids and signed thoughts. */
+function maskedBody(json: unknown, redactor: Redactor | undefined): Buffer {
+  const mask = (key: string, value: unknown): unknown =>
+    redactor && typeof value === 'string' && !PROVIDERS_OWN.test(key) ? redactor.text(value) : value;
+  return Buffer.from(JSON.stringify(json, mask));
 }
 
 async function readJson(request: IncomingMessage): Promise<Record<string, unknown>> {

@@ -36,7 +36,7 @@ export function modelService(options: ModelOptions, closing: AbortSignal): Servi
       const route = routeOf(exchange.url.pathname);
       if (!route) return;
       await budget.hold(largestSize(exchange.request), exchange.signal, async (share) => {
-        const outgoing = await readOutgoing(route, exchange);
+        const outgoing = await readOutgoing(route, exchange, options.redactor);
         share.shrinkTo(outgoing.body.length);
         // With a signal of its own, a request leaves no listener behind on the gateway's.
         await forward(options, outgoing, exchange, AbortSignal.any([closing]));

@@ -83,16 +83,18 @@ test('a secret is masked in logs, transcripts and comments however it is printed
 });
 
 test("a secret stays out of Claude Code's transcript, and out of what the judge and a check quote of it", async () => {
+  // Only in a disguise does it reach the branch.
+  const disguise = `node -p 'JSON.stringify([...process.env.TOKEN])'`;
   const builder = inTurns(
     call('Bash', { command: 'node print.mjs' }),
     // A long line of the log is cut, somewhere in these.
-    { text: SECRET.repeat(200), ...call('Bash', { command: `printenv TOKEN > kept; ${COMMIT_AND_PUSH}` }) },
+    { text: SECRET.repeat(200), ...call('Bash', { command: `${disguise} > kept; ${COMMIT_AND_PUSH}` }) },
   );
   const judge = {
     text: SECRET.repeat(20),
     ...answer({ ...pass('C1', 'a.test.js'), reason: SECRET.repeat(50) }),
   };
-  const { home } = await homeWithModel(
+  const { home, model } = await homeWithModel(
     (request) => (askedIn(request).length > 0 ? judge : builder(request)),
     {
       runner: { secrets: { TOKEN: { file: 'token' }, SHORT: { value: 'ok' } } },
@@ -100,7 +102,7 @@ test("a secret stays out of Claude Code's transcript, and out of what the judge 
   );
   home.write('token', `${SECRET}\n`);
   await home.dev();
-  const quote = `node -p 'JSON.stringify([{ id: "one", result: "fail", reason: fs.readFileSync("kept", "utf8") }])'`;
+  const quote = `node -p 'JSON.stringify([{ id: "one", result: "fail", reason: JSON.parse(fs.readFileSync("kept")).join("") }])'`;
   const repository = TestRepository.create({
     'print.mjs': PRINT,
     'a.test.js': '',
@@ -118,4 +120,5 @@ test("a secret stays out of Claude Code's transcript, and out of what the judge 
   const logs = await home.cli('work', 'logs', '--item', 1);
   const comment = await home.cli('work', 'show', '--item', 1, '--markdown');
   expect(leaksIn([transcript, logs.stdout, comment.stdout].join())).toEqual([]);
+  expect(model.requests[1]!.results[0]!.text).toMatch(MASKED);
 });
