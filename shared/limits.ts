@@ -5,9 +5,9 @@ export const MAX_ARTIFACT_BYTES = 100 * 1024 * 1024;
 export const MAX_PATCH_BYTES = 20 * 1024 * 1024;
 export const MAX_OUTPUT_END_LENGTH = 2000;
 export const MAX_PROOFS_CAUSE_LENGTH = 400;
-export const MAX_TRANSCRIPT_BYTES = 64 * 1024 * 1024;
 export const MAX_TRANSCRIPT_PIECE_BYTES = 1024 * 1024;
-export const MAX_ITEM_TRANSCRIPT_BYTES = 512 * 1024 * 1024;
+/** For what is stored. Rows and cost come from all of a transcript regardless. */
+export const MAX_ITEM_TRANSCRIPT_BYTES = 1024 * 1024 * 1024;
 export const MAX_ITEM_SESSIONS = 1000;
 /** A judge's wait for quota ends this long before the item key does, which leaves time for the checks and the release. */
 export const QUOTA_MARGIN_MS = 10 * 60_000;

@@ -1,3 +1,4 @@
+import { MAX_ITEM_SESSIONS } from '../../shared/limits.ts';
 import type { Item } from '../../shared/schemas/items.ts';
 import type { Cost, ModelUse } from '../../shared/schemas/sessions.ts';
 import { knownCostOf } from '../../shared/sessions/cost.ts';
@@ -35,9 +36,13 @@ export async function readSpending(
     recorder === 'item' ? starts.findLast((start) => start.revision < revision)?.claim : undefined;
   const sessions = rows.map((row) => ({ claim: claimOf(row), view: sessionView(row) }));
   const isCounted = (claim: string | undefined): boolean => counted.get(claim ?? '')?.build !== undefined;
-  // An agent run with neither a count nor a readable transcript has an unknown cost.
+  // An agent run with neither a count nor a readable transcript has an unknown cost. So may any, once the item takes no
+  // more sessions.
   const complete = starts.every(
-    ({ claim }) => isCounted(claim) || sessions.some((one) => one.claim === claim && one.view.turns !== 0),
+    ({ claim }) =>
+      isCounted(claim) ||
+      (rows.length < MAX_ITEM_SESSIONS &&
+        sessions.some((one) => one.claim === claim && one.view.turns !== 0)),
   );
   const parts = [
     ...sessions.flatMap(({ claim, view }) => (isCounted(claim) ? [] : view.cost)),

@@ -3,10 +3,12 @@ import { isTestRow, TESTS_FAILED } from '../../shared/evidence/test-rows.ts';
 import type { Run } from '../../shared/policy/policy.ts';
 import type { Criterion } from '../../shared/schemas/evidence.ts';
 import type { Facts, ResultFact } from '../../shared/schemas/facts.ts';
+import { whyIncomplete } from '../../shared/sessions/recorded.ts';
 import type { GoverningPolicy } from '../forges/governing-policy.ts';
 import type { Report } from '../store/evidence.ts';
 import { byRepository, subjectOf } from '../store/heads.ts';
 import { criteriaOf, issueOf } from '../store/items.ts';
+import { sessionView } from '../store/sessions.ts';
 import type { ArtifactRow, ClaimRow, HeadRow } from '../store/tables.ts';
 import { sha256 } from '../store/values.ts';
 import { proposedHeads, type ItemRecords } from './item-records.ts';
@@ -23,6 +25,7 @@ export function factsOf(records: ItemRecords, policy: GoverningPolicy, changedPa
     claim: claimFact(claims),
     commands,
     editsRecorded: commands !== null,
+    sessionsIncomplete: whyIncomplete(records.sessions.map(sessionView)),
     results: resultFacts(records, policy),
     artifacts: artifacts.map((artifact) => ({
       kind: artifact.kind,

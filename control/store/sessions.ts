@@ -1,5 +1,5 @@
 import { Refusal } from '../../shared/errors.ts';
-import { MAX_ITEM_SESSIONS, MAX_ITEM_TRANSCRIPT_BYTES, MAX_TRANSCRIPT_BYTES } from '../../shared/limits.ts';
+import { MAX_ITEM_SESSIONS, MAX_ITEM_TRANSCRIPT_BYTES } from '../../shared/limits.ts';
 import type { Recorder } from '../../shared/schemas/evidence.ts';
 import type { Session } from '../../shared/schemas/items.ts';
 import type { SessionDigest } from '../../shared/schemas/sessions.ts';
@@ -11,7 +11,7 @@ import { flag, newId, sha256 } from './values.ts';
 /** An item's session digests are loaded all at once, so their total size is bounded. */
 export const MAX_ITEM_DIGEST_BYTES = 32 * 1024 * 1024;
 
-type Summary = Pick<Session, 'turns' | 'tokens' | 'cost'>;
+type Summary = Pick<Session, 'turns' | 'tokens' | 'cost' | 'incomplete'>;
 
 export interface LinkedSession {
   traceId: string;
@@ -22,10 +22,12 @@ export interface LinkedSession {
 
 export async function saveSession(tx: Tx, item: ItemRow, session: LinkedSession): Promise<void> {
   const { traceId, subagent, recorder } = session;
+  const others = await otherSessions(tx, item.id, traceId);
+  if (others.count >= MAX_ITEM_SESSIONS) throw full(`${MAX_ITEM_SESSIONS} sessions`);
+  const { digest, incomplete } = withinRoom(session.digest, MAX_ITEM_DIGEST_BYTES - others.digestBytes);
   const { turns, tokens, costUsd } = session.digest;
   const cost = { usd: costUsd ?? knownCostOf(tokens).usd, complete: costUsd !== null };
-  const summary: Summary = { turns, tokens, cost };
-  const digest = JSON.stringify(session.digest);
+  const summary: Summary = { turns, tokens, cost, incomplete };
   const changes = {
     subagent: flag(subagent),
     recorder,
@@ -33,10 +35,6 @@ export async function saveSession(tx: Tx, item: ItemRow, session: LinkedSession)
     digestHash: sha256(digest),
     digestBytes: Buffer.byteLength(digest),
   };
-  const others = await otherSessions(tx, item.id, traceId);
-  if (others.count >= MAX_ITEM_SESSIONS) throw full(`${MAX_ITEM_SESSIONS} sessions`);
-  if (others.digestBytes + changes.digestBytes > MAX_ITEM_DIGEST_BYTES)
-    throw full(`${MAX_ITEM_DIGEST_BYTES / 2 ** 20} MiB of commands and edits`);
   const { id } = await tx
     .insertInto('sessions')
     .values({ ...changes, id: newId(), item: item.id, traceId, bytes: 0, revision: item.revision })
@@ -50,12 +48,18 @@ export async function saveSession(tx: Tx, item: ItemRow, session: LinkedSession)
     .execute();
 }
 
+/** The digest as JSON. One that does not fit keeps its cost, since a refusal would leave an older one standing as whole. */
+function withinRoom(whole: SessionDigest, bytes: number): { digest: string; incomplete: string | undefined } {
+  const digest = JSON.stringify(whole);
+  if (Buffer.byteLength(digest) <= bytes) return { digest, incomplete: whole.incomplete };
+  const incomplete = `An item stores at most ${MAX_ITEM_DIGEST_BYTES / 2 ** 20} MiB of commands and edits.`;
+  return { digest: JSON.stringify({ ...whole, commands: [], edits: [], incomplete }), incomplete };
+}
+
 export async function checkTranscriptLimit(db: Db, session: SessionRow, bytes: number): Promise<void> {
   const others = await otherSessions(db, session.item, session.traceId);
-  if (bytes > MAX_TRANSCRIPT_BYTES || others.bytes + bytes > MAX_ITEM_TRANSCRIPT_BYTES)
-    throw full(
-      `${MAX_ITEM_TRANSCRIPT_BYTES / 2 ** 20} MiB of transcripts, ${MAX_TRANSCRIPT_BYTES / 2 ** 20} MiB each`,
-    );
+  if (others.bytes + bytes > MAX_ITEM_TRANSCRIPT_BYTES)
+    throw full(`${MAX_ITEM_TRANSCRIPT_BYTES / 2 ** 30} GiB of transcripts`);
 }
 
 export async function saveTranscript(

@@ -4,7 +4,7 @@ import { withAcceptances, type Acceptance } from '../evidence/acceptance.ts';
 import type { Evidence, Row, Verdict } from '../schemas/evidence.ts';
 import type { CommandFact, Facts } from '../schemas/facts.ts';
 import { artifactOutcome } from './artifacts.ts';
-import { anyOf, type Outcome } from './outcome.ts';
+import { anyOf, nothingFound, type Outcome } from './outcome.ts';
 import type { HostCheck, Policy, Requirement, Validator } from './policy.ts';
 import { resultOutcome, standingFail } from './results.ts';
 import { includesRepository, rendersRow } from './scope.ts';
@@ -72,10 +72,14 @@ function statementsIn(commands: CommandFact[]): Statement[] {
 
 function decide({ needs, run, require }: Validator, evaluation: Evaluation): Outcome {
   const { facts } = evaluation;
+  // What a transcript's unread part holds could fail any check but one that has found its command in the rest.
+  const readsAll = needs.length > 0 && (run || require.some(({ type }) => type !== 'session.ran'));
+  if (readsAll && facts.sessionsIncomplete !== undefined)
+    return (run && standingFail(run.emit, facts)) ?? nothingFound(facts, facts.sessionsIncomplete);
   const missing = needs.find((need) =>
     need === 'commands' ? facts.commands === null : !facts.editsRecorded,
   );
-  if (missing) return (run && standingFail(run.emit, facts)) ?? notRecorded(missing);
+  if (missing) return (run && standingFail(run.emit, facts)) ?? notRecorded(missing, facts);
   if (!run) return anyOf(require.map((requirement) => requirementOutcome(requirement, evaluation)));
   const outcome = resultOutcome(run.emit, run.where, facts);
   // A host check that needs a session's detail reads it from the build's transcripts.
@@ -88,7 +92,7 @@ function requirementOutcome(requirement: Requirement, evaluation: Evaluation): O
   const { facts } = evaluation;
   switch (requirement.type) {
     case 'session.ran':
-      if (facts.commands === null) return notRecorded('commands');
+      if (facts.commands === null) return notRecorded('commands', facts);
       evaluation.statements ??= statementsIn(facts.commands);
       return sessionRanOutcome(requirement, evaluation.statements, facts);
     case 'validator':
@@ -114,7 +118,8 @@ function otherValidatorOutcome(id: string, evaluation: Evaluation): Outcome {
   return { state, reason: `The check "${id}" ${said}.` };
 }
 
-function notRecorded(detail: 'commands' | 'edits'): Outcome {
+function notRecorded(detail: 'commands' | 'edits', facts: Facts): Outcome {
+  if (facts.sessionsIncomplete !== undefined) return nothingFound(facts, facts.sessionsIncomplete);
   return { state: 'not_checkable', reason: `The sessions' ${detail} were not recorded.` };
 }
 

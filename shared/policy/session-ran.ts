@@ -15,6 +15,8 @@ export function sessionRanOutcome(
   );
   if (!unmet) return { state: 'pass', reportedByBuild: true };
   const quoted = `"${excerpt(command, 200)}"`;
+  if (facts.sessionsIncomplete !== undefined)
+    return nothingFound(facts, `No such run of ${quoted} was recorded. ${facts.sessionsIncomplete}`);
   if (!ran.some((statement) => isRunOf(statement, unmet)))
     return nothingFound(facts, `No session ran ${quoted}.`);
   const wanted = status === 'ok' ? 'is known to have succeeded' : 'failed';

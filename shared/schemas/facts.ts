@@ -70,6 +70,8 @@ export const Facts = z.strictObject({
   claim: z.enum(['live', 'ended', 'never']).default('ended'),
   commands: z.array(CommandFact).nullable().default([]),
   editsRecorded: z.boolean().default(true),
+  /** Why the sessions may have done more than was recorded. */
+  sessionsIncomplete: z.string().optional(),
   /** Oldest first. */
   results: z.array(ResultFact).default([]),
   artifacts: z.array(ArtifactFact).default([]),

@@ -67,6 +67,8 @@ export const Session = z.object({
   turns: z.int(),
   tokens: TokensByModel,
   cost: Cost,
+  /** Why its commands, edits or cost may lack a part of the transcript. */
+  incomplete: z.string().optional(),
   /** The length of the stored transcript. */
   bytes: z.int(),
 });

@@ -4,7 +4,7 @@ import { CommandFact, CommandStatus } from './facts.ts';
 /** Safe as a file name and as a URL segment. */
 export const TRACE_ID = /^[A-Za-z0-9][A-Za-z0-9_-]{0,199}$/;
 
-/** A digest keeps the first so many commands, and as many edits. */
+/** A digest keeps at most so many commands, and as many edits. */
 export const MAX_ACTIONS = 20_000;
 export const MAX_COMMAND_LENGTH = 100_000;
 export const MAX_PATH_LENGTH = 4096;
@@ -55,10 +55,12 @@ export type SessionEdit = z.infer<typeof SessionEdit>;
 export const SessionDigest = z.object({
   turns: Count,
   tokens: TokensByModel,
-  /** Null when a model has no known price. */
+  /** Null when a model has no known price, or a part of the transcript was not read. */
   costUsd: z.number().nonnegative().nullable(),
   commands: z.array(SessionCommand).max(MAX_ACTIONS),
   edits: z.array(SessionEdit).max(MAX_ACTIONS),
+  /** Why the transcript may hold commands or edits besides these. */
+  incomplete: z.string().max(1000).optional(),
 });
 export type SessionDigest = z.infer<typeof SessionDigest>;
 

@@ -1,10 +1,14 @@
-import { messageOf } from '../../shared/errors.ts';
+import { Failure, messageOf } from '../../shared/errors.ts';
+import { cut } from '../../shared/text.ts';
 import type { Agent } from '../agents/agent.ts';
 import type { ReadMode, SessionsOptions, TranscriptProblems } from './options.ts';
 import { Transcripts } from './transcripts.ts';
 
 const INTERVAL_MS = 15_000;
-const READING_MS = 2 * 60_000;
+/** Short enough for tear-down. A reading that runs out of time goes on from there at the next. */
+const READING_MINUTES = 2;
+/** For the reading that the rows wait for. It is far more than a gigabyte takes. */
+const FINAL_READING_MINUTES = 30;
 /** An agent may keep tool output and notes beside its transcripts. */
 const MAX_LISTED_FILES = 20_000;
 
@@ -17,6 +21,8 @@ export class BuildSessions {
   /** For each agent, the folder of its transcripts and what has been read there. */
   readonly #folders: { root: string; transcripts: Transcripts }[];
   #unavailable: string | undefined;
+  /** Whether all was read since the command ended. */
+  #isWhole = false;
   #readings: Promise<void> = Promise.resolve();
   #uploads: Promise<void> = Promise.resolve();
   #timer: NodeJS.Timeout | undefined;
@@ -32,7 +38,7 @@ export class BuildSessions {
   /** Reads and uploads what is new, again and again until `finishReading`. */
   follow(): void {
     const timer = setTimeout(() => {
-      void this.#read('new lines').then(() => {
+      void this.#read('new lines', READING_MINUTES).then(() => {
         if (this.#timer === timer) timer.refresh();
         return this.upload();
       });
@@ -40,10 +46,11 @@ export class BuildSessions {
     this.#timer = timer;
   }
 
-  finishReading(): Promise<void> {
+  /** With `until`, it takes the time that large transcripts need, unless that aborts. */
+  finishReading(until?: AbortSignal): Promise<void> {
     clearTimeout(this.#timer);
     this.#timer = undefined;
-    return this.#read('whole files');
+    return this.#read('whole files', until ? FINAL_READING_MINUTES : READING_MINUTES, until);
   }
 
   /** Resolves when the control plane has taken or refused all that was read. */
@@ -61,17 +68,27 @@ export class BuildSessions {
     };
   }
 
-  #read(mode: ReadMode): Promise<void> {
+  #read(mode: ReadMode, minutes: number, until?: AbortSignal): Promise<void> {
     this.#readings = this.#readings.then(async () => {
-      const signal = AbortSignal.timeout(READING_MS);
+      const ended = new AbortController();
+      const end = (reason: string): void => ended.abort(new Failure(reason));
+      const timer = setTimeout(() => end(`it took more than ${minutes} minutes.`), minutes * 60_000);
+      const signal = AbortSignal.any([ended.signal, ...(until ? [until] : [])]);
       try {
+        signal.throwIfAborted();
         // A sandbox can stall any request.
         await Promise.race([this.#readListed(mode, signal), expiry(signal)]);
         this.#unavailable = undefined;
+        this.#isWhole = mode === 'whole files';
       } catch (error) {
-        const reason = `The transcripts could not be read: ${messageOf(error)}`;
+        // Tear-down has begun, and reads once more.
+        if (until?.aborted) return;
+        const reason = `The transcripts could not be read: ${cut(messageOf(error), 300)}`;
         if (reason !== this.#unavailable) this.#options.note(reason);
         this.#unavailable = reason;
+        if (!this.#isWhole) for (const { transcripts } of this.#folders) transcripts.markUnread(reason);
+      } finally {
+        clearTimeout(timer);
       }
     });
     return this.#readings;
@@ -81,12 +98,12 @@ export class BuildSessions {
     for (const { root, transcripts } of this.#folders) {
       const files = await this.#options.sandbox.list(root, MAX_LISTED_FILES);
       if (files.length > 0) await transcripts.read(files, mode, signal);
+      if (files.length === MAX_LISTED_FILES)
+        throw new Failure(`${root} holds more than the ${MAX_LISTED_FILES} files that are listed.`);
     }
   }
 }
 
 function expiry(signal: AbortSignal): Promise<never> {
-  return new Promise((_resolve, reject) =>
-    signal.addEventListener('abort', () => reject(new Error('it took more than two minutes.'))),
-  );
+  return new Promise((_resolve, reject) => signal.addEventListener('abort', () => reject(signal.reason)));
 }

@@ -1,7 +1,7 @@
 import type { Client } from '../../shared/client/client.ts';
 import type { Agent } from '../agents/agent.ts';
 import type { Sandbox } from '../sandboxes/sandbox.ts';
-import type { Secret } from '../secrets/search.ts';
+import type { SecretSearch } from '../secrets/search.ts';
 
 export interface SessionsOptions {
   sandbox: Sandbox;
@@ -11,7 +11,7 @@ export interface SessionsOptions {
   item: number;
   /** Where the copies are kept. */
   folder: string;
-  secrets: readonly Secret[];
+  secrets: SecretSearch;
   note(line: string): void;
 }
 

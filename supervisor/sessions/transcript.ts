@@ -1,50 +1,49 @@
-import { createReadStream } from 'node:fs';
-import { mkdir, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { buffer } from 'node:stream/consumers';
+import { addAbortSignal } from 'node:stream';
 import { Failure, hasCode, messageOf } from '../../shared/errors.ts';
-import { MAX_TRANSCRIPT_BYTES } from '../../shared/limits.ts';
 import { cut } from '../../shared/text.ts';
 import type { TranscriptIdentity } from '../agents/agent.ts';
 import type { ListedFile } from '../sandboxes/sandbox.ts';
 import { CleanCopy } from './clean-copy.ts';
 import type { ReadMode, SessionsOptions } from './options.ts';
-import { ReadPosition } from './read-position.ts';
+import { Rewritten } from './read-position.ts';
 import { uploadTranscript } from './upload-transcript.ts';
 
 export interface Reading {
   mode: ReadMode;
   signal: AbortSignal;
-  /** How long the item's limit lets this transcript be. */
+  /** How long the item's limit lets this transcript's copy be. */
   maxBytes: number;
 }
 
 /** The progress of copying a file from its start. A file that is rewritten starts again with a new one. */
 interface Progress {
   copy: CleanCopy;
-  position: ReadPosition;
-  written: number;
-  uploaded: number;
+  sent: { bytes: number };
 }
 
 /** One session's file in the sandbox, its copy in the job folder, and its upload. */
 export class Transcript {
   readonly #options: SessionsOptions;
   readonly #identity: TranscriptIdentity;
-  readonly #file: string;
-  readonly #problems: { reading?: string; uploading?: string } = {};
+  readonly #noted = new Set<string>();
   #progress: Progress;
+  /** A reading that was aborted still finishes its line. */
+  #taking: Promise<void> = Promise.resolve();
+  /** Why the last reading did not reach the file's end. */
+  #unread: string | undefined;
+  #unsent: string | undefined;
   #lastRead = '';
+  #lastSent = '';
 
   constructor(options: SessionsOptions, identity: TranscriptIdentity) {
     this.#options = options;
     this.#identity = identity;
-    this.#file = join(options.folder, `${identity.traceId}.jsonl`);
     this.#progress = this.#newProgress();
   }
 
   get bytes(): number {
-    return this.#progress.written;
+    return this.#progress.copy.bytes;
   }
 
   get isSubagent(): boolean {
@@ -53,105 +52,84 @@ export class Transcript {
 
   /** Why the control plane lacks a part of this transcript. */
   get problem(): string | undefined {
-    return this.#problems.reading ?? this.#problems.uploading;
+    return this.#unread ?? this.#progress.copy.whyCutShort ?? this.#unsent;
   }
 
-  read(source: ListedFile, reading: Reading): Promise<void> {
-    return this.#attempt('reading', async () => {
-      const state = JSON.stringify([source, reading.mode]);
-      if (state === this.#lastRead) return;
-      await this.#copy(await this.#unread(source.path, reading), reading.signal);
+  async read(source: ListedFile, reading: Reading): Promise<void> {
+    const state = JSON.stringify([source, reading.mode]);
+    if (state === this.#lastRead) return;
+    try {
+      await this.#copy(source.path, reading).catch((error: unknown) => {
+        if (!(error instanceof Rewritten)) throw error;
+        this.#progress = this.#newProgress();
+        return this.#copy(source.path, reading);
+      });
       this.#lastRead = state;
-    });
+      this.#unread = undefined;
+      this.#noteProblem();
+    } catch (error) {
+      // The caller knows why it has ended the reading, and tells each transcript.
+      reading.signal.throwIfAborted();
+      this.markUnread(`The runner failed at reading it: ${cut(messageOf(error), 300)}`);
+    }
   }
 
-  upload(): Promise<void> {
+  /** Notes that the file may hold more than was read, until a reading reaches its end. */
+  markUnread(reason: string): void {
+    this.#unread = reason;
+    this.#lastRead = '';
+    this.#noteProblem();
+  }
+
+  async upload(): Promise<void> {
     const progress = this.#progress;
-    return this.#attempt('uploading', () =>
-      this.#send(progress).catch((error: unknown) => {
+    try {
+      await this.#send(progress).catch((error: unknown) => {
         // `work sync` has replaced the stored transcript with its own copy, so the upload starts again.
         if (!hasCode(error, 'transcript_gap')) throw error;
-        progress.uploaded = 0;
+        progress.sent.bytes = 0;
         return this.#send(progress);
-      }),
-    );
-  }
-
-  async #unread(path: string, { mode, maxBytes }: Reading): Promise<Buffer> {
-    const limit = Math.min(MAX_TRANSCRIPT_BYTES, maxBytes);
-    const { position } = this.#progress;
-    const offset = position.offset(mode);
-    const bytes = await this.#fetch(path, offset, limit);
-    const unread = position.unread(bytes, mode);
-    if (unread) return unread;
-    const whole = offset === 0 ? bytes : await this.#fetch(path, 0, limit);
-    this.#progress = this.#newProgress();
-    return whole;
-  }
-
-  async #fetch(path: string, offset: number, limit: number): Promise<Buffer> {
-    const file = await this.#options.sandbox.get(path, { offset, maxBytes: Math.max(0, limit - offset) });
-    if (file.kind === 'file') return buffer(file.content);
-    throw new Failure(file.kind === 'missing' ? 'it was deleted' : file.reason);
-  }
-
-  async #copy(bytes: Buffer, signal: AbortSignal): Promise<void> {
-    const progress = this.#progress;
-    let text = '';
-    try {
-      for await (const { raw, clean } of progress.copy.take(bytes)) {
-        text += clean;
-        progress.position.advance(raw);
-        signal.throwIfAborted();
-      }
-    } finally {
-      await this.#keep(progress, text);
-    }
-  }
-
-  async #keep(progress: Progress, text: string): Promise<void> {
-    if (text === '') return;
-    try {
-      await mkdir(this.#options.folder, { recursive: true });
-      await writeFile(this.#file, text, { flag: progress.written === 0 ? 'w' : 'a' });
-      progress.written += Buffer.byteLength(text);
+      });
+      this.#unsent = undefined;
     } catch (error) {
-      // Going on from here would leave a hole in the copy.
-      this.#progress = this.#newProgress();
-      throw error;
+      this.#unsent = `The runner failed at uploading it: ${cut(messageOf(error), 300)}`;
+      this.#noteProblem();
     }
   }
 
-  async #send(progress: Progress): Promise<void> {
-    const { copy, written, uploaded } = progress;
-    if (uploaded === written) return;
+  async #copy(path: string, { mode, signal, maxBytes }: Reading): Promise<void> {
+    await this.#taking.catch(() => {});
+    const { copy } = this.#progress;
+    const offset = copy.position.offset(mode);
+    const file = await this.#options.sandbox.get(path, { offset, maxBytes: Number.MAX_SAFE_INTEGER });
+    if (file.kind !== 'file') throw new Failure(file.kind === 'missing' ? 'it was deleted' : file.reason);
+    if (signal.aborted) file.content.destroy();
+    signal.throwIfAborted();
+    this.#taking = copy.take(copy.position.unread(addAbortSignal(signal, file.content), mode), maxBytes);
+    await this.#taking;
+  }
+
+  async #send({ copy, sent }: Progress): Promise<void> {
+    const state = JSON.stringify([copy.id, copy.position.bytes, copy.bytes, this.#unread]);
+    if (state === this.#lastSent || (copy.position.bytes === 0 && this.#unread === undefined)) return;
     const { api, item } = this.#options;
-    const subagent = this.#identity.subagent || copy.isSubagent;
     const params = { item, id: this.#identity.traceId };
-    await api.call('PUT /v1/items/:item/sessions/:id', { params, body: { subagent, digest: copy.digest() } });
-    const bytes = await buffer(createReadStream(this.#file, { start: uploaded, end: written - 1 }));
-    if (progress !== this.#progress) return;
-    await uploadTranscript(api, params, { copy: copy.id, offset: uploaded }, bytes);
-    progress.uploaded = written;
+    const body = { subagent: this.isSubagent, digest: copy.digest(this.#unread) };
+    await api.call('PUT /v1/items/:item/sessions/:id', { params, body });
+    await uploadTranscript(api, params, copy, sent);
+    this.#lastSent = state;
   }
 
-  async #attempt(task: 'reading' | 'uploading', perform: () => Promise<void>): Promise<void> {
-    try {
-      await perform();
-      this.#problems[task] = undefined;
-    } catch (error) {
-      const problem = `The runner failed at ${task} it: ${cut(messageOf(error), 300)}`;
-      if (!this.#problems[task]) this.#options.note(`session ${this.#identity.traceId}: ${problem}`);
-      this.#problems[task] = problem;
-    }
+  #noteProblem(): void {
+    const { problem } = this;
+    if (problem === undefined || this.#noted.has(problem)) return;
+    this.#noted.add(problem);
+    this.#options.note(`session ${this.#identity.traceId}: ${problem}`);
   }
 
   #newProgress(): Progress {
-    return {
-      copy: new CleanCopy(this.#options.secrets, this.#options.agent.transcripts.newReader()),
-      position: new ReadPosition(),
-      written: 0,
-      uploaded: 0,
-    };
+    const { folder, secrets, agent } = this.#options;
+    const file = join(folder, `${this.#identity.traceId}.jsonl`);
+    return { copy: new CleanCopy(file, secrets, agent.transcripts.newReader()), sent: { bytes: 0 } };
   }
 }

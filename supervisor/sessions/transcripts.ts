@@ -24,18 +24,25 @@ export class Transcripts {
 
   async read(files: ListedFile[], mode: ReadMode, signal: AbortSignal): Promise<void> {
     this.#found = bySession(files, this.#options.agent.transcripts);
+    for (const { identity } of this.#found) {
+      if (this.#known.has(identity.traceId) || this.#known.size >= MAX_ITEM_SESSIONS) continue;
+      this.#known.set(identity.traceId, new Transcript(this.#options, identity));
+    }
     let total = [...this.#known.values()].reduce((sum, { bytes }) => sum + bytes, 0);
     for (const { identity, file } of this.#found) {
       signal.throwIfAborted();
-      const known = this.#known.get(identity.traceId);
-      const others = total - (known?.bytes ?? 0);
-      if (!known && this.#known.size >= MAX_ITEM_SESSIONS) continue;
-      const transcript = known ?? new Transcript(this.#options, identity);
-      this.#known.set(identity.traceId, transcript);
+      const transcript = this.#known.get(identity.traceId);
+      if (!transcript) continue;
+      const others = total - transcript.bytes;
       const source = { ...file, path: `${this.#root}/${file.path}` };
       await transcript.read(source, { mode, signal, maxBytes: MAX_ITEM_TRANSCRIPT_BYTES - others });
       total = others + transcript.bytes;
     }
+  }
+
+  /** Notes that the sandbox may hold more than was read. */
+  markUnread(reason: string): void {
+    for (const { identity } of this.#found) this.#known.get(identity.traceId)?.markUnread(reason);
   }
 
   async upload(): Promise<void> {

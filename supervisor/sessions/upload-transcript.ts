@@ -1,26 +1,35 @@
+import { open } from 'node:fs/promises';
 import type { Client } from '../../shared/client/client.ts';
 import { MAX_TRANSCRIPT_PIECE_BYTES } from '../../shared/limits.ts';
+import type { CleanCopy } from './clean-copy.ts';
 
-/** Sends `bytes`, which stand at `offset` in that copy of a linked session's transcript. */
+/** Sends a copy of a linked session's transcript from `sent.bytes` on, and keeps that count up to date. */
 export async function uploadTranscript(
   api: Client,
   params: { item: number; id: string },
-  { copy, offset }: { copy: string; offset: number },
-  bytes: Buffer,
+  copy: Pick<CleanCopy, 'id' | 'file' | 'bytes'>,
+  sent = { bytes: 0 },
 ): Promise<void> {
-  for (let at = 0; at < bytes.length;) {
-    const body = firstPiece(bytes.subarray(at));
-    await api.call('PUT /v1/items/:item/sessions/:id/transcript', {
-      params,
-      query: { copy, offset: offset + at },
-      body,
-    });
-    at += body.length;
+  const end = copy.bytes;
+  if (sent.bytes === end) return;
+  const file = await open(copy.file);
+  try {
+    const buffer = Buffer.allocUnsafe(MAX_TRANSCRIPT_PIECE_BYTES);
+    while (sent.bytes < end) {
+      const offset = sent.bytes;
+      const length = Math.min(buffer.length, end - offset);
+      // A newer copy has taken the file's place.
+      if ((await file.read(buffer, 0, length, offset)).bytesRead < length) return;
+      // A piece ends at a line break where it can, since a gateway masks each piece by itself.
+      const body = buffer.subarray(0, buffer.lastIndexOf('\n', length - 1) + 1 || length);
+      await api.call('PUT /v1/items/:item/sessions/:id/transcript', {
+        params,
+        query: { copy: copy.id, offset },
+        body,
+      });
+      sent.bytes += body.length;
+    }
+  } finally {
+    await file.close();
   }
-}
-
-/** The first piece to upload. It ends at a line break where it can, since a gateway masks each piece by itself. */
-function firstPiece(bytes: Buffer): Buffer {
-  const most = bytes.subarray(0, MAX_TRANSCRIPT_PIECE_BYTES);
-  return most.length === bytes.length ? most : most.subarray(0, most.lastIndexOf('\n') + 1 || most.length);
 }

@@ -1,13 +1,7 @@
 import type { CommandStatus } from '../../../shared/schemas/facts.ts';
-import {
-  MAX_ACTIONS,
-  MAX_COMMAND_LENGTH,
-  MAX_PATH_LENGTH,
-  type SessionCommand,
-  type SessionDigest,
-  type SessionEdit,
-} from '../../../shared/schemas/sessions.ts';
+import { MAX_COMMAND_LENGTH, MAX_PATH_LENGTH, type SessionDigest } from '../../../shared/schemas/sessions.ts';
 import { costOf } from '../../../shared/sessions/cost.ts';
+import { ActionLog } from '../action-log.ts';
 import type { DigestReader } from '../agent.ts';
 import { reportsTestFailures } from '../test-failures.ts';
 import { tokensByModel, type Spent } from './tokens.ts';
@@ -23,8 +17,7 @@ const IN_BACKGROUND = /^Command [^\n]{0,100}background[^\n]{0,30}\bID: /m;
 export class TranscriptReader implements DigestReader {
   /** By message id: a reply has a row for each of its blocks, and each repeats the usage so far. */
   readonly #replies = new Map<string, Spent & { turn: number }>();
-  readonly #commands = new Map<string, SessionCommand>();
-  readonly #edits = new Map<string, SessionEdit>();
+  readonly #actions = new ActionLog();
   /** What made requests to a model that the transcript does not show. */
   readonly #uncounted = new Set<string>();
   #at = 0;
@@ -43,8 +36,7 @@ export class TranscriptReader implements DigestReader {
       turns: this.#replies.size,
       tokens,
       costUsd: costOf(tokens),
-      commands: Array.from(this.#commands.values(), (command) => ({ ...command })),
-      edits: Array.from(this.#edits.values(), (edit) => ({ ...edit })),
+      ...this.#actions.digest(),
     };
   }
 
@@ -59,27 +51,26 @@ export class TranscriptReader implements DigestReader {
 
   #addCall({ id, name, input }: ToolCall, turn: number): void {
     if (name === 'WebSearch' || name === 'WebFetch') this.#uncounted.add(name);
-    if (this.#commands.has(id) || this.#edits.has(id)) return;
-    const index = this.#commands.size + this.#edits.size;
+    const index = this.#actions.nextIndex;
     // Only a result can show that a call succeeded.
     const action = { status: 'error', turn, index, at: this.#at } as const;
     const file = input.file_path ?? input.notebook_path;
-    if (name === 'Bash' && input.command !== undefined && this.#commands.size < MAX_ACTIONS)
-      this.#commands.set(id, { ...action, command: input.command.slice(0, MAX_COMMAND_LENGTH) });
-    if (EDIT_TOOLS.has(name) && file !== undefined && this.#edits.size < MAX_ACTIONS)
-      this.#edits.set(id, { ...action, file: file.slice(0, MAX_PATH_LENGTH) });
+    if (name === 'Bash' && input.command !== undefined)
+      this.#actions.add(id, { ...action, command: input.command.slice(0, MAX_COMMAND_LENGTH) });
+    if (EDIT_TOOLS.has(name) && file !== undefined)
+      this.#actions.add(id, { ...action, file: file.slice(0, MAX_PATH_LENGTH) });
   }
 
   #addResult(result: ToolResult, row: ResultRow): void {
     const status = statusOf(result, row);
-    const edit = this.#edits.get(result.tool_use_id);
-    if (edit) edit.status = status;
-    const command = this.#commands.get(result.tool_use_id);
-    if (!command) return;
+    const action = this.#actions.get(result.tool_use_id);
+    if (!action) return;
+    action.status = status;
+    if (!('command' in action)) return;
     // A truncated command never counts as ok, since the end that was cut off may have been `|| true`.
-    command.status = status === 'ok' && command.command.length === MAX_COMMAND_LENGTH ? 'error' : status;
+    if (status === 'ok' && action.command.length === MAX_COMMAND_LENGTH) action.status = 'error';
     if (row.toolUseResult?.hiddenRunFailure === 'tests' || reportsTestFailures(result.content))
-      command.testsFailed = true;
+      action.testsFailed = true;
   }
 }
 

@@ -1,8 +1,8 @@
-import { text } from 'node:stream/consumers';
 import { finished } from 'node:stream/promises';
 import { stringify } from 'smol-toml';
-import { MAX_TRANSCRIPT_BYTES } from '../../../shared/limits.ts';
+import { MAX_ITEM_TRANSCRIPT_BYTES } from '../../../shared/limits.ts';
 import type { TokensByModel } from '../../../shared/schemas/sessions.ts';
+import { linesOf } from '../../../shared/sessions/lines.ts';
 import type { Sandbox, StepResult } from '../../sandboxes/sandbox.ts';
 import { toolsPath } from '../../sandboxes/tools-path.ts';
 import { NODE_ARGV } from '../../sandboxes/tools.ts';
@@ -109,8 +109,8 @@ async function tokensUsed(sandbox: Sandbox): Promise<TokensByModel> {
   const folder = `${sandbox.paths.home}/${TRANSCRIPT_FOLDER}`;
   const reader = new TranscriptReader();
   for (const { path } of await sandbox.list(folder, 10)) {
-    const file = await sandbox.get(`${folder}/${path}`, { maxBytes: MAX_TRANSCRIPT_BYTES });
-    if (file.kind === 'file') for (const line of (await text(file.content)).split('\n')) reader.add(line);
+    const file = await sandbox.get(`${folder}/${path}`, { maxBytes: MAX_ITEM_TRANSCRIPT_BYTES });
+    if (file.kind === 'file') for await (const line of linesOf(file.content)) reader.add(String(line));
   }
   return reader.digest().tokens;
 }

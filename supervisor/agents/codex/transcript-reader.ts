@@ -1,15 +1,14 @@
 import type { CommandStatus } from '../../../shared/schemas/facts.ts';
 import {
-  MAX_ACTIONS,
   MAX_COMMAND_LENGTH,
   MAX_PATH_LENGTH,
-  type SessionCommand,
   type SessionDigest,
   type SessionEdit,
   type Tokens,
 } from '../../../shared/schemas/sessions.ts';
 import { costOf } from '../../../shared/sessions/cost.ts';
 import { NO_TOKENS, sumTokens } from '../../../shared/sessions/tokens.ts';
+import { ActionLog } from '../action-log.ts';
 import type { DigestReader } from '../agent.ts';
 import { reportsTestFailures } from '../test-failures.ts';
 import { shellLineOf } from './shell-line.ts';
@@ -39,8 +38,7 @@ export class TranscriptReader implements DigestReader {
   /** The provider's own tools. Their fees are unknown, so each stands as a model with no price. */
   readonly #hostedTools = new Map<string, Tokens>();
   readonly #calls = new Set<string>();
-  readonly #commands = new Map<string, SessionCommand>();
-  readonly #edits = new Map<string, SessionEdit>();
+  readonly #actions = new ActionLog();
   /** The reply that made the latest tool call. A reply's usage is written after its calls. */
   #turn = 1;
 
@@ -64,15 +62,16 @@ export class TranscriptReader implements DigestReader {
   digest(): SessionDigest {
     const tokens = sumTokens([...this.#replies.values(), ...this.#hostedTools]);
     // An action is written when it ends, and its place is where it started.
-    const actions = [...this.#commands.values(), ...this.#edits.values()]
-      .sort((a, b) => a.at - b.at || a.index - b.index)
-      .map((action, index) => ({ ...action, index }));
+    const actions = this.#actions.digest();
+    const inOrder = [...actions.commands, ...actions.edits].sort((a, b) => a.at - b.at || a.index - b.index);
+    for (const [index, action] of inOrder.entries()) action.index = index;
     return {
       turns: this.#replies.size,
       tokens,
       costUsd: costOf(tokens),
-      commands: actions.filter((action) => 'command' in action),
-      edits: actions.filter((action) => 'file' in action),
+      ...actions,
+      commands: inOrder.filter((action) => 'command' in action),
+      edits: inOrder.filter((action) => 'file' in action),
     };
   }
 
@@ -85,18 +84,17 @@ export class TranscriptReader implements DigestReader {
   }
 
   #addAction({ item, started_at_ms: at }: Completed): void {
-    const place = { turn: this.#turn, index: this.#commands.size + this.#edits.size, at };
+    const place = { turn: this.#turn, index: this.#actions.nextIndex, at };
     if (item.type === 'CommandExecution') this.#addCommand(item, place);
     else this.#addEdits(item, place);
   }
 
   #addCommand(item: Command, place: Place): void {
     if (NOT_THE_AGENTS.includes(item.source ?? '')) return;
-    if (this.#commands.has(item.id) || this.#commands.size >= MAX_ACTIONS) return;
     const line = shellLineOf(item.command);
     // A truncated command never counts as ok, since the end that was cut off may have been `|| true`.
     const canBeOk = item.exit_code === 0 && line.length <= MAX_COMMAND_LENGTH;
-    this.#commands.set(item.id, {
+    this.#actions.add(item.id, {
       ...place,
       command: line.slice(0, MAX_COMMAND_LENGTH),
       status: statusOf(item.status, canBeOk),
@@ -108,13 +106,8 @@ export class TranscriptReader implements DigestReader {
     for (const file of Object.entries(changes).flatMap(([path, { move_path: to }]) =>
       to ? [path, to] : path,
     )) {
-      const key = `${id} ${file.slice(0, MAX_PATH_LENGTH)}`;
-      if (!this.#edits.has(key) && this.#edits.size < MAX_ACTIONS)
-        this.#edits.set(key, {
-          ...place,
-          file: file.slice(0, MAX_PATH_LENGTH),
-          status: statusOf(status, true),
-        });
+      const path = file.slice(0, MAX_PATH_LENGTH);
+      this.#actions.add(`${id} ${path}`, { ...place, file: path, status: statusOf(status, true) });
     }
   }
 }

@@ -5,7 +5,7 @@ import type { Client } from '../../../shared/client/client.ts';
 import { messageOf } from '../../../shared/errors.ts';
 import type { Item, Session } from '../../../shared/schemas/items.ts';
 import { activityOf, type Activity, type TracedDigest } from '../../../shared/sessions/activity.ts';
-import { hasDetail } from '../../../shared/sessions/recorded.ts';
+import { hasDetail, whyIncomplete } from '../../../shared/sessions/recorded.ts';
 import type { TranscriptProblems } from '../../sessions/options.ts';
 
 const MIB = 1024 * 1024;
@@ -60,7 +60,7 @@ async function readActivity({
   item: { item, sessions },
   signal,
 }: SessionsSource): Promise<Pick<SessionsInput, keyof typeof NO_ACTIVITY>> {
-  if (!hasDetail(sessions)) return NO_ACTIVITY;
+  if (!hasDetail(sessions) || whyIncomplete(sessions) !== undefined) return NO_ACTIVITY;
   const digests: TracedDigest[] = [];
   for (const { traceId } of sessions) {
     const digest = await api

@@ -66,7 +66,7 @@ export class AgentCommand {
       return this.#keepWork(buildFailed.aborted ? (buildFailed.reason as Failed) : ended);
     });
     const outcome = await this.#working;
-    await this.#build.sessions.finishReading();
+    await this.#build.sessions.finishReading(job.stopping);
     await this.upload();
     return outcome;
   }

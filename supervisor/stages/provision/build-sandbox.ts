@@ -11,6 +11,7 @@ import type { PreparedSandbox, PreparedSandboxes } from '../../environment/snaps
 import { PLACEHOLDER_KEY } from '../../gateway/addresses.ts';
 import type { Gateway } from '../../gateway/gateway.ts';
 import type { Sandbox, Step } from '../../sandboxes/sandbox.ts';
+import { SecretSearch } from '../../secrets/search.ts';
 import { BuildSessions } from '../../sessions/build-sessions.ts';
 import { GovernedContext } from './governed-context.ts';
 import { runProvisionHook } from './provision-hook.ts';
@@ -89,7 +90,7 @@ export class BuildSandbox {
       api: client,
       item: claim.details.item,
       folder: folder.sessions,
-      secrets: [secret, runnerFolder.endpoint().key, ...claim.job.hidden],
+      secrets: new SecretSearch([secret, runnerFolder.endpoint().key, ...claim.job.hidden]),
       note: (line) => claim.job.logs.note(line),
     });
     return new BuildSandbox(claim, claimSandbox, sessions, checkouts, context);

@@ -155,6 +155,19 @@ describe('requirements', () => {
     expect([row?.state, row?.reportedByBuild]).toEqual(['pass', undefined]);
   });
 
+  test('sessions that are recorded in part pass only a rule whose command is in that part', () => {
+    const part = { sessionsIncomplete: 'A line is too long.' };
+    const failed = { state: 'fail', reason: expect.stringContaining('A line is too long.') };
+    const require = { 'session.ran': { command: 'make' } };
+    const reads = { ...host(), needs: ['commands'] };
+
+    expect(rowOf({ require }, { ...part, ...ranMake })?.state).toBe('pass');
+    expect(rowOf({ require }, part)).toMatchObject(failed);
+    expect(rowOf({ require, needs: ['commands'] }, { ...part, commands: null })).toMatchObject(failed);
+    expect(rowOf(reads, { ...part, results: results('runner pass') })).toMatchObject(failed);
+    expect(rowOf(host(), { ...part, results: results('runner pass') })?.state).toBe('pass');
+  });
+
   test("a missing need makes a recorded check not checkable, but hides no person's fail", () => {
     const keys = { ...host(), needs: ['commands'] };
     expect(rowOf(keys, { commands: null, results: results('runner fail') })?.state).toBe('not_checkable');

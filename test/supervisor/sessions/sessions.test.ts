@@ -1,10 +1,13 @@
-import { mkdirSync, readdirSync, readFileSync } from 'node:fs';
+import { mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { afterAll, expect, test } from 'vitest';
 import { writeSessions } from '../../../supervisor/stages/checks/sessions.ts';
 import type { ReadMode } from '../../../supervisor/sessions/options.ts';
+import { BuildSessions } from '../../../supervisor/sessions/build-sessions.ts';
 import { Transcripts } from '../../../supervisor/sessions/transcripts.ts';
+import { SecretSearch } from '../../../supervisor/secrets/search.ts';
 import type { Client } from '../../../shared/client/client.ts';
 import { uploadTranscript } from '../../../supervisor/sessions/upload-transcript.ts';
 import { bubblewrap, defaultAgent, start, temporaryFolder } from '../sandboxes/harness.ts';
@@ -14,6 +17,8 @@ const { member, runner, newItem, newKey, stop } = await startTestPlane();
 afterAll(stop);
 
 const MAIN = readFileSync(new URL('../agents/claude/transcripts/main.jsonl', import.meta.url), 'utf8');
+const COPIES = mkdtempSync(join(tmpdir(), 'copies-'));
+afterAll(() => rmSync(COPIES, { recursive: true }));
 const MIB = 2 ** 20;
 const NO_PROBLEMS = { unavailable: undefined, sessions: [] };
 
@@ -23,7 +28,9 @@ async function sync(api: Client, item: number, id: string, content: string) {
     params: { item, id },
     body: { subagent: false, digest },
   });
-  await uploadTranscript(api, { item, id }, { copy: crypto.randomUUID(), offset: 0 }, Buffer.from(content));
+  const copy = { id: crypto.randomUUID(), file: join(COPIES, id), bytes: Buffer.byteLength(content) };
+  writeFileSync(copy.file, content);
+  await uploadTranscript(api, { item, id }, copy);
 }
 
 async function stored(item: number, id: string) {
@@ -47,7 +54,7 @@ test('the stored transcript follows a file that grows, shrinks, is rewritten or 
     api,
     item,
     folder: temporaryFolder(),
-    secrets: [],
+    secrets: new SecretSearch([]),
     note: (line: string) => expect.fail(line),
   };
   const transcripts = new Transcripts(options, root);
@@ -67,6 +74,59 @@ test('the stored transcript follows a file that grows, shrinks, is rewritten or 
   expect(await after(MAIN)).toBe(MAIN);
   const changedEarly = MAIN.replace('Looking.', 'Reading.');
   expect(await after(changedEarly, 'whole files')).toBe(changedEarly);
+});
+
+test('a transcript whose last reading fails is marked, with its cost, until one reaches its end', async () => {
+  const { item, start: startClaim, read } = await newItem();
+  const { build: api } = await startClaim();
+  const sandbox = await start(bubblewrap);
+  await sandbox.put(`${sandbox.paths.home}/.claude/projects/p/s.jsonl`, MAIN);
+  let isBroken = true;
+  const sessions = new BuildSessions({
+    sandbox: {
+      ...sandbox,
+      get: (...args) => (isBroken ? Promise.reject(new Error('Gone')) : sandbox.get(...args)),
+    },
+    agents: [defaultAgent],
+    api,
+    item,
+    folder: temporaryFolder(),
+    secrets: new SecretSearch([]),
+    note: () => {},
+  });
+  const after = async () => {
+    await sessions.finishReading();
+    await sessions.upload();
+    return (await read()).sessions;
+  };
+
+  expect(await after()).toMatchObject([
+    { incomplete: 'The runner failed at reading it: Gone', cost: { complete: false } },
+  ]);
+  isBroken = false;
+  const [whole] = await after();
+  expect([whole!.incomplete, whole!.cost]).toEqual([undefined, { usd: 0.018, complete: true }]);
+});
+
+test("past an item's room for commands, a session keeps its cost and is marked", async () => {
+  const { item, read } = await newItem();
+  const command = { command: 'x'.repeat(100_000), status: 'ok', turn: 1, index: 0, at: 0 } as const;
+  const commands = Array.from({ length: 120 }, () => command);
+  const digest = { turns: 1, tokens: {}, costUsd: 1, commands, edits: [] };
+
+  for (const id of ['a', 'b', 'c'])
+    await member.call('PUT /v1/items/:item/sessions/:id', {
+      params: { item, id },
+      body: { subagent: false, digest },
+    });
+
+  const { sessions, cost } = await read();
+  expect(sessions.map(({ incomplete }) => incomplete)).toEqual([
+    undefined,
+    undefined,
+    expect.stringContaining('32 MiB'),
+  ]);
+  expect(cost).toEqual({ usd: 3, complete: true });
 });
 
 test('a piece that is sent twice is stored once, and a gap or a large piece is refused', async () => {

@@ -136,12 +136,45 @@ test('a command that outlasts its time limit is stopped, and keeps its sessions'
   });
 });
 
+test('rows and cost come from all of a large transcript, in a build and in a sync', async () => {
+  const filler = `{ printf '{'; head -c 1000000 /dev/zero | tr '\\0' ' '; echo '}'; }`;
+  const write = `{ for n in $(seq 70); do ${filler}; done; cat main.jsonl; }`;
+  for (const command of [
+    `mkdir -p ${PROJECT} && ${write} > ${PROJECT}/s.jsonl`,
+    `${write} > /tmp/s.jsonl && outerlayer work sync /tmp/s.jsonl`,
+  ]) {
+    const { home, item } = await stackWith(`${command} && ${COMMIT_AND_PUSH}`);
+    await home.build(item);
+
+    const shown = await home.ended(item);
+
+    expect(statesOf(shown)).toEqual({ input: 'pass', ran: 'pass' });
+    expect(shown.cost).toEqual({ usd: 0.018, complete: true });
+    expect(shown.sessions[0]!.bytes).toBeGreaterThan(70 * 1_000_003 + MAIN.length);
+  }
+});
+
+test('a transcript that is read only in part earns no pass, and its cost is not complete', async () => {
+  const { home, item, input } = await stackWith(
+    `mkdir -p ${PROJECT} && truncate -s 65M ${PROJECT}/s.jsonl && ${COMMIT_AND_PUSH}`,
+  );
+  await home.build(item);
+
+  const shown = await home.ended(item);
+
+  expect(shown).toMatchObject({ verdict: 'flag', cost: { complete: false } });
+  expect(shown.rows).toContainEqual(
+    expect.objectContaining({ id: 'ran', state: 'fail', reason: expect.stringContaining('16 MiB') }),
+  );
+  expect((await input()).activity).toMatchObject({ commands: null, recorded: { commands: false } });
+});
+
 test('a transcript past a limit is missing, a twin is counted, and the check still runs', async () => {
   const { home, item, input } = await stackWith(
     [
       `mkdir -p ${PROJECT} ${PROJECT}2`,
       `cp main.jsonl ${PROJECT}/twin.jsonl && head -n 3 main.jsonl > ${PROJECT}2/twin.jsonl`,
-      `truncate -s 65M ${PROJECT}/huge.jsonl && ln -s "$PWD/main.jsonl" ${PROJECT}/link.jsonl`,
+      `ln -s "$PWD/main.jsonl" ${PROJECT}/link.jsonl`,
       `{ cat subagent.jsonl; printf '{'; head -c 7340032 /dev/zero | tr '\\0' ' '; echo '}'; } > ${PROJECT}/long.jsonl`,
       COMMIT_AND_PUSH,
     ].join(' && '),
@@ -151,7 +184,6 @@ test('a transcript past a limit is missing, a twin is counted, and the check sti
   expect(statesOf(await home.ended(item))).toEqual({ input: 'pass', ran: 'pass' });
   const { activity } = await input();
   expect(activity.sessions).toMatchObject([
-    { traceId: 'huge', status: 'missing', reason: expect.stringContaining('the limit is 67108864') },
     { traceId: 'long', status: 'missing', reason: 'It is larger than 7 MiB.' },
     { traceId: 'twin', status: 'copied', duplicates: 1 },
   ]);

@@ -1,3 +1,4 @@
+import { linesOf } from '../../../../shared/sessions/lines.ts';
 import { ClaudeRow } from './claude.ts';
 import { CodexRow } from './codex.ts';
 import type { Entry, RowFormat } from './entries.ts';
@@ -6,6 +7,8 @@ import type { Entry, RowFormat } from './entries.ts';
 const FORMATS: RowFormat[] = [ClaudeRow, CodexRow];
 
 const PAGE_ENTRIES = 300;
+/** The lines of a page's entries are in memory together. */
+const PAGE_BYTES = 4 * 1024 * 1024;
 
 export interface TranscriptPage {
   /** Each with an id that stays the same as the transcript grows. */
@@ -18,28 +21,18 @@ export interface TranscriptPage {
 export async function readTranscript(chunks: AsyncIterable<Buffer>, from: number): Promise<TranscriptPage> {
   const entries: TranscriptPage['entries'] = [];
   let offset = from;
+  let bytes = 0;
   for await (const line of linesOf(chunks)) {
     const found = entriesOf(line.toString());
     // A result stays on the page of its call, within reason.
-    const limit = found[0]?.kind === 'result' ? 2 * PAGE_ENTRIES : PAGE_ENTRIES;
-    if (found.length > 0 && entries.length >= limit) return { entries, next: offset };
+    const pages = Math.max(entries.length / PAGE_ENTRIES, bytes / PAGE_BYTES);
+    if (found.length > 0 && pages >= (found[0]?.kind === 'result' ? 2 : 1)) return { entries, next: offset };
+    if (found.length > 0) bytes += line.length;
     for (const [at, entry] of found.slice(0, PAGE_ENTRIES).entries())
       entries.push({ ...entry, key: `${offset}-${at}` });
     offset += line.length;
   }
   return { entries, next: undefined };
-}
-
-/** Each with its line break, so that their lengths add up to offsets. */
-async function* linesOf(chunks: AsyncIterable<Buffer>): AsyncGenerator<Buffer> {
-  const pieces: Buffer[] = [];
-  for await (const chunk of chunks) {
-    let start = 0;
-    for (let end; (end = chunk.indexOf('\n', start) + 1) > 0; start = end)
-      yield Buffer.concat([...pieces.splice(0), chunk.subarray(start, end)]);
-    pieces.push(chunk.subarray(start));
-  }
-  yield Buffer.concat(pieces);
 }
 
 function entriesOf(line: string): Entry[] {

@@ -20,3 +20,11 @@ test('a long transcript comes in pages that lose nothing and keep each result wi
   expect(pages.map((page) => page.endsWith('call result '))).toEqual([true, true, true]);
   expect(pages.join('')).toBe(`user ${'call result '.repeat(400)}`);
 });
+
+test('a page of long messages ends early, so that it never holds a large transcript whole', async () => {
+  const line = Buffer.from(`${row('user', { type: 'text', text: 'x'.repeat(1_500_000) })}\n`);
+
+  const { entries, next } = await readTranscript(Readable.from(Array.from({ length: 100 }, () => line)), 0);
+
+  expect([entries.length, next]).toEqual([3, 3 * line.length]);
+});
