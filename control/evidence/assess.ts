@@ -56,7 +56,7 @@ export async function readSources(services: Services, records: ItemRecords): Pro
 
 /** The item's rows and verdict. Every output starts from this. */
 export function evidenceOf(records: ItemRecords, { policy, changedPaths, checkChanges }: Sources): Evidence {
-  const build = buildFactsOf(records);
+  const build = buildFactsOf(records, changedPaths);
   const facts = policy && factsOf(records, policy, changedPaths);
   const checks =
     policy && facts ? evaluate(policy, facts, records.acceptances).rows : [unreadableRow(build.claim)];
@@ -74,7 +74,7 @@ export function evidenceOf(records: ItemRecords, { policy, changedPaths, checkCh
     const stage = isPersonsFail ? undefined : stageOf(row, validator);
     return {
       ...row,
-      next: nextStep(row, validator, records.item.number, isPersonsFail),
+      next: nextStep(row, validator, records, isPersonsFail),
       ...(stage && { stage }),
     };
   });

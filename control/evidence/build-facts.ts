@@ -5,13 +5,16 @@ import type { ClaimRow } from '../store/tables.ts';
 import { claimFact } from './facts.ts';
 import type { ItemRecords } from './item-records.ts';
 
-export function buildFactsOf(records: ItemRecords): BuildFacts {
-  const { claims, pulls } = records;
+export function buildFactsOf(records: ItemRecords, changedPaths: string[] | null): BuildFacts {
+  const { claims, pulls, heads } = records;
   const last = claims.findLast(hasEnded);
   const unfinished = unfinishedClaim(records);
   const wasClosed = pulls.length > 0 && last?.status === 'succeeded';
   return {
     hasPullRequest: pulls.some(({ state }) => state !== 'closed'),
+    isEmpty:
+      changedPaths?.length === 0 &&
+      pulls.some(({ state, head }) => state === 'open' && heads.some((one) => one.head === head)),
     claim: claimFact(claims),
     lastReason: wasClosed ? 'Its work was closed or deleted without a merge.' : (last?.reason ?? undefined),
     unfinished: unfinished && { claim: unfinished.id, reason: unfinished.reason ?? '' },

@@ -3,15 +3,19 @@ import { BUILD_OUTCOME } from '../../shared/evidence/build-outcome.ts';
 import { isTestRow, TESTS_FAILED } from '../../shared/evidence/test-rows.ts';
 import type { Requirement, Validator } from '../../shared/policy/policy.ts';
 import type { Row, Stage } from '../../shared/schemas/evidence.ts';
+import type { ItemRecords } from './item-records.ts';
 
 /** What a person can do about a row that fails. `validator` is the one that rendered it. */
 export function nextStep(
   row: Row,
   validator: Validator | undefined,
-  item: number,
+  { item, heads }: ItemRecords,
   isPersonsFail: boolean,
 ): string {
-  const run = (command: string): string => `"outerlayer ${command} --item ${item}"`;
+  // The command may be copied from a comment long after, and must then not accept what has been pushed since.
+  const named = heads.map(({ head }) => ` --head ${head.slice(0, 7)}`).join('');
+  const run = (command: string): string =>
+    `"outerlayer ${command}${command.startsWith('work accept') ? named : ''} --item ${item.number}"`;
   if (row.id === BUILD_OUTCOME) {
     const again = `Read ${run('work logs')}, and build again with ${run('work build')}`;
     return row.code === 'unfinished'
@@ -28,7 +32,8 @@ export function nextStep(
   if (!validator.run) return validator.require.map((one) => toMeet(one, run)).join(' Or: ');
   const { emit, where, judge } = validator.run;
   if (isPersonsFail) return `Once it is put right, a member runs ${run(`emit ${emit} --result pass`)}.`;
-  if (where === 'ci') return toMeet({ type: 'emitted', name: emit }, run);
+  if (where === 'ci')
+    return `Have CI run the check at the head, and record its pass with ${run(`emit ${emit} --result pass`)}.`;
   const again = run(`work rerun --stage ${judge ? 'judge' : 'checks'}`);
   switch (row.code) {
     case 'exit_status':

@@ -6,6 +6,8 @@ export const BUILD_OUTCOME = 'build:outcome';
 export interface BuildFacts {
   /** Whether a pull request of the item is open or merged. */
   hasPullRequest: boolean;
+  /** Its open pull requests change no file. */
+  isEmpty: boolean;
   claim: Facts['claim'];
   /** Why the newest claim that has ended did so. */
   lastReason: string | undefined;
@@ -14,7 +16,13 @@ export interface BuildFacts {
 }
 
 /** The row that keeps an item from passing with no change, or with one that its agent did not finish. */
-export function buildOutcomeRows({ hasPullRequest, claim, lastReason, unfinished }: BuildFacts): Row[] {
+export function buildOutcomeRows({
+  hasPullRequest,
+  isEmpty,
+  claim,
+  lastReason,
+  unfinished,
+}: BuildFacts): Row[] {
   const common = { id: BUILD_OUTCOME, level: 'warn' } as const;
   if (!hasPullRequest) {
     const row = { ...common, text: 'A change is proposed', code: 'no_pull_request' };
@@ -22,6 +30,11 @@ export function buildOutcomeRows({ hasPullRequest, claim, lastReason, unfinished
       return [{ ...row, state: 'fail', reason: lastReason ?? 'No pull request is open.' }];
     const reason = claim === 'live' ? 'A claim is under way.' : 'The item has not been built.';
     return [{ ...row, state: 'waiting', reason }];
+  }
+  if (isEmpty) {
+    const state = claim === 'live' ? 'waiting' : 'fail';
+    const reason = "The change is empty: the branch's commits leave every file as it was.";
+    return [{ ...common, state, text: 'A change is proposed', code: 'empty_change', reason }];
   }
   if (!unfinished) return [];
   const { claim: fingerprint, reason } = unfinished;

@@ -36,5 +36,6 @@ export function headline({ verdict, rows: all }: Evidence): string {
 
 function aboutBuild({ code, state }: Row): string {
   if (code === 'unfinished') return 'the newest build did not finish';
+  if (code === 'empty_change') return 'the change is empty';
   return state === 'waiting' ? 'no change is proposed yet' : 'no change is proposed';
 }

@@ -27,7 +27,7 @@ test("the docs' examples record evidence from a build, CI and a shell, and the o
   expect(built).toMatchObject({
     criteriaByAgent: true,
     rows: [
-      { id: 'e2e', state: 'pass', reportedByBuild: true },
+      { id: 'e2e', state: 'fail', reason: expect.stringContaining('The pass from the build') },
       { id: 'proof:AC-2', state: 'pass' },
     ],
     findings: [{ file: 'cart.ts', line: 12 }],

@@ -1,6 +1,7 @@
 import { execa } from 'execa';
 import { afterAll, expect, test } from 'vitest';
 import { shellQuoted } from '../../../shared/text.ts';
+import { runClaim } from '../../control/pages/item/seed.ts';
 import { proposed } from '../../control/review/harness.ts';
 import { hostCheck, startTestPlane } from '../../support/control-plane.ts';
 import { CURRENT_PROGRAM, TestHome } from '../../support/home.ts';
@@ -51,6 +52,39 @@ test('merge takes a reason in place of a pass, and show gives it', async () => {
   expect((await work('merge', '--anyway')).exitCode).toBe(2);
   expect((await work('merge', '--anyway', '--reason', 'It is urgent')).exitCode).toBe(0);
   expect((await work('show')).stdout).toMatch(/anyway, with the verdict "\w+": It is urgent/);
+});
+
+test('with no look at the diff, merge takes the head whose verdict was last shown', async () => {
+  const { origin, head, amend, item } = await proposed(plane);
+  const { work } = terminalFor(item);
+  await work('show');
+  const amended = await amend({ 'b.txt': 'b' });
+  expect((await work('merge')).stderr).toContain(`You reviewed ${head.slice(0, 7)}`);
+  await work('show', '--json');
+  expect((await work('merge')).exitCode).toBe(0);
+  expect(origin.git('rev-parse', 'main^2')).toBe(amended);
+});
+
+test('accept takes the head that was last shown or that it names, and can be withdrawn', async () => {
+  const item = await plane.newItem({ '.outerlayer/tests.yaml': 'command: npm test' });
+  const { work } = terminalFor(item.item);
+  async function untested() {
+    const claim = await runClaim(plane, item);
+    const head = await claim.propose({ 'app.js': crypto.randomUUID() });
+    await claim.test({ 'tests:new': { result: 'fail', code: 'no_new_test' } });
+    await claim.succeed();
+    return head.slice(0, 7);
+  }
+  const accept = (...args: string[]) => work('accept', 'tests:new', '--reason', 'Moves code', ...args);
+  const first = await untested();
+  expect((await work('show')).stdout).toContain(`work accept tests:new --reason TEXT --head ${first}`);
+  const second = await untested();
+  expect((await accept()).stderr).toContain(`at ${first}, and it has moved to ${second}`);
+  expect((await accept('--head', first)).stderr).toContain('is not a head');
+  expect((await accept('--head', second)).exitCode).toBe(0);
+  expect((await work('list')).stdout).toContain('pass, 1 accepted');
+  expect((await work('accept', 'tests:new', '--withdraw')).exitCode).toBe(0);
+  expect((await item.read()).verdict).toBe('flag');
 });
 
 test('a pipe gets every byte of the diff, and a terminal no escape of its own', async () => {

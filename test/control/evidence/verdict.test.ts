@@ -131,6 +131,48 @@ describe('a build that does not finish', () => {
   });
 });
 
+test('a change that is empty is flagged, and does not merge', async () => {
+  const item = await newItem();
+  const { params } = item;
+  const shown = await build(item, 'succeeded', () => {
+    item.push({ 'a.txt': 'a' });
+    item.push({ 'a.txt': null });
+  });
+  expect(shown).toMatchObject({
+    headline: 'Flagged: the change is empty',
+    rows: [{ id: 'build:outcome', state: 'fail', code: 'empty_change' }],
+  });
+  await expect(
+    member.call('POST /v1/items/:item/merge', { params, body: { heads: shown.heads } }),
+  ).rejects.toMatchObject({ code: 'reason_required' });
+  await expect(
+    member.call('POST /v1/items/:item/acceptances', {
+      params,
+      body: { criterion: 'build:outcome', reason: 'Fine' },
+    }),
+  ).rejects.toMatchObject({ code: 'nothing_to_accept' });
+  expect((await build(item, 'succeeded')).verdict).toBe('pass');
+});
+
+test("a build's pass meets a rule that requires it, and no check that is to run in CI", async () => {
+  const item = await newItem({ ...inCi('e2e'), ...rule('tried', 'require: { emitted: e2e }') });
+  const record = (by: typeof ci) =>
+    by.call('POST /v1/items/:item/results', {
+      params: item.params,
+      body: { name: 'e2e', result: 'pass', commit: item.origin.head(item.branch) },
+    });
+  expect(await build(item, 'succeeded', (claim) => (item.push(), record(claim.build)))).toMatchObject({
+    verdict: 'flag',
+    rows: [
+      { id: 'e2e', state: 'fail', reason: expect.stringContaining('The pass from the build') },
+      { id: 'tried', state: 'pass', reportedByBuild: true },
+    ],
+  });
+  await record(ci);
+  await build(item, 'succeeded', (claim) => record(claim.build));
+  expect((await item.read()).rows[0]).toEqual({ id: 'e2e', state: 'pass', level: 'warn', text: 'It holds' });
+});
+
 test('validators that cannot be read fail their row, unless a claim is under way', async () => {
   const item = await newItem(inCi('e2e'));
   await build(item, 'succeeded');

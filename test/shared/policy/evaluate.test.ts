@@ -210,7 +210,7 @@ describe('which result counts', () => {
   });
 
   test("only an item key's pass is marked as reported by the build", () => {
-    const policy = validators({ a: { require: { emitted: 'e' } }, b: ci });
+    const policy = validators({ a: { require: { emitted: 'e' } }, b: { ...ci, level: 'off' } });
     const markOf = (list: string) => evidenceOf(policy, { results: results(list) }).rows[0]?.reportedByBuild;
     expect([markOf('item pass'), markOf('ci pass')]).toEqual([true, undefined]);
   });
