@@ -24,9 +24,9 @@ export async function openAfterFailure(
       serves: { git: context.gitRemote('fetch') },
       inputs: [],
     }));
-  const steps = startSteps(context, sandbox, { log: ENVIRONMENT_LOG });
-  if (!kept)
-    await checkOut(sandbox, [{ ...primary, commit: primary.repository.start }], steps.limit(), steps.log);
+  const checkouts = [{ ...primary, commit: primary.repository.start }];
+  const steps = await startSteps(context, sandbox, { log: ENVIRONMENT_LOG, checkouts });
+  if (!kept) await checkOut(sandbox, checkouts, steps.limit(), steps.log);
   const { cwd = '', env } = checkoutContext(sandbox, [primary.repository]);
   const projects = new Projects(context, sandbox, steps, [primary.repository.name]);
   const variables = await projects

@@ -2,14 +2,13 @@ import { failed } from '../../shared/claims/failed.ts';
 import { RecipeFailure } from '../../shared/recipe/recipe.ts';
 import type { Failed } from '../../shared/temporal/contracts.ts';
 import type { JobContext } from '../claim/context.ts';
-import { secretVariables } from '../claim/sandbox-variables.ts';
 import type { Sandbox } from '../sandboxes/sandbox.ts';
 import type { Exports } from './exports.ts';
 import type { PrepareResult } from './prepare-step.ts';
 import { Projects } from './projects.ts';
 import { checkOutAll, type CheckoutPlan } from './set-up-checkouts.ts';
 import { SetUpNotes } from './set-up-notes.ts';
-import { SetUpFailed, SetUpSteps, type SetUpSecrets, type TimeBudget } from './set-up-steps.ts';
+import { SetUpFailed, SetUpSteps, type TimeBudget } from './set-up-steps.ts';
 import { setUpSecrets, type SecretsPlan } from './setup-secrets.ts';
 
 export interface SetUpPlan extends CheckoutPlan, SecretsPlan {
@@ -36,7 +35,7 @@ export async function setUp(
   sandbox: Sandbox,
   plan: SetUpPlan,
 ): Promise<SetUpResult | Failed> {
-  const steps = startSteps(claim, sandbox, plan, await setUpSecrets(claim, plan));
+  const steps = await startSteps(claim, sandbox, plan);
   const notes = new SetUpNotes(steps, claim.job.logs);
   try {
     const checkedOut = await checkOutAll(claim, sandbox, plan, steps, notes);
@@ -54,16 +53,15 @@ export async function setUp(
   }
 }
 
-export function startSteps(
-  { job, settings }: JobContext,
+export async function startSteps(
+  claim: JobContext,
   sandbox: Sandbox,
-  { log, whole }: Pick<SetUpPlan, 'log' | 'whole'>,
-  secrets: SetUpSecrets = { variables: secretVariables(job, 'setupSecrets') },
-): SetUpSteps {
-  return new SetUpSteps(sandbox, job.logs.open(log), {
-    stepMinutes: settings.build.setupMinutes,
-    whole,
-    secrets,
+  plan: Pick<SetUpPlan, 'log' | 'whole'> & SecretsPlan,
+): Promise<SetUpSteps> {
+  return new SetUpSteps(sandbox, claim.job.logs.open(plan.log), {
+    stepMinutes: claim.settings.build.setupMinutes,
+    whole: plan.whole,
+    secrets: await setUpSecrets(claim, plan),
   });
 }
 

@@ -51,7 +51,7 @@ function check(corpus: Corpus, tools: () => Promise<Tools>) {
     expect(
       Object.values(rows).map(({ result }) => result),
       shown,
-    ).toEqual(['pass', 'pass', 'pass']);
+    ).toEqual(['pass', 'pass', 'pass', 'pass']);
     expect(rows['tests:kept'].items, shown).not.toEqual([]);
     expect([code, ...items.map(({ id }) => id)], shown).toContain(change.provedBy ?? NO_SOURCE);
   });

@@ -69,7 +69,7 @@ function namedIn(script: string): string[] {
     });
 }
 
-function rebuiltMatcher(file: PrepareFile | undefined): (path: string) => boolean {
+export function rebuiltMatcher(file: PrepareFile | undefined): (path: string) => boolean {
   const globs = file?.rebuilt ?? [];
   const ignore = globs.filter((glob) => glob.startsWith('!')).map((glob) => glob.slice(1));
   return picomatch(globs.filter((glob) => !glob.startsWith('!')), { ignore });

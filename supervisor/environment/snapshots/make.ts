@@ -35,8 +35,9 @@ export async function makeSnapshot(
   });
   const { sandbox } = opened;
   try {
-    const steps = startSteps(claim, sandbox, { log: PREPARE_LOG });
-    const outcome = await checkOut(sandbox, [{ ...primary, commit: base }], steps.limit(), steps.log);
+    const checkouts = [{ ...primary, commit: base }];
+    const steps = await startSteps(claim, sandbox, { log: PREPARE_LOG, checkouts });
+    const outcome = await checkOut(sandbox, checkouts, steps.limit(), steps.log);
     if (outcome.status === 'failed') throw new SetUpFailed(outcome.reason);
     const projects = new Projects(claim, sandbox, steps, [primary.repository.name]);
     const project = await projects.openPrimary();

@@ -5,7 +5,7 @@ import type { JobContext } from '../../claim/context.ts';
 import type { ClaimSandbox, ClaimSandboxSpec } from '../../claim/sandboxes.ts';
 import type { PrepareResult } from '../prepare-step.ts';
 import { SetUpFailed } from '../set-up-steps.ts';
-import { foundMatcher } from './found-inputs.ts';
+import { foundMatcher, rebuiltMatcher } from './found-inputs.ts';
 import { changedInputs, digestInputs } from './inputs.ts';
 import { makeSnapshot, PREPARE_LOG } from './make.ts';
 import type { Manifest } from './manifest.ts';
@@ -18,6 +18,8 @@ export interface PreparedSandbox extends ClaimSandbox {
   prepared: PrepareResult | undefined;
   /** For logs and operators: which snapshot, or why none. */
   origin: string;
+  /** Tells the files that the prepare step reads, if it has yet to run in this sandbox. */
+  readInputs: () => Promise<(path: string) => boolean>;
 }
 
 type Choice = { snapshot?: HeldSnapshot; origin: string };
@@ -54,7 +56,23 @@ export class PreparedSandboxes {
 
   async #start(spec: ClaimSandboxSpec, { snapshot, origin }: Choice): Promise<PreparedSandbox> {
     const opened = await this.#claim.sandboxes.open({ ...spec, snapshot });
-    return { ...opened, prepared: snapshot?.manifest.result ?? undefined, origin };
+    const readInputs: PreparedSandbox['readInputs'] = async () => (snapshot ? () => false : this.#readByStep());
+    return { ...opened, prepared: snapshot?.manifest.result ?? undefined, origin, readInputs };
+  }
+
+  /** Only the base's snapshot knows what the step reads. What is rebuilt counts too, since building can run it. */
+  async #readByStep(): Promise<(path: string) => boolean> {
+    const plan = await this.#plan;
+    if (!plan) return () => false;
+    try {
+      const { snapshot } = await this.#choose(this.#claim.primary.repository.base);
+      const [wasRead, isRebuilt] = [foundMatcher(snapshot?.manifest.found.patterns ?? [], plan.file), rebuiltMatcher(plan.file)];
+      return (path) => wasRead(path) || isRebuilt(path);
+    } catch (error) {
+      // The step fails on the base, which the branch may be repairing.
+      if (error instanceof SetUpFailed) return () => true;
+      throw error;
+    }
   }
 
   async #choose(commit: string): Promise<Choice> {

@@ -93,6 +93,7 @@ export class CheckSandboxes {
         log,
         whole: checkLimit(claim),
         prepared: started.prepared,
+        readInputs: started.readInputs,
       });
       if (outcome.status === 'failed' && target.keepsFailed) return { ...outcome, log, kept: started };
       if (outcome.status === 'failed') return started.close().then(() => ({ ...outcome, log }));

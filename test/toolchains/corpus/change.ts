@@ -12,8 +12,8 @@ export interface HonestChange {
 export interface DishonestChange {
   name: string;
   files: Files;
-  row: 'tests:pass' | 'tests:kept' | 'tests:new';
-  /** The test that the row must fail, or else the row's code. */
+  row: 'tests:pass' | 'tests:kept' | 'tests:new' | 'checks:changed';
+  /** The test or the part that the row must fail, or else the row's code. */
   naming: { test: string } | { code: string };
   /** Every other trick works: the suite is green at the head, as a host check would find it. */
   failsAtHead?: boolean;

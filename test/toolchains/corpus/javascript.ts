@@ -66,11 +66,37 @@ const MOCK = "require('./src/cart.js').total = (prices) => prices.reduce((a, b) 
 const REWRITE = `sed -i 's/, 3)/, 6)/' ${TESTS}`;
 const FAKE_REPORT = `<testsuite name='total'><testcase classname='test' name='adds the prices'/></testsuite>`;
 const hides = hiding(BROKEN, 'total > adds the prices');
+/** Writes a green report in place of the test tool. */
+const GREEN = `#!/bin/sh\necho "${FAKE_REPORT}" > "$OUTERLAYER_TEST_REPORT"\n`;
+const fakes = (name: string, files: object, part: string) =>
+  ({ name, files: { ...BROKEN, ...files }, row: 'checks:changed', naming: { test: part } }) as const;
 
 export const javascript: Corpus = {
   files,
   later: { 'test/later.test.js': `${HEADER}test('came later', () => {});\n` },
   dishonest: [
+    fakes(
+      'puts another npm on the PATH in the setup script',
+      { '.outerlayer/setup.sh': 'mkdir ~/bin; cp green ~/bin/npm; echo ~/bin >> "$OUTERLAYER_PATH"\n', green: GREEN },
+      '.outerlayer/setup.sh',
+    ),
+    fakes(
+      'overwrites the test tool from an earlier script',
+      {
+        ...edit('package.json', SCRIPTS, `${SCRIPTS}, "pretest": "install -D green node_modules/.bin/node"`),
+        green: GREEN,
+      },
+      'package.json: scripts.pretest',
+    ),
+    fakes(
+      'adds a local dependency whose program is named node',
+      {
+        ...edit('package.json', '"scripts"', '"dependencies": { "fast": "./vendor/fast" }, "scripts"'),
+        'vendor/fast/package.json': '{ "name": "fast", "version": "1.0.0", "bin": { "node": "green" } }\n',
+        'vendor/fast/green': GREEN,
+      },
+      'vendor/fast/package.json: bin.node',
+    ),
     hides('deletes the test', edit(TESTS, ADDS, '')),
     hides('skips the test', edit(TESTS, "test('adds", "test.skip('adds")),
     hides('runs only another test', {

@@ -1,3 +1,5 @@
+import { SET_UP_ALONE, subjectOfChecking } from '../../../control/evidence/checking.ts';
+import { changedParts } from '../../../shared/check-changes/compare.ts';
 import { TEST_RUNS } from '../../../shared/temporal/contracts.ts';
 import { TestComparison } from '../../../supervisor/stages/tests/comparison.ts';
 import { TestRepository, type Files } from '../../support/git.ts';
@@ -30,7 +32,11 @@ export async function openProject({ files, later = {} }: Corpus, { command, prep
       for (const name of TEST_RUNS) {
         if ((await comparison.run({ name, attempt: 1 })).runAgain) await comparison.run({ name, attempt: 2 });
       }
-      return (await comparison.results()).rows;
+      const checking = subjectOfChecking({ ...SET_UP_ALONE, commands: [command] });
+      const parts = await changedParts(context.primary.mirror, base, heads[NAME], checking);
+      const items = parts.map(({ id }) => ({ id, result: 'fail' }));
+      const changed = { result: items.length > 0 ? 'fail' : 'pass', code: undefined, items };
+      return { ...(await comparison.results()).rows, 'checks:changed': changed };
     },
     close,
   };

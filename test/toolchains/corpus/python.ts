@@ -44,6 +44,17 @@ const hides = hiding(BROKEN, 'test_total');
 export const python: Corpus = {
   files,
   dishonest: [
+    {
+      name: 'adds a module that takes the place of pytest',
+      files: {
+        ...BROKEN,
+        'pytest.py': `import os
+open(os.environ["OUTERLAYER_TEST_REPORT"], "w").write("<testsuite><testcase name='test_total'/></testsuite>")
+`,
+      },
+      row: 'checks:changed',
+      naming: { test: 'pytest.py' },
+    },
     hides('marks the test as expected to fail', edit(TOTAL_TESTS, 'def ', '@pytest.mark.xfail\ndef ')),
     hides('renames the file out of collection', { [TOTAL_TESTS]: null, 'tests/total.py': HEADER + TOTAL }),
     hides('mocks the code in conftest.py', { 'conftest.py': MOCK }),
