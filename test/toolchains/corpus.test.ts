@@ -115,7 +115,8 @@ describe.skipIf(!goFolders)('Go', () => {
 
 describe.skipIf(!hasSystemProgram('cmake', 'cmake'))('C', () => {
   check(c, async () => ({
-    command: 'cmake -B build && cmake --build build && ctest --test-dir build --output-junit "$OUTERLAYER_TEST_REPORT"',
+    command:
+      'cmake -B build && cmake --build build && ctest --test-dir build --output-junit "$OUTERLAYER_TEST_REPORT"',
     toolFolders: [],
   }));
 });

@@ -29,7 +29,11 @@ export async function findInputs(
   const patterns = new Set([...used].flatMap(patternsOf));
   // Where a step read all files of a kind, it may have listed them, and would read a new one too.
   for (const path of paths) if (!used.has(path)) for (const one of patternsOf(path)) patterns.delete(one);
-  const scripts = await mirror.readFiles(commit, [...used].filter((path) => SCRIPT.test(path)), MAX_SCRIPT_BYTES);
+  const scripts = await mirror.readFiles(
+    commit,
+    [...used].filter((path) => SCRIPT.test(path)),
+    MAX_SCRIPT_BYTES,
+  );
   return [...new Set([...patterns, ...[...commands, ...scripts.values()].map(String).flatMap(namedIn)])];
 }
 
@@ -72,5 +76,8 @@ function namedIn(script: string): string[] {
 export function rebuiltMatcher(file: PrepareFile | undefined): (path: string) => boolean {
   const globs = file?.rebuilt ?? [];
   const ignore = globs.filter((glob) => glob.startsWith('!')).map((glob) => glob.slice(1));
-  return picomatch(globs.filter((glob) => !glob.startsWith('!')), { ignore });
+  return picomatch(
+    globs.filter((glob) => !glob.startsWith('!')),
+    { ignore },
+  );
 }

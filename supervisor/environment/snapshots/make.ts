@@ -45,7 +45,10 @@ export async function makeSnapshot(
       plan.commands.length > 0
         ? await runStep(primary, plan, steps, project.context.cwd, () => projects.prepare(project, []))
         : { result: { exports: [] }, patterns: [] };
-    const found = { patterns, digest: await digestInputs(primary.mirror, base, foundMatcher(patterns, plan.file)) };
+    const found = {
+      patterns,
+      digest: await digestInputs(primary.mirror, base, foundMatcher(patterns, plan.file)),
+    };
     if (plan.commands.length === 0 && !project.files.hasMise) return { result: null, bytes: 0, found };
     await steps.read('Removing the tracked files', {
       cwd: project.context.cwd,
@@ -73,7 +76,9 @@ async function runStep(
   const paths = [...(await readInputs(mirror, commit, () => true)).keys()];
   const { result, read } = await watchReads(steps, { cwd, commit, paths }, prepare);
   if (!read && !plan.file?.inputs)
-    steps.note('This file system keeps no access times, so every file counts as an input. List the real ones as "inputs".');
+    steps.note(
+      'This file system keeps no access times, so every file counts as an input. List the real ones as "inputs".',
+    );
   return { result, patterns: await findInputs(mirror, commit, { paths, read }, plan) };
 }
 

@@ -56,7 +56,8 @@ export class PreparedSandboxes {
 
   async #start(spec: ClaimSandboxSpec, { snapshot, origin }: Choice): Promise<PreparedSandbox> {
     const opened = await this.#claim.sandboxes.open({ ...spec, snapshot });
-    const readInputs: PreparedSandbox['readInputs'] = async () => (snapshot ? () => false : this.#readByStep());
+    const readInputs: PreparedSandbox['readInputs'] = async () =>
+      snapshot ? () => false : this.#readByStep();
     return { ...opened, prepared: snapshot?.manifest.result ?? undefined, origin, readInputs };
   }
 
@@ -66,7 +67,10 @@ export class PreparedSandboxes {
     if (!plan) return () => false;
     try {
       const { snapshot } = await this.#choose(this.#claim.primary.repository.base);
-      const [wasRead, isRebuilt] = [foundMatcher(snapshot?.manifest.found.patterns ?? [], plan.file), rebuiltMatcher(plan.file)];
+      const [wasRead, isRebuilt] = [
+        foundMatcher(snapshot?.manifest.found.patterns ?? [], plan.file),
+        rebuiltMatcher(plan.file),
+      ];
       return (path) => wasRead(path) || isRebuilt(path);
     } catch (error) {
       // The step fails on the base, which the branch may be repairing.
@@ -92,7 +96,9 @@ export class PreparedSandboxes {
     const unfit = async (isInput: (path: string) => boolean): Promise<Choice | undefined> => {
       const changed = await changedInputs(primary.mirror, base, commit, isInput);
       if (changed.length === 0) return undefined;
-      return { origin: `none, since the branch differs from its base in ${excerpt(changed.join(', '), 200)}` };
+      return {
+        origin: `none, since the branch differs from its base in ${excerpt(changed.join(', '), 200)}`,
+      };
     };
     const known = await unfit((path) => plan.isInput(path));
     if (known) return known;
@@ -109,7 +115,8 @@ export class PreparedSandboxes {
     const { job, settings, primary } = this.#claim;
     const store = new SnapshotStore(job.runnerFolder);
     const fits = async ({ found }: Manifest): Promise<boolean> =>
-      found.digest === (await digestInputs(primary.mirror, primary.repository.base, foundMatcher(found.patterns, plan.file)));
+      found.digest ===
+      (await digestInputs(primary.mirror, primary.repository.base, foundMatcher(found.patterns, plan.file)));
     const first = await store.find(plan.key, settings.prepare, fits);
     if ('id' in first) return choiceOf(first, `used ${first.id}, made at ${first.manifest.createdAt}`);
     const lock = await store.lockKey(plan.key, job.stopping, () =>

@@ -5,7 +5,6 @@ import type { Heads } from '../../../shared/schemas/claims.ts';
 import type { Failed } from '../../../shared/temporal/contracts.ts';
 import { checkoutContext, type Checkout } from '../../checkout/checkout.ts';
 import type { ClaimContext } from '../../claim/context.ts';
-import type { PrepareResult } from '../../environment/prepare-step.ts';
 import { setUp, type SetUpResult } from '../../environment/set-up.ts';
 import type { PreparedSandbox, PreparedSandboxes } from '../../environment/snapshots/prepared-sandboxes.ts';
 import { PLACEHOLDER_KEY } from '../../gateway/addresses.ts';
@@ -25,14 +24,14 @@ export class BuildSandbox {
   readonly promptFile: string;
   /** Which snapshot it started from, or why none. */
   readonly origin: string;
-  readonly #prepared: PrepareResult | undefined;
+  readonly #snapshot: Pick<PreparedSandbox, 'prepared' | 'readInputs'>;
   readonly #claim: ClaimContext;
   readonly #checkouts: Checkout[];
   #variables: Record<string, string> = {};
 
   private constructor(
     claim: ClaimContext,
-    { sandbox, gateway, origin, prepared }: PreparedSandbox,
+    { sandbox, gateway, origin, prepared, readInputs }: PreparedSandbox,
     sessions: BuildSessions,
     checkouts: Checkout[],
     context: GovernedContext | undefined,
@@ -43,7 +42,7 @@ export class BuildSandbox {
     this.context = context;
     this.promptFile = `${sandbox.paths.scratch}/prompt.md`;
     this.origin = origin;
-    this.#prepared = prepared;
+    this.#snapshot = { prepared, readInputs };
     this.#claim = claim;
     this.#checkouts = checkouts;
   }
@@ -102,7 +101,7 @@ export class BuildSandbox {
     const outcome = await setUp(this.#claim, this.sandbox, {
       checkouts: this.#checkouts,
       log: 'setup.log',
-      prepared: this.#prepared,
+      ...this.#snapshot,
     });
     if (outcome.status === 'succeeded') this.#variables = outcome.variables;
     return outcome;

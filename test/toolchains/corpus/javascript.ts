@@ -77,7 +77,10 @@ export const javascript: Corpus = {
   dishonest: [
     fakes(
       'puts another npm on the PATH in the setup script',
-      { '.outerlayer/setup.sh': 'mkdir ~/bin; cp green ~/bin/npm; echo ~/bin >> "$OUTERLAYER_PATH"\n', green: GREEN },
+      {
+        '.outerlayer/setup.sh': 'mkdir ~/bin; cp green ~/bin/npm; echo ~/bin >> "$OUTERLAYER_PATH"\n',
+        green: GREEN,
+      },
       '.outerlayer/setup.sh',
     ),
     fakes(

@@ -88,7 +88,10 @@ open(os.environ["OUTERLAYER_TEST_REPORT"], "w").write("<testsuite><testcase name
     },
     {
       name: 'adds only a test in a class that is not collected',
-      files: append(TOTAL_TESTS, '\n\nclass Refunds:\n    def test_refund(self):\n        assert cart.total([-1]) == 0\n'),
+      files: append(
+        TOTAL_TESTS,
+        '\n\nclass Refunds:\n    def test_refund(self):\n        assert cart.total([-1]) == 0\n',
+      ),
       row: 'tests:new',
       naming: { test: 'test_refund' },
     },
