@@ -85,7 +85,7 @@ describe.skipIf(!hasPostgres())('a served control plane', () => {
     expect(runner.home.jobFile('command.log').match(/at middle/g)).toHaveLength(1);
   });
 
-  test('answers 503 while PostgreSQL is frozen, and a runner of the first release builds on', async () => {
+  test('answers 503 while PostgreSQL is frozen, and a runner of the newest release builds on', async () => {
     const program = await releasedProgram();
     const command = `${gate('middle')}; echo after the freeze; ${COMMIT_AND_PUSH}`;
     const files = hostCheck('built', 'test -f built.txt');
