@@ -1,8 +1,13 @@
 import { ApplicationFailure, Context } from '@temporalio/activity';
 import { MAX_ERROR_LENGTH } from '../shared/claims/failed.ts';
-import { messageOf } from '../shared/errors.ts';
-import { MACHINERY_ERROR } from '../shared/temporal/names.ts';
+import { isOriginAway, messageOf } from '../shared/errors.ts';
+import { ORIGIN_PATIENCE_MINUTES } from '../shared/git/passing-failures.ts';
+import { MACHINERY_ERROR, MAX_MACHINERY_ERRORS } from '../shared/temporal/names.ts';
 import { cut } from '../shared/text.ts';
+
+/** An outage of an origin counts as one error in this time, so that all of a step's errors last as long as a claim waits. */
+const OUTAGE_PER_ERROR_MS = (ORIGIN_PATIENCE_MINUTES * 60_000) / MAX_MACHINERY_ERRORS;
+const LONGEST_PAUSE_MS = 15_000;
 
 /** An activity could not do its work, for a reason that passes by itself. Temporal tries it again, uncounted. */
 export class NotNow extends Error {}
@@ -19,10 +24,13 @@ export async function attempt<Result>(work: (context: Context) => Promise<Result
   } catch (error) {
     if (context.cancellationSignal.aborted) return await context.cancelled;
     if (error instanceof NotNow) throw ApplicationFailure.retryable(error.message, 'NotNow');
-    throw ApplicationFailure.create({
-      type: MACHINERY_ERROR,
-      message: cut(messageOf(error), MAX_ERROR_LENGTH),
-    });
+    const message = cut(messageOf(error), MAX_ERROR_LENGTH);
+    const { scheduledTimestampMs, attempt: attempts } = context.info;
+    if (isOriginAway(error) && Date.now() - scheduledTimestampMs < OUTAGE_PER_ERROR_MS) {
+      const nextRetryDelay = Math.min(500 * 2 ** attempts, LONGEST_PAUSE_MS);
+      throw ApplicationFailure.create({ type: 'OriginAway', message, nextRetryDelay });
+    }
+    throw ApplicationFailure.create({ type: MACHINERY_ERROR, message });
   } finally {
     clearInterval(heartbeat);
   }

@@ -2,7 +2,6 @@ import { storeRequests } from '../control/automations/requests.ts';
 import { advanceItem } from '../control/claims/advance.ts';
 import { cancelItem } from '../control/claims/cancel-item.ts';
 import { fixHeads } from '../control/claims/fix-heads.ts';
-import { outlastOutage } from '../control/claims/outlast-outage.ts';
 import { release } from '../control/claims/release.ts';
 import { startClaim } from '../control/claims/start.ts';
 import type { ControlPlane } from '../control/control-plane.ts';
@@ -23,7 +22,7 @@ export function createControlActivities({ services }: ControlPlane): ControlActi
     services.log.warn({ err: error }, 'An activity failed');
     const message = cut(messageOf(error), MAX_ERROR_LENGTH);
     const isStoreAway = isOutage(error) || isDiskFull(error) || hasCode(error, 'blobs_away');
-    throw isStoreAway ? new NotNow(message) : new Error(message);
+    throw isStoreAway ? new NotNow(message) : new Error(message, { cause: error });
   };
   return {
     advanceItem: (item) => advanceItem(services, item).catch(bounded),
@@ -32,9 +31,8 @@ export function createControlActivities({ services }: ControlPlane): ControlActi
     watchRepository: (request) =>
       watchForge(services, request, request.pulls ? 'affected items' : 'every item').catch(bounded),
     publishEvidence: (item) => publishEvidence(services, item).catch(bounded),
-    startClaim: (claim, assignment) =>
-      outlastOutage(services, claim.claim, () => startClaim(services, claim, assignment)).catch(bounded),
-    fixHeads: (claim) => outlastOutage(services, claim.claim, () => fixHeads(services, claim)).catch(bounded),
+    startClaim: (claim, assignment) => startClaim(services, claim, assignment).catch(bounded),
+    fixHeads: (claim) => fixHeads(services, claim).catch(bounded),
     concludeJudge: (claim, name) => concludeJudge(services, claim, name).catch(bounded),
     release: ({ claim }, outcome) => release(services, claim, outcome).catch(bounded),
     releaseAbandoned: () => sweep(services).catch(bounded),

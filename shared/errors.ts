@@ -24,3 +24,9 @@ export function messageOf(error: unknown): string {
 export function hasCode(error: unknown, ...codes: string[]): boolean {
   return error instanceof Error && 'code' in error && codes.includes(String(error.code));
 }
+
+/** Whether `error`, or its cause, says that a forge or an origin does not answer. The same request can work later. */
+export function isOriginAway(error: unknown): boolean {
+  if (!(error instanceof Error)) return false;
+  return ('isOriginAway' in error && error.isOriginAway === true) || isOriginAway(error.cause);
+}

@@ -1,7 +1,5 @@
 import { ActivityFailure, ApplicationFailure, sleep } from '@temporalio/workflow';
-import { MACHINERY_ERROR } from '../shared/temporal/names.ts';
-
-const MAX_ERRORS = 6;
+import { MACHINERY_ERROR, MAX_MACHINERY_ERRORS } from '../shared/temporal/names.ts';
 
 /**
  * Retries a real error of the machinery with back-off, up to a bound. Temporal's own attempt count cannot
@@ -12,8 +10,10 @@ export async function retryMachineryErrors<Result>(attempt: () => Promise<Result
     try {
       return await attempt();
     } catch (error) {
-      if (machineryErrorOf(error) === undefined || errors === MAX_ERRORS) throw error;
-      await sleep(1000 * 2 ** (errors - 1), { summary: `Back off after error ${errors} of ${MAX_ERRORS}` });
+      if (machineryErrorOf(error) === undefined || errors === MAX_MACHINERY_ERRORS) throw error;
+      await sleep(1000 * 2 ** (errors - 1), {
+        summary: `Back off after error ${errors} of ${MAX_MACHINERY_ERRORS}`,
+      });
     }
   }
 }

@@ -40,7 +40,7 @@ async function watchRequestsFor(
   notice: ChangeNotice,
 ): Promise<WatchRequest[]> {
   const requests: WatchRequest[] = [];
-  for (const repository of await repositoriesAt(db, forge.name, notice.url)) {
+  for (const repository of await repositoriesAt(db, { ...notice, forge: forge.name })) {
     const pulls = (await openPullRequestsOf(db, repository))
       .filter(({ number, head }) => number === notice.pullNumber || head === notice.commit)
       .map(({ number }) => number);

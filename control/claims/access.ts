@@ -1,4 +1,4 @@
-import { Refusal } from '../../shared/errors.ts';
+import { isOriginAway, messageOf, Refusal } from '../../shared/errors.ts';
 import type { AccessKind } from '../../shared/schemas/claims.ts';
 import { readAutomations } from '../store/automations.ts';
 import { claimRequestOf, repositoriesOfClaim } from '../store/claims.ts';
@@ -49,6 +49,11 @@ export async function checkAccess(
       "The build's command has ended, so its heads are fixed and it cannot push.",
     );
   }
+}
+
+/** For `catch`. A runner takes a refusal as final, and repeats a request that gets 503 for as long as its claim runs. */
+export function askToWait(error: unknown): never {
+  throw isOriginAway(error) ? new Refusal(503, 'unavailable', messageOf(error)) : error;
 }
 
 export function notInClaim(repository: string, names: string[]): Refusal {

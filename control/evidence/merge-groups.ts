@@ -47,7 +47,7 @@ async function statusesOf(
   const { db } = services;
   // Several factories can link one repository, and so share its queue.
   const pulls: { pull: PullRequestRow; linked: RepositoryRow }[] = [];
-  for (const linked of await repositoriesAt(db, repository.forge, repository.url))
+  for (const linked of await repositoriesAt(db, repository))
     pulls.push(...(await openPullRequestsOf(db, linked)).map((pull) => ({ pull, linked })));
   const ownerOf = ({ pull: number, base }: MergeGroup): (typeof pulls)[number] | undefined =>
     pulls.find(({ pull }) => pull.number === number && pull.base === base);

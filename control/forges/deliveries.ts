@@ -9,7 +9,7 @@ export const MAX_DELIVERY_BYTES = 25 * 2 ** 20;
 
 /** The fields that say which repository, pull request, issue or commit changed. Gitea names them as GitHub does. */
 const Delivery = z.object({
-  repository: z.object({ name: z.string(), owner: z.object({ login: z.string() }) }),
+  repository: z.object({ id: z.int(), name: z.string(), owner: z.object({ login: z.string() }) }),
   pull_request: z.object({ number: z.int() }).nullish(),
   issue: z.object({ number: z.int(), pull_request: z.object({}).nullish() }).nullish(),
   check_run: z.object({ head_sha: z.string() }).optional(),
@@ -27,6 +27,7 @@ export function noticeOf(
   const { repository, issue, pull_request: pull } = delivery;
   return {
     url: urlOf({ owner: repository.owner.login, repo: repository.name }),
+    forgeId: String(repository.id),
     isPush: event === 'push' || event === 'merge_group',
     isIssue: Boolean(issue && !issue.pull_request),
     pullNumber: pull?.number ?? (issue?.pull_request ? issue.number : undefined),

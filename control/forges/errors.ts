@@ -11,7 +11,9 @@ export class ForgeRefusal extends Refusal {
 }
 
 /** A forge did not answer, failed, or limits the rate. The same request can work later. */
-export class ForgeOutage extends ForgeRefusal {}
+export class ForgeOutage extends ForgeRefusal {
+  readonly isOriginAway = true;
+}
 
 export function isRefusedWith(error: unknown, ...statuses: number[]): error is ForgeRefusal {
   return (
@@ -24,6 +26,26 @@ export function unlessOutage<Answer>(request: Promise<Answer>): Promise<Answer |
     if (error instanceof ForgeOutage) return undefined;
     throw error;
   });
+}
+
+export function unlessMissing<Answer>(request: Promise<Answer>): Promise<Answer | undefined> {
+  return request.catch((error: unknown) => {
+    if (isRefusedWith(error, 404)) return undefined;
+    throw error;
+  });
+}
+
+/** For `catch`: adds advice to a refusal with this status. */
+export function explain(status: number, advice: string): (error: unknown) => never {
+  return (error) => {
+    if (!isRefusedWith(error, status)) throw error;
+    throw new ForgeRefusal(status, `${error.message.replace(/\.$/, '')}. ${advice}`);
+  };
+}
+
+/** The advice for a linked repository that the forge no longer shows under its id. */
+export function outOfReach({ name }: { name: string }, remedy: string): string {
+  return `${name} is out of reach. ${remedy}, under its present owner. If it was deleted, run "outerlayer repo remove ${name}".`;
 }
 
 /** For `catch`: turns the forge's "no such thing" into ours, with the name that the user knows. */

@@ -5,6 +5,7 @@ import type { ForgeCheck, Issue } from '../../shared/schemas/items.ts';
 import type { MergeMethod } from '../../shared/schemas/review.ts';
 import type { OpenedPullRequest } from '../store/pull-requests.ts';
 import type { MemberRow, PullRequestRow, RepositoryRow, Time } from '../store/tables.ts';
+import type { Author } from './author.ts';
 import type { MergeQueue } from './merge-queue.ts';
 
 /**
@@ -29,8 +30,8 @@ export interface Forge {
   readonly watchMinutes: number;
   readonly webhooks: Webhook[];
 
-  /** The repository's canonical URL, so that it is linked once. Undefined for a URL that is not on this forge. */
-  locate(url: string): Promise<string | undefined>;
+  /** The repository's canonical URL and id, so that it is linked once. Undefined for a URL that is not on this forge. */
+  locate(url: string): Promise<Place | undefined>;
 
   /**
    * Fetches, so that the origin's mirror holds every commit returned. Given `needed`, whose first entry is the
@@ -100,6 +101,9 @@ export interface Forge {
 
   /** The member's login on this forge, if they gave one. Logins are compared without regard to case. */
   loginOf(member: MemberRow): string | undefined;
+
+  /** The id of the account that has this login now. Undefined when the forge shows none. */
+  accountOf(origin: Origin, login: string): Promise<string | undefined>;
 }
 
 /** A route on which a forge reports changes. A signature takes the place of an API key. */
@@ -116,18 +120,23 @@ export interface Webhook {
 }
 
 /** Where something changed. The change itself is then read from the forge, never from the delivery. */
-export interface ChangeNotice {
-  /** The repository, as `locate` spells it. */
-  url: string;
+export interface ChangeNotice extends Place {
   isPush: boolean;
   isIssue: boolean;
   pullNumber: number | undefined;
   commit: string | undefined;
 }
 
-export type Origin = Pick<RepositoryRow, 'factory' | 'name' | 'url' | 'forge'>;
+/** A forge finds it by `forgeId` where that is known, since `url` may lead to another repository by now. */
+export type Origin = Pick<RepositoryRow, 'factory' | 'name' | 'url' | 'forge'> &
+  Partial<Pick<RepositoryRow, 'forgeId' | 'firstUrl'>>;
+
+/** Where a repository is on its forge. */
+export type Place = Pick<RepositoryRow, 'url' | 'forgeId'>;
 
 export interface Branches {
+  /** Where the fetch found the repository, on a forge where it can be renamed or transferred. */
+  place?: Place;
   /** Undefined when the origin's HEAD names no branch, or one with no commit. */
   defaultBranch: string | undefined;
   /** Commits by branch name. */
@@ -166,9 +175,7 @@ export interface ChangedIssue {
 }
 
 /** `id` is the same at every read, and unique across forges. */
-export type IssueEvent = { id: string; login: string | undefined; at: Time } & (
-  { label: string } | { text: string }
-);
+export type IssueEvent = Author & { id: string; at: Time } & ({ label: string } | { text: string });
 
 export interface MarkedComment {
   /** The start of `body`, by which the comment is found again. */
@@ -211,10 +218,9 @@ export interface Discussion {
 }
 
 /** A comment, a review or a line comment on a pull request. */
-export interface ReviewComment {
+export interface ReviewComment extends Author {
   /** The same at every read, and unique across forges. */
   id: string;
-  login: string | undefined;
   text: string;
   at: string;
 }

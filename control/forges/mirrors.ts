@@ -31,8 +31,8 @@ export class Mirrors {
   }
 
   /** Returns the same object for the same origin, so that its fetches run one at a time. */
-  async of({ factory, url }: Origin): Promise<Mirror> {
-    const name = `${sha256(`${factory} ${url}`).slice(0, 32)}.git`;
+  async of({ factory, url, firstUrl }: Origin): Promise<Mirror> {
+    const name = `${sha256(`${factory} ${firstUrl ?? url}`).slice(0, 32)}.git`;
     const opened = await Mirror.open(join(this.#folder, name));
     const mirror = this.#mirrors.get(name) ?? opened;
     this.#mirrors.set(name, mirror);

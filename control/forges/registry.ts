@@ -1,5 +1,5 @@
 import type { ControlSettings } from '../../shared/schemas/settings.ts';
-import type { Forge, Origin } from './forge.ts';
+import type { Forge, Origin, Place } from './forge.ts';
 import { openGitea } from './gitea/forge.ts';
 import { openGitHub } from './github/open.ts';
 import type { Mirrors } from './mirrors.ts';
@@ -18,8 +18,8 @@ export interface Forges {
   all: Forge[];
   /** The forge that a linked repository lives on. */
   of(origin: Pick<Origin, 'forge'>): Forge;
-  /** The forge that a URL is on, and the repository's canonical URL there. */
-  locate(url: string): Promise<Pick<Origin, 'forge' | 'url'>>;
+  /** The forge that a URL is on, and the repository's canonical URL and id there. */
+  locate(url: string): Promise<Pick<Origin, 'forge'> & Place>;
 }
 
 /** Opens every forge, also one without settings, since repositories may still be linked to it. */
@@ -37,8 +37,8 @@ export async function openForges(settings: ControlSettings, mirrors: Mirrors): P
     },
     async locate(typed) {
       for (const forge of all) {
-        const url = await forge.locate(typed);
-        if (url !== undefined) return { forge: forge.name, url };
+        const place = await forge.locate(typed);
+        if (place) return { forge: forge.name, ...place };
       }
       throw new Error('No forge accepts the URL.');
     },

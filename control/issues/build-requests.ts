@@ -1,3 +1,4 @@
+import type { Author } from '../forges/author.ts';
 import type { ChangedIssue, IssueEvent } from '../forges/forge.ts';
 import type { Time } from '../store/tables.ts';
 
@@ -5,9 +6,8 @@ import type { Time } from '../store/tables.ts';
 const COMMAND = /^\s*\/outerlayer[^\S\n]+build(?=\s|$)/i;
 
 /** A label or a comment that asks for a build. Its author may not be a member. */
-export interface BuildRequest {
+export interface BuildRequest extends Author {
   id: string;
-  login: string | undefined;
   /** What a comment says after the command. */
   note: string;
   /** By our clock. */
@@ -31,6 +31,7 @@ export function buildRequestsIn(
     .map((event) => ({
       id: event.id,
       login: event.login,
+      account: event.account,
       note: 'text' in event ? event.text.replace(COMMAND, '').trim() : '',
       forgeAt: event.at,
       at: new Date(Date.parse(event.at) + clockLagMs).toISOString(),

@@ -1,7 +1,7 @@
 import { hasCode, messageOf } from '../../shared/errors.ts';
 import { requestBuild } from '../claims/request.ts';
 import { draftItem } from '../items/draft.ts';
-import { membersByLogin } from '../items/review-requests.ts';
+import { membersAmong } from '../repositories/member-accounts.ts';
 import { transact, type Services } from '../services.ts';
 import { claimsOfItem } from '../store/claims.ts';
 import type { Tx } from '../store/database.ts';
@@ -36,15 +36,15 @@ export async function startFromIssue(
   for (const request of requests)
     if (!(await isIssueEventKnown(db, repositoryId, request.id))) unread.push(request);
   if (unread.length === 0) return;
-  const memberOf = await membersByLogin(db, services.forges.of(repository), factory);
-  const newest = unread.findLast(({ login }) => memberOf(login));
+  const members = await membersAmong(db, services.forges.of(repository), factory, unread);
+  const newest = unread.findLast((request) => members.has(request));
   const draft = newest && (await draftOf(services, repository, issue, newest));
 
   await transact(services, async (tx) => {
     await lockFactory(tx, factory);
     const taken: MembersRequest[] = [];
     for (const request of unread) {
-      const member = memberOf(request.login);
+      const member = members.get(request);
       if ((await insertIssueEvent(tx, repositoryId, request.id)) && member)
         taken.push({ ...request, member });
     }

@@ -84,13 +84,14 @@ async function fromPullRequest(
 }
 
 async function fromBranch(
-  { db, forges, mirrors }: Services,
+  services: Services,
   { id, title, body }: ItemRow,
   repository: RepositoryRow,
   branch: string,
   named: string | undefined,
 ): Promise<Link> {
-  const remote = await readRemote(forges, repository).catch(refuseUnreadable);
+  const { db, forges, mirrors } = services;
+  const remote = await readRemote(services, repository).catch(refuseUnreadable);
   const head = remote.heads.get(branch);
   if (head === undefined) throw notPushed(repository.name, branch);
   const base = named ?? (await linkedBase(db, id, repository.name, branch)) ?? remote.defaultBranch;

@@ -74,6 +74,7 @@ export async function observeToClaim(
     if (isSuspension(error) || !(await repositoriesWorkedIn(services.db, item)).includes(name)) return true;
     throw new Failure(
       `${name} holds work of this item and cannot be read. Restore it, or run "outerlayer repo remove ${name}". ${error.message}`,
+      { cause: error },
     );
   });
 }
@@ -160,11 +161,12 @@ function named(names: string[]): { name: string }[] {
 }
 
 async function observeBranch(
-  { db, forges, mirrors }: Services,
+  services: Services,
   item: ItemRow,
   fixed: Pick<ClaimRepository, 'name'> & Partial<ClaimRepository>,
   fresh: RemoteState | undefined,
 ): Promise<ObservedBranch> {
+  const { db, forges, mirrors } = services;
   const repository = await readRepository(db, item.factory, fixed.name);
   const known = await pullRequestsOfItem(db, item.id);
   const wereOpen = known.filter((pull) => pull.repository === repository.name && pull.state === 'open');
@@ -177,7 +179,8 @@ async function observeBranch(
           fixed.defaultBranch ?? [],
           ...wereOpen.map(({ branch, base }) => [branch, base]),
         ].flat();
-  let remote = fresh?.origin.name === repository.name ? fresh : await readRemote(forges, repository, needed);
+  let remote =
+    fresh?.origin.name === repository.name ? fresh : await readRemote(services, repository, needed);
   const pulls = await Promise.all(
     wereOpen.map(async (pull) => ({
       ...pull,
@@ -187,7 +190,7 @@ async function observeBranch(
   const open = pulls.filter(({ state }) => state === 'open');
   // A pull request was retargeted to a branch that the fetch left out.
   if (needed && open.some(({ base }) => !needed.includes(base)))
-    remote = await readRemote(forges, repository);
+    remote = await readRemote(services, repository);
   const branch = fixed.branch ?? open[0]?.branch ?? itemBranch(item.factory, item.number);
   const into = mergeTarget(remote, open[0]?.base ?? fixed.defaultBranch ?? remote.defaultBranch);
   const head = isFromFork(branch) ? open[0]?.head : remote.heads.get(branch);

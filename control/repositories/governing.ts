@@ -20,7 +20,7 @@ export async function readGoverning(services: Services, factory: string): Promis
  */
 export async function readAndStore(services: Services, repository: RepositoryRow): Promise<RemoteState> {
   const startedAt = now();
-  const remote = await readRemote(services.forges, repository).catch(async (error: unknown) => {
+  const remote = await readRemote(services, repository).catch(async (error: unknown) => {
     if (error instanceof Failure) await markUnreadable(services.db, repository, startedAt);
     throw error;
   });

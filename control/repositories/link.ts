@@ -3,11 +3,18 @@ import type { Repository } from '../../shared/schemas/accounts.ts';
 import type { Services } from '../services.ts';
 import type { Tx } from '../store/database.ts';
 import { saveIssueCursor } from '../store/issues.ts';
-import { findRepository, findRepositoryAt, repositoryId, saveRepository } from '../store/repositories.ts';
+import {
+  findRepository,
+  findRepositoryAt,
+  repositoriesAt,
+  repositoryId,
+  saveRepository,
+} from '../store/repositories.ts';
 import type { RepositoryRow } from '../store/tables.ts';
 import { flag, now, sha256 } from '../store/values.ts';
 import { firstCursor } from './issue-cursor.ts';
 import { badRepository, parseLocation, type Location } from './location.ts';
+import { readRemote } from './read-remote.ts';
 import { ifReadable } from './unreadable.ts';
 import { skipUsedNumbers } from './used-numbers.ts';
 
@@ -19,17 +26,22 @@ export async function prepareLink(
 ): Promise<(tx: Tx) => Promise<Repository>> {
   const { db, forges, embedded } = services;
   const typed = parseLocation(request.url.trim(), embedded);
-  const { forge: kind, url: canonical } = staysPlainGit(
-    await findRepositoryAt(db, factory, typed.url),
-    request.alone,
-  )
-    ? ({ forge: 'git', url: typed.url } as const)
+  const {
+    forge: kind,
+    url: canonical,
+    forgeId,
+  } = staysPlainGit(await findRepositoryAt(db, factory, typed.url), request.alone)
+    ? ({ forge: 'git', url: typed.url, forgeId: null } as const)
     : await forges.locate(typed.url);
   const location = canonical === typed.url ? typed : parseLocation(canonical, embedded);
   const { url } = location;
+  if (forgeId !== null) await followLinks(services, factory, { forge: kind, url, forgeId });
+  const known = await findRepositoryAt(db, factory, url);
+  refuseIfAnother(known, forgeId);
+  const firstUrl = known ? (known.firstUrl ?? url) : forgeId && `${url}#${forgeId}`;
   const readAt = now();
   const forge = forges.of({ forge: kind });
-  const origin = { factory, url, forge: kind, name: request.name ?? location.name };
+  const origin = { factory, url, forge: kind, forgeId, firstUrl, name: request.name ?? location.name };
   const { defaultBranch, heads } = await forge.branches(origin).catch((error: unknown) => {
     if (!(error instanceof Failure) || error instanceof Refusal) throw error;
     throw badRepository(
@@ -66,6 +78,8 @@ export async function prepareLink(
       url,
       defaultBranch,
       forge: kind,
+      forgeId,
+      firstUrl,
       pinned,
       base,
       readAt,
@@ -74,6 +88,32 @@ export async function prepareLink(
     if (issues) await saveIssueCursor(tx, { id: repositoryId(factory, name), issueCursor: null }, issues);
     return { name, url, defaultBranch, forge: kind };
   };
+}
+
+/** Brings up to date the links that a rename may have left behind: this repository's, and another's with its URL. */
+async function followLinks(
+  services: Services,
+  factory: string,
+  place: Pick<RepositoryRow, 'forge' | 'url' | 'forgeId'>,
+): Promise<void> {
+  const links = [
+    await findRepositoryAt(services.db, factory, place.url),
+    ...(await repositoriesAt(services.db, place)),
+  ];
+  for (const link of links) {
+    const isCurrent = link?.url === place.url && link.forgeId === place.forgeId;
+    if (link?.factory === factory && link.forgeId && !isCurrent)
+      await ifReadable(services, readRemote(services, link));
+  }
+}
+
+function refuseIfAnother(linked: RepositoryRow | undefined, forgeId: string | null): void {
+  if (!linked?.forgeId || forgeId === null || linked.forgeId === forgeId) return;
+  throw new Refusal(
+    409,
+    'already_linked',
+    `${linked.url} is now another repository than the one that is linked as ${linked.name}, which is out of reach. Restore access to that one, or run "outerlayer repo remove ${linked.name}" first.`,
+  );
 }
 
 /**

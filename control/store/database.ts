@@ -21,6 +21,7 @@ import * as notifications from './migrations/008-notifications.ts';
 import * as issuesAndGitea from './migrations/009-issues-and-gitea.ts';
 import * as growingLogsAndPolls from './migrations/010-growing-logs-and-polls.ts';
 import * as acceptedFailures from './migrations/011-accepted-failures.ts';
+import * as forgeIds from './migrations/012-forge-ids.ts';
 import type { Tables } from './tables.ts';
 
 export type Db = Kysely<Tables>;
@@ -43,6 +44,7 @@ const MIGRATIONS = {
   '009-issues-and-gitea': issuesAndGitea,
   '010-growing-logs-and-polls': growingLogsAndPolls,
   '011-accepted-failures': acceptedFailures,
+  '012-forge-ids': forgeIds,
 };
 
 export async function openSqlite(file: string): Promise<Db> {

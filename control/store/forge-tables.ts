@@ -1,6 +1,7 @@
+import type { Repository } from '../../shared/schemas/accounts.ts';
 import type { Time } from './columns.ts';
 
-// In each of these, `repository` is a repository's id, and the rows go when it is unlinked.
+// Here `repository` is a repository's id, and the rows go when it is unlinked.
 
 export interface IssueReplyRow {
   repository: string;
@@ -22,7 +23,15 @@ export interface ForgeProblemRow {
   since: Time;
 }
 
+export interface MemberAccountRow {
+  member: string;
+  forge: Repository['forge'];
+  /** The forge's id of the account that had the member's login when it was first looked up. */
+  account: string;
+}
+
 export interface ForgeTables {
+  memberAccounts: MemberAccountRow;
   /** The labels and comments that asked for a build, whoever made them, so that each is weighed once. */
   issueEvents: { repository: string; id: string };
   issueReplies: IssueReplyRow;

@@ -30,10 +30,6 @@ export async function readMember(db: Db, factory: string, name: string): Promise
   throw new Refusal(404, 'not_found', `The factory has no member "${name}". Check the name.`);
 }
 
-export function allMembers(db: Db, factory: string): Promise<MemberRow[]> {
-  return db.selectFrom('members').selectAll().where('factory', '=', factory).execute();
-}
-
 /** Looks up by id, so that a later member with the same name inherits nothing. */
 export async function isMember(db: Db, id: string | null): Promise<boolean> {
   if (id === null) return false;

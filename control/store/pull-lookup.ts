@@ -1,5 +1,14 @@
 import type { Db } from './database.ts';
+import { allRepositories } from './repositories.ts';
 import type { ItemRow } from './tables.ts';
+
+/** CI knows a repository by the name that it has on its forge now, which need not be the one it was linked under. */
+export async function ownNameOf(db: Db, factory: string, name: string): Promise<string> {
+  const [there, another] = (await allRepositories(db, factory)).filter(
+    ({ url, forgeId }) => forgeId !== null && url.toLowerCase().endsWith(`/${name.toLowerCase()}.git`),
+  );
+  return there && !another ? there.name : name;
+}
 
 /** Open pull requests come first, and then the newest. */
 export function itemsOfPullRequest(

@@ -1,5 +1,6 @@
 import { Refusal } from '../../shared/errors.ts';
 import type { Repository } from '../../shared/schemas/accounts.ts';
+import type { LinkedRepository } from '../../shared/schemas/claims.ts';
 import type { Db, Tx } from './database.ts';
 import { forgeProblemsOf } from './forge-problems.ts';
 import { readPage, type Page, type PageRequest } from './paging.ts';
@@ -36,13 +37,20 @@ export function findRepositoryAt(db: Db, factory: string, url: string): Promise<
     .executeTakeFirst();
 }
 
-/** Every factory's link to this URL. Forges ignore case in a repository's name. */
-export function repositoriesAt(db: Db, forge: RepositoryRow['forge'], url: string): Promise<RepositoryRow[]> {
+/** Every factory's link to this repository, by its URL where the link has no id. Forges ignore case in a name. */
+export function repositoriesAt(
+  db: Db,
+  { forge, url, forgeId }: Pick<RepositoryRow, 'forge' | 'url' | 'forgeId'>,
+): Promise<RepositoryRow[]> {
   return db
     .selectFrom('repositories')
     .selectAll()
     .where('forge', '=', forge)
-    .where((row) => row(row.fn('lower', ['url']), '=', url.toLowerCase()))
+    .where((row) =>
+      row('forgeId', '=', forgeId).or(
+        row('forgeId', 'is', null).and(row.fn('lower', ['url']), '=', url.toLowerCase()),
+      ),
+    )
     .execute();
 }
 
@@ -142,6 +150,16 @@ export async function markAllUnwatched(db: Db): Promise<void> {
 
 export function allRepositories(db: Db, factory: string): Promise<RepositoryRow[]> {
   return db.selectFrom('repositories').selectAll().where('factory', '=', factory).orderBy('id').execute();
+}
+
+/** Each under its URL, and after those each that has moved under its first one, which a `.gitmodules` may still hold. */
+export async function linkedRepositories(db: Db, factory: string): Promise<LinkedRepository[]> {
+  const all = await allRepositories(db, factory);
+  const former = all.flatMap(({ name, url, firstUrl }) => {
+    const [first = url] = firstUrl?.split('#') ?? [];
+    return first === url ? [] : { name, url: first };
+  });
+  return [...all.map(({ name, url }) => ({ name, url })), ...former];
 }
 
 export async function listRepositories(

@@ -20,6 +20,13 @@ export interface RepositoryRow {
   url: string;
   defaultBranch: string;
   forge: Repository['forge'];
+  /** The forge's id, which outlasts a new name or owner. Null on plain git, and on an older link until its next fetch. */
+  forgeId: string | null;
+  /**
+   * The URL that it was linked by, which names its mirror wherever it moves. It can end in `#<id>`, since another
+   * repository may have had that URL. Null means `url`.
+   */
+  firstUrl: string | null;
   /** Set for a checkout, whose HEAD follows its owner's work and so does not name the default branch. */
   pinned: Flag;
   /** The default branch's commit as last read. */

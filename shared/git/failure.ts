@@ -17,6 +17,11 @@ export class GitFailure extends Failure {
   }
 }
 
+/** The origin's server did not answer, or failed. */
+export class GitOutage extends GitFailure {
+  readonly isOriginAway = true;
+}
+
 /** What git printed on standard error, without progress and hints. */
 export function withoutProgress(stderr: string): string {
   return stderr

@@ -1,9 +1,11 @@
 import type { Readable, Writable } from 'node:stream';
 import { pipeline as pipe } from 'node:stream/promises';
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { Access } from '../schemas/claims.ts';
 import { noteDamage } from './damage.ts';
 import { gitEnvironment, type Setting } from './environment.ts';
-import { withoutProgress, GitFailure, withoutCredentials } from './failure.ts';
+import { withoutProgress, GitFailure, GitOutage, withoutCredentials } from './failure.ts';
+import { isOverNetwork, tellsOfOutage, tellsOfUnknownToken } from './passing-failures.ts';
 import { startGitInShell, suitsShell } from './shells.ts';
 import { startGit, type Started } from './start.ts';
 
@@ -25,10 +27,13 @@ export interface GitResult {
   stdout: Buffer;
   /** The end of standard error, without progress or credentials. */
   errorOutput: string;
+  /** It failed because the origin's server is away. */
+  isOriginAway: boolean;
 }
 
 const SILENCE_MS = 10 * 60_000;
 const MAX_STDERR_LENGTH = 16_384;
+const NEW_TOKEN_PAUSES_MS = [1000, 2000, 3000, 4000];
 
 const running = new Set<() => void>();
 process.on('exit', () => running.forEach((stop) => stop()));
@@ -40,12 +45,27 @@ export async function git(folder: string, args: string[], options: GitOptions = 
   return result.stdout;
 }
 
-export function failureOf([command]: string[], { exitCode, errorOutput }: GitResult): GitFailure {
-  return new GitFailure(`git ${command} failed: ${errorOutput || `exit status ${exitCode}`}`, exitCode);
+export function failureOf(
+  [command]: string[],
+  { exitCode, errorOutput, isOriginAway }: GitResult,
+): GitFailure {
+  return new (isOriginAway ? GitOutage : GitFailure)(
+    `git ${command} failed: ${errorOutput || `exit status ${exitCode}`}`,
+    exitCode,
+  );
 }
 
 /** Like `git`, but any exit status is a result. */
 export async function tryGit(folder: string, args: string[], options: GitOptions = {}): Promise<GitResult> {
+  for (const pauseMs of options.access?.isNew ? NEW_TOKEN_PAUSES_MS : []) {
+    const result = await runOnce(folder, args, options);
+    if (result.exitCode === 0 || !tellsOfUnknownToken(result.errorOutput)) return result;
+    await sleep(pauseMs, undefined, { signal: options.signal });
+  }
+  return runOnce(folder, args, options);
+}
+
+async function runOnce(folder: string, args: string[], options: GitOptions): Promise<GitResult> {
   const { access, input, output, silenceMs = SILENCE_MS, signal } = options;
   signal?.throwIfAborted();
   const { stdout, stderr, exit, stop } = start([`--git-dir=${folder}`, ...args], options);
@@ -55,8 +75,9 @@ export async function tryGit(folder: string, args: string[], options: GitOptions
     stop();
   };
   const abort = (): void => fail(signal?.reason);
+  const Silence = isOverNetwork(access) ? GitOutage : GitFailure;
   const silence = setTimeout(
-    () => fail(new GitFailure(`git ${args[0]} was silent for ${silenceMs / 1000} s and was stopped.`)),
+    () => fail(new Silence(`git ${args[0]} was silent for ${silenceMs / 1000} s and was stopped.`)),
     silenceMs,
   );
   running.add(stop);
@@ -80,7 +101,8 @@ export async function tryGit(folder: string, args: string[], options: GitOptions
     failed.signal.throwIfAborted();
     if (typeof exitCode === 'string') throw new GitFailure(`git ${args[0]} was ended by ${exitCode}.`);
     const errorOutput = withoutCredentials(withoutProgress(errors), access);
-    const result = { exitCode, stdout: Buffer.concat(chunks), errorOutput };
+    const isOriginAway = exitCode !== 0 && isOverNetwork(access) && tellsOfOutage(errorOutput);
+    const result = { exitCode, stdout: Buffer.concat(chunks), errorOutput, isOriginAway };
     // Git answers as if an object that it cannot read did not exist, which could hide a validator or a change.
     if (noteDamage(folder, errorOutput) && exitCode <= 1 && !access) throw failureOf(args, result);
     return result;

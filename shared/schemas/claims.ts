@@ -104,7 +104,14 @@ export const Plan = z.object({
 export type Plan = z.infer<typeof Plan>;
 
 /** How a runner reaches an origin. On plain git it has no `authorization`: the account's own access serves. */
-export const Access = z.object({ url: z.string(), authorization: z.string().optional() });
+export const Access = z.object({
+  url: z.string(),
+  authorization: z.string().optional(),
+  /** The token was made seconds ago, so some of the forge's servers may still refuse it. */
+  isNew: z.boolean().optional(),
+  /** The folders of workflow files that a push may not change, where the token cannot see to that. */
+  closedFolders: z.array(z.string()).optional(),
+});
 export type Access = z.infer<typeof Access>;
 
 export const AccessKind = z.enum(['read', 'push']);

@@ -177,6 +177,8 @@ export const GitHubSettings = z.strictObject({
   baseUrl: z.url({ protocol: /^https?$/ }).default('https://github.com'),
   /** Whether a commit status carries the verdict. */
   commitStatus: z.boolean().default(false),
+  /** Whether the tokens that push and merge have the Workflows permission. */
+  workflows: z.boolean().default(false),
   /** How often each repository is read for what no webhook told. */
   watchMinutes: Minutes.max(1440).default(5),
 });
@@ -191,6 +193,8 @@ export const GiteaSettings = z.strictObject({
   runnerTokenFile: z.string().min(1).optional(),
   webhookSecretFile: GitHubSettings.shape.webhookSecretFile,
   commitStatus: z.boolean().default(true),
+  /** Whether a build may change the workflow files of Gitea Actions. */
+  workflows: z.boolean().default(false),
   watchMinutes: Minutes.max(1440).default(1),
 });
 export type GiteaSettings = z.infer<typeof GiteaSettings>;

@@ -14,6 +14,8 @@ export const WATCH_WORKFLOW = 'watch';
 
 /** The failure type of an error that an activity threw, as opposed to a timeout or a worker's shutdown. */
 export const MACHINERY_ERROR = 'MachineryError';
+/** A claim gives up on a step after this many of them. */
+export const MAX_MACHINERY_ERRORS = 6;
 
 /** `factory` is the factory's slug, here and in every reference. */
 export function itemWorkflowId({ factory, item }: ItemRef): string {

@@ -1,4 +1,4 @@
-import { Failure } from '../../shared/errors.ts';
+import { Failure, isOriginAway } from '../../shared/errors.ts';
 import { Mirror } from '../../shared/git/mirror.ts';
 import type { ClaimDetails } from '../../shared/schemas/claims.ts';
 import type { RunnerSettings } from '../../shared/schemas/settings.ts';
@@ -76,7 +76,8 @@ export class JobContext<OwnJob extends Job = Job, Details extends JobDetails = J
 
   /**
    * Makes sure that the mirror has these commits. It asks for access in any case, which may be refused.
-   * Only the primary's failure is thrown. Another repository's is logged, and shows again in its checkout.
+   * The primary's failure is thrown, and so is an outage that keeps the item's work from being read. Any other is
+   * logged, and shows again in the repository's checkout.
    */
   async fetch({ repository, mirror }: Source, commits: string[]): Promise<void> {
     try {
@@ -96,7 +97,9 @@ export class JobContext<OwnJob extends Job = Job, Details extends JobDetails = J
       }
       await mirror.fetch(access);
     } catch (error) {
-      if (repository.primary || !(error instanceof Failure)) throw error;
+      const holdsWork = commits.some((commit) => commit !== repository.base);
+      if (repository.primary || (holdsWork && isOriginAway(error)) || !(error instanceof Failure))
+        throw error;
       this.job.logs.note(`${repository.name} cannot be fetched: ${error.message}`);
     }
   }

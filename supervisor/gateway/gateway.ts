@@ -1,6 +1,7 @@
 import { createServer, STATUS_CODES, type IncomingMessage, type ServerResponse } from 'node:http';
 import type { Duplex } from 'node:stream';
 import { messageOf, Refusal } from '../../shared/errors.ts';
+import type { Failed } from '../../shared/temporal/contracts.ts';
 import { cut, oneLine, printable } from '../../shared/text.ts';
 import { API_PREFIX, LFS_PATH, LFS_TYPE } from './addresses.ts';
 import { apiService, type ApiOptions } from './api/service.ts';
@@ -34,8 +35,8 @@ export interface ProxyOptions {
 export interface Gateway {
   /** Serves HTTP on a connection that comes from the sandbox. */
   accept(connection: Duplex): void;
-  /** For each push that was refused for a secret so far, which it held and where. */
-  secretRefusals: readonly string[];
+  /** Why pushes have failed so far, oldest first. */
+  pushFailures: readonly Failed[];
   /** Refuses every push that has not arrived in full, and waits for the others. No branch moves afterwards. */
   closePushes(): Promise<void>;
   /** Drops every connection, and waits until no process or temporary file is left. */
@@ -128,7 +129,7 @@ export function createGateway(options: GatewayOptions): Gateway {
       connection.on('close', () => connections.delete(connection));
       server.emit('connection', connection);
     },
-    secretRefusals: git?.secretRefusals ?? [],
+    pushFailures: git?.pushFailures ?? [],
     async closePushes() {
       await git?.closePushes();
     },

@@ -21,7 +21,7 @@ export async function askSupervisor(
     const answer = await text(socket);
     if (answer === '') return undefined;
     const reply = JSON.parse(answer) as SupervisorReply;
-    if ('error' in reply) throw new Error(reply.error);
+    if ('error' in reply) throw Object.assign(new Error(reply.error), { isOriginAway: reply.isOriginAway });
     return reply.outcome;
   } catch (error) {
     if (hasCode(error, 'ENOENT', 'ECONNREFUSED', 'ECONNRESET', 'EPIPE')) return undefined;

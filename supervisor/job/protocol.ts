@@ -19,7 +19,7 @@ export type SupervisorRequest =
 /**
  * `error` means that the runner failed, and not the build. No outcome is stored, so the step can be tried again.
  */
-export type SupervisorReply = { outcome: GroupOutcome } | { error: string };
+export type SupervisorReply = { outcome: GroupOutcome } | { error: string; isOriginAway?: boolean };
 
 export function stepName(request: StepRequest): string {
   if (request.step === 'tests') return `tests-${request.name.replaceAll(' ', '-')}-${request.attempt}`;

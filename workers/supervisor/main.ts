@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import { createServer, type Socket } from 'node:net';
 import { text as readText } from 'node:stream/consumers';
 import { SUCCEEDED } from '../../shared/claims/failed.ts';
-import { messageOf } from '../../shared/errors.ts';
+import { isOriginAway, messageOf } from '../../shared/errors.ts';
 import type { Secrets } from '../../shared/system/read-secrets.ts';
 import type { GroupOutcome } from '../../shared/temporal/contracts.ts';
 import { ClaimJob } from '../../supervisor/claim/claim-job.ts';
@@ -53,7 +53,10 @@ async function serve(socket: Socket): Promise<void> {
   const request = JSON.parse(text) as SupervisorRequest;
   const reply = await perform(request).then(
     (outcome): SupervisorReply => ({ outcome }),
-    (error: unknown): SupervisorReply => ({ error: job.redactor.text(messageOf(error)) }),
+    (error: unknown): SupervisorReply => ({
+      error: job.redactor.text(messageOf(error)),
+      isOriginAway: isOriginAway(error),
+    }),
   );
   socket.end(JSON.stringify(reply), () => {
     if (request.step === 'tear-down' && 'outcome' in reply) process.exit(0);

@@ -7,7 +7,7 @@ import { MAX_PROOFS_CAUSE_LENGTH } from '../../../shared/limits.ts';
 import { Plan } from '../../../shared/schemas/claims.ts';
 import type { Overrides } from '../../../shared/schemas/settings.ts';
 import { permissionsOf } from '../../accounts/permissions.ts';
-import { checkAccess } from '../../claims/access.ts';
+import { askToWait, checkAccess } from '../../claims/access.ts';
 import { auditAccess } from '../../claims/audit.ts';
 import { assess } from '../../evidence/assess.ts';
 import { itemView } from '../../evidence/views.ts';
@@ -24,7 +24,7 @@ import { saveResult } from '../../store/evidence.ts';
 import { findGoverning } from '../../store/governing.ts';
 import { subjectOf } from '../../store/heads.ts';
 import { insertKey, revokeKeys } from '../../store/keys.ts';
-import { allRepositories, readRepository } from '../../store/repositories.ts';
+import { linkedRepositories, readRepository } from '../../store/repositories.ts';
 import { saveStage } from '../../store/stages.ts';
 import type { ClaimRow } from '../../store/tables.ts';
 import { now } from '../../store/values.ts';
@@ -51,7 +51,7 @@ export const runnerHandlers: Handlers<keyof typeof runnerRoutes> = {
       runsAgent: claim.runsAgent === 1,
       repositories,
       leftOut: JSON.parse(claim.leftOut ?? '[]') as string[],
-      linked: (await allRepositories(services.db, factory)).map(({ name, url }) => ({ name, url })),
+      linked: await linkedRepositories(services.db, factory),
       isGoverned: (await findGoverning(services.db, factory))?.name === claim.governingRepository,
       mayHaveRecipe: false,
       ...hints,
@@ -82,7 +82,7 @@ export const runnerHandlers: Handlers<keyof typeof runnerRoutes> = {
   'POST /v1/claims/:claim/access': async ({ services: { db, forges }, key, factory, claim: known, body }) => {
     await checkAccess(db, factory, known, body);
     const repository = await readRepository(db, factory, body.repository);
-    const access = await forges.of(repository).access(repository, body.kind);
+    const access = await forges.of(repository).access(repository, body.kind).catch(askToWait);
     return async (tx, { claim }) => {
       await checkAccess(tx, factory, claim, body);
       await auditAccess(tx, { ...body, key, claim: claim.id });

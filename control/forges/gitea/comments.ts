@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { COMMENT_MARKER } from '../../../shared/evidence/comment.ts';
+import { authorOf } from '../author.ts';
 import type { Discussion, MarkedComment, ReviewComment } from '../forge.ts';
 import type { GiteaClient } from './client.ts';
 import { Comment, LineComment, listOf, Review } from './schemas.ts';
@@ -35,7 +36,7 @@ export async function readDiscussion(
     .filter(({ original_author }) => !original_author)
     .map(({ id, user, body, created_at }) => ({
       id: `gitea-comment:${id}`,
-      login: user?.login,
+      ...authorOf(user),
       text: body,
       at: created_at,
     }));
@@ -54,13 +55,13 @@ async function readReviews(api: GiteaClient, number: number): Promise<ReviewComm
   for (const { id, user, body, state, comments_count, submitted_at } of reviews) {
     if (!COUNTED_REVIEWS.includes(state)) continue;
     const text = body || (state === 'REQUEST_CHANGES' ? 'Requested changes.' : '');
-    read.push({ id: `gitea-review:${id}`, login: user?.login, text, at: submitted_at });
+    read.push({ id: `gitea-review:${id}`, ...authorOf(user), text, at: submitted_at });
     if (comments_count === 0) continue;
     // This list has no pages.
     for (const comment of await api.get(`${path}/${id}/comments`, listOf(LineComment))) {
       read.push({
         id: `gitea-review-comment:${comment.id}`,
-        login: comment.user?.login,
+        ...authorOf(comment.user),
         text: `On ${comment.path}${comment.position > 0 ? `:${comment.position}` : ''}: ${comment.body}`,
         at: comment.created_at,
       });

@@ -1,15 +1,15 @@
 import { z } from 'zod';
 import { Refusal } from '../../../shared/errors.ts';
 import { COMMENT_MARKER } from '../../../shared/evidence/comment.ts';
-import type { Access } from '../../../shared/schemas/claims.ts';
+import type { Access, AccessKind } from '../../../shared/schemas/claims.ts';
 import type { Evidence } from '../../../shared/schemas/evidence.ts';
 import type { ForgeCheck } from '../../../shared/schemas/items.ts';
 import type { MergeMethod } from '../../../shared/schemas/review.ts';
 import type { ControlSettings } from '../../../shared/schemas/settings.ts';
 import type { OpenedPullRequest } from '../../store/pull-requests.ts';
 import type { MemberRow, Time } from '../../store/tables.ts';
-import { cloneUrlOn, coordinatesOn } from '../coordinates.ts';
-import { ForgeRefusal, notFound } from '../errors.ts';
+import { coordinatesOn } from '../coordinates.ts';
+import { notFound, unlessOutage } from '../errors.ts';
 import { followHosted } from '../follow-hosted.ts';
 import type {
   Branches,
@@ -24,6 +24,7 @@ import type {
   MergeRequest,
   NamedPullRequest,
   Origin,
+  Place,
   PullRequestDraft,
   PullRequestState,
   RemoteState,
@@ -37,7 +38,7 @@ import { readDiscussion, writeMarked } from './comments.ts';
 import { listChangedIssues, mayBeEditedSince, readIssue, readIssueEvents } from './issues.ts';
 import { checkPull, mergePull } from './merge.ts';
 import { describePull, openOrEditPull, readPull } from './pulls.ts';
-import { Repository, Statuses } from './schemas.ts';
+import { Statuses } from './schemas.ts';
 import { GiteaServer } from './server.ts';
 import { giteaWebhook } from './webhook.ts';
 
@@ -68,61 +69,63 @@ class GiteaForge implements Forge {
     this.webhooks = [giteaWebhook(server)];
   }
 
-  async locate(url: string): Promise<string | undefined> {
+  async locate(url: string): Promise<Place | undefined> {
     const server = this.#configured;
-    if (!server || !coordinatesOn(server.site, url)) return undefined;
-    const { owner, name } = await server.api(url).get('', Repository);
-    return cloneUrlOn(server.site, { owner: owner.login, repo: name });
+    return server && coordinatesOn(server.site, url) && server.locate(url);
   }
 
-  /** After a failed fetch the API is asked too. Unlike git, it tells an outage from a bad token, lost access or a new name. */
   async branches(origin: Origin, needed?: string[]): Promise<Branches> {
-    const access = this.#server.access(origin.url, 'control');
-    return this.#mirrors.fetch(origin, access, needed).catch(async (error: unknown) => {
-      const url = await this.locate(origin.url);
-      if (url?.toLowerCase() === origin.url.toLowerCase()) throw error;
-      // Git follows no redirect while it carries the token.
-      throw new ForgeRefusal(
-        301,
-        `${origin.name} has moved on Gitea. Run "outerlayer repo remove ${origin.name}", and then "outerlayer repo add ${url} --name ${origin.name}".`,
-      );
-    });
+    const place = await this.#server.follow(origin);
+    return {
+      ...(await this.#mirrors.fetch(origin, this.#server.access(place.url, 'control'), needed)),
+      place,
+    };
   }
 
-  /** A token cannot be narrowed to a repository or to reading, so the gateway alone enforces the kind of access. */
-  async access({ url }: Origin): Promise<Access> {
+  /**
+   * A token cannot be narrowed to a repository or to reading, so the gateway alone enforces the kind of access. While
+   * Gitea is down, a runner may still read what its mirror has.
+   */
+  async access(origin: Origin, kind: AccessKind): Promise<Access> {
+    const place = this.#server.follow(origin);
+    const { url } = (await (kind === 'read' ? unlessOutage(place) : place)) ?? origin;
     return this.#server.access(url, 'runner');
   }
 
   async readIssue(origin: Origin, number: number): Promise<ForgeIssue> {
-    return readIssue(this.#api(origin), origin.name, number);
+    return readIssue(await this.#api(origin), origin.name, number);
   }
 
   async listChangedIssues(origin: Origin, since: Time): Promise<ChangedIssues> {
-    return listChangedIssues(this.#api(origin), since);
+    return listChangedIssues(await this.#api(origin), since);
   }
 
   async readIssueEvents(origin: Origin, number: number, since: Time): Promise<IssueEvent[]> {
-    return readIssueEvents(this.#api(origin), number, since);
+    return readIssueEvents(await this.#api(origin), number, since);
   }
 
   async mayBeEditedSince(origin: Origin, number: number, time: Time): Promise<boolean> {
-    return mayBeEditedSince(this.#api(origin), number, time);
+    return mayBeEditedSince(await this.#api(origin), number, time);
   }
 
   async replyOnIssue(origin: Origin, number: number, reply: MarkedComment): Promise<void> {
-    await writeMarked(this.#api(origin), await this.#server.login(), number, reply);
+    await writeMarked(await this.#api(origin), await this.#server.login(), number, reply);
   }
 
   async openPullRequest({ origin }: RemoteState, draft: PullRequestDraft): Promise<OpenedPullRequest> {
-    return { ...describePull(origin.name, await openOrEditPull(this.#api(origin), draft)), head: draft.head };
+    return {
+      ...describePull(origin.name, await openOrEditPull(await this.#api(origin), draft)),
+      head: draft.head,
+    };
   }
 
   async findPullRequest(origin: Origin, { number }: NamedPullRequest): Promise<{ pull: HostedPullRequest }> {
     if (number === undefined)
       throw new Refusal(400, 'bad_request', `${origin.name} is on Gitea. Give the pull request's number.`);
     const missing = notFound(origin.name, `pull request ${number}`);
-    return { pull: describePull(origin.name, await readPull(this.#api(origin), number).catch(missing)) };
+    return {
+      pull: describePull(origin.name, await readPull(await this.#api(origin), number).catch(missing)),
+    };
   }
 
   followPullRequest(remote: RemoteState, known: KnownPullRequest): Promise<PullRequestState> {
@@ -130,12 +133,13 @@ class GiteaForge implements Forge {
     return followHosted(remote, known, this.pollPullRequest(origin, known), async (commit) => {
       const mirror = await this.#mirrors.of(origin);
       if (await mirror.hasCommits([commit])) return;
-      await mirror.fetchRef(this.#server.access(origin.url, 'control'), `refs/pull/${known.number}/head`);
+      const { url } = await this.#server.follow(origin);
+      await mirror.fetchRef(this.#server.access(url, 'control'), `refs/pull/${known.number}/head`);
     });
   }
 
   async pollPullRequest(origin: Origin, { number }: KnownPullRequest): Promise<Required<PullRequestState>> {
-    const { state, head, base } = describePull(origin.name, await readPull(this.#api(origin), number));
+    const { state, head, base } = describePull(origin.name, await readPull(await this.#api(origin), number));
     return { state, head, base };
   }
 
@@ -145,7 +149,7 @@ class GiteaForge implements Forge {
     method: MergeMethod | undefined,
   ): Promise<void> {
     await requireCleanMerge(this.#mirrors, remote, pull);
-    await checkPull(this.#api(remote.origin), remote.origin, pull, method);
+    await checkPull(await this.#api(remote.origin), remote.origin, pull, method);
   }
 
   async merge(
@@ -154,22 +158,22 @@ class GiteaForge implements Forge {
     request: MergeRequest,
   ): Promise<string | undefined> {
     await requireCleanMerge(this.#mirrors, remote, pull);
-    return mergePull(this.#api(remote.origin), remote.origin, pull, request);
+    return mergePull(await this.#api(remote.origin), remote.origin, pull, request);
   }
 
   async readDiscussion(origin: Origin, { number }: KnownPullRequest): Promise<Discussion> {
-    return readDiscussion(this.#api(origin), await this.#server.login(), number);
+    return readDiscussion(await this.#api(origin), await this.#server.login(), number);
   }
 
   async writeComment(origin: Origin, { number }: KnownPullRequest, body: string): Promise<void> {
-    await writeMarked(this.#api(origin), await this.#server.login(), number, {
+    await writeMarked(await this.#api(origin), await this.#server.login(), number, {
       marker: COMMENT_MARKER,
       body,
     });
   }
 
   async readChecks(origin: Origin, commit: string): Promise<ForgeCheck[]> {
-    const { data } = await this.#api(origin).list(`/commits/${commit}/status`, Statuses);
+    const { data } = await (await this.#api(origin)).list(`/commits/${commit}/status`, Statuses);
     return data
       .filter(({ context }) => context !== OWN_CONTEXT)
       .map(({ context, status }) => checkOf(context, status))
@@ -177,20 +181,21 @@ class GiteaForge implements Forge {
   }
 
   async writeStatus(origin: Origin, commit: string, evidence: Evidence): Promise<void> {
-    await this.#api(origin).send(
-      'POST',
-      `/statuses/${commit}`,
-      statusOf(verdictStatus(evidence)),
-      z.unknown(),
-    );
+    await (
+      await this.#api(origin)
+    ).send('POST', `/statuses/${commit}`, statusOf(verdictStatus(evidence)), z.unknown());
   }
 
   loginOf({ gitea }: MemberRow): string | undefined {
     return gitea?.replace(/^@/, '');
   }
 
-  #api({ url }: Origin): GiteaClient {
-    return this.#server.api(url);
+  async accountOf(_origin: Origin, login: string): Promise<string | undefined> {
+    return this.#server.accountOf(login);
+  }
+
+  async #api(origin: Origin): Promise<GiteaClient> {
+    return this.#server.api((await this.#server.follow(origin)).url);
   }
 
   get #server(): GiteaServer {

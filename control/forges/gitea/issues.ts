@@ -1,4 +1,5 @@
 import type { Time } from '../../store/tables.ts';
+import { authorOf } from '../author.ts';
 import { isRefusedWith, notAnIssue, notFound } from '../errors.ts';
 import type { ChangedIssues, ForgeIssue, IssueEvent } from '../forge.ts';
 import type { GiteaClient } from './client.ts';
@@ -38,7 +39,7 @@ export async function readIssueEvents(api: GiteaClient, number: number, since: T
   const options = { query: { since }, hasTotal: false };
   const { data } = await api.list(`/issues/${number}/timeline`, listOf(TimelineEntry), options);
   return data.flatMap(({ id, type, user, body, label, created_at, updated_at }): IssueEvent[] => {
-    const event = { id: `gitea-event:${id}`, login: user?.login, at: created_at };
+    const event = { id: `gitea-event:${id}`, ...authorOf(user), at: created_at };
     if (type === 'label' && label && body === '1') return [{ ...event, label: label.name }];
     return type === 'comment' && updated_at === created_at ? [{ ...event, text: body }] : [];
   });

@@ -15,8 +15,9 @@ const Time = z.iso.datetime({ offset: true }).transform((time) => new Date(time)
 const Text = z.string().transform((text) => text.replaceAll('\r\n', '\n').replaceAll('\0', '\uFFFD'));
 const Label = z.object({ name: Text });
 
-export const User = z.object({ login: z.string() });
-export const Repository = z.object({ name: z.string(), owner: User });
+export const User = z.object({ id: z.int(), login: z.string() });
+export const Repository = z.object({ id: z.int(), name: z.string(), owner: User });
+export type Repository = z.infer<typeof Repository>;
 
 export const MergeSettings = z.object({
   allow_merge_commits: z.boolean(),

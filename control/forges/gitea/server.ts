@@ -3,14 +3,19 @@ import type { Access } from '../../../shared/schemas/claims.ts';
 import type { GiteaSettings } from '../../../shared/schemas/settings.ts';
 import { cloneUrlOn, coordinatesOn, type Coordinates } from '../coordinates.ts';
 import { readSecretFile } from '../../secret-file.ts';
+import { ForgeRefusal, outOfReach, unlessMissing } from '../errors.ts';
+import type { Origin, Place } from '../forge.ts';
 import { GiteaClient } from './client.ts';
-import { User } from './schemas.ts';
+import { Repository, User } from './schemas.ts';
 
 interface Secrets {
   control: string;
   runner: string;
   webhook: string | undefined;
 }
+
+/** Where Gitea and Forgejo look for the workflows of their Actions. */
+const WORKFLOW_FOLDERS = ['.gitea/workflows', '.forgejo/workflows', '.github/workflows'];
 
 /** The configured Gitea, and the secrets for it. */
 export class GiteaServer {
@@ -50,6 +55,30 @@ export class GiteaServer {
     return (this.#login ??= (await this.#client.get('/user', User)).login);
   }
 
+  async accountOf(login: string): Promise<string | undefined> {
+    return (
+      await unlessMissing(this.#client.get(`/users/${encodeURIComponent(login)}`, User))
+    )?.id.toString();
+  }
+
+  /** The repository that has this URL, or had it last. */
+  async locate(url: string): Promise<Place> {
+    return this.#placeOf(await this.api(url).get('', Repository));
+  }
+
+  /** Where a linked repository is now. All of Gitea's other routes go by name, which another may have taken. */
+  async follow(origin: Origin): Promise<Place> {
+    if (!origin.forgeId) return this.locate(origin.url);
+    // An id means nothing on another site.
+    this.#coordinatesOf(origin.url);
+    const found = await unlessMissing(this.#client.get(`/repositories/${origin.forgeId}`, Repository));
+    if (found) return this.#placeOf(found);
+    throw new ForgeRefusal(
+      404,
+      outOfReach(origin, "Check that the token's account has access to it on Gitea"),
+    );
+  }
+
   /** The API of one repository. */
   api(url: string): GiteaClient {
     const { owner, repo } = this.#coordinatesOf(url);
@@ -61,7 +90,12 @@ export class GiteaServer {
     return {
       url: cloneUrlOn(this.site, this.#coordinatesOf(url)),
       authorization: `Basic ${btoa(`outerlayer:${this.#secrets[holder]}`)}`,
+      ...(!this.settings.workflows && { closedFolders: WORKFLOW_FOLDERS }),
     };
+  }
+
+  #placeOf({ id, owner, name }: Repository): Place {
+    return { url: cloneUrlOn(this.site, { owner: owner.login, repo: name }), forgeId: String(id) };
   }
 
   #coordinatesOf(url: string): Coordinates {

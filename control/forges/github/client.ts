@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { Octokit, type OctokitOptions } from '@octokit/core';
 import { paginateRest } from '@octokit/plugin-paginate-rest';
 import { retry } from '@octokit/plugin-retry';
@@ -14,6 +15,14 @@ const REQUEST_MS = 30_000;
 const DEFAULT_PAGE_SIZE = 30;
 /** The longest rate-limit wait to sit out here. A longer one is left to the caller's retries. */
 const MAX_WAIT_SECONDS = 10;
+/** For this long, a server of GitHub's that has not learnt of a token yet can answer 401, 403 or 404. */
+const TOKEN_LAG_MS = 5000;
+
+interface InstallationToken {
+  issuedAt: number;
+  /** The id of the one repository that it covers. */
+  repository: number | undefined;
+}
 
 /**
  * Responses by URL, for conditional requests. GitHub checks the caller's rights before it answers 304, so
@@ -28,6 +37,7 @@ const answers = new LRUCache<string, Answer>({
 export function createClient(
   baseUrl: string,
   auth: Pick<OctokitOptions, 'auth' | 'authStrategy'>,
+  { issuedAt, repository }: InstallationToken = { issuedAt: 0, repository: undefined },
 ): GitHubClient {
   let limitedUntil = 0;
   const onLimit = (seconds: number, _request: unknown, _client: unknown, retries: number): boolean => {
@@ -39,7 +49,7 @@ export function createClient(
     ...auth,
     baseUrl,
     userAgent: 'outerlayer',
-    request: { fetch: fetchInTime },
+    request: { fetch: repository === undefined ? fetchInTime : fetchById(baseUrl, repository) },
     retry: { retries: 1, doNotRetry: [400, 401, 403, 404, 405, 409, 410, 422, 429, 451] },
     throttle: { id: baseUrl, onRateLimit: onLimit, onSecondaryRateLimit: onLimit },
   });
@@ -64,7 +74,26 @@ export function createClient(
       return structuredClone({ ...cached, headers: { ...cached.headers, date: dateOf(error) } });
     }
   });
+  client.hook.wrap('request', async (send, options) => {
+    for (let pauseMs = 1000; Date.now() < issuedAt + TOKEN_LAG_MS; pauseMs += 1000) {
+      try {
+        return await send(options);
+      } catch (error) {
+        if (!isRefusedWith(error, 401, 403, 404)) throw error;
+        await sleep(pauseMs);
+      }
+    }
+    return send(options);
+  });
   return client;
+}
+
+/** Another repository may have taken the name. GitHub serves each route under the id too, as its redirects show. */
+export function fetchById(baseUrl: string, repository: number): typeof fetchInTime {
+  const named = `${baseUrl}/repos/`;
+  const byId = (url: string): string =>
+    `${baseUrl}/repositories/${repository}${url.slice(named.length).replace(/^[^/]+\/[^/?]+/, '')}`;
+  return (url, init) => fetchInTime(url.startsWith(named) ? byId(url) : url, init);
 }
 
 /**

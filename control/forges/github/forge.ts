@@ -3,10 +3,10 @@ import { COMMENT_MARKER } from '../../../shared/evidence/comment.ts';
 import type { Access, AccessKind } from '../../../shared/schemas/claims.ts';
 import type { Evidence } from '../../../shared/schemas/evidence.ts';
 import { cloneUrl, coordinatesOf } from './address.ts';
-import type { GitHubApp, Session } from './app.ts';
+import type { GitHubApp, Identity, Session } from './app.ts';
 import { readChecks, writeStatus } from './checks.ts';
 import { listComments, markedAmong, writeMarked } from './comments.ts';
-import { notFound, unlessOutage } from '../errors.ts';
+import { notFound, unlessMissing } from '../errors.ts';
 import { followHosted } from '../follow-hosted.ts';
 import { verdictStatus } from '../statuses.ts';
 import { GitHubMergeQueue } from './merge-queue.ts';
@@ -26,6 +26,7 @@ import type {
   KnownPullRequest,
   MergeRequest,
   Origin,
+  Place,
   PullRequestDraft,
   PullRequestState,
   RemoteState,
@@ -39,6 +40,9 @@ import { readReviewComments } from './review-comments.ts';
 import { gitHubWebhook } from './webhook.ts';
 import type { MemberRow, Time } from '../../store/tables.ts';
 import type { ForgeCheck } from '../../../shared/schemas/items.ts';
+
+/** For this long after it was made, git is told to try a token again that GitHub refuses. */
+const NEW_TOKEN_MS = 10_000;
 
 /** GitHub, reached as the App. Heads and conflicts come from git, since the API lags behind a push. */
 export class GitHubForge implements Forge {
@@ -63,9 +67,10 @@ export class GitHubForge implements Forge {
   }
 
   async branches(origin: Origin, needed?: string[]): Promise<Branches> {
-    return this.#app.with(origin, 'read', (session) =>
-      this.#mirrors.fetch(origin, this.#accessOf(session), needed),
-    );
+    return this.#app.withName(origin, 'read', async (session) => ({
+      ...(await this.#mirrors.fetch(origin, this.#accessOf(session), needed)),
+      place: this.#placeOf(session),
+    }));
   }
 
   /**
@@ -73,14 +78,11 @@ export class GitHubForge implements Forge {
    * installation.
    */
   async access(origin: Origin, kind: AccessKind): Promise<Access> {
-    return this.#app.with(origin, kind, async (session) => {
-      await unlessOutage(session.client.request('GET /repos/{owner}/{repo}', session.at));
-      return this.#accessOf(session);
-    });
+    return this.#app.withName(origin, kind, async (session) => this.#accessOf(session));
   }
 
   async openPullRequest({ origin }: RemoteState, draft: PullRequestDraft): Promise<OpenedPullRequest> {
-    const pull = await this.#asApp(origin, (session) => openOrEditPull(session, draft));
+    const pull = await this.#app.withName(origin, 'control', (session) => openOrEditPull(session, draft));
     return { ...describePull(origin.name, pull), head: draft.head };
   }
 
@@ -132,7 +134,7 @@ export class GitHubForge implements Forge {
   }
 
   async mayBeEditedSince(origin: Origin, number: number, time: Time): Promise<boolean> {
-    return this.#asApp(origin, (session) => mayBeEditedSince(session, number, time));
+    return this.#app.withName(origin, 'control', (session) => mayBeEditedSince(session, number, time));
   }
 
   async replyOnIssue(origin: Origin, number: number, reply: MarkedComment): Promise<void> {
@@ -172,17 +174,20 @@ export class GitHubForge implements Forge {
     return this.#asApp(origin, (session) => writeStatus(session, commit, verdictStatus(evidence)));
   }
 
-  async locate(url: string): Promise<string | undefined> {
-    const app = this.#configuredApp;
-    if (!app || !coordinatesOf(app.settings, url)) return undefined;
-    return app.with({ url }, 'read', async ({ client, at }) => {
-      const { owner, name } = (await client.request('GET /repos/{owner}/{repo}', at)).data;
-      return cloneUrl(app.settings, { owner: owner.login, repo: name });
-    });
+  async locate(url: string): Promise<Place | undefined> {
+    const at = this.#configuredApp && coordinatesOf(this.#configuredApp.settings, url);
+    return at && this.#placeOf(await this.#app.identify(at));
   }
 
   loginOf({ github }: MemberRow): string | undefined {
     return github?.replace(/^@/, '');
+  }
+
+  async accountOf(origin: Origin, username: string): Promise<string | undefined> {
+    const user = await this.#asApp(origin, ({ client }) =>
+      unlessMissing(client.request('GET /users/{username}', { username })),
+    );
+    return user?.data.id.toString();
   }
 
   get #app(): GitHubApp {
@@ -202,15 +207,20 @@ export class GitHubForge implements Forge {
   async #fetchHead(origin: Origin, number: number, commit: string): Promise<void> {
     const mirror = await this.#mirrors.of(origin);
     if (await mirror.hasCommits([commit])) return;
-    await this.#app.with(origin, 'read', (session) =>
+    await this.#app.withName(origin, 'read', (session) =>
       mirror.fetchRef(this.#accessOf(session), `refs/pull/${number}/head`),
     );
   }
 
-  #accessOf({ at, token }: Session): Access {
+  #placeOf({ id, at }: Identity): Place {
+    return { url: cloneUrl(this.#app.settings, at), forgeId: String(id) };
+  }
+
+  #accessOf({ at, token, issuedAt }: Session): Access {
     return {
       url: cloneUrl(this.#app.settings, at),
       authorization: `Basic ${btoa(`x-access-token:${token}`)}`,
+      ...(Date.now() < issuedAt + NEW_TOKEN_MS && { isNew: true }),
     };
   }
 }

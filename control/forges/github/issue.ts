@@ -1,5 +1,6 @@
 import { messageOf } from '../../../shared/errors.ts';
 import type { Time } from '../../store/tables.ts';
+import { authorOf } from '../author.ts';
 import { ForgeRefusal, isRefusedWith, notAnIssue, notFound } from '../errors.ts';
 import type { ChangedIssues, ForgeIssue, IssueEvent } from '../forge.ts';
 import type { Session } from './app.ts';
@@ -67,8 +68,7 @@ export async function readIssueEvents(session: Session, number: number): Promise
       event.event === 'labeled' && 'label' in event
         ? {
             id: `github-event:${event.id}`,
-            // Null for a deleted account, whatever the description says.
-            login: (event.actor as typeof event.actor | null)?.login,
+            ...authorOf(event.actor),
             label: event.label.name,
             at: timeOf(event.created_at),
           }
@@ -78,7 +78,7 @@ export async function readIssueEvents(session: Session, number: number): Promise
       .filter(({ created_at, updated_at }) => updated_at === created_at)
       .map(({ id, user, body = '', created_at }) => ({
         id: `github-comment:${id}`,
-        login: user?.login,
+        ...authorOf(user),
         text: body.replaceAll('\r\n', '\n'),
         at: timeOf(created_at),
       })),

@@ -1,5 +1,6 @@
 import type { Session } from './app.ts';
 import type { IssueComment } from './comments.ts';
+import { authorOf } from '../author.ts';
 import type { ReviewComment } from '../forge.ts';
 
 /**
@@ -21,7 +22,7 @@ export async function readReviewComments(
   return [
     ...comments.map(({ id, user, body = '', created_at }) => ({
       id: `github-comment:${id}`,
-      login: user?.login,
+      ...authorOf(user),
       text: body,
       at: created_at,
     })),
@@ -29,7 +30,7 @@ export async function readReviewComments(
       .filter(({ id }) => !ignored.has(id))
       .map(({ id, user, body, state, submitted_at = '' }) => ({
         id: `github-review:${id}`,
-        login: user?.login,
+        ...authorOf(user),
         text: body || (state === 'CHANGES_REQUESTED' ? 'Requested changes.' : ''),
         at: submitted_at,
       })),
@@ -37,7 +38,7 @@ export async function readReviewComments(
       .filter((comment) => !ignored.has(comment.pull_request_review_id))
       .map(({ id, user, body, path, line, created_at }) => ({
         id: `github-review-comment:${id}`,
-        login: user?.login,
+        ...authorOf(user),
         text: `On ${path}${line ? `:${line}` : ''}: ${body}`,
         at: created_at,
       })),

@@ -11,6 +11,7 @@ import type {
   KnownPullRequest,
   MergeRequest,
   Origin,
+  Place,
   PullRequestDraft,
   PullRequestState,
   RemoteState,
@@ -40,8 +41,8 @@ class PlainGit implements Forge {
     this.watchMinutes = watchMinutes;
   }
 
-  async locate(url: string): Promise<string> {
-    return url;
+  async locate(url: string): Promise<Place> {
+    return { url, forgeId: null };
   }
 
   async branches(origin: Origin, needed?: string[]): Promise<Branches> {
@@ -126,6 +127,8 @@ class PlainGit implements Forge {
   }
 
   async writeStatus(): Promise<void> {}
+
+  async accountOf(): Promise<undefined> {}
 
   loginOf(): undefined {
     return undefined;

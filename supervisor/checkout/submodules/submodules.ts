@@ -1,5 +1,5 @@
 import { posix } from 'node:path';
-import { Failure } from '../../../shared/errors.ts';
+import { Failure, isOriginAway } from '../../../shared/errors.ts';
 import { GitFailure } from '../../../shared/git/failure.ts';
 import { readGitmodules, type SubmoduleEntry } from '../../../shared/git/gitmodules.ts';
 import type { Mirror } from '../../../shared/git/mirror.ts';
@@ -94,7 +94,11 @@ export class Submodules implements SubmoduleSource {
   }
 
   async #mayRead(name: string): Promise<boolean> {
-    if (!this.#readable.has(name)) await (this.#basesRead ??= this.#readBases());
+    if (!this.#readable.has(name))
+      await (this.#basesRead ??= this.#readBases().catch((error: unknown) => {
+        this.#basesRead = undefined;
+        throw error;
+      }));
     return this.#readable.has(name);
   }
 
@@ -103,7 +107,7 @@ export class Submodules implements SubmoduleSource {
     for (const { name, base } of this.#claimed) {
       await this.#fetch(name, await this.#repositories.mirrorOf(name), base);
       await this.at(name, base).catch((error: unknown) => {
-        if (!(error instanceof Failure)) throw error;
+        if (!(error instanceof Failure) || isOriginAway(error)) throw error;
       });
     }
   }
@@ -176,7 +180,7 @@ export class Submodules implements SubmoduleSource {
         isUnreadable: false,
       };
     } catch (error) {
-      if (!(error instanceof Failure)) throw error;
+      if (!(error instanceof Failure) || isOriginAway(error)) throw error;
       return { text: `cannot be read: ${error.message}`, isUnreadable: true };
     }
   }

@@ -1,6 +1,6 @@
 import { Failure, messageOf } from '../../../shared/errors.ts';
 import type { Setting } from '../../../shared/git/environment.ts';
-import { GitFailure, withoutCredentials } from '../../../shared/git/failure.ts';
+import { GitFailure, GitOutage, withoutCredentials } from '../../../shared/git/failure.ts';
 import { isMany } from '../../../shared/git/refs.ts';
 import { localPathOf } from '../../../shared/git/repository-url.ts';
 import { git, tryGit, type GitResult } from '../../../shared/git/run.ts';
@@ -12,6 +12,7 @@ import type { Quarantine } from './quarantine.ts';
 import { refuseSecrets } from './refuse-secrets.ts';
 import { branchHead, knownCommits, onlyEssentialRefs, type Remote } from './remote.ts';
 import { NO_COMMIT, type Update } from './updates.ts';
+import { passWorkflowCheck, refuseWorkflowChanges } from './workflow-check.ts';
 
 export interface Delivery {
   remote: Remote;
@@ -31,24 +32,28 @@ const FLAGS = [
 ];
 const MOVED = 'The branch moved on the origin during this push. Fetch, merge it, and push again.';
 
-/** Returns once the origin has the update, and otherwise throws the reason for the sandbox's git to show. */
-export async function deliver(delivery: Delivery): Promise<void> {
+/**
+ * Returns once the origin has the update, and otherwise throws the reason for the sandbox's git to show. The result is
+ * the commit that was pushed: the update's own, or a merge on top of it. It is safe to repeat.
+ */
+export async function deliver(delivery: Delivery): Promise<string> {
   const { remote, update, quarantine, signal } = delivery;
   // `--force-with-lease` makes the origin refuse unless its branch is still at `lease`, so the checks below cannot
   // go stale.
   const lease = await branchHead(remote);
   const shown = lease === undefined || lease === remote.repository.merged ? NO_COMMIT : lease;
+  if (shown === update.to) return shown;
   if (update.from !== shown) throw new Failure(MOVED);
   await refuseSecrets(remote, update.to, { variables: quarantine, signal });
+  await refuseWorkflowChanges(delivery, lease);
   await keepOthersCommits(delivery, lease);
   await deliverLfsObjects(delivery);
   try {
-    await pushToOrigin(delivery, lease);
+    return await passWorkflowCheck(delivery, (commit) => pushToOrigin(delivery, commit, lease));
   } catch (error) {
     if (!(error instanceof GitFailure)) throw error;
-    if (!(await hasLanded(delivery, lease, error))) {
-      throw new Failure(`The push did not reach the origin. Push again. ${error.message}`);
-    }
+    if (await hasLanded(delivery, lease, error)) return update.to;
+    throw new Failure(`The push did not reach the origin. Push again. ${error.message}`, { cause: error });
   }
 }
 
@@ -89,6 +94,7 @@ async function deliverLfsObjects({ remote, update, quarantine, access, signal }:
 /** Throws a `GitFailure` when the outcome is unknown, and a plain `Failure` when the answer was no. */
 async function pushToOrigin(
   { remote, update, quarantine, access, signal }: Delivery,
+  commit: string,
   lease: string | undefined,
 ): Promise<void> {
   const { mirror, repository } = remote;
@@ -99,17 +105,18 @@ async function pushToOrigin(
       : localFlags(hasMany ? onlyEssentialRefs('receive', repository) : []);
   const args = ['push', ...FLAGS, ...receiver, `--force-with-lease=${update.ref}:${lease ?? ''}`];
   const push = (folder: string): Promise<GitResult> =>
-    tryGit(folder, [...args, '--', access.url, `${update.to}:${update.ref}`], {
+    tryGit(folder, [...args, '--', access.url, `${commit}:${update.ref}`], {
       access,
       variables: quarantine,
       signal,
     });
-  const { exitCode, stdout, errorOutput } = await (hasMany
+  const { exitCode, stdout, errorOutput, isOriginAway } = await (hasMany
     ? withView(mirror.folder, [], push)
     : push(mirror.folder));
   if (exitCode === 0) return;
   const [, verdict, reason] = /^!\t.*\t\[(rejected|remote rejected)\] (.*)$/m.exec(stdout.toString()) ?? [];
-  if (verdict === undefined) throw new GitFailure(errorOutput);
+  if (verdict === undefined) throw new (isOriginAway ? GitOutage : GitFailure)(errorOutput);
+  if (reason === '(Internal Server Error)') throw new GitOutage(`The origin failed ${reason}.`);
   if (verdict === 'rejected' && reason === '(stale info)') throw new Failure(MOVED);
   const remarks = errorOutput.match(/(?<=^remote: ).*/gm) ?? [];
   throw new Failure(
@@ -136,6 +143,7 @@ async function hasLanded(
   const { heads } = await mirror.fetch(access, signal).catch((error: unknown) => {
     throw new Failure(
       `The origin did not confirm the push. Push again. ${cause.message || messageOf(error)}`,
+      { cause: error },
     );
   });
   const head = heads.get(repository.branch);

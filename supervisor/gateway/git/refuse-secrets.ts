@@ -1,4 +1,5 @@
 import { createReadStream } from 'node:fs';
+import { failed } from '../../../shared/claims/failed.ts';
 import { Failure } from '../../../shared/errors.ts';
 import { BRANCH_PREFIX } from '../../../shared/git/refs.ts';
 import type { GitOptions } from '../../../shared/git/run.ts';
@@ -31,7 +32,7 @@ export async function refuseSecrets(remote: Remote, commit: string, options: Git
   const places = new Set([...pushed].flatMap(([part, where]) => (known.has(part) ? [] : [...where])));
   if (places.size === 0) return;
   const held = [...places].slice(0, MAX_PLACES).join(', and ');
-  remote.secretRefusals.push(held);
+  remote.pushFailures.push(failed('secret_in_push', `Not pushed: the commits hold ${held}.`));
   throw new Failure(
     `The push holds ${held}. Take the value out of every commit that has it, as with git commit --amend or git reset --soft, and push again.`,
   );

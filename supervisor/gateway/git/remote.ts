@@ -3,6 +3,7 @@ import type { Setting } from '../../../shared/git/environment.ts';
 import type { Mirror } from '../../../shared/git/mirror.ts';
 import { BRANCH_PREFIX, findRef } from '../../../shared/git/refs.ts';
 import type { Access, AccessKind, ClaimRepository } from '../../../shared/schemas/claims.ts';
+import type { Failed } from '../../../shared/temporal/contracts.ts';
 import type { Redactor } from '../../secrets/redactor.ts';
 import type { LfsUploads } from './lfs/uploads.ts';
 
@@ -25,8 +26,8 @@ export interface Remote extends ReadableRemote {
   ownCommits: Set<string>;
   /** Knows the secrets that no push may hold. */
   redactor: Redactor;
-  /** For each push that was refused for a secret, which it held and where. */
-  secretRefusals: string[];
+  /** Why pushes failed, oldest first. A push's most exact cause comes before its others. */
+  pushFailures: Failed[];
 }
 
 export function claimRef({ branch }: ClaimRepository): string {

@@ -1,10 +1,12 @@
 import { Refusal } from '../../../shared/errors.ts';
 import type { Mirror } from '../../../shared/git/mirror.ts';
 import type { Access, AccessKind, ClaimRepository } from '../../../shared/schemas/claims.ts';
+import type { Failed } from '../../../shared/temporal/contracts.ts';
 import { Redactor } from '../../secrets/redactor.ts';
 import { GIT_PREFIX, gitRemotePath, LFS_PATH } from '../addresses.ts';
 import type { Exchange, Log, Service } from '../exchange.ts';
 import { advertiseFetch, serveFetch } from './fetch.ts';
+import { holdThroughOutage } from './hold.ts';
 import { serveLfs } from './lfs/serve.ts';
 import { LfsUploads } from './lfs/uploads.ts';
 import { PushGate } from './push-gate.ts';
@@ -29,7 +31,7 @@ const ACTION = /^(.+)(\/info\/refs|\/git-[a-z]+-pack|\/info\/lfs\/.+)$/;
 /** Git's smart HTTP protocol and Git LFS, for the repositories of one claim and their submodules. */
 export class GitService implements Service {
   readonly name = `the claim's git remotes under ${GIT_PREFIX}`;
-  readonly secretRefusals: string[] = [];
+  readonly pushFailures: Failed[] = [];
   readonly #remotes: Remote[];
   readonly #submodules: SubmoduleRemotes | undefined;
   readonly #gate: PushGate;
@@ -45,7 +47,7 @@ export class GitService implements Service {
       ownCommits: new Set(),
       uploads: new LfsUploads(mirror),
       redactor: options.redactor ?? new Redactor([]),
-      secretRefusals: this.secretRefusals,
+      pushFailures: this.pushFailures,
     }));
     const claimed = new Map(this.#remotes.map((remote) => [pathOf(remote), remote.name]));
     this.#submodules = options.submodules && new SubmoduleRemotes(options.submodules, claimed);
@@ -77,11 +79,11 @@ export class GitService implements Service {
     }
     switch (`${exchange.request.method} ${action}${search}`) {
       case 'GET /info/refs?service=git-upload-pack':
-        return advertiseFetch(remote, exchange);
+        return holdThroughOutage(() => advertiseFetch(remote, exchange), exchange.signal, this.#log);
       case 'POST /git-upload-pack':
         return serveFetch(remote, exchange, this.#log);
       case 'GET /info/refs?service=git-receive-pack':
-        return advertisePush(writable(), exchange, this.#gate);
+        return advertisePush(writable(), exchange, this.#gate, this.#log);
       case 'POST /git-receive-pack':
         return servePush(writable(), exchange, this.#gate, this.#log);
       default:

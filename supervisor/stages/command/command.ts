@@ -1,4 +1,5 @@
 import { failed, SUCCEEDED } from '../../../shared/claims/failed.ts';
+import { ORIGIN_PATIENCE_MINUTES } from '../../../shared/git/passing-failures.ts';
 import type { OutlinedCheck } from '../../../shared/schemas/policy-outline.ts';
 import type { Failed, StepOutcome } from '../../../shared/temporal/contracts.ts';
 import type { ClaimContext } from '../../claim/context.ts';
@@ -9,7 +10,7 @@ import { buildPrompt } from './prompt.ts';
 import { UnpushedWork } from './unpushed-work.ts';
 import { WatchedCheckout } from './watched-checkout.ts';
 
-const MIN_PUSH_MINUTES = 10;
+const MIN_PUSH_MINUTES = ORIGIN_PATIENCE_MINUTES + 10;
 
 /** The stage `command`: the agent's one run, and the saving of what it made. */
 export class AgentCommand {
@@ -91,16 +92,15 @@ export class AgentCommand {
   async #keepWork(outcome: StepOutcome): Promise<StepOutcome> {
     const { job, settings } = this.#claim;
     const hasSucceeded = outcome.status === 'succeeded';
-    // The push gets as long as the command had, since it waits for a control plane that is away.
+    // The push gets as long as the command had, since it waits for a control plane or an origin that is away.
     const pushLimit = timeLimit(Math.max(settings.timeLimitMinutes, MIN_PUSH_MINUTES), 'timeLimitMinutes');
-    const { secretRefusals } = this.#build.gateway;
-    const agentsRefusals = secretRefusals.length;
+    const { pushFailures } = this.#build.gateway;
+    const agentsFailures = pushFailures.length;
     await this.#unpushed?.find(hasSucceeded ? AbortSignal.any([job.stopping, pushLimit.signal]) : undefined);
     await this.#build.gateway.closePushes();
     this.#patchesUploaded = (await this.#unpushed?.save({ hasSucceeded }))?.uploaded;
     // The branch then lacks a part of the work, and no check may pass on the rest.
-    const held = hasSucceeded ? secretRefusals[agentsRefusals] : undefined;
-    return held === undefined ? outcome : failed('secret_in_push', `Not pushed: the commits hold ${held}.`);
+    return (hasSucceeded && pushFailures[agentsFailures]) || outcome;
   }
 
   async #runAgent(limit: TimeLimit): Promise<StepOutcome> {

@@ -71,8 +71,9 @@ export function forgeContract(setUp: () => Promise<ForgeUnderTest>): void {
   }
 
   test('it lists the branches and names the default', async () => {
-    const { forge, origin, clone } = await create();
+    const { forge, origin, clone, hosted } = await create();
     expect(await forge.branches(origin)).toEqual({
+      place: hosted && (await forge.locate(origin.url)),
       defaultBranch: 'main',
       heads: new Map([['main', clone.head()]]),
     });
@@ -192,7 +193,9 @@ export function forgeContract(setUp: () => Promise<ForgeUnderTest>): void {
 
   test('the registry finds it by the URL of a repository', async () => {
     const { forges, forge, origin, hosted } = await create();
-    expect(await forges.locate(origin.url)).toEqual({ forge: origin.forge, url: origin.url });
+    const { forgeId, ...located } = await forges.locate(origin.url);
+    expect(located).toEqual({ forge: origin.forge, url: origin.url });
+    expect(String(forgeId)).toMatch(hosted ? /^\d+$/ : 'null');
     expect((await forges.locate('https://elsewhere.invalid/acme/app.git')).forge).toBe('git');
     expect(forge.hostsPullRequests).toBe(hosted !== undefined);
   });
@@ -249,6 +252,7 @@ export function forgeContract(setUp: () => Promise<ForgeUnderTest>): void {
       const { headers, body } = hosted!.commentDelivery();
       expect(await webhook.receive(headers, async () => body)).toEqual({
         url: origin.url,
+        forgeId: (await forge.locate(origin.url))!.forgeId,
         isPush: false,
         isIssue: false,
         pullNumber: 1,

@@ -109,7 +109,9 @@ export function issueContract(setUp: () => Promise<IssuesUnderTest>): void {
     const issueRequests = async () => {
       fetches.mockClear();
       await poll();
-      return new Set(fetches.mock.calls.map(([url]) => new URL(url as string).pathname.replace(/.*\//, '')));
+      const paths = fetches.mock.calls.map(([url]) => new URL(url as string).pathname);
+      const isNameLookup = (path: string) => /\/repositories\/\d+$/.test(path);
+      return new Set(paths.filter((path) => !isNameLookup(path)).map((path) => path.replace(/.*\//, '')));
     };
     await expect.poll(issueRequests, { interval: 1000 }).toEqual(new Set(['issues']));
   });

@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
-import type { IncomingMessage, ServerResponse } from 'node:http';
+import { STATUS_CODES, type IncomingMessage, type ServerResponse } from 'node:http';
 import { text } from 'node:stream/consumers';
-import { permits, reaches } from './app.ts';
+import { lagOf, permits, reaches } from './app.ts';
 import { type Json, Operation } from './description.ts';
 import type { GitHub } from './index.ts';
 import { appRoutes } from './routes/apps.ts';
@@ -32,7 +32,16 @@ const routes = Object.entries({ ...appRoutes, ...repositoryRoutes, ...pullRoutes
 /** Answers one request to the REST API, and checks both it and the answer against GitHub's description. */
 export async function serveApi(github: GitHub, request: IncomingMessage, response: ServerResponse) {
   const url = new URL(request.url!, github.url);
-  const line = `${request.method} ${url.pathname}`;
+  const [, asked, rest] = /^\/api\/v3\/repos\/([^/]+\/[^/]+)(.*)/.exec(url.pathname) ?? [];
+  const moved = asked && !github.find(asked) && github.findMoved(asked);
+  if (moved) {
+    const location = `${github.apiUrl}/repositories/${moved.id}${rest}${url.search}`;
+    return void response.writeHead(request.method === 'GET' ? 301 : 307, { location }).end();
+  }
+  // Each route of a repository is also served under its id, to which GitHub's redirects and Link headers lead.
+  const byName = (_path: string, id: string) =>
+    `/api/v3/repos/${github.repositories.find((each) => each.id === Number(id))?.name ?? 'no/such'}`;
+  const line = `${request.method} ${url.pathname.replace(/^\/api\/v3\/repositories\/(\d+)/, byName)}`;
   const match = routes.find(({ pattern }) => pattern.test(line));
   if (!match) throw new Error('the stand-in has no such route: add it in test/support/github/routes');
   const { name, route, operation, pattern } = match;
@@ -89,8 +98,12 @@ function answer(route: Routes[string], call: Call, authorization = ''): unknown 
   if (!token) throw new Refusal(401, 'Bad credentials');
   if (token.installation?.state === 'suspended')
     throw new Refusal(403, 'This installation has been suspended');
+  const lag = lagOf(token, 'api');
+  if (lag) throw new Refusal(lag, STATUS_CODES[lag]!);
+  if (typeof route.needs === 'string') return route.answer(call);
   const repository = found(github.find(`${params.owner}/${params.repo}`));
-  if (!reaches(token, repository)) throw new Refusal(404, 'Not Found');
+  const isOpenToAll = repository.isPublic && route.needs.some((needed) => needed.endsWith(':read'));
+  if (!reaches(token, repository) && !isOpenToAll) throw new Refusal(404, 'Not Found');
   if (!route.needs.some((needed) => permits(token.permissions, needed))) {
     throw new Refusal(403, 'Resource not accessible by integration');
   }

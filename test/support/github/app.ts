@@ -8,10 +8,18 @@ export interface Token {
   author: Author;
   /** Absent from a person's token. */
   installation?: Installation;
-  /** Full names. Absent when the token is not limited to some. */
-  repositories?: string[];
+  /** Their ids. Absent when the token is not limited to some. */
+  repositories?: number[];
+  /** How many more requests to the API, and to git, meet a server that has not learnt of it yet. */
+  lag?: Lag;
   permissions: Permissions;
   expiresAt: number;
+}
+
+export interface Lag {
+  status: 401 | 403 | 404;
+  api: number;
+  git: number;
 }
 
 export interface Installation {
@@ -32,6 +40,8 @@ export class App {
   readonly installations: Installation[] = [];
   readonly tokens: Token[] = [];
   tokenLifetimeMs = 3_600_000;
+  /** That of each token from now on. */
+  lag: Lag | undefined;
   permissions: Permissions = {
     metadata: 'read',
     contents: 'write',
@@ -53,7 +63,7 @@ export class App {
   issueToken(fields: Pick<Token, 'permissions'> & Partial<Token>): Token {
     const token = `${fields.installation ? 'ghs' : 'gho'}_${randomBytes(18).toString('hex')}`;
     const expiresAt = Math.ceil((Date.now() + this.tokenLifetimeMs) / 1000) * 1000;
-    this.tokens.push({ token, author: APP, expiresAt, ...fields });
+    this.tokens.push({ token, author: APP, expiresAt, lag: this.lag && { ...this.lag }, ...fields });
     return this.tokens.at(-1)!;
   }
 
@@ -86,7 +96,12 @@ export function permits(permissions: Permissions, needed: string): boolean {
   return permissions[name!] === 'write' || permissions[name!] === level;
 }
 
-export function reaches(token: Token, repository: { name: string; owner: string }): boolean {
+/** The status with which a server refuses a token that is too new for it. */
+export function lagOf({ lag }: Token, service: 'api' | 'git'): number | undefined {
+  return lag && lag[service]-- > 0 ? lag.status : undefined;
+}
+
+export function reaches(token: Token, repository: { id: number; owner: string }): boolean {
   if (token.installation && token.installation.owner !== repository.owner) return false;
-  return token.repositories?.includes(repository.name) ?? true;
+  return token.repositories?.includes(repository.id) ?? true;
 }

@@ -2,8 +2,9 @@ import type { IncomingMessage, ServerResponse } from 'node:http';
 import { devNull } from 'node:os';
 import { buffer } from 'node:stream/consumers';
 import { execa } from 'execa';
-import { permits, reaches } from './app.ts';
+import { lagOf, permits, reaches } from './app.ts';
 import type { GitHub } from './index.ts';
+import { refusalOverWorkflows } from './workflow-check.ts';
 
 /** Git's own HTTP server, behind the checks that GitHub makes of a token. */
 export async function serveGit(github: GitHub, request: IncomingMessage, response: ServerResponse) {
@@ -14,25 +15,37 @@ export async function serveGit(github: GitHub, request: IncomingMessage, respons
     ) ?? [];
   const refuse = (status: number, message: string) =>
     void response.writeHead(status, { 'content-type': 'text/plain' }).end(message);
+  if (github.gitOutage?.test(`${request.method} ${request.url}`)) {
+    github.gitFailures++;
+    return refuse(503, 'Service Unavailable');
+  }
   const basic = /^basic (.+)$/i.exec(request.headers.authorization ?? '')?.[1] ?? '';
   const token = github.app.liveToken(
     /^x-access-token:(.+)$/.exec(Buffer.from(basic, 'base64').toString())?.[1],
   );
-  if (!token) {
+  const lag = token && lagOf(token, 'git');
+  if (!token || lag === 401) {
     response.setHeader('www-authenticate', 'Basic realm="GitHub"');
     return refuse(401, 'Invalid username or token.');
   }
   if (token.installation?.state === 'suspended') return refuse(403, 'This installation has been suspended.');
-  const repository = github.find(name);
-  if (!repository || !reaches(token, repository)) return refuse(404, 'Repository not found.');
+  const repository = github.find(name) ?? github.findMoved(name);
+  if (!repository || !(reaches(token, repository) || repository.isPublic) || lag === 404)
+    return refuse(404, 'Repository not found.');
   const input = await buffer(request);
   const batch = path?.endsWith('/batch') ? JSON.parse(input.toString()) : undefined;
   const pushes = request.url!.endsWith('git-receive-pack') || batch?.operation === 'upload';
-  if (!permits(token.permissions, pushes ? 'contents:write' : 'contents:read')) {
+  const isPermitted = permits(token.permissions, pushes ? 'contents:write' : 'contents:read');
+  if (!isPermitted || (pushes && !reaches(token, repository)) || lag === 403) {
     return refuse(403, 'Write access to repository not granted.');
   }
 
   if (batch) return github.lfs.answer(repository.name, batch, response);
+  const refusal = pushes && refusalOverWorkflows(repository, token, input);
+  if (refusal)
+    return void response
+      .writeHead(200, { 'content-type': 'application/x-git-receive-pack-result' })
+      .end(refusal);
   repository.noticePushes();
   const env = {
     PATH: process.env.PATH,

@@ -57,6 +57,10 @@ export class GitHub {
   readonly violations: string[] = [];
   /** Small, so that a client which reads only the first page is found out. At GitHub's own 100, reads can get 304. */
   pageSize = 2;
+  /** While set, the git service answers 503 to the requests that match, as in `POST /acme/app.git/git-receive-pack`. */
+  gitOutage: Pick<RegExp, 'test'> | undefined;
+  /** How many it has failed so. */
+  gitFailures = 0;
 
   constructor(url: string) {
     this.url = url;
@@ -73,6 +77,11 @@ export class GitHub {
 
   find(name: string): GitHubRepository | undefined {
     return this.repositories.find((repository) => repository.name.toLowerCase() === name.toLowerCase());
+  }
+
+  /** A former name leads to its repository, until another takes it. */
+  findMoved(name: string): GitHubRepository | undefined {
+    return this.repositories.find(({ formerNames }) => formerNames.includes(name.toLowerCase()));
   }
 
   /** Suspends, resumes or removes the owner's installation. After a removal, `active` makes a new one. */

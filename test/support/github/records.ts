@@ -1,6 +1,8 @@
 export type Association = 'OWNER' | 'MEMBER' | 'COLLABORATOR' | 'CONTRIBUTOR' | 'NONE';
 
 export interface Author {
+  /** By default it follows from the login. */
+  id?: number;
   login: string;
   type: 'User' | 'Bot';
   association: Association;

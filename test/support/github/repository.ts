@@ -23,17 +23,17 @@ type ReviewFields = Partial<Pick<Review, 'state' | 'body' | 'author'>> & {
   comments?: Pick<ReviewComment, 'path' | 'line' | 'body'>[];
 };
 
-/** A private repository on the stand-in. Its methods are what people do there, and each sends its webhooks. */
+/** A repository on the stand-in. Its methods are what people do there, and each sends its webhooks. */
 export class GitHubRepository {
   readonly id = nextId();
   readonly github: GitHub;
   /** `owner/name` */
-  readonly name: string;
-  readonly owner: string;
+  name: string;
+  readonly formerNames: string[] = [];
+  isPublic = false;
+  /** For how many more pushes the check of their workflow files times out. */
+  workflowCheckTimeOuts = 0;
   readonly defaultBranch = 'main';
-  readonly webUrl: string;
-  readonly cloneUrl: string;
-  readonly apiUrl: string;
   /** A push to it from `bare.clone()` is noticed at the next request, or by `noticePushes`. */
   readonly bare: TestRepository;
   readonly issues: Issue[] = [];
@@ -54,14 +54,32 @@ export class GitHubRepository {
   constructor(github: GitHub, name: string, files?: Files) {
     this.github = github;
     this.name = name;
-    this.owner = name.split('/')[0]!;
-    this.webUrl = `${github.url}/${name}`;
-    this.cloneUrl = `${this.webUrl}.git`;
-    this.apiUrl = `${github.apiUrl}/repos/${name}`;
     this.bare = TestRepository.bare(files);
     this.bare.git('config', 'receive.hideRefs', 'refs/pull');
     this.bare.git('config', 'uploadpack.allowAnySHA1InWant', 'true');
     this.#heads = this.#readHeads();
+  }
+
+  get owner(): string {
+    return this.name.split('/')[0]!;
+  }
+
+  get webUrl(): string {
+    return `${this.github.url}/${this.name}`;
+  }
+
+  get cloneUrl(): string {
+    return `${this.webUrl}.git`;
+  }
+
+  get apiUrl(): string {
+    return `${this.github.apiUrl}/repos/${this.name}`;
+  }
+
+  /** Renames it, or transfers it to another owner. */
+  move(name: string): void {
+    this.formerNames.push(this.name.toLowerCase());
+    this.name = name;
   }
 
   head(branch: string): string | undefined {

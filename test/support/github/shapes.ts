@@ -19,9 +19,13 @@ import type { GitHubRepository } from './repository.ts';
 const example = (path: string) => new Operation(`GET ${path}`).example();
 const inRepository = (path: string) => example(`/repos/{owner}/{repo}${path}`);
 
-export function userJson({ login, type }: Pick<Author, 'login'> & { type: string }): Json {
-  const id = Buffer.from(login).reduce((sum, byte) => (sum * 31 + byte) % 1_000_003, 0);
-  return { ...inRepository('/pulls').user, id, login, type };
+export function userJson({ id, login, type }: Pick<Author, 'id' | 'login'> & { type: string }): Json {
+  const ofLogin = Buffer.from(login.toLowerCase()).reduce((sum, byte) => (sum * 31 + byte) % 1_000_003, 0);
+  return { ...inRepository('/pulls').user, id: id ?? ofLogin, login, type };
+}
+
+export function profileJson(login: string): Json {
+  return { ...example('/users/{username}'), ...userJson({ login, type: 'User' }) };
 }
 
 export function appJson({ id, slug, clientId, permissions }: App): Json {
@@ -57,7 +61,7 @@ export function repositoryJson(repository: GitHubRepository, fullName: string = 
     name,
     full_name: fullName,
     owner: userJson({ login: owner!, type: 'Organization' }),
-    private: true,
+    private: !repository.isPublic,
     fork,
     language: null,
     default_branch: repository.defaultBranch,

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { settingsFor } from '../../control/forges/github/harness.ts';
 import { MEMBER, startGitHub } from '../../support/github/index.ts';
-import { COMMIT_AND_PUSH, gate, TestHome } from '../../support/home.ts';
+import { COMMIT_AND_PUSH, gate, hostCheck, TestHome } from '../../support/home.ts';
 
 async function start(command: string, watchMinutes = 1440) {
   const github = await startGitHub();
@@ -65,4 +65,48 @@ test.each([
     { queue: 'amend', status: 'succeeded', requestedBy: 'reviewer' },
   ]);
   expect(remote.bare.git('rev-parse', 'feature^')).toBe(head);
+});
+
+test('a build outlasts an outage of git at each step that needs it', async () => {
+  const { github, remote, home, item } = await start(
+    `echo change > built.txt && git add -A && git commit -qm Build; ${gate('push')}`,
+  );
+  remote.push('main', hostCheck('built', 'test -f built.txt'));
+  const temporal = await home.temporal();
+  const claim = temporal.workflow.getHandle(`claim/local/${item}/1`);
+  const inStage = (name: string) => ({ test: () => home.jobFile('runner.log').includes(`stage: ${name}`) });
+  /** Temporal's own retry of an activity spends none of the errors after which a claim gives up. */
+  const retried = (name: string) =>
+    expect
+      .poll(async () => (await claim.describe()).raw.pendingActivities)
+      .toMatchObject([
+        { activityType: { name }, lastFailure: { applicationFailureInfo: { type: 'OriginAway' } } },
+      ]);
+
+  github.gitOutage = /./;
+  await home.build(item);
+  await retried('startClaim');
+  github.gitOutage = inStage('provision');
+  await retried('provision');
+  github.gitOutage = /receive-pack/;
+  await home.printed('at push');
+  home.openGate('push');
+  await home.printed('Waiting for the origin', 'runner.log');
+  github.gitOutage = { test: () => remote.head(`outerlayer/local/${item}`) !== undefined };
+  await retried('fixHeads');
+  github.gitOutage = inStage('check');
+  await retried('runCheck');
+  github.gitOutage = undefined;
+
+  expect(await home.ended(item)).toMatchObject({ verdict: 'pass', claims: [{ status: 'succeeded' }] });
+});
+
+test('a last push that GitHub refuses fails the claim with the advice, and the work is saved', async () => {
+  const { home, item } = await start(
+    'mkdir -p .github/workflows && echo "on: push" > .github/workflows/ci.yml && git add -A && git commit -qm CI',
+  );
+  await home.build(item);
+  const reason = expect.stringMatching(/ci\.yml.*control\.github\.workflows.*saved as a patch/);
+  expect((await home.ended(item)).claims).toMatchObject([{ code: 'push_failed', reason }]);
+  expect((await home.cli('work', 'patch', '--item', item)).stdout).toContain('+on: push');
 });

@@ -5,6 +5,7 @@ import { Failure, Refusal } from '../../../../shared/errors.ts';
 import type { LfsObject } from './pointer.ts';
 import { LFS_PATH, LFS_TYPE } from '../../addresses.ts';
 import type { Exchange } from '../../exchange.ts';
+import { holdThroughOutage } from '../hold.ts';
 import { GitBody } from '../packets.ts';
 import type { ReadableRemote, Remote } from '../remote.ts';
 import { LfsStore } from './store.ts';
@@ -88,11 +89,14 @@ async function offerDownloads(
   signal: AbortSignal,
 ): Promise<(object: LfsObject, href: string) => Answer> {
   const { mirror } = remote;
-  const access = await remote.access('read', signal);
   const wanted = objects.filter((object) => !sizeProblem(object));
-  const errorOutput = await download({ mirror, access, signal }, wanted).catch((error: unknown) => {
+  const attempt = async (): Promise<string | undefined> =>
+    download({ mirror, access: await remote.access('read', signal), signal }, wanted);
+  const errorOutput = await holdThroughOutage(attempt, signal).catch((error: unknown) => {
     // Git-lfs would try a server's error again for a minute.
-    throw error instanceof Failure ? new Refusal(403, 'lfs_unavailable', error.message) : error;
+    throw error instanceof Failure && !(error instanceof Refusal)
+      ? new Refusal(403, 'lfs_unavailable', error.message)
+      : error;
   });
   const message = `The origin did not give this LFS object. Push it there, or run "git lfs fetch --all" in an origin that is a clone. ${errorOutput ?? ''}`;
   const cache = LfsStore.cacheOf(mirror);

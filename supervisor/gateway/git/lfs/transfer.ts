@@ -3,6 +3,7 @@ import { isAbsolute, join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { Failure } from '../../../../shared/errors.ts';
 import type { Setting } from '../../../../shared/git/environment.ts';
+import { GitOutage } from '../../../../shared/git/failure.ts';
 import {
   ensureRepository,
   pointHeadAt,
@@ -79,7 +80,7 @@ async function transfer(
     await Promise.all([ensureRepository(folder), mkdir(store.folder, { recursive: true })]);
     await Promise.all([symlink(store.folder, join(folder, 'lfs')), pointHeadAt(folder, branch)]);
     await git(folder, ['fast-import', '--quiet'], { input: commitOfPointers(branch, objects), signal });
-    const { exitCode, errorOutput } = await tryGit(
+    const { exitCode, errorOutput, isOriginAway } = await tryGit(
       folder,
       ['lfs', ...command, 'origin', `refs/heads/${branch}`],
       {
@@ -93,7 +94,9 @@ async function transfer(
         "This repository uses Git LFS, and the runner's host has no git-lfs. Install it there.",
       );
     }
-    return exitCode === 0 ? undefined : cut(oneLine(errorOutput.replace(UNSHOWN, '')), 400);
+    const said = cut(oneLine(errorOutput.replace(UNSHOWN, '')), 400);
+    if (isOriginAway) throw new GitOutage(`git lfs ${command[0]} failed: ${said}`);
+    return exitCode === 0 ? undefined : said;
   } finally {
     await rm(folder, { recursive: true, force: true });
   }

@@ -4,8 +4,10 @@ import { renderTerminal } from '../../../../cli/progress/print-evidence.ts';
 import { Mirrors } from '../../../../control/forges/mirrors.ts';
 import { openForges } from '../../../../control/forges/registry.ts';
 import { ControlSettings } from '../../../../shared/schemas/settings.ts';
+import { ASSIGNMENT } from '../../../support/control-plane.ts';
+import { startClaim } from '../../../support/gateway.ts';
 import { temporaryFolder, type TestRepository } from '../../../support/git.ts';
-import { hasGitea, secretFile, shareGitea, type Account } from '../../../support/gitea.ts';
+import { hasGitea, PASSWORD, secretFile, shareGitea, type Account } from '../../../support/gitea.ts';
 import { issueContract, LABEL, linkForIssues } from '../../issues/issue-contract.ts';
 import { forgeContract } from '../forge-contract.ts';
 
@@ -38,6 +40,7 @@ describe.skipIf(!hasGitea())('on a real Gitea', () => {
   forgeContract(async () => {
     const { gitea, remote, forges, origin, clone } = await open();
     const { call } = remote;
+    const { id } = await call('GET ');
     return {
       forges,
       origin,
@@ -52,7 +55,7 @@ describe.skipIf(!hasGitea())('on a real Gitea', () => {
           return statuses.filter(({ creator }) => creator.login === 'outerlayer').map(() => sha);
         },
         commentDelivery() {
-          const repository = { name: remote.name.split('/')[1], owner: { login: 'acme' } };
+          const repository = { id, name: remote.name.split('/')[1], owner: { login: 'acme' } };
           const body = JSON.stringify({ repository, issue: { number: 1, pull_request: {} } });
           const signature = createHmac('sha256', gitea.webhookSecret).update(body).digest('hex');
           return { headers: { 'x-gitea-event': 'issue_comment', 'x-gitea-signature': signature }, body };
@@ -145,12 +148,98 @@ describe.skipIf(!hasGitea())('on a real Gitea', () => {
     expect(await items()).toMatchObject([{ forgeProblems: [problem] }]);
     await gitea.call('PUT /repos/acme/renamed/collaborators/outerlayer', { permission: 'write' });
     await poll();
-    expect(await items()).toMatchObject([
-      { forgeProblems: [{ message: expect.stringMatching(/repo add .*renamed\.git/) }] },
-    ]);
-    await gitea.call('PATCH /repos/acme/renamed', { name: name.split('/')[1] });
-    await poll();
     expect((await items())[0]?.forgeProblems).toBeUndefined();
+  });
+
+  test('a repository that is transferred in mid-build is followed, and not the new one of its old name', async () => {
+    const gitea = await sharedGitea();
+    const { call, clone, name, webUrl } = await gitea.repository();
+    const linked = await linkForIssues({ forge: 'gitea', settings: gitea.settings(), url: webUrl });
+    const { member, runner, activities, plane, poll, items, repository } = linked;
+    // A link from before ids were kept gets its id at the next poll.
+    await plane.services.db.updateTable('repositories').set({ forgeId: null, firstUrl: null }).execute();
+    await poll();
+    const { item } = await member.call('POST /v1/items', { body: { repository, title: 'A change' } });
+    const { id: claim } = await member.call('POST /v1/items/:item/builds', { params: { item } });
+    const ref = { factory: 'local', item, claim, queue: 'build' as const };
+    await activities.startClaim(ref, ASSIGNMENT);
+    const head = clone.commit({ 'a.txt': 'a' });
+    await clone.tryGit('push', 'origin', `HEAD:refs/heads/outerlayer/local/${item}`);
+
+    const moved = `${gitea.url}/${name.replace('acme', 'globex')}`;
+    await gitea.call('POST /orgs', { username: 'globex' });
+    await call('POST /transfer', { new_owner: 'globex' });
+    await gitea.call('POST /user/repos', { name: name.split('/')[1], auto_init: true });
+    await call('PUT /collaborators/outerlayer', { permission: 'write' });
+
+    const asked = { params: { claim }, body: { repository, kind: 'push' as const } };
+    expect((await runner.call('POST /v1/claims/:claim/access', asked)).url).toBe(`${moved}.git`);
+    await activities.fixHeads(ref);
+    await activities.publishEvidence(ref);
+    expect(await items()).toMatchObject([{ pullRequests: [{ head, url: `${moved}/pulls/1` }] }]);
+    expect(await call('GET /pulls')).toEqual([]);
+    const { name: other } = await member.call('POST /v1/repositories', { body: { url: webUrl } });
+    expect((await member.call('GET /v1/repositories', { query: {} })).entries).toMatchObject([
+      { name, url: `${moved}.git` },
+      { name: other, url: `${webUrl}.git` },
+    ]);
+  });
+
+  test.for(['public', 'private'])(
+    "whoever takes the freed login of a member's %s account is no member",
+    async (visibility) => {
+      const gitea = await sharedGitea();
+      const { call, comment, webUrl } = await gitea.repository();
+      const { member, poll, items } = await linkForIssues({
+        forge: 'gitea',
+        settings: gitea.settings(),
+        url: webUrl,
+      });
+      const username = `${visibility}-bob` as Account;
+      const signUp = async () => {
+        const email = `${crypto.randomUUID()}@example.com`;
+        await gitea.call('POST /admin/users', {
+          username,
+          email,
+          password: PASSWORD,
+          must_change_password: false,
+          visibility,
+        });
+        await call(`PUT /collaborators/${username}`, { permission: 'read' });
+      };
+      const ask = async (title: string) => {
+        await comment((await call('POST /issues', { title })).number, '/outerlayer build', username);
+        await poll();
+      };
+      await signUp();
+      await member.call('POST /v1/members', { body: { name: 'Bob', gitea: username } });
+      // Gitea shows a private account to no one but its administrators, so that one is learnt from its first request.
+      await (visibility === 'public' ? poll() : ask('By Bob'));
+      await gitea.call(`POST /admin/users/${username}/rename`, { new_username: `former-${username}` });
+      await signUp();
+      await ask('By another');
+      expect((await items()).map(({ title }) => title)).toEqual(visibility === 'public' ? [] : ['By Bob']);
+    },
+  );
+
+  test('a build cannot change a workflow unless the setting allows it, and can merge one in', async () => {
+    const pushWith = async (settings: object) => {
+      const { forge, origin, clone } = await open(settings);
+      const claim = await startClaim({ origin: clone });
+      claim.control.access = (kind) => forge.access(origin, kind);
+      for (const version of ['first', 'second']) {
+        clone.commit({ '.gitea/workflows/ci.yml': version });
+        await clone.tryGit('push', 'origin', 'main');
+        if (version === 'first') await claim.sandbox.tryGit('pull', 'origin', 'main');
+      }
+      claim.sandbox.commit({ 'a.txt': 'a' });
+      expect(await claim.push()).toMatchObject({ ok: true });
+      claim.sandbox.commit({ '.github/workflows/leak.yml': 'on: push' });
+      return claim.push();
+    };
+    const output = expect.stringMatching(/leak\.yml unless control\.gitea\.workflows/);
+    expect(await pushWith({})).toEqual({ ok: false, output });
+    expect(await pushWith({ workflows: true })).toMatchObject({ ok: true });
   });
 
   test('a pull request opens once, and its merged head stays when the branch moves on', async () => {

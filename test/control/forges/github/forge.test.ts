@@ -23,7 +23,7 @@ forgeContract(async () => {
       statuses: () => remote.statuses.map(({ sha }) => sha),
       commentDelivery() {
         const body = JSON.stringify({
-          repository: { name: 'app', owner: { login: 'acme' } },
+          repository: { id: remote.id, name: 'app', owner: { login: 'acme' } },
           issue: { number: 1, pull_request: {} },
         });
         const signature = `sha256=${createHmac('sha256', github.webhooks.secret).update(body).digest('hex')}`;

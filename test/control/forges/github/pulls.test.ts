@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { isOriginAway } from '../../../../shared/errors.ts';
 import { COMMENT_MARKER } from '../../../../shared/evidence/comment.ts';
 import { renderTerminal } from '../../../../cli/progress/print-evidence.ts';
 import { APP, OUTSIDER, type GitHubRepository } from '../../../support/github/index.ts';
@@ -70,6 +71,7 @@ test("a build's pull request is opened once an outage is over, and closes the it
   remote.push(branch, { 'a.txt': 'a' });
   // The client itself tries twice.
   github.fail(/^GET .*pulls$/, 503, { times: 2 });
+  await expect(fixHeads()).rejects.toSatisfy(isOriginAway);
   await fixHeads();
   expect(remote.pulls).toMatchObject([{ body: 'Closes #1\n\nIt breaks' }]);
 });

@@ -2,6 +2,7 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { coordinatesOf, apiUrl } from '../../../../control/forges/github/address.ts';
+import { Unreachable } from '../../../../shared/client/client.ts';
 import { GitHubSettings } from '../../../../shared/schemas/settings.ts';
 import { temporaryFolder } from '../../../support/git.ts';
 import { startWithGitHub } from './harness.ts';
@@ -10,7 +11,7 @@ const tokenIn = ({ authorization }: { authorization?: string | undefined }) =>
   atob(authorization!.replace('Basic ', '')).replace('x-access-token:', '');
 
 test('a token covers one repository and its contents alone, and no reply that holds one is kept', async () => {
-  const { github, newItem, plane } = await startWithGitHub();
+  const { github, remote, newItem, plane } = await startWithGitHub();
   github.repository('acme/other');
   const { access } = await (await newItem()).claim();
   const replies = () => plane.services.db.selectFrom('replies').select('id').execute();
@@ -21,7 +22,7 @@ test('a token covers one repository and its contents alone, and no reply that ho
   ] as const) {
     const { repositories, permissions } = github.app.liveToken(tokenIn(await access(kind)))!;
     expect({ repositories, permissions: { ...permissions, metadata: undefined } }).toEqual({
-      repositories: ['acme/app'],
+      repositories: [remote.id],
       permissions: { contents },
     });
   }
@@ -32,12 +33,44 @@ test('a token is kept, unless it is revoked or near its end', async () => {
   const { github, newItem } = await startWithGitHub();
   const { access } = await (await newItem()).claim();
   const first = await access('push');
-  expect(await access('push')).toEqual(first);
+  expect(tokenIn(await access('push'))).toBe(tokenIn(first));
   github.app.expireTokens();
   github.app.tokenLifetimeMs = 5 * 60_000;
   const second = await access('push');
   expect(github.app.liveToken(tokenIn(second))).toBeDefined();
-  expect(await access('push')).not.toEqual(second);
+  expect(tokenIn(await access('push'))).not.toBe(tokenIn(second));
+});
+
+test.for([401, 403, 404] as const)(
+  'a token that gives %i while it is new is tried again, by the API and by git',
+  async (status) => {
+    const { github, remote, member, poll, newItem } = await startWithGitHub();
+    github.app.expireTokens();
+    github.app.lag = { status, api: 1, git: 1 };
+    const { number } = remote.issue({ title: 'From an issue' });
+    const [{ read }] = await Promise.all([newItem({ issue: number }), poll()]);
+    expect(await read()).toMatchObject({ title: 'From an issue' });
+    expect((await member.call('GET /v1/repositories', { query: {} })).entries[0]!.problem).toBeUndefined();
+  },
+);
+
+test('a push token has the Workflows permission by the setting, and a read token has not', async () => {
+  const { github, newItem } = await startWithGitHub({ workflows: true });
+  const { access } = await (await newItem()).claim();
+  await expect(access('push')).rejects.toThrow(/422.*permissions that docs/);
+  github.app.permissions.workflows = 'write';
+  const token = tokenIn(await access('push'));
+  await access('read');
+  expect(github.app.tokens.filter(({ permissions }) => permissions.workflows)).toMatchObject([{ token }]);
+});
+
+test('a runner that asks for a token while the API is down is told to wait, and not refused', async () => {
+  const { github, newItem } = await startWithGitHub();
+  const { access } = await (await newItem()).claim();
+  const fault = github.fail(/installation/, 503, { times: Infinity });
+  await expect(access('push')).rejects.toBeInstanceOf(Unreachable);
+  fault.times = 0;
+  expect(github.app.liveToken(tokenIn(await access('push')))).toBeDefined();
 });
 
 test('a suspended installation refuses a token and a claim, though no webhook told of it', async () => {

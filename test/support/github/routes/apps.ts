@@ -1,10 +1,12 @@
 import { permits, type Permissions } from '../app.ts';
 import { timestamp } from '../records.ts';
-import { appJson, installationJson } from '../shapes.ts';
+import { appJson, installationJson, profileJson } from '../shapes.ts';
 import { asApp, type Call, found, Refusal, type Routes } from './route.ts';
 
 export const appRoutes: Routes = {
   'GET /app': asApp(({ github }) => appJson(github.app)),
+
+  'GET /users/{username}': { needs: 'any token', answer: ({ params }) => profileJson(params.username) },
 
   'GET /repos/{owner}/{repo}/installation': asApp(({ github, params }) => {
     const { owner } = found(github.find(`${params.owner}/${params.repo}`));
@@ -32,7 +34,7 @@ export const appRoutes: Routes = {
         'There is at least one repository that does not exist or is not accessible to the parent installation.';
       throw new Refusal(422, message);
     }
-    const repositories = asked.length > 0 ? asked.map(({ name }) => name) : undefined;
+    const repositories = asked.length > 0 ? asked.map(({ id }) => id) : undefined;
     const { token, expiresAt } = github.app.issueToken({ installation, permissions, repositories });
     const repository_selection = repositories ? 'selected' : 'all';
     return { token, expires_at: timestamp(expiresAt), permissions, repository_selection };

@@ -18,12 +18,12 @@ export interface RepositoryCall extends Call {
 }
 
 /**
- * By the operation's name in GitHub's description. `needs` is the App's JWT, or permissions of which a
+ * By the operation's name in GitHub's description. `needs` is the App's JWT, any token, or permissions of which a
  * token must hold one. A POST answers 201 and the others 200.
  */
 export type Routes = Record<
   string,
-  | { needs: 'jwt'; answer: (call: Call) => unknown }
+  | { needs: 'jwt' | 'any token'; answer: (call: Call) => unknown }
   | { needs: string[]; answer: (call: RepositoryCall) => unknown }
 >;
 
