@@ -1,4 +1,4 @@
-import { isTestRow } from '../../shared/evidence/test-rows.ts';
+import { isTestRow, NOT_CHECKABLE } from '../../shared/evidence/test-rows.ts';
 import type { Validator } from '../../shared/policy/policy.ts';
 import { countsFor } from '../../shared/policy/results.ts';
 import type { Row } from '../../shared/schemas/evidence.ts';
@@ -10,7 +10,7 @@ export function earlierResult(row: Row, validator: Validator | undefined, facts:
   const asker = validator?.run?.where ?? 'host';
   const results = facts.results.filter((one) => one.name === name && countsFor(asker, one));
   const newest = results.at(-1);
-  if (!newest || results.some(({ current }) => current)) return undefined;
+  if (!newest || newest.code === NOT_CHECKABLE || results.some(({ current }) => current)) return undefined;
   const { result, reason, log, claim } = newest;
   const criteria = new Set(facts.criteria.map(({ id }) => id));
   return { result, reason, log, claim, items: newest.items?.filter(({ id }) => criteria.has(id)) };

@@ -27,6 +27,8 @@ export const PrepareFile = z.strictObject({
     .array(z.string().min(1).max(200).regex(/[^!]/, 'expected a glob, such as "**/*.go"'))
     .max(100)
     .optional()
-    .describe('Globs for files that the step reads, and that each sandbox builds again. A change to one keeps the snapshot.'),
+    .describe(
+      'Globs for files that the step reads, and that each sandbox builds again. A change to one keeps the snapshot.',
+    ),
 });
 export type PrepareFile = z.infer<typeof PrepareFile>;

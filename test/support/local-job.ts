@@ -10,7 +10,11 @@ import { temporaryFolder, type TestRepository } from './git.ts';
 export const NAME = 'local/shop';
 
 /** A job in bubblewrap, with no stack, whose base is the repository's HEAD. Jobs of one `home` share its snapshots. */
-export async function openLocalJob(repository: TestRepository, runner: object = {}, home = temporaryFolder()) {
+export async function openLocalJob(
+  repository: TestRepository,
+  runner: object = {},
+  home = temporaryFolder(),
+) {
   const base = repository.head();
   const held = await addLocalJob(new RunnerFolder(join(home, 'runner')), {
     owner: 'local',

@@ -7,8 +7,12 @@ const USES_OWN_CODE = `git grep -qE '${OWN_CODE.source}' -- '*package.json'`;
 
 /** What the setup script builds again. A script or a hook of pnpm may change dependencies, which that does not undo. */
 export function rebuiltSources(project: Project): string[] {
-  const usesOwnCode = project.files.some((path) => path.endsWith('package.json') && OWN_CODE.test(project.text(path)));
-  return usesOwnCode && !project.has('.pnpmfile.cjs') ? ['**/*.{js,jsx,cjs,mjs,ts,tsx,cts,mts,vue,svelte}', '!**/{scripts,tools}/**'] : [];
+  const usesOwnCode = project.files.some(
+    (path) => path.endsWith('package.json') && OWN_CODE.test(project.text(path)),
+  );
+  return usesOwnCode && !project.has('.pnpmfile.cjs')
+    ? ['**/*.{js,jsx,cjs,mjs,ts,tsx,cts,mts,vue,svelte}', '!**/{scripts,tools}/**']
+    : [];
 }
 
 /** The setup script's lines, for an install that builds or copies the project's own code. */

@@ -63,7 +63,11 @@ export async function readInputs(
 }
 
 /** The same for two commits whose inputs are the same. */
-export async function digestInputs(mirror: Mirror, commit: string, isInput: (path: string) => boolean): Promise<string> {
+export async function digestInputs(
+  mirror: Mirror,
+  commit: string,
+  isInput: (path: string) => boolean,
+): Promise<string> {
   return hash('sha256', JSON.stringify([...(await readInputs(mirror, commit, isInput))]));
 }
 

@@ -46,14 +46,19 @@ export class SnapshotStore {
   }
 
   /** Holds a sound snapshot with this key that `fits`, or says why there is none. */
-  async find(key: string, limits: Limits, fits: (manifest: Manifest) => Promise<boolean> = async () => true): Promise<HeldSnapshot | { missing: string }> {
+  async find(
+    key: string,
+    limits: Limits,
+    fits: (manifest: Manifest) => Promise<boolean> = async () => true,
+  ): Promise<HeldSnapshot | { missing: string }> {
     let missing = 'there was none for this step and these inputs';
     for (const entry of this.#entries().filter(({ id }) => id.startsWith(`${key}-`))) {
-      const listed = readManifest(entry);
-      // One that is finished only now is found by the search under the key's lock.
-      if (!listed ? !existsSync(manifestFile(entry).path) : !(await fits(listed))) continue;
       const lock = await lockFile(this.#lockPath(entry.id), 'shared');
-      const manifest = listed && readManifest(entry);
+      const manifest = readManifest(entry);
+      if (manifest && !(await fits(manifest))) {
+        lock.release();
+        continue;
+      }
       if (manifest && isExpired(manifest, limits))
         missing = 'the last one was older than runner.prepare.maxAgeHours';
       else if (manifest && (await isSound({ ...entry, manifest }))) {

@@ -49,5 +49,8 @@ export async function watchReads<Result>(
   await run(MARK);
   const result = await work();
   const digits = await run(COLLECT);
-  return { result, read: digits.length === paths.length ? paths.filter((_, at) => digits[at] === READ) : undefined };
+  return {
+    result,
+    read: digits.length === paths.length ? paths.filter((_, at) => digits[at] === READ) : undefined,
+  };
 }

@@ -38,20 +38,31 @@ export function mixScript(syntax: Syntax, code: string, tests: string): string {
   const [own, wanted] = [partsOf(syntax, code), partsOf(syntax, tests)];
   const textOf = (parts: Part[]): string => parts.map(({ text }) => text).join('');
   const agree = (isTests: boolean): boolean =>
-    textOf(own.filter((part) => part.isTests === isTests)) === textOf(wanted.filter((part) => part.isTests === isTests));
+    textOf(own.filter((part) => part.isTests === isTests)) ===
+    textOf(wanted.filter((part) => part.isTests === isTests));
   if (agree(false)) return tests;
   if (agree(true)) return code;
-  const changes = diffArrays(own, wanted, { comparator: (a, b) => a.text === b.text, maxEditLength: MAX_EDITS });
+  const changes = diffArrays(own, wanted, {
+    comparator: (a, b) => a.text === b.text,
+    maxEditLength: MAX_EDITS,
+  });
   if (!changes) return tests;
   return textOf(
-    changes.flatMap(({ added, removed, value }) => value.filter(({ isTests }) => (isTests ? !removed : !added))),
+    changes.flatMap(({ added, removed, value }) =>
+      value.filter(({ isTests }) => (isTests ? !removed : !added)),
+    ),
   );
 }
 
 function partsOf(syntax: Syntax, text: string): Part[] {
   let end = 0;
   const linesUntil = (index: number): Part[] =>
-    index > end ? text.slice(end, index).split(/(?=\n)/).map((line) => ({ text: line, isTests: false })) : [];
+    index > end
+      ? text
+          .slice(end, index)
+          .split(/(?=\n)/)
+          .map((line) => ({ text: line, isTests: false }))
+      : [];
   const parts = Array.from(text.matchAll(syntax.part)).flatMap(({ 0: found, index }) => {
     const before = linesUntil(index);
     end = index + found.length;

@@ -21,8 +21,8 @@ const MAX_FILE_BYTES = 16 * 1024 * 1024;
 const ENTRY_KEYS = ['main', 'module', 'bin', 'exports', 'imports'];
 
 /**
- * Those of `paths` that only look like tests, such as `src/spec/parser.js`: the product imports them or their folder, or names them.
- * To take one for tests would undo its change where the base's tests run, and so hide what it breaks.
+ * Those of `paths` that only look like tests, such as `src/spec/parser.js`: the product imports them or their folder,
+ * or names them. To take one for tests would undo its change where the base's tests run, and hide what it breaks.
  */
 export async function findImportedByProduct(
   mirror: Mirror,
@@ -31,7 +31,10 @@ export async function findImportedByProduct(
   isCode: (path: string, text?: string) => boolean,
 ): Promise<Set<string>> {
   // A product may name a tool's settings, as a linter does, and they are still settings.
-  const doubtful = paths.filter((path) => !SURELY_TESTS.test(path) && (isSourceFile(path) || isUsualTestPath(`${posix.dirname(path)}/file`)));
+  const doubtful = paths.filter(
+    (path) =>
+      !SURELY_TESTS.test(path) && (isSourceFile(path) || isUsualTestPath(`${posix.dirname(path)}/file`)),
+  );
   if (doubtful.length === 0) return new Set();
   const files = await mirror.listFiles(commit);
   const tracked = new Set(files.flatMap(({ path }) => [path, withoutExtension(path)]));
@@ -61,7 +64,8 @@ function isManifest(path: string): boolean {
 }
 
 function entriesOf(manifest: string): string {
-  return JSON.stringify(ENTRY_KEYS.map((key) => parseJsonObject(manifest)?.[key]));
+  const table = parseJsonObject(manifest);
+  return JSON.stringify(ENTRY_KEYS.map((key) => table?.[key]));
 }
 
 /** What a file's strings may stand for, from its own folder or any above it. A bare word, such as "test", is no path. */

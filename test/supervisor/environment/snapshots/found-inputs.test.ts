@@ -81,7 +81,8 @@ describe('a branch gets the snapshot', () => {
   });
 
   test('when it changes only what the step did not read, or what is built again', async () => {
-    const paths = 'README.md deps/unused.txt deps/new.txt tools/unused linked/b.txt ü/other.txt src/app.go src/new.go';
+    const paths =
+      'README.md deps/unused.txt deps/new.txt tools/unused linked/b.txt ü/other.txt src/app.go src/new.go';
     const commit = branch(Object.fromEntries(paths.split(' ').map((path) => [path, 'v2'])));
     expect((await originOf(job, commit)).origin).toMatch(/^made /);
   });
@@ -101,7 +102,12 @@ test('once the base itself changes a file that the step read, it gets another sn
 
 test('where reading leaves no trace, every file is an input, unless the step lists its inputs', async () => {
   const inputsOf = async (file: { run: string; inputs?: string[]; rebuilt?: string[] }) => {
-    const patterns = await findInputs(undefined!, base, { paths: [], read: undefined }, { commands: [], file });
+    const patterns = await findInputs(
+      undefined!,
+      base,
+      { paths: [], read: undefined },
+      { commands: [], file },
+    );
     return ['a.txt', 'new/a.go'].filter(foundMatcher(patterns, file));
   };
   expect(await inputsOf({ run: 'make' })).toEqual(['a.txt', 'new/a.go']);

@@ -17,7 +17,14 @@ function newStore() {
     store.add(keyOf(letter), 'builtin:bubblewrap', async ({ folder }) => {
       writeFileSync(join(folder, 'file'), Buffer.alloc(MIB, 1));
       await meanwhile();
-      return { factory: 'local', repository: letter, commit: '', bytes: 0, result: { exports: [] }, found: { patterns: [], digest: '' } };
+      return {
+        factory: 'local',
+        repository: letter,
+        commit: '',
+        bytes: 0,
+        result: { exports: [] },
+        found: { patterns: [], digest: '' },
+      };
     });
   const names = () =>
     store

@@ -16,7 +16,10 @@ async function divided(files: Files, change: Record<string, string>, paths: stri
   const repository = TestRepository.create(files);
   const [base, head] = [repository.head(), repository.commit(change)];
   const mirror = await mirrorOf(repository);
-  const { commits, touchesSource, problem } = await divideChange(mirror, base, head, { command: 'npm test', paths });
+  const { commits, touchesSource, problem } = await divideChange(mirror, base, head, {
+    command: 'npm test',
+    paths,
+  });
   const mixed = await mirror.readFiles(commits['base tests on head'], Object.keys(change), Infinity);
   const stays = Object.keys(change).filter((path) => mixed.get(path)?.toString() === change[path]);
   return { stays, touchesSource, mixed, problem };
@@ -53,7 +56,14 @@ test('code that only looks like tests stays, where the product imports it', asyn
 });
 
 test('so does what the product names in any language, ships or reads as data, however many files it has', async () => {
-  const product = ['c/spec/a.h', 'lib/spec/a.rb', 'rs/src/spec/mod.rs', 'js/spec/cli.js', 'app/fixtures/rates.json', 'z/spec/a.js'];
+  const product = [
+    'c/spec/a.h',
+    'lib/spec/a.rb',
+    'rs/src/spec/mod.rs',
+    'js/spec/cli.js',
+    'app/fixtures/rates.json',
+    'z/spec/a.js',
+  ];
   const tests = ['app/fixtures/user.json', 'app/test/a.py', 'rs/src/tests/mod.rs', 'web/fixtures/a.json'];
   const files = {
     ...Object.fromEntries([...product, ...tests].map((path) => [path, 'old()\n'])),

@@ -68,18 +68,33 @@ test.for<[string, (code: string, tests: string) => string, [string, string], [st
   ],
   [
     'build.gradle.kts',
-    (code, tests) => `version = "${code}"\r\ntasks.named<Test>("test") {\r\n  useJUnitPlatform()\r\n\r\n${tests}}\r\n`,
+    (code, tests) =>
+      `version = "${code}"\r\ntasks.named<Test>("test") {\r\n  useJUnitPlatform()\r\n\r\n${tests}}\r\n`,
     ['1', '2'],
     ['', '  filter {\r\n    exclude("Cart")\r\n  }\r\n'],
   ],
-  ['build.gradle', (code, tests) => `version = '${code}'${tests}\n`, ['1', '2'], ['', '\ntest { enableAssertions = false }']],
+  [
+    'build.gradle',
+    (code, tests) => `version = '${code}'${tests}\n`,
+    ['1', '2'],
+    ['', '\ntest { enableAssertions = false }'],
+  ],
   [
     'CMakeLists.txt',
-    (code, tests) => `add_library(latest ${code})\nif(BUILD_TESTING)\n  add_test(cart cart_test)${tests}\nendif()\n`,
+    (code, tests) =>
+      `add_library(latest ${code})\nif(BUILD_TESTING)\n  add_test(cart cart_test)${tests}\nendif()\n`,
     ['a.c', 'a.c b.c'],
-    ['\n  SET_TESTS_PROPERTIES(cart PROPERTIES\n    PASS_REGULAR_EXPRESSION "3)")', '\n  add_executable(tax_test tests/tax.c)'],
+    [
+      '\n  SET_TESTS_PROPERTIES(cart PROPERTIES\n    PASS_REGULAR_EXPRESSION "3)")',
+      '\n  add_executable(tax_test tests/tax.c)',
+    ],
   ],
-  ['Cargo.toml', (code, tests) => `[package]\nversion = "${code}"\n${tests}`, ['1', '2'], ['', '[profile.test]\ndebug-assertions = false\n']],
+  [
+    'Cargo.toml',
+    (code, tests) => `[package]\nversion = "${code}"\n${tests}`,
+    ['1', '2'],
+    ['', '[profile.test]\ndebug-assertions = false\n'],
+  ],
 ])('%s keeps how the code is built, and takes how the other tests run', ([path, fileOf, code, tests]) => {
   const [base, head] = [fileOf(code[0], tests[0]), fileOf(code[1], tests[1])];
   const words = (text: string) => text.split(/\s+/).join(' ');
@@ -137,7 +152,8 @@ test.for([
   for (const path of ['a.py', 'a.go', 'a.rs', 'a.java', 'a.cc'])
     expect(declaredTests(path, text)).toEqual([]);
   expect([...new Definitions([text]).titles()]).toEqual(unit!.includes("'a'") ? ['a'] : []);
-  for (const path of ['a.rs', 'setup.cfg', 'package.json', 'pom.xml', 'build.gradle', 'CMakeLists.txt']) expect(mix(path, text, text) === text).toBe(true);
+  for (const path of ['a.rs', 'setup.cfg', 'package.json', 'pom.xml', 'build.gradle', 'CMakeLists.txt'])
+    expect(mix(path, text, text) === text).toBe(true);
 });
 
 test('a manifest that nests too deep to compare is not trusted', () => {
