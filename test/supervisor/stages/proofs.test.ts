@@ -172,7 +172,7 @@ test('a person records at the pushed commit only, and only what is not current',
   expect(await proofs('--record', '--comment')).toBe('0 AC-1  screenshot  current');
   expect(readFileSync(setUps, 'utf8')).toBe('once\n');
   const shown = await home.show(item);
-  expect(statesOf(shown)).toEqual({ 'proof:AC-1': 'pass' });
+  expect(statesOf(shown)).toMatchObject({ 'proof:AC-1': 'pass' });
   expect(shown.artifacts.filter(({ current }) => current)).toMatchObject([{ commit: checkout.head() }]);
   expect(await commentsOf(home, item)).toEqual([]);
 });

@@ -124,13 +124,13 @@ test('a rewritten expectation is named everywhere, handed to the agent, and can 
   expect((await accept('subtracts')).exitCode).not.toBe(0);
   expect((await accept('adds')).exitCode).toBe(0);
   expect(rowOf(await home.show(number), 'tests:kept')).toMatchObject({
-    state: 'pass',
+    state: 'accepted',
     items: [
       {
         id: 'adds',
-        result: 'pass',
-        title: expect.stringContaining('Accepted by'),
-        reason: 'Sums count from one',
+        result: 'accepted',
+        reason: expect.stringContaining('4 == 3'),
+        acceptance: { reason: 'Sums count from one' },
       },
     ],
   });
