@@ -101,7 +101,7 @@ test.each(['claude', 'codex'] as const)(
       // This resets the peak.
       writeFileSync(`/proc/${stack.pid}/clear_refs`, '5');
       return peaks(pids, async () => {
-        const ms = await timed(() => home.build(built).then(() => home.ended(built)));
+        const ms = await timed(() => home.cli('work', 'build', '--item', built, '--wait'));
         show(`${agent}: a claim with ${megabytes} MB, ${turns} turns`, ms / 1000, 's');
         const child = home.cli('work', 'sync', file, '--item', synced);
         sync = child.pid;
