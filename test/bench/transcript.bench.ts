@@ -1,4 +1,4 @@
-import { appendFileSync, mkdirSync, writeFileSync } from 'node:fs';
+import { appendFileSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { temporaryFolder, TestRepository } from '../support/git.ts';
@@ -31,6 +31,18 @@ function writeTranscript(agent: keyof typeof TURNS, file: string, megabytes: num
   appendFileSync(file, TURNS[agent](turn, 'npm test', ''));
   return turn + 1;
 }
+
+function launcherBelow(pid: number | undefined): number | undefined {
+  try {
+    if (readFileSync(`/proc/${pid}/cmdline`, 'utf8').includes('launcher') && !isBubblewrap(pid)) return pid;
+    const children = readFileSync(`/proc/${pid}/task/${pid}/children`, 'utf8').match(/\d+/g) ?? [];
+    return children.map((child) => launcherBelow(Number(child))).find(Boolean);
+  } catch {
+    return undefined;
+  }
+}
+
+const isBubblewrap = (pid: number | undefined) => readFileSync(`/proc/${pid}/comm`, 'utf8') === 'bwrap\n';
 
 /** The peak memory of each of the processes while `work` runs. */
 async function peaks(pids: () => Record<string, number | undefined>, work: () => Promise<unknown>) {
@@ -94,8 +106,7 @@ test.each(['claude', 'codex'] as const)(
       const pids = () => ({
         'the control plane and runner': stack.pid,
         'the supervisor': home.supervisors()[0]?.pid,
-        "the sandbox's launcher": home.processes().find(({ command }) => /^\S*node .*launcher/.test(command))
-          ?.pid,
+        "the sandbox's launcher": launcherBelow(home.supervisors()[0]?.pid),
         'work sync': sync,
       });
       // This resets the peak.
@@ -124,6 +135,7 @@ test.each(['claude', 'codex'] as const)(
     await read(1);
     const [small, large] = [await read(1), await read(200)];
 
+    expect(Object.keys(large)).toHaveLength(4);
     for (const [name, peak] of Object.entries(large))
       atMost(100, `${agent}: what it adds to ${name}`, peak - small[name]!, 'MB');
   },
