@@ -4,6 +4,7 @@ import picomatch from 'picomatch';
 import type { Mirror } from '../../../shared/git/mirror.ts';
 import type { PrepareFile } from '../../../shared/prepare/prepare-file.ts';
 import { wordsOf } from './inputs.ts';
+import type { SnapshotPlan } from './plan.ts';
 
 const MAX_SCRIPT_BYTES = 1024 * 1024;
 /** Shell scripts and make files, most of which have no extension. */
@@ -21,12 +22,15 @@ export async function findInputs(
   mirror: Mirror,
   commit: string,
   { paths, read }: Observed,
-  { commands, file }: { commands: string[]; file: PrepareFile | undefined },
+  { commands, file, isInput }: Pick<SnapshotPlan, 'commands' | 'file' | 'isInput'>,
 ): Promise<string[]> {
   if (!read) return file?.inputs ? [] : ['**'];
   const isRebuilt = rebuiltMatcher(file);
   const used = new Set(read.filter((path) => !isRebuilt(path)));
-  const patterns = new Set([...used].flatMap(patternsOf));
+  // A tool asks for a manifest by its name, so `requirements.txt` says nothing of the root's other `*.txt`.
+  const patterns = new Set(
+    [...used].flatMap((path) => patternsOf(path).filter((one) => !(one.startsWith('*.') && isInput(path)))),
+  );
   // Where a step read all files of a kind, it may have listed them, and would read a new one too.
   for (const path of paths) if (!used.has(path)) for (const one of patternsOf(path)) patterns.delete(one);
   const scripts = await mirror.readFiles(
@@ -65,7 +69,8 @@ function namedIn(script: string): string[] {
       return wordsOf(line).flatMap((word) => {
         const path = word.replace(/^\.\/|\/\.?$/g, '');
         const [, globbed] = /^([^*]+)\/[^/]*\*/.exec(path) ?? [];
-        if (path.includes('*')) return globbed === undefined ? [] : `${globbed}/**`;
+        if (path.includes('*'))
+          return globbed === undefined ? (/^\*\.\w+$/.exec(path) ?? []) : `${globbed}/**`;
         // It may run in another folder, or name the folder through a variable.
         const isSpecific = /[./]/.test(path);
         return [isSpecific ? `**/${posix.basename(path)}` : path, ...(copies ? [`${path}/**`] : [])];

@@ -14,7 +14,7 @@ import { inputMatcher, readInputs } from './inputs.ts';
 export interface SnapshotPlan {
   /** Differs whenever the snapshot could, except for the inputs that only running the step shows. */
   key: string;
-  isInput(path: string): boolean;
+  isInput: (path: string) => boolean;
   /** Empty when the repository only names runtimes. */
   commands: string[];
   file: PrepareFile | undefined;

@@ -7,9 +7,13 @@ import { temporaryFolder, TestRepository, type Files } from '../../../support/gi
 import { NAME, openLocalJob } from '../../../support/local-job.ts';
 
 const RUN = `git status --short; git describe --always --dirty
-sh install; cat $(git ls-files src) > /dev/null; git status --short; git clean -fdxq`;
+sh install; cat requirements.txt *.diff || true; cat $(git ls-files src) > /dev/null; git status --short; git clean -fdxq`;
 const FILES = {
-  '.outerlayer/prepare.yaml': JSON.stringify({ run: RUN, inputs: [], rebuilt: ['**/*.go', '!src/tool.go'] }),
+  '.outerlayer/prepare.yaml': JSON.stringify({
+    run: RUN,
+    inputs: ['requirements.txt'],
+    rebuilt: ['**/*.go', '!src/tool.go'],
+  }),
   install: '. "$(echo tools more | tr " " /)"',
   'tools/more': `cat $(cat tools/list) > ~/installed
 for patch in $(ls fixes); do cat "fixes/$patch"; done
@@ -29,6 +33,7 @@ ln $(cat tools/link) .linked; mv $(echo mov ed | tr -d ' ') .moved`,
   'ü/other.txt': 'other',
   'src/app.go': 'app',
   'src/tool.go': 'tool',
+  'requirements.txt': 'v1',
   'README.md': 'Docs',
 };
 
@@ -73,6 +78,7 @@ describe('a branch gets the snapshot', () => {
     ['the target of a link', { 'ü/target.txt': 'v2' }],
     ['a folder that the step lists, by adding to it', { 'fixes/b.diff': 'b' }],
     ['whether a file exists that the step looks for', { 'tools/local.txt': '' }],
+    ['what a glob of the step finds', { 'new.diff': 'b' }],
     ['a file that the step hard-links', { 'linked/a.txt': 'v2' }],
     ['a file that the step moves', { moved: 'v2' }],
     ['source that is not built again', { 'src/tool.go': 'v2' }],
@@ -82,7 +88,7 @@ describe('a branch gets the snapshot', () => {
 
   test('when it changes only what the step did not read, or what is built again', async () => {
     const paths =
-      'README.md deps/unused.txt deps/new.txt tools/unused linked/b.txt ü/other.txt src/app.go src/new.go';
+      'README.md new.txt deps/unused.txt deps/new.txt tools/unused linked/b.txt ü/other.txt src/app.go src/new.go';
     const commit = branch(Object.fromEntries(paths.split(' ').map((path) => [path, 'v2'])));
     expect((await originOf(job, commit)).origin).toMatch(/^made /);
   });
@@ -106,7 +112,7 @@ test('where reading leaves no trace, every file is an input, unless the step lis
       undefined!,
       base,
       { paths: [], read: undefined },
-      { commands: [], file },
+      { commands: [], file, isInput: () => false },
     );
     return ['a.txt', 'new/a.go'].filter(foundMatcher(patterns, file));
   };
