@@ -32,7 +32,7 @@ export interface ItemRecords {
   results: ResultRow[];
   artifacts: ArtifactRow[];
   acceptances: Acceptance[];
-  /** Members' comments and requests that no agent has finished with. */
+  /** The comments and requests that no agent has finished with. */
   requests: Pick<RequestRow, 'kind' | 'starts'>[];
   sessions: SessionRow[];
   /** Null when no transcript could be read. */

@@ -5,13 +5,16 @@ import type { ItemRecords } from './item-records.ts';
 
 export const BUILD_REQUESTS = 'build:requests';
 
-/** The row that shows members' comments and requests on open work, until an agent has finished with them. */
+/** The row that shows the comments and requests on open work, until an agent has finished with them. */
 export function requestRows({ item, claims, pulls, requests }: ItemRecords): Row[] {
   if (requests.length === 0 || item.state !== 'open' || !pulls.some(({ state }) => state === 'open'))
     return [];
   const isAgentDue =
     claims.some((claim) => claim.runsAgent === 1 && !hasEnded(claim)) ||
-    requests.some(({ kind, starts }) => starts === 1 && (kind === 'member' || item.automations === 1));
+    requests.some(
+      ({ kind, starts }) =>
+        starts === 1 && (kind === 'member' || (kind === 'comment' && item.automations === 1)),
+    );
   const lead = `No agent has dealt with ${counted(requests.length, 'request')}`;
   return [
     {

@@ -71,14 +71,16 @@ export async function deferRequests(tx: Tx, item: string): Promise<void> {
     .execute();
 }
 
-/** The members' comments and requests that no agent has finished with, each by whether it can start an amend. */
+/** The comments and requests that no agent has finished with. Those of a removed member are left out. */
 export function openRequests(db: Db, item: string): Promise<Pick<RequestRow, 'kind' | 'starts'>[]> {
   return db
     .selectFrom('requests')
     .select(['kind', 'starts'])
     .where(isOpenIn(item))
     .where('kind', '!=', 'fail')
-    .where('member', 'in', db.selectFrom('members').select('id'))
+    .where((row) =>
+      row.or([row('member', 'is', null), row('member', 'in', db.selectFrom('members').select('id'))]),
+    )
     .execute();
 }
 

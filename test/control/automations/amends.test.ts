@@ -158,12 +158,11 @@ test('5,000 signals lose no request and keep the history bounded, and malformed 
   await send(AMEND_SIGNAL, { id: '0', reason: 'Sent again' });
   await home.runner();
 
-  const { claims } = await settled(home, 2);
-  const prompts = home.jobFile('command.log');
-  const leftOut = [...prompts.matchAll(/room here for (\d+) older/g)].reduce(
-    (sum, [, count]) => sum + Number(count),
-    0,
-  );
-  expect(leftOut + prompts.match(/^Request \d+$/gm)!.length).toBe(5000);
-  expect(claims.length).toBeLessThanOrEqual(3);
+  // The automations' four amends each take what fits, and the rest stays on the item for the next build.
+  const { claims, rows } = await settled(home, 5);
+  const given = home.jobFile('command.log').match(/^Request \d+$/gm)!;
+  const [left] = /\d+/.exec(rows.find(({ id }) => id === 'build:requests')!.reason!)!;
+  expect(new Set(given).size).toBe(given.length);
+  expect(given.length + Number(left)).toBe(5000);
+  expect(claims).toHaveLength(5);
 });
