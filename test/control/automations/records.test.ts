@@ -1,7 +1,6 @@
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { noteMemberRequest } from '../../../control/automations/requests.ts';
 import { changeItem } from '../../../control/services.ts';
-import { allMembers } from '../../../control/store/members.ts';
 import { backlogSection } from '../../../supervisor/stages/command/backlog-section.ts';
 import {
   ASSIGNMENT,
@@ -129,7 +128,7 @@ test("a forge's comment that is longer than a prompt goes in parts", async () =>
   const item = await built();
   const text = '😀 word '.repeat(20_000);
   const request = { id: 'long', kind: 'member', author: 'Ada', text } as const;
-  const [member] = await allMembers(plane.plane.services.db, 'local');
+  const [member] = await plane.plane.services.db.selectFrom('members').select('id').execute();
   await changeItem(plane.plane.services, `local/${item.item}`, (tx, locked) =>
     noteMemberRequest(tx, locked, { ...request, member: member!.id }),
   );
