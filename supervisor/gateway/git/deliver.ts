@@ -42,7 +42,8 @@ export async function deliver(delivery: Delivery): Promise<string> {
   // go stale.
   const lease = await branchHead(remote);
   const shown = lease === undefined || lease === remote.repository.merged ? NO_COMMIT : lease;
-  if (shown === update.to) return shown;
+  // An earlier attempt landed, and its answer was lost.
+  if (shown === update.to && remote.ownCommits.has(shown)) return shown;
   if (update.from !== shown) throw new Failure(MOVED);
   await refuseSecrets(remote, update.to, { variables: quarantine, signal });
   await refuseWorkflowChanges(delivery, lease);

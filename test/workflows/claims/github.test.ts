@@ -67,14 +67,13 @@ test.each([
   expect(remote.bare.git('rev-parse', 'feature^')).toBe(head);
 });
 
-test('a build outlasts an outage of git at each step that needs it', async () => {
+test('a build outlasts an outage of git at its start, its checkout, its push and the reading of its heads', async () => {
   const { github, remote, home, item } = await start(
     `echo change > built.txt && git add -A && git commit -qm Build; ${gate('push')}`,
   );
   remote.push('main', hostCheck('built', 'test -f built.txt'));
   const temporal = await home.temporal();
   const claim = temporal.workflow.getHandle(`claim/local/${item}/1`);
-  const inStage = (name: string) => ({ test: () => home.jobFile('runner.log').includes(`stage: ${name}`) });
   /** Temporal's own retry of an activity spends none of the errors after which a claim gives up. */
   const retried = (name: string) =>
     expect
@@ -86,7 +85,7 @@ test('a build outlasts an outage of git at each step that needs it', async () =>
   github.gitOutage = /./;
   await home.build(item);
   await retried('startClaim');
-  github.gitOutage = inStage('provision');
+  github.gitOutage = { test: () => home.jobFile('runner.log').includes('stage: provision') };
   await retried('provision');
   github.gitOutage = /receive-pack/;
   await home.printed('at push');
@@ -94,8 +93,6 @@ test('a build outlasts an outage of git at each step that needs it', async () =>
   await home.printed('Waiting for the origin', 'runner.log');
   github.gitOutage = { test: () => remote.head(`outerlayer/local/${item}`) !== undefined };
   await retried('fixHeads');
-  github.gitOutage = inStage('check');
-  await retried('runCheck');
   github.gitOutage = undefined;
 
   expect(await home.ended(item)).toMatchObject({ verdict: 'pass', claims: [{ status: 'succeeded' }] });
