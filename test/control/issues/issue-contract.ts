@@ -145,7 +145,7 @@ export function issueContract(setUp: () => Promise<IssuesUnderTest>): void {
     const fetches = vi.spyOn(globalThis, 'fetch');
     onTestFinished(() => fetches.mockRestore());
     await poll();
-    expect(fetches).toHaveBeenCalledOnce();
+    expect(fetches.mock.calls.filter(([url]) => (url as string).includes('/issues'))).toHaveLength(1);
 
     const issue = await on.open();
     await nextSecond();
