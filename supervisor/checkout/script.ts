@@ -1,6 +1,6 @@
 // Git runs inside the sandbox, since the host never runs anything in a folder that a sandbox can write.
 // Standard output carries one word for each thing that the host must follow up. All else goes to standard error.
-import { FEW_REFS_HEADER } from '../gateway/addresses.ts';
+import { BUILD_EMAIL, FEW_REFS_HEADER } from '../gateway/addresses.ts';
 
 /** The status of a script that needs git-lfs and finds none. */
 export const NO_GIT_LFS = 90;
@@ -24,7 +24,7 @@ clone() {
   git $view -c core.fsync=none clone --quiet --no-checkout "$@" \
     -c lfs.url="$url/info/lfs" -c lfs.pushurl="$url/info/lfs" -c lfs.activitytimeout=0 \
     -c lfs.locksverify=false -c lfs.setlockablereadonly=false \
-    -c user.name='OuterLayer build' -c user.email=build@outerlayer.invalid \
+    -c user.name='OuterLayer build' -c user.email=${BUILD_EMAIL} \
     -- "$url" "$into"
   cd "$path"
   [ "$into" != "$path" ] || return 0

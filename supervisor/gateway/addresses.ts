@@ -22,3 +22,6 @@ export function submoduleRemotePath(name: string): string {
 
 /** What a sandbox holds in place of a model's credential. */
 export const MODEL_PLACEHOLDER = 'olmodel_placeholder';
+
+/** The address on a build's commits, which tells them from a person's. */
+export const BUILD_EMAIL = 'build@outerlayer.invalid';

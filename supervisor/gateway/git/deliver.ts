@@ -6,7 +6,8 @@ import { localPathOf } from '../../../shared/git/repository-url.ts';
 import { git, tryGit, type GitResult } from '../../../shared/git/run.ts';
 import { withView } from '../../../shared/git/view.ts';
 import type { Access } from '../../../shared/schemas/claims.ts';
-import { counted, shellQuoted } from '../../../shared/text.ts';
+import { shellQuoted } from '../../../shared/text.ts';
+import { keepOthersCommits } from './keep-commits.ts';
 import { pushedPointers } from './lfs/pushed-pointers.ts';
 import type { Quarantine } from './quarantine.ts';
 import { refuseSecrets } from './refuse-secrets.ts';
@@ -56,32 +57,6 @@ export async function deliver(delivery: Delivery): Promise<string> {
     if (await hasLanded(delivery, lease, error)) return update.to;
     throw new Failure(`The push did not reach the origin. Push again. ${error.message}`, { cause: error });
   }
-}
-
-/** Throws if the push would drop a commit that someone else pushed during the build. */
-async function keepOthersCommits(
-  { remote, update, quarantine, signal }: Delivery,
-  lease: string | undefined,
-): Promise<void> {
-  const { repository, mirror, ownCommits } = remote;
-  // These commits existed before the claim, so the build may rewrite them.
-  const earlier = [repository.base, repository.start];
-  if (repository.merged && (await mirror.hasCommits([repository.merged]))) earlier.push(repository.merged);
-  const range = lease === undefined ? [update.to] : [`${update.to}...${lease}`];
-  const args = ['rev-list', '--left-right', ...range, '--not', ...earlier, '--'];
-  const lines = (await git(mirror.folder, args, { variables: quarantine, signal })).toString().split('\n');
-  const side = (mark: string): string[] =>
-    lines.filter((line) => line[0] === mark).map((line) => line.slice(1));
-  const [added, dropped] = lease === undefined ? [side('>'), []] : [side('<'), side('>')];
-  const others = dropped.filter((commit) => !ownCommits.has(commit));
-  if (others.length > 0) {
-    throw new Failure(
-      `This would drop ${counted(others.length, 'commit')} that someone else pushed during the build, such as ${others[0]}. ` +
-        `Fetch, merge origin/${repository.branch} into your work, and push again.`,
-    );
-  }
-  // Noted before the push, which can land without our learning of it.
-  for (const commit of added) ownCommits.add(commit);
 }
 
 /** LFS objects are uploaded before the push, so that the origin never has a pointer without its object. */

@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { FLUSH, packet } from '../../../supervisor/gateway/git/packets.ts';
 import { Refusal } from '../../../shared/errors.ts';
+import { BUILD_EMAIL } from '../../../supervisor/gateway/addresses.ts';
 import { pushAsPerson, startClaim } from '../../support/gateway.ts';
 import { TestRepository } from '../../support/git.ts';
 
@@ -101,6 +102,26 @@ describe('a forced push', () => {
     sandbox.git('commit', '--amend', '-m', 'Reworded');
     expect(await push('--force')).toEqual(ACCEPTED);
     expect(origin.head('topic')).toBe(sandbox.head());
+  });
+
+  test("cannot drop a person's commit from before the claim, and can drop an earlier build's", async () => {
+    const origin = TestRepository.bare();
+    const persons = pushAsPerson(origin, 'topic');
+    const earlier = origin.clone('--branch', 'topic');
+    earlier.git('commit', '--allow-empty', '-m', 'Built', '--author', `Build <${BUILD_EMAIL}>`);
+    earlier.git('push');
+    const { sandbox, push } = await startClaim({ origin, branch: 'topic', start: earlier.head() });
+    const rebuildOn = (commit: string) => {
+      sandbox.git('reset', '--hard', commit);
+      sandbox.git('commit', '--allow-empty', '-m', 'Again', '--author', `Build <${BUILD_EMAIL}>`);
+      return push('--force');
+    };
+
+    expect(await rebuildOn('origin/main')).toEqual(
+      refused(`drop 1 commit that a person wrote, such as ${persons}`),
+    );
+    expect(origin.head('topic')).toBe(earlier.head());
+    expect(await rebuildOn(persons)).toEqual(ACCEPTED);
   });
 
   test('loses to a person who pushes while it is on its way', async () => {

@@ -72,13 +72,13 @@ it.skipIf(!hasDocker())(
     const create = engine.createContainer.bind(engine) as (
       options: Docker.ContainerCreateOptions,
     ) => Promise<Docker.Container>;
-    const dropping = vi
-      .spyOn(Docker.prototype, 'createContainer')
-      .mockImplementation(((options: Docker.ContainerCreateOptions) =>
-        create({
-          ...options,
-          HostConfig: { ...options.HostConfig, Memory: 0, MemorySwap: 0, NanoCpus: 0 },
-        })) as never);
+    const dropping = vi.spyOn(Docker.prototype, 'createContainer').mockImplementation(((
+      options: Docker.ContainerCreateOptions,
+    ) =>
+      create({
+        ...options,
+        HostConfig: { ...options.HostConfig, Memory: 0, MemorySwap: 0, NanoCpus: 0 },
+      })) as never);
     onTestFinished(() => dropping.mockRestore());
 
     await expect(start(environment, { limits: { memoryMb: 256, processes: 64, cpus: 0.5 } })).rejects.toThrow(
