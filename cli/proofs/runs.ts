@@ -4,6 +4,7 @@ import { mkdir, mkdtemp, stat, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { execa } from 'execa';
+import { strictScript } from '../../shared/commands/strict-script.ts';
 import { excerpt } from '../../shared/documents/problem.ts';
 import { messageOf } from '../../shared/errors.ts';
 import { printable } from '../../shared/text.ts';
@@ -33,7 +34,7 @@ export class Runs {
   }
 
   async setUp(lines: string[]): Promise<void> {
-    for (const line of lines) await this.#run('set-up failed', line, line, []);
+    for (const line of lines) await this.#run('set-up failed', line, strictScript(line), []);
   }
 
   /** Proofs with the same command and test files share one run. */
@@ -43,7 +44,7 @@ export class Runs {
     const args = script === command ? [] : files.map((file) => file.replace(/^[-+@]/, './$&'));
     const key = JSON.stringify([script, args]);
     const shown = command.replaceAll('{files}', () => args.join(' '));
-    const run = this.#tests.get(key) ?? this.#run('its tests failed', shown, script, args);
+    const run = this.#tests.get(key) ?? this.#run('its tests failed', shown, strictScript(script), args);
     this.#tests.set(key, run);
     return run;
   }

@@ -1,4 +1,5 @@
 import { failed } from '../../../shared/claims/failed.ts';
+import { strictScript } from '../../../shared/commands/strict-script.ts';
 import { Failure, Refusal } from '../../../shared/errors.ts';
 import type { PlannedCheck } from '../../../shared/schemas/claims.ts';
 import { cut, oneLine } from '../../../shared/text.ts';
@@ -69,7 +70,7 @@ export class CheckRunner {
       `"${cut(oneLine(check.command), 80)}"`,
       checkLimit(this.#claim),
       {
-        argv: ['sh', '-c', check.command],
+        argv: ['sh', '-c', strictScript(check.command)],
         cwd: context.cwd,
         env: { ...context.env, OUTERLAYER_CHECK_ITEMS: itemsFile },
         stdout: job.logs.open(log),
