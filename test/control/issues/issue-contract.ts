@@ -145,7 +145,9 @@ export function issueContract(setUp: () => Promise<IssuesUnderTest>): void {
     const fetches = vi.spyOn(globalThis, 'fetch');
     onTestFinished(() => fetches.mockRestore());
     await poll();
-    expect(fetches.mock.calls.filter(([url]) => (url as string).includes('/issues'))).toHaveLength(1);
+    expect(
+      fetches.mock.calls.filter(([url]) => new URL(url as string).pathname.endsWith('/issues')),
+    ).toHaveLength(1);
 
     const issue = await on.open();
     await nextSecond();

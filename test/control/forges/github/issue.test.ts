@@ -25,7 +25,7 @@ test('a body without criteria is fine, and what cannot make an item is refused w
   const from = (body: string) => newItem({ issue: remote.issue({ body }).number });
   for (const body of ['', '- steps: open it\n- see it fail'])
     expect((await (await from(body)).read()).criteria).toEqual([]);
-  await expect(from('- `AC-1` One\n- Two')).rejects.toThrow(/line 2: this list item has no id/);
+  await expect(from('- `AC-1` One\n- Two')).rejects.toThrow(/line 2: this line has no id/);
   await expect(newItem({ issue: 99 })).rejects.toMatchObject({ code: 'not_found' });
   remote.push('feature', { 'a.txt': 'a' });
   await expect(newItem({ issue: remote.openPull('feature').number })).rejects.toMatchObject({
