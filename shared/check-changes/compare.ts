@@ -1,4 +1,5 @@
 import { createHash } from 'node:crypto';
+import { Failure, messageOf } from '../errors.ts';
 import { mergeBase } from '../git/history.ts';
 import type { Mirror } from '../git/mirror.ts';
 import type { ChangedPart } from '../schemas/evidence.ts';
@@ -34,9 +35,9 @@ export async function changedParts(
       await follow(walk);
       await walk.noteProviders();
     } catch (error) {
-      // The parsers of YAML throw a `ReferenceError` for aliases that multiply.
-      if (!(error instanceof RangeError || error instanceof ReferenceError)) throw error;
-      const reason = 'They are too many or nested too deeply to be followed, so any change may alter them.';
+      // A parser that gives up on a branch's files must not keep the item from being read.
+      if (error instanceof Failure) throw error;
+      const reason = `They cannot be followed, so any change may alter them. ${cut(messageOf(error), MAX_TEXT_LENGTH)}`;
       return [{ id: "the checks' scripts", reason, fingerprint: head }];
     }
     traced.push(walk.parts);

@@ -8,7 +8,7 @@ export interface Statement {
 
 const VARIABLE = /^(?:(?:export|override|private)\s+)*([^\s:=+?!]+)\s*(:{0,3}=|[+?!]=)\s*(.*)/;
 const DEFINE = /^(?:(?:export|override)\s+)*define\s+([^\s:=+?!]+)/;
-const RULE = /^((?:\$\([^)]*\)|[^:])+)::?([^;]*);?(.*)/;
+const RULE = /^((?:\$\([^)]*\)|\$(?!\()|[^:$])+)::?([^;]*);?(.*)/;
 
 export function parseMakefile(source: string): Statement[] {
   const statements: Statement[] = [];

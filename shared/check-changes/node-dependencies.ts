@@ -57,7 +57,7 @@ export async function followDependencies(trace: Trace, packages: Package[]): Pro
     packages.some((one) => `/${one.folder}`.endsWith(posix.join('/', target, '.')));
   for (const path of tree.matching(/^(package-lock|npm-shrinkwrap)\.json$/, folder)) {
     for (const [place, entry] of Object.entries(Lock.parse(parseJson(await tree.text(path))).packages)) {
-      const installedAs = /.*node_modules\/(.*)/.exec(place)?.[1];
+      const installedAs = /^.*node_modules\/(.*)/.exec(place)?.[1];
       if (installedAs === undefined) continue;
       const { name = installedAs, resolved, link, bin } = entry;
       if (link && isLocal(resolved ?? '')) comesFrom(installedAs, IN_REPOSITORY);

@@ -11,6 +11,8 @@ const IN_EVERY_PACKAGE = /^(turbo|nx|lerna|-r|--recursive|-ws|--workspaces|works
 const FILTER = /^(-w|--workspace|workspace|-F|--filter|--scope)$/;
 const INSTALL = /^(install|i|ci|add|rebuild|it|cit|install-test|install-ci-test)$/;
 const INSTALL_SCRIPTS = ['install', 'prepare', 'prepublish', 'dependencies'];
+/** A name with two wildcards at most, since matching takes exponential time in their number. */
+const SCRIPT_PATTERN = /^(?=.{1,200}$)[^*]*(\*{1,2}[^*]*){0,2}$/;
 const ALIASES = /^(t|tst|it|cit|install-test|install-ci-test)$/;
 
 /** A program that runs the scripts of `package.json`, or finds its programs among the dependencies. */
@@ -80,7 +82,7 @@ function chosen(here: Package, packages: Package[], words: string[]): Package[] 
 }
 
 async function runScripts(trace: Trace, one: Package, names: string[]): Promise<void> {
-  const isNamed = picomatch(names.filter((name) => name.length < 200));
+  const isNamed = picomatch(names.filter((name) => SCRIPT_PATTERN.test(name)));
   for (const [name, line] of Object.entries(one.scripts)) {
     if (!isNamed(name) && !isNamed(name.replace(/^(pre|post)/, ''))) continue;
     const config = line.includes('npm_package_config') ? JSON.stringify(one.config) : '';

@@ -3,7 +3,7 @@ import type { Setting } from '../../../shared/git/environment.ts';
 import { GitFailure, GitOutage, withoutCredentials } from '../../../shared/git/failure.ts';
 import { isMany } from '../../../shared/git/refs.ts';
 import { localPathOf } from '../../../shared/git/repository-url.ts';
-import { git, tryGit, type GitResult } from '../../../shared/git/run.ts';
+import { tryGit, type GitResult } from '../../../shared/git/run.ts';
 import { withView } from '../../../shared/git/view.ts';
 import type { Access } from '../../../shared/schemas/claims.ts';
 import { shellQuoted } from '../../../shared/text.ts';

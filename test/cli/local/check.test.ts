@@ -82,7 +82,7 @@ test('check runs the uncommitted checks on the uncommitted files, and changes no
     ),
     ...validator(
       'docs',
-      { command: `${String.raw`printf '\033[31mred\033]0;title\a'`}; (exit 3)\ntrue` },
+      { command: [String.raw`printf '\033[31mred\033]0;title\a'`, '(exit 3)', 'true'].join('\n') },
       { when: { paths: ['docs/**'] } },
     ),
     ...validator('judged', { judge: { brief: '.outerlayer/brief.md' } }),

@@ -312,6 +312,11 @@ docs:
       [],
     ],
     ['a version bump', edit('1.2.0', '1.3.0'), []],
+    [
+      'a directive with many variables',
+      { Makefile: `$(info ${'$(A)'.repeat(60)})\n${makefile}` },
+      ['Makefile: its directives'],
+    ],
     ['the target', edit('@go test', '-@go test'), ['Makefile: check']],
     ['a prerequisite', edit('$(VET) ./...', '$(VET)'), ['Makefile: vet']],
     ['a variable that it uses', edit('-race', '-run=None'), ['Makefile: $(FLAGS)']],
