@@ -19,7 +19,7 @@ export const followMake: Follower = async (trace, { program, args, folder: outer
   if (!/^g?make$/.test(program)) return;
   const folders = flagValues(args, /^(-C|--directory)$/);
   const files = flagValues(args, /^(-f|--file|--makefile)$/);
-  const goals = args.filter((arg) => !/^-|=|^\d+$/.test(arg) && ![...folders, ...files].includes(arg));
+  const goals = args.filter((arg) => !/^-|[=$`]|^\d+$/.test(arg) && ![...folders, ...files].includes(arg));
   const folder = folders.reduce(folderAfter, outer);
   const found = (files.length > 0 ? files : NAMES).map((name) => trace.tree.named(name, folder));
   for (const path of files.length > 0 || folder === ANY_FOLDER ? found.flat() : found.flat().slice(0, 1))

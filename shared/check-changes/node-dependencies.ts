@@ -9,6 +9,9 @@ const IN_REPOSITORY = 'this repository';
 /** A version, a range or a tag, or a reference to one. */
 const FROM_REGISTRY = /^(?!\.|.*\.t(ar\.)?gz$)[^:/]*$|^(catalog|jsr):/;
 
+/** The package that an archive's address names, in npm's layout or in GitHub's. */
+const REGISTRY_URL = /^https?:.{1,300}?\/(?:((?:@[^/]+\/)?[^/]+)\/-\/|download\/(@[^/]+\/[^/]+)\/)/;
+
 /** The managers' own settings and code, patches to dependencies, and installed files that are committed. */
 const MANAGER_FILES =
   /^(\.npmrc|\.yarnrc|\.yarnrc\.yml|\.pnpmfile\.cjs|bunfig\.toml|(\.yarn\/)?patches\/.*\.patch|\.yarn\/(plugins|releases)\/.*|node_modules\/.*)$/;
@@ -60,10 +63,14 @@ export async function followDependencies(trace: Trace, packages: Package[]): Pro
       const installedAs = /^.*node_modules\/(.*)/.exec(place)?.[1];
       if (installedAs === undefined) continue;
       const { name = installedAs, resolved, link, bin } = entry;
+      const served =
+        resolved === undefined
+          ? name
+          : REGISTRY_URL.exec(resolved.replace(/%2f/gi, '/'))?.slice(1).find(Boolean);
       if (link && isLocal(resolved ?? '')) comesFrom(installedAs, IN_REPOSITORY);
-      else if (resolved === undefined || (/^https?:/.test(resolved) && resolved.includes(`/${name}/`)))
-        comesFrom(installedAs, name);
-      else if (!isLocal(resolved.replace('file:', ''))) foreign(path, `${installedAs} from ${resolved}`);
+      else if (served !== undefined) comesFrom(installedAs, served);
+      else if (!isLocal(resolved?.replace('file:', '') ?? ''))
+        foreign(path, `${installedAs} from ${resolved}`);
       if (!link && !/node_modules\/.*node_modules\//.test(place))
         provideFromRegistry(trace, name, Object.keys(bin));
     }

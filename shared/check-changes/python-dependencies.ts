@@ -14,7 +14,7 @@ const FOREIGN_LINE = new RegExp(
     String.raw`^source = \{ (?!registry|\w+ = "\.")`,
     String.raw`^type = "(directory|file|git|url)"`,
     String.raw`^(?!sdist|version|source)[\w"'.-]+ *= *[[{].*\b(path|git|url) *= *["'](?!\.["'])`,
-    String.raw`^(-e |--editable[ =])?(\.{1,2}/\w|/|\w+/|git\+|file:|https?:)\S*$|^\S+\.(whl|zip|tar\.gz)$`,
+    String.raw`^(-e ?|--editable[ =])?(?!-|\./(\[|$))([^\s=\"']*/|file:)\S*$|^\S+\.(whl|zip|tar\.gz)$`,
     String.raw`^(-i|-f|--(extra-)?index-url|--find-links)\b`,
   ].join('|'),
 );

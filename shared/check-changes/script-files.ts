@@ -3,9 +3,13 @@ import picomatch from 'picomatch';
 import { LINK_MODE } from '../git/read-policy.ts';
 import { isSourceFile } from '../judge/test-files.ts';
 import { flagValues, type Follower, type Trace } from './trace.ts';
+import { ANY_FOLDER } from './tree.ts';
 
 const SHELL = /^(sh|bash|dash|zsh|\.|source|eval)$/;
-const INTERPRETER = /^(node|tsx|ts-node|zx|bun|deno|python[\d.]*|ruby|perl|php|java)$|\$/;
+const INTERPRETER = /^(node|tsx|ts-node|zx|bun|deno|python[\d.]*|ruby|perl|php|java)$/;
+/** A program that a variable names, as `$PYTHON` does, is taken for an interpreter when it is given such a file. */
+const INTERPRETED = /^-m$|\.([cm]?[jt]s|py|rb|pl|sh)$/;
+const ENDS_IN_VARIABLE = /(\$\w+|[})`])$/;
 /** Flags whose value is a file that the interpreter loads first. */
 const PRELOAD = /^(-r|--require|--import|--loader|--test-reporter|--env-file)$/;
 /** With these an interpreter takes its files as tests, or only reads them. */
@@ -23,14 +27,17 @@ const EXTENSIONS = [
   '/__init__.py',
   '/main.go',
 ];
+/** How a shell script names its own folder. */
+const OWN_FOLDER = /\$\(dirname (-- )?"?\$(0|\{(0|BASH_SOURCE(\[0\])?)\})"?\)/g;
 const MAX_GLOBS = 200;
 
 const TOOL_FOLDER = /(^|\/)(scripts?|tools?|ci|hack|\.\w[\w-]*)\//;
 const PRODUCT_FOLDER = /^(?:(?:packages|apps)\/[^/]+\/)?(src|lib|app|cmd|pkg|internal|examples?)\//;
 const PRODUCT_NAME = /(^|\/)(index|main|app|server|cli|__main__)\.\w+$/;
-const TEST_NAME = /[._](test|spec)\.[^/]+$|(^|\/)test_[^/]+$|\.bats$/;
-const AMONG_TESTS = /(^|\/)(tests?|spec|__tests__|e2e)(\/|\.(?!sh$|bash$)\w+$)/;
-const TEST_LAUNCHER = /(^|\/)(run|all)[^/]*$|runner[^/]*$/;
+const TEST_NAME = /\.(test|spec)\.[^/]+$|\.bats$/;
+const AMONG_TESTS =
+  /(^|\/)(tests?|spec|__tests__|e2e)(\/|\.(?!sh$|bash$)\w+$)|_(test|spec)\.[^/]+$|(^|\/)test_[^/]+$/;
+const TEST_LAUNCHER = /(^|\/)((run|all)[^/]*|(ci|checks?|lint|setup|tests?)\.(ba)?sh)$|runner[^/]*$/;
 
 /** Commands also start tests and the product, as in `node server.js &`. What looks like neither is a script. */
 export function looksLikeScript(path: string, use: 'started' | 'mentioned'): boolean {
@@ -43,7 +50,8 @@ export function looksLikeScript(path: string, use: 'started' | 'mentioned'): boo
 export const followInterpreter: Follower = async (trace, { program, args, folder }) => {
   if (program === 'go' && args[0] === 'run') return followNamed(trace, args.slice(1), folder);
   const isShell = SHELL.test(program);
-  if (!isShell && !INTERPRETER.test(program)) return;
+  const mayInterpret = ENDS_IN_VARIABLE.test(program) && INTERPRETED.test(args[0] ?? '');
+  if (!isShell && !mayInterpret && !INTERPRETER.test(program)) return;
   const preloads = flagValues(args, PRELOAD);
   for (const word of preloads) await followNamed(trace, [word], folder);
   const first = args.findIndex((arg) => /^[^-+]/.test(arg) && !preloads.includes(arg));
@@ -59,7 +67,9 @@ export const followInterpreter: Follower = async (trace, { program, args, folder
 
 /** Follows the first of the words that names a file. Those before it are verbs or the values of flags. */
 async function followNamed(trace: Trace, words: string[], folder: string, isShell?: boolean): Promise<void> {
-  const named = words.map((word) => EXTENSIONS.flatMap((end) => trace.tree.named(word + end, folder)));
+  const unknown = words.findIndex((word) => ENDS_IN_VARIABLE.test(word));
+  const known = words.slice(0, unknown === -1 ? undefined : unknown).filter((word) => word !== '');
+  const named = known.map((word) => EXTENSIONS.flatMap((end) => trace.tree.named(word + end, folder)));
   for (const path of named.find((paths) => paths.length > 0) ?? [])
     await followScript(trace, path, folder, isShell);
 }
@@ -89,7 +99,11 @@ export async function followScript(
   if (mode === LINK_MODE) {
     for (const target of trace.tree.named(text, beside)) await followScript(trace, target, folder, isShell);
   } else if (isShell || /\.(ba)?sh$/.test(path) || /^#!.{0,40}sh\b/.test(text)) {
-    await trace.shell(text, folder);
+    const own = folder === ANY_FOLDER ? undefined : `./${posix.relative(folder, beside)}`;
+    await trace.shell(
+      text.replace(OWN_FOLDER, (typed) => own ?? typed),
+      folder,
+    );
   } else if (isFile) await followMentions(trace, text, [beside, folder]);
 }
 

@@ -9,7 +9,7 @@ export const ANY_FOLDER = '*';
 /** Above the largest lock files. A larger file is compared, and not looked into. */
 const MAX_TEXT_BYTES = 64 * 1024 * 1024;
 /** No command means these when it names a file without its folder. */
-const FOREIGN = /(^|\/)(node_modules|fixtures?|__fixtures__|testdata)\//;
+const FOREIGN = /(^|\/)(node_modules|fixtures?|__fixtures__|testdata|examples?)\//;
 
 export interface Entry {
   mode: string;

@@ -71,7 +71,8 @@ export class Walk implements Trace {
   async command(words: string[], folder: string): Promise<void> {
     if (!this.isFirst(JSON.stringify([folder, words]))) return;
     const [name = '', ...args] = words;
-    const program = posix.basename(name);
+    // As in `${PREFIX}pytest`.
+    const program = posix.basename(name).replace(/^\$\{\w+\}(?=\w)/, '');
     if (!BUILT_IN.test(name)) this.#programs.add(program);
     if (name.includes('/'))
       for (const path of this.tree.named(name, folder)) await followScript(this, path, folder);

@@ -1,7 +1,7 @@
 /** What differs between two runs of the same failure. The values that a test compares must match none of these. */
 const INCIDENTAL = [
-  // A moment, as text or as seconds or milliseconds since 1970.
-  /(?:\b\d{4}[-/]\d\d[-/]\d\d[T ]|\b)\d\d:\d\d:\d\d(?:[.,]\d+)?/g,
+  // A moment, as text or as seconds or milliseconds since 1970. One in quotes is a value.
+  /(?<!['"]|\d[-/]\d\d[T ])(?:\b\d{4}[-/]\d\d[-/]\d\d[T ]|\b)\d\d:\d\d:\d\d(?:[.,]\d+)?/g,
   /(?<![\d.])1[6-9]\d{8}(?:\d{3}|\.\d+)(?!\d)/g,
   // A measured duration. One in quotes is a value.
   /(?<![\w.'"])(?:\d+(?:\.\d+)? ?(?:ms|µs|ns)|\d+\.\d+ ?(?:s|seconds))\b/g,

@@ -1,3 +1,4 @@
+import { thoroughScript } from '../../../shared/commands/strict-script.ts';
 import { Failure, Refusal } from '../../../shared/errors.ts';
 import type { Heads } from '../../../shared/schemas/claims.ts';
 import type { JobContext } from '../../claim/context.ts';
@@ -70,7 +71,7 @@ async function runIn(
   const report = `${sandbox.paths.scratch}/test-report-${crypto.randomUUID()}.xml`;
   const limit = timeLimit(settings.tests.timeLimitMinutes, 'tests.timeLimitMinutes');
   const outcome = await runLimited(sandbox, 'The test command', limit, {
-    argv: ['sh', '-c', command],
+    argv: ['sh', '-c', thoroughScript(command)],
     cwd: context.cwd,
     env: { ...context.env, OUTERLAYER_TEST_REPORT: report },
     stdout: job.logs.open(log),

@@ -201,6 +201,11 @@ describe('an npm project', () => {
       lock({ 'node_modules/chai': { resolved: 'file:chai.tgz' } }),
       ['package-lock.json: chai from file:chai.tgz'],
     ],
+    [
+      'another package in the lock file alone',
+      lock({ 'node_modules/chai': { resolved: 'https://example.com/@other/chai/-/chai-4.0.0.tgz' } }),
+      ['the dependency chai'],
+    ],
     ['a patch to a dependency', { 'patches/mocha+10.0.0.patch': '' }, ['patches/mocha+10.0.0.patch']],
     ['a committed program', { 'node_modules/.bin/eslint': SHELL }, ['node_modules/.bin/eslint']],
     ['a program anywhere that is named like one that runs', { 'bin/npm': SHELL }, ['bin/npm']],
@@ -364,6 +369,11 @@ describe('a Python project', () => {
       },
       [],
     ],
+    [
+      'a package from a folder, however it is spelt',
+      { 'deps/pins.txt': 'my-vendor/a\n-e./.b\n-e .\n./\n' },
+      ['deps/pins.txt: my-vendor/a', 'deps/pins.txt: -e./.b'],
+    ],
     ['a module in place of the tool', { 'pytest.py': '' }, ['pytest.py']],
     ['a file that Python runs at start-up', { 'src/sitecustomize.py': '' }, ['src/sitecustomize.py']],
     [
@@ -432,5 +442,35 @@ describe('other commands', () => {
       ['.github/workflows/e2e.yml'],
     ],
     ['a script of that workflow', { 'ci/e2e': `${SHELL}\n` }, ['ci/e2e']],
+  ]);
+});
+
+describe('scripts with variables', () => {
+  const manifest = (test: string) => json({ scripts: { test } });
+  const files = {
+    'scripts/test_all.sh':
+      '#!/bin/sh\ncd "$(dirname "$0")/.."\n${PREFIX}ruff check $FILES\npython $MORE\n$PYTHON gen.py\nnpm test\nmake -j $(nproc)\nsh tests/check.sh\n',
+    Makefile: 'all:\n\t$(CC) -o parse parser.c\n',
+    'package.json': manifest('mocha'),
+    'site/package.json': manifest('true'),
+    'shop/__init__.py': '',
+    'parser.c': '',
+    'gen.py': '',
+    'tests/check.sh': '',
+  };
+  cases(files, { commands: ['scripts/test_all.sh'] }, [
+    [
+      "the product's files and another package",
+      { 'shop/__init__.py': '1', 'parser.c': '1', 'site/package.json': manifest('false') },
+      [],
+    ],
+    [
+      'a script that is named like a test',
+      { 'scripts/test_all.sh': `${files['scripts/test_all.sh']}true` },
+      ['scripts/test_all.sh'],
+    ],
+    ['a script among the tests', { 'tests/check.sh': 'exit' }, ['tests/check.sh']],
+    ["an unknown interpreter's script", { 'gen.py': '1' }, ['gen.py']],
+    ['the default target', { Makefile: 'all:\n' }, ['Makefile: all']],
   ]);
 });

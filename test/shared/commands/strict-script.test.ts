@@ -1,6 +1,6 @@
 import { spawnSync } from 'node:child_process';
 import { expect, test } from 'vitest';
-import { strictScript } from '../../../shared/commands/strict-script.ts';
+import { strictScript, thoroughScript } from '../../../shared/commands/strict-script.ts';
 
 test.for<[string, number]>([
   ['(exit 3)\necho linted', 3],
@@ -10,8 +10,19 @@ test.for<[string, number]>([
   ['cat <<END && false\n! text\nEND\ntrue', 1],
   ['! false\ntrue && true\n# A comment\necho é', 0],
   ['[ -f /no/such/file ] && false\nfalse || true\nfalse &\ntrue', 0],
+  ['false && exit 1\nfalse && { echo Found; exit 1; }\necho clean', 0],
   ['set +e\nfalse\n[ $? = 1 ]', 0],
   ['false; true\n', 0],
 ])('%j exits with %i', ([text, status]) => {
   expect(spawnSync('sh', ['-c', strictScript(text)]).status).toBe(status);
+});
+
+test.for<[string, number]>([
+  ['(exit 3)\necho copied', 3],
+  ['true\n(exit 4); echo copied; (exit 5)', 5],
+  ['false\nstatus=$?\necho copied\nexit $status', 1],
+  ['false || true\n# A comment\necho copied # and another', 0],
+])('run to its end, %j exits with %i', ([text, status]) => {
+  const ran = spawnSync('sh', ['-c', thoroughScript(text)], { encoding: 'utf8' });
+  expect([ran.stdout, ran.status]).toEqual(['copied\n', status]);
 });
