@@ -2,13 +2,13 @@ import type { CheckoutPlace } from '../../shared/claims/unpushed.ts';
 import { Failure } from '../../shared/errors.ts';
 import type { Repository } from './repository.ts';
 
+const FETCH = ['fetch', '--quiet', '--no-tags', '--no-recurse-submodules'];
 const FETCH_MS = 30_000;
 
 /** The head of the claim's branch on the origin. While that does not answer, the last one that git saw. */
 export function pushedHead(repository: Repository, { url, branch, start }: CheckoutPlace): string {
   const tracking = `refs/remotes/origin/${branch}`;
-  const fetch = ['fetch', '--quiet', '--no-tags', '--no-recurse-submodules', url];
-  repository.attempt([...fetch, `+refs/heads/${branch}:${tracking}`], { timeoutMs: FETCH_MS });
+  repository.attempt([...FETCH, url, `+refs/heads/${branch}:${tracking}`], { timeoutMs: FETCH_MS });
   return repository.commitOf(tracking) ?? start;
 }
 
@@ -21,6 +21,9 @@ export function pushBranch(repository: Repository, place: CheckoutPlace): number
   const known = [pushed, 'refs/remotes/origin/HEAD'];
   const count = Number(repository.line('rev-list', '--count', '--ignore-missing', tip, '--not', ...known));
   if (count === 0) return 0;
+  // The gateway may have merged newer commits of the default branch into the pushed one.
+  if (repository.attempt(['rev-list', '-1', '--merges', `${tip}..${pushed}`]))
+    repository.attempt([...FETCH, place.url, '+HEAD:refs/remotes/origin/HEAD'], { timeoutMs: FETCH_MS });
   refuseToDropWork(repository, tip, pushed, place.start);
   // Git LFS uploads its objects from a pre-push hook, and hooks are off here.
   if (repository.attempt(['config', 'filter.lfs.clean']) && repository.attempt(['lfs', 'ls-files', tip])) {

@@ -3,6 +3,7 @@ import { excerpt } from '../../shared/documents/problem.ts';
 import { MAX_PROOFS_CAUSE_LENGTH } from '../../shared/limits.ts';
 import { declaredProofs, proofsComment } from '../../shared/proofs/report.ts';
 import type { StepOutcome } from '../../shared/temporal/contracts.ts';
+import { checkoutPath } from '../checkout/checkout.ts';
 import type { ClaimContext } from '../claim/context.ts';
 import { CapturedOutput } from '../logs/captured-output.ts';
 import { runLimited } from '../sandboxes/run-limited.ts';
@@ -12,6 +13,10 @@ import type { BuildSandbox } from './provision/build-sandbox.ts';
 
 const MAX_REPORT_BYTES = 4 * 1024 * 1024;
 const COMMENT_MS = 60_000;
+
+/** The pushed head can be the gateway's merge of the default branch into the build's last commit. */
+const FOLLOW_MERGE = `[ "$(git rev-parse HEAD)" = "$2" ] || { git fetch -q origin "refs/heads/$1" &&
+  [ "$(git rev-parse -q --verify "$2^2")" ] && git merge -q --ff-only "$2"; }`;
 
 type StepContext = Pick<Step, 'cwd' | 'env'>;
 
@@ -26,6 +31,18 @@ export async function recordProofs(claim: ClaimContext, build: BuildSandbox): Pr
   job.beginStage('proofs');
   const report = new CapturedOutput(MAX_REPORT_BYTES);
   const limit = timeLimit(settings.proofs.timeLimitMinutes, 'proofs.timeLimitMinutes');
+  const { heads } = await job.plan();
+  for (const { name, branch } of claim.details.repositories.filter((one) => one.name in heads)) {
+    const argv = ['sh', '-c', FOLLOW_MERGE, 'follow', branch, heads[name] ?? ''];
+    const cwd = checkoutPath(sandbox, { name });
+    await sandbox.run({
+      ...stepContext,
+      cwd,
+      argv,
+      stdout: job.logs.open('proofs.log'),
+      signal: limit.signal,
+    });
+  }
   const outcome = await runLimited(sandbox, 'the recording', limit, {
     ...stepContext,
     argv: [`${sandbox.paths.programs}/outerlayer`, 'work', 'proofs', '--record', '--comment', '--json'],

@@ -62,7 +62,9 @@ function missedCriterion(all: Part[], read: Part[], source: Source): Part | unde
     if (lines.has(line) || text === '') return false;
     const id = OUR_ID.exec(text)?.[1];
     if (id !== undefined) return !ids.has(id);
-    return !isClear && (box === 'open' || (countsAnyItem && kind === 'item'));
+    // What a file holds besides its criteria reaches no agent.
+    if (box === 'open') return !isClear || source === 'file';
+    return !isClear && countsAnyItem && kind === 'item';
   });
 }
 
@@ -112,10 +114,11 @@ function hasIds(parts: Part[]): boolean {
   return areIds(withAllUnder(parts).flatMap(({ kind, text }) => (kind === 'item' ? [leadingId(text)] : [])));
 }
 
-/** Keeps a part of that name which has a check box or an id, since that may hold criteria after all. */
+/** Keeps a part of that name which may hold criteria after all: by a check box, an id, or a later label under a label. */
 function without(name: RegExp, parts: Part[]): Part[] {
-  const mayHoldCriteria = ({ under }: Part): boolean =>
-    name === ASIDE && withAllUnder(under).some(({ box, text }) => box !== undefined || OUR_ID.test(text));
+  const mayHoldCriteria = ({ under, depth }: Part): boolean =>
+    (depth === LABEL_LEVEL && under.slice(1).some(({ kind }) => kind === 'label')) ||
+    (name === ASIDE && withAllUnder(under).some(({ box, text }) => box !== undefined || OUR_ID.test(text)));
   return parts
     .filter((part) => !isNamed(part, name) || mayHoldCriteria(part))
     .map((part) => ({ ...part, under: without(name, part.under) }));

@@ -33,15 +33,18 @@ export async function keepOthersCommits(delivery: Delivery, lease: string | unde
 async function keepPersonsCommits({ remote, update, quarantine, signal }: Delivery): Promise<void> {
   const { start, base } = remote.repository;
   if (start === base) return;
-  const args = ['log', '--no-merges', '--format=%m%H %ae %at', `${start}...${update.to}`, `^${base}`, '--'];
-  const log = await git(remote.mirror.folder, args, { variables: quarantine, signal });
-  const commits = Array.from(log.toString().matchAll(/^([<>])(\w+) (.*)/gm), ([, side, id, author = '']) => ({
-    side,
-    id,
-    author,
-  }));
-  const kept = new Set(commits.filter(({ side }) => side === '>').map(({ author }) => author));
-  const lost = commits.filter(({ author }) => !kept.has(author) && !author.startsWith(`${BUILD_EMAIL} `));
+  const commitsIn = async (...range: string[]): Promise<{ id: string; author: string }[]> => {
+    const args = ['log', '--no-merges', '--format=%H %ae %at', ...range, '--'];
+    const log = await git(remote.mirror.folder, args, { variables: quarantine, signal });
+    return Array.from(log.toString().matchAll(/^(\w+) (.*)/gm), ([, id = '', author = '']) => ({
+      id,
+      author,
+    }));
+  };
+  const dropped = await commitsIn(start, `^${update.to}`, `^${base}`);
+  if (dropped.length === 0) return;
+  const kept = new Set((await commitsIn(update.to, `^${start}`)).map(({ author }) => author));
+  const lost = dropped.filter(({ author }) => !kept.has(author) && !author.startsWith(`${BUILD_EMAIL} `));
   if (lost.length === 0) return;
   throw new Failure(
     `This would drop ${counted(lost.length, 'commit')} that a person wrote, such as ${lost[0]?.id}. ` +

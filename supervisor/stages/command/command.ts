@@ -96,11 +96,13 @@ export class AgentCommand {
     const pushLimit = timeLimit(Math.max(settings.timeLimitMinutes, MIN_PUSH_MINUTES), 'timeLimitMinutes');
     const { pushFailures } = this.#build.gateway;
     const agentsFailures = pushFailures.length;
-    await this.#unpushed?.find(hasSucceeded ? AbortSignal.any([job.stopping, pushLimit.signal]) : undefined);
+    const unpushed = await this.#unpushed?.find(
+      hasSucceeded ? AbortSignal.any([job.stopping, pushLimit.signal]) : undefined,
+    );
     await this.#build.gateway.closePushes();
     this.#patchesUploaded = (await this.#unpushed?.save({ hasSucceeded }))?.uploaded;
     // The branch then lacks a part of the work, and no check may pass on the rest.
-    return (hasSucceeded && pushFailures[agentsFailures]) || outcome;
+    return (hasSucceeded && (pushFailures[agentsFailures] ?? unpushed)) || outcome;
   }
 
   async #runAgent(limit: TimeLimit): Promise<StepOutcome> {

@@ -1,8 +1,10 @@
 import { mkdir, writeFile } from 'node:fs/promises';
 import { dirname } from 'node:path';
+import { failed } from '../../../shared/claims/failed.ts';
 import { Failure, messageOf } from '../../../shared/errors.ts';
 import { MAX_PATCH_BYTES } from '../../../shared/limits.ts';
 import type { Patch } from '../../../shared/schemas/items.ts';
+import type { Failed } from '../../../shared/temporal/contracts.ts';
 import { counted, cut, oneLine, printable } from '../../../shared/text.ts';
 import type { ClaimJob } from '../../claim/claim-job.ts';
 import type { Sandbox } from '../../sandboxes/sandbox.ts';
@@ -42,21 +44,25 @@ export class UnpushedWork {
 
   /**
    * Finds the checkouts with unpushed work, once the command has ended. With `pushUntil`, it also pushes their
-   * commits.
+   * commits, and says why if any were not pushed.
    */
-  async find(pushUntil: AbortSignal | undefined): Promise<void> {
+  async find(pushUntil: AbortSignal | undefined): Promise<Failed | undefined> {
     const found = await Promise.all(
       this.#checkouts.map(async (one) => ((await one.mayHoldWork()) ? one : [])),
     );
     this.#withWork = found.flat();
-    if (!pushUntil) return;
+    if (!pushUntil) return undefined;
+    let failure: Failed | undefined;
     for (const checkout of this.#withWork) {
-      const said = await this.#tolerating(
-        `${checkout.name}: its commits were not pushed.`,
-        checkout.push(pushUntil),
-      );
+      const note = `${checkout.name}: its commits were not pushed.`;
+      const pushing = checkout.push(pushUntil).catch((error: unknown) => {
+        failure ??= failed('push_failed', this.#job.redactor.text(`${note} ${messageOf(error)}`));
+        throw error;
+      });
+      const said = await this.#tolerating(note, pushing);
       if (said) this.#job.logs.note(`${checkout.name}: ${said}`);
     }
+    return failure;
   }
 
   /**

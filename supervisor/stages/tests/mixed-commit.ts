@@ -4,6 +4,7 @@ import { temporaryPath } from '../../../shared/git/layout.ts';
 import type { Mirror } from '../../../shared/git/mirror.ts';
 import { git } from '../../../shared/git/run.ts';
 import type { TreeEntry } from '../../checkout/diff-trees.ts';
+import { BUILD_EMAIL } from '../../gateway/addresses.ts';
 
 /** The mode of a path that a tree lacks. */
 export const ABSENT = '000000';
@@ -37,7 +38,7 @@ export async function treeOf(
 
 /** Its author and time are fixed, so that doing this again adds nothing to the mirror. */
 export async function writeCommit({ folder }: Mirror, tree: string, parent: string): Promise<string> {
-  const author = 'OuterLayer build <build@outerlayer.invalid> 1700000000 +0000';
+  const author = `OuterLayer build <${BUILD_EMAIL}> 1700000000 +0000`;
   const input = `tree ${tree}\nparent ${parent}\nauthor ${author}\ncommitter ${author}\n\nRun the tests\n`;
   return (await git(folder, ['hash-object', '-w', '-t', 'commit', '--stdin'], { input })).toString().trim();
 }

@@ -270,6 +270,11 @@ test.each([
 test.each([
   ['a line with no id', '- AC-1: One\n\nErrors are shown in red', 3],
   ['a part that may hold no criteria', '## Acceptance criteria\n- a\n### Links\n- open in a new tab', 3],
+  [
+    'a group after a label that sets a part aside',
+    '## Acceptance criteria\n- a\n\nOut of scope:\n- b\n\nAlso required:\n- c',
+    4,
+  ],
   ['a heading with nothing under it', 'One\n### Retries are few', 2],
   ['words on the line of a fence', '```One\nTwo\n```', 1],
   ['a line beside JSON in a fence', '```\n[{ "id": "A", "text": "One" }]\n```\nTwo', 1],
@@ -277,6 +282,10 @@ test.each([
   ['a mistake in a fence', '\n```yaml\n- id: A\n  txet: One\n```', 4],
 ])('the form, a file and an issue refuse %s by its line', (_, text, line) => {
   expect(everywhere(text)).toEqual({ form: line, file: line, issue: line });
+});
+
+test('a file is refused for an open box outside its criteria', () => {
+  expect(() => parse('## Acceptance criteria\n- a\n## Errors\n- [ ] b')).toThrow('line 4');
 });
 
 test('the form refuses what a page may leave out', () => {

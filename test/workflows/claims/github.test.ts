@@ -107,3 +107,29 @@ test('a last push that GitHub refuses fails the claim with the advice, and the w
   expect((await home.ended(item)).claims).toMatchObject([{ code: 'push_failed', reason }]);
   expect((await home.cli('work', 'patch', '--item', item)).stdout).toContain('+on: push');
 });
+
+test('a build that falls behind on a workflow file still pushes its last commit, and records its proof', async () => {
+  const { home, remote, item } = await start(
+    `${gate('behind')}; ${COMMIT_AND_PUSH} && echo '# AC-1' > a.test.sh && git add -A && git commit -qm Test`,
+  );
+  remote.push('main', {
+    '.github/workflows/ci.yml': 'on: push\n',
+    '.outerlayer-proofs.yaml': "runners: [{ glob: '*.test.sh', command: 'echo proven' }]\n",
+  });
+  await home.json(
+    'emit',
+    'criteria',
+    home.write('criteria.md', '- `AC-1` (proof: test) It works'),
+    '--item',
+    item,
+  );
+  await home.build(item);
+  await home.printed('at behind');
+  remote.push('main', { '.github/workflows/ci.yml': 'on: pull_request\n' });
+  home.openGate('behind');
+
+  expect(await home.ended(item)).toMatchObject({
+    claims: [{ status: 'succeeded' }],
+    rows: [{ id: 'proof:AC-1', state: 'pass' }],
+  });
+});

@@ -3,6 +3,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { hasDocker, useDocker } from '../../../support/docker.ts';
+import { pushAsPerson } from '../../../support/gateway.ts';
 import { TestRepository } from '../../../support/git.ts';
 import { COMMIT_AND_PUSH, gate, hostCheck, statesOf, TestHome } from '../../../support/home.ts';
 import { shareStack } from '../../../support/shared-stack.ts';
@@ -38,6 +39,19 @@ test('commits that the command did not push are pushed and checked, and nothing 
     '+++ b/notes.txt',
     `+${'*'.repeat(SECRET.length)}`,
   ]);
+});
+
+test("a last push that would drop a person's commit fails the claim, and no check passes on the rest", async () => {
+  const { home } = await stack();
+  const repository = TestRepository.bare(hostCheck('built', 'true'));
+  const command = `${COMMIT_AND_PUSH}; ${gate('person')}; echo more >> built.txt; git commit -qam More`;
+  const item = await build(home, repository, { command });
+  await home.printed('at person');
+  pushAsPerson(repository, `outerlayer/local/${item}`);
+  home.openGate('person');
+
+  expect(await home.ended(item)).toMatchObject({ verdict: 'flag', claims: [{ code: 'push_failed' }] });
+  expect(await patchOf(home, item)).toContain('+more');
 });
 
 test("the runner's own push of a secret is refused by name, and the next claim gets the other work", async () => {
