@@ -1,5 +1,6 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { execa, type ResultPromise } from 'execa';
 import { afterAll, expect } from 'vitest';
 import { findProgram } from '../../shared/system/package-files.ts';
@@ -92,6 +93,9 @@ ENABLED = false
   /** Calls the API as a person, as in `call('GET /user')`. */
   async call(route: string, body?: object, as: Account = 'acme') {
     const [method, path] = route.split(' ') as [string, string];
+    // Gitea stamps an event and its issue apart, in whole seconds, and a later second counts as an edit.
+    while (/^POST .*\/issues\/\d+\/(labels|comments)$/.test(route) && Date.now() % 1000 > 300)
+      await sleep(20);
     // Tests block on git, so they may not see in time that an idle connection was closed.
     const headers = { authorization: basic(as), 'content-type': 'application/json', connection: 'close' };
     const init = { method, headers, ...(body && { body: JSON.stringify(body) }) };

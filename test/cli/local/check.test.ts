@@ -221,8 +221,8 @@ test("a working tree's snapshot is used again for that folder, and by no other f
   });
   write(repository.folder, { source: 'first edit' });
   expect((await home.cli('check', repository.folder)).stderr).toContain('made from first edit');
-  write(repository.folder, { source: 'second edit' });
-  expect((await home.cli('check', repository.folder)).stderr).toContain('made from first edit');
+  write(repository.folder, { unread: 'second edit' });
+  expect((await home.cli('check', repository.folder)).stderr).toMatch(/checks: used .*made from first edit/s);
 
   const sameName = join(temporaryFolder(), repository.folder.split('/').at(-1)!);
   repository.git('clone', '.', sameName);

@@ -216,7 +216,7 @@ describe('a linked pull request', () => {
     expect((await activities.fixHeads(claim.ref)).checks).toEqual(['of-release']);
     await claim.record('of-release', 'pass');
     await claim.succeed();
-    expect(statesOf(await item.read())).toEqual({ 'of-release': 'pass' });
+    expect(statesOf(await item.read())).toEqual({ 'of-release': 'pass', 'checks:changed': 'fail' });
   });
 
   test.each([false, true])(

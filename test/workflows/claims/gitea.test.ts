@@ -1,6 +1,5 @@
 import { expect, test } from 'vitest';
 import { COMMENT_MARKER } from '../../../shared/evidence/comment.ts';
-import { nextSecond } from '../../control/issues/issue-contract.ts';
 import { hasGitea, shareGitea } from '../../support/gitea.ts';
 import { COMMIT_AND_PUSH, gate, hostCheck, TestHome } from '../../support/home.ts';
 
@@ -36,7 +35,6 @@ test.skipIf(!hasGitea()).each([
 
   await call('POST /labels', { name: 'outerlayer:build', color: '#000000' });
   await call('POST /issues', { title: 'Show a cart', body: 'People want one.' }, 'outsider');
-  await nextSecond();
   await call('POST /issues/1/labels', { labels: ['outerlayer:build'] }, 'member');
   await expect.poll(() => remote.ownComments(1)).toHaveLength(1);
   if (restarts) await restartGiteaDuringBuild();
