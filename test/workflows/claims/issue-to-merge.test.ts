@@ -69,7 +69,9 @@ test("an issue is built in two repositories, amended at a member's comment and s
   }
   // The stand-in cannot delete a comment, so these two are all that there ever were.
   expect([api, web].flatMap(evidenceIn).map(({ id }) => id)).toEqual(firstComments);
-  expect(new Set(github.app.tokens.map(({ repositories }) => repositories?.length))).toEqual(new Set([1]));
+  // Only the token that finds a repository's id covers more than one.
+  const wide = github.app.tokens.filter(({ repositories }) => repositories?.length !== 1);
+  expect(wide.map(({ permissions }) => permissions)).toEqual(wide.map(() => ({ metadata: 'read' })));
 
   /** Each pull request has one comment, which says what `work show` says, and a passing status at its head. */
   async function evidenceIsCurrent() {

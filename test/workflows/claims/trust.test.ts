@@ -58,7 +58,7 @@ function sandboxTests(flagsOf: () => string[]) {
     const item = await run(home, repository, command, '--criteria', criteria);
 
     expect(item).toMatchObject({ claims: [{ status: 'succeeded' }], criteria: [{ id: 'AC-1' }] });
-    expect(statesOf(item)).toEqual({ fails: 'exit_status', passes: 'pass' });
+    expect(statesOf(item)).toEqual({ fails: 'exit_status', passes: 'pass', 'checks:changed': 'fail' });
     expect(existsSync(mark)).toBe(false);
   });
 
