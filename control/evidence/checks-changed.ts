@@ -4,7 +4,7 @@ import { CHECKS_CHANGED } from '../../shared/evidence/acceptance.ts';
 import type { Policy } from '../../shared/policy/policy.ts';
 import type { ChangedPart, Row } from '../../shared/schemas/evidence.ts';
 import type { Facts } from '../../shared/schemas/facts.ts';
-import { counted } from '../../shared/text.ts';
+import { cut } from '../../shared/text.ts';
 import type { Services } from '../services.ts';
 import type { Tx } from '../store/database.ts';
 import { resultsOfItem, saveResult } from '../store/evidence.ts';
@@ -58,7 +58,7 @@ export function checksChangedRows(records: ItemRecords, changes: ChangedPart[] |
   }
   const items = failingItems([...offeredAt(records), ...changes]);
   if (items.length === 0) return [];
-  const reason = `It alters ${counted(items.length, 'thing')} that its checks run through, so they may prove less than they did.`;
+  const reason = `It alters what its checks run through: ${cut(items.map(({ id }) => id).join(', '), 200)}`;
   return [{ ...row, state: 'fail', reason, items }];
 }
 

@@ -45,9 +45,10 @@ describe.skipIf(!hasDocker())('with Docker', () => {
     const command = `${holds} && echo '{ "image": "../no" }' > ${RECIPE} && ${COMMIT_AND_PUSH}`;
     const { home, build } = await startHome({ image, command });
 
-    expect(statesOf(await build(files))).toEqual({ holds: 'pass' });
+    const states = { holds: 'pass', 'checks:changed': 'fail' };
+    expect(statesOf(await build(files))).toEqual(states);
     const log = home.jobFile('image.log');
-    expect(statesOf(await build({ ...files, other: 'file' }))).toEqual({ holds: 'pass' });
+    expect(statesOf(await build({ ...files, other: 'file' }))).toEqual(states);
 
     expect(log).toContain('COPY . /tools');
     expect(home.jobFile('image.log')).toBe(log);

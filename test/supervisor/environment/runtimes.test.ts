@@ -64,7 +64,10 @@ describe.skipIf(!hasMise())('the real mise', () => {
       }),
     ]);
 
-    expect(statesOf(installed), home.jobFile('setup.log')).toEqual({ runtime: 'pass' });
+    expect(statesOf(installed), home.jobFile('setup.log')).toEqual({
+      runtime: 'pass',
+      'checks:changed': 'fail',
+    });
     expect(home.jobFile('checks/runtime.log')).toBe('v22.1.0 v22.1.0 after, set up with v22.1.0 after\n');
     expect(home.jobFile('runner.log')).toContain('a container of outerlayer-universal:');
     expect(home.jobFile('runner.log')).toContain('a container of outerlayer-recipe:');

@@ -59,13 +59,13 @@ test("nor does the base's script, once the branch changes code that it loads", a
 });
 
 test('a prepare step that fails without them offers its changed inputs for acceptance', async () => {
-  const prepare = JSON.stringify({ run: `${SHOW}; cat $(cat deps.txt); test -n "$TOKEN"` });
-  const files = { '.outerlayer/prepare.yaml': prepare, 'deps.txt': 'pins.txt', 'pins.txt': '1' };
-  const { again, accept, first } = await build(files, 'echo 2 > pins.txt');
+  const prepare = JSON.stringify({ run: `${SHOW}; cat $(cat deps.list); test -n "$TOKEN"` });
+  const files = { '.outerlayer/prepare.yaml': prepare, 'deps.list': 'pins.cfg', 'pins.cfg': '1' };
+  const { again, accept, first } = await build(files, 'echo 2 > pins.cfg');
 
   expect(first.rows).toMatchObject([
     { id: 'unit', code: 'environment_failed', reason: expect.stringContaining('work accept checks:changed') },
-    { id: 'checks:changed', state: 'fail', items: [{ id: 'pins.txt' }] },
+    { id: 'checks:changed', state: 'fail', items: [{ id: 'pins.cfg' }] },
   ]);
 
   await accept();
