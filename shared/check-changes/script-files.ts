@@ -2,7 +2,7 @@ import { posix } from 'node:path';
 import picomatch from 'picomatch';
 import { LINK_MODE } from '../git/read-policy.ts';
 import { isSourceFile } from '../judge/test-files.ts';
-import { flagValues, type Follower, type Trace } from './trace.ts';
+import { flagValues, type Follower, type Trace, type Use } from './trace.ts';
 import { ANY_FOLDER } from './tree.ts';
 
 const SHELL = /^(sh|bash|dash|zsh|\.|source|eval)$/;
@@ -34,16 +34,18 @@ const MAX_GLOBS = 200;
 const TOOL_FOLDER = /(^|\/)(scripts?|tools?|ci|hack|\.\w[\w-]*)\//;
 const PRODUCT_FOLDER = /^(?:(?:packages|apps)\/[^/]+\/)?(src|lib|app|cmd|pkg|internal|examples?)\//;
 const PRODUCT_NAME = /(^|\/)(index|main|app|server|cli|__main__)\.\w+$/;
+const TOOL_NAME = /test|check|lint|verify|build|setup|install|^(run|ci|manage|mvnw|gradlew|configure)\b/;
 const TEST_NAME = /\.(test|spec)\.[^/]+$|\.bats$/;
 const AMONG_TESTS =
   /(^|\/)(tests?|spec|__tests__|e2e)(\/|\.(?!sh$|bash$)\w+$)|_(test|spec)\.[^/]+$|(^|\/)test_[^/]+$/;
 const TEST_LAUNCHER = /(^|\/)((run|all)[^/]*|(ci|checks?|lint|setup|tests?)\.(ba)?sh)$|runner[^/]*$/;
 
-/** Commands also start tests and the product, as in `node server.js &`. What looks like neither is a script. */
-export function looksLikeScript(path: string, use: 'started' | 'mentioned'): boolean {
+/** Commands also start tests and the product, as in `node server.js &` or `sh greet.sh | grep Ada`. What looks like neither is a script. */
+export function looksLikeScript(path: string, use: Use): boolean {
   if (TEST_NAME.test(path) || PRODUCT_FOLDER.test(path)) return false;
   if (use === 'mentioned' || TOOL_FOLDER.test(path)) return TOOL_FOLDER.test(path);
-  return AMONG_TESTS.test(path) ? TEST_LAUNCHER.test(path) : !PRODUCT_NAME.test(path);
+  if (AMONG_TESTS.test(path)) return TEST_LAUNCHER.test(path);
+  return use === 'examined' ? TOOL_NAME.test(posix.basename(path)) : !PRODUCT_NAME.test(path);
 }
 
 /** A shell or an interpreter, with its script, module or inline text. */

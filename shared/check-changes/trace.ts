@@ -17,6 +17,9 @@ export interface Provider {
   file?: string | undefined;
 }
 
+/** How a file is met: a command starts it, starts it to look at what it prints, or a script only names it. */
+export type Use = 'started' | 'examined' | 'mentioned';
+
 /** Follows commands through one commit without running them, and notes what they run through. */
 export interface Trace {
   readonly tree: Tree;
@@ -27,8 +30,8 @@ export interface Trace {
   provide(provider: Provider): void;
   /** Whether this is the first call with the key. */
   isFirst(key: string): boolean;
-  /** Whether a file counts that a command starts, or that a script only mentions. */
-  isScript(path: string, use: 'started' | 'mentioned'): boolean;
+  /** Whether a file is a script, as opposed to a test or the product. */
+  isScript(path: string, use: Use): boolean;
   shell(text: string, folder: string): Promise<void>;
   command(words: string[], folder: string): Promise<void>;
 }

@@ -5,7 +5,7 @@ import { followPythonDependencies } from './python-dependencies.ts';
 import { followInterpreter, followMentions, followScript } from './script-files.ts';
 import { shellSteps } from './shell-steps.ts';
 import { followTaskRunner } from './task-runners.ts';
-import type { Follower, Part, Provider, Trace } from './trace.ts';
+import type { Follower, Part, Provider, Trace, Use } from './trace.ts';
 import type { Tree } from './tree.ts';
 
 const FOLLOWERS: Follower[] = [
@@ -30,7 +30,9 @@ const MAX_COMMANDS = 50_000;
 /** Throws a `RangeError` when the commands go on past any real project's. */
 export class Walk implements Trace {
   readonly tree: Tree;
-  readonly isScript: Trace['isScript'];
+  readonly #isScript: Trace['isScript'];
+  /** Of the shell command that is being followed. */
+  #use: Use = 'started';
   readonly parts = new Map<string, Part>();
   readonly #programs = new Set<string>();
   readonly #providers: Provider[] = [];
@@ -38,7 +40,11 @@ export class Walk implements Trace {
 
   constructor(tree: Tree, isScript: Trace['isScript']) {
     this.tree = tree;
-    this.isScript = isScript;
+    this.#isScript = isScript;
+  }
+
+  isScript(path: string, use: Use): boolean {
+    return this.#isScript(path, use === 'started' ? this.#use : use);
   }
 
   note(id: string, content: string, more?: Partial<Part>): boolean {
@@ -62,14 +68,17 @@ export class Walk implements Trace {
   }
 
   async shell(text: string, start: string): Promise<void> {
+    const outer = this.#use;
     for (const step of shellSteps(text, start)) {
+      this.#use = 'use' in step ? step.use : 'started';
       if ('words' in step) await this.command(step.words, step.folder);
       else if (step.mention.includes('/')) await followMentions(this, step.mention, [step.folder]);
     }
+    this.#use = outer;
   }
 
   async command(words: string[], folder: string): Promise<void> {
-    if (!this.isFirst(JSON.stringify([folder, words]))) return;
+    if (!this.isFirst(JSON.stringify([folder, words, this.#use]))) return;
     const [name = '', ...args] = words;
     // As in `${PREFIX}pytest`.
     const program = posix.basename(name).replace(/^\$\{\w+\}(?=\w)/, '');

@@ -474,3 +474,16 @@ describe('scripts with variables', () => {
     ['the default target', { Makefile: 'all:\n' }, ['Makefile: all']],
   ]);
 });
+
+describe('a command whose output is read', () => {
+  const files = { 'greet.sh': '', 'sum.py': '', 'lint.sh': '', 'go.sh': '' };
+  const commands = [
+    'sh greet.sh Ada | grep Ada',
+    'test "$(python sum.py)" = 3',
+    'sh lint.sh | tee log; sh go.sh',
+  ];
+  cases(files, { commands }, [
+    ['starts the product', { 'greet.sh': '1', 'sum.py': '1' }, []],
+    ['unless it is named like a tool', { 'lint.sh': '1', 'go.sh': '1' }, ['lint.sh', 'go.sh']],
+  ]);
+});
