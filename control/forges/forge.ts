@@ -55,7 +55,7 @@ export interface Forge {
   readIssueEvents(origin: Origin, number: number, since: Time): Promise<IssueEvent[]>;
 
   /** False only if the issue's title and body are what they were at `time`, by the forge's clock. */
-  mayBeEditedSince(origin: Origin, number: number, time: Time): Promise<boolean>;
+  mayBeEditedSince(origin: Origin, number: number, time: Time, askedBy?: string): Promise<boolean>;
 
   /** Creates or edits our comment on an issue, so that there is exactly one with this marker. */
   replyOnIssue(origin: Origin, number: number, reply: MarkedComment): Promise<void>;

@@ -67,7 +67,7 @@ async function draftOf(
   services: Services,
   repository: RepositoryRow,
   issue: number,
-  { forgeAt }: BuildRequest,
+  { forgeAt, login }: BuildRequest,
 ): Promise<NewItem | { problem: string }> {
   const defaults = { body: '', criteria: [], automations: true, alone: false, overrides: {} };
   try {
@@ -77,7 +77,9 @@ async function draftOf(
       issue,
     });
     // Asked after the text was read, so that no edit falls between the two.
-    const mayDiffer = await services.forges.of(repository).mayBeEditedSince(repository, issue, forgeAt);
+    const mayDiffer = await services.forges
+      .of(repository)
+      .mayBeEditedSince(repository, issue, forgeAt, login);
     return mayDiffer ? { problem: CHANGED } : draft;
   } catch (error) {
     if (!hasCode(error, ...ISSUE_PROBLEMS)) throw error;

@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { execa } from 'execa';
 
 /** The CPU milliseconds of a process and all below it while `work` runs. Perf also counts those that are killed. */
-export async function cpuDuring(pid: number, work: () => Promise<unknown>) {
+export async function cpuDuring(pid: number, work: () => Promise<unknown>, tries = 5): Promise<number> {
   const { stdout } = await execa('ps', ['-e', '-o', 'pid=,ppid=']);
   const all = stdout.split('\n').map((line) => line.trim().split(/ +/).map(Number));
   const family = [pid];
@@ -19,7 +19,13 @@ export async function cpuDuring(pid: number, work: () => Promise<unknown>) {
     '-c',
     'echo; cat',
   ]);
-  await Promise.race([perf, once(perf.stdout, 'data')]);
+  try {
+    await Promise.race([perf, once(perf.stdout, 'data')]);
+  } catch (error) {
+    // Perf refuses a list in which a process has ended meanwhile.
+    if (tries === 1) throw error;
+    return cpuDuring(pid, work, tries - 1);
+  }
   await work();
   perf.stdin.end();
   return Number.parseFloat((await perf).stderr);

@@ -104,8 +104,8 @@ class GiteaForge implements Forge {
     return readIssueEvents(await this.#api(origin), number, since);
   }
 
-  async mayBeEditedSince(origin: Origin, number: number, time: Time): Promise<boolean> {
-    return mayBeEditedSince(await this.#api(origin), number, time);
+  async mayBeEditedSince(origin: Origin, number: number, time: Time, askedBy?: string): Promise<boolean> {
+    return mayBeEditedSince(await this.#api(origin), number, time, askedBy);
   }
 
   async replyOnIssue(origin: Origin, number: number, reply: MarkedComment): Promise<void> {

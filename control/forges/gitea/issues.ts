@@ -46,6 +46,14 @@ export async function readIssueEvents(api: GiteaClient, number: number, since: T
 }
 
 /** The API gives no time for an edit, only that of the last change of any kind. So each later change counts as one. */
-export async function mayBeEditedSince(api: GiteaClient, number: number, time: Time): Promise<boolean> {
-  return (await api.get(`/issues/${number}`, Issue)).updated_at > time;
+export async function mayBeEditedSince(
+  api: GiteaClient,
+  number: number,
+  time: Time,
+  askedBy?: string,
+): Promise<boolean> {
+  const { updated_at: changedAt, user } = await api.get(`/issues/${number}`, Issue);
+  // A request and its issue are stamped apart, so a second can end between them. Another's issue gets no such benefit.
+  const leewayMs = askedBy !== undefined && user?.login === askedBy ? 1000 : 0;
+  return Date.parse(changedAt) > Date.parse(time) + leewayMs;
 }

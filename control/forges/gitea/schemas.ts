@@ -34,6 +34,7 @@ export const Issue = z.object({
   html_url: z.string(),
   labels: listOf(Label),
   pull_request: z.object({}).nullish(),
+  user: User.nullish(),
   updated_at: Time,
 });
 
