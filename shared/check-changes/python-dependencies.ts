@@ -12,7 +12,6 @@ const FOREIGN_LINE = new RegExp(
   [
     String.raw`\w *@ *(file|git\+\w+|https?|\{root)\b`,
     String.raw`^source = \{ (?!registry|\w+ = "\.")`,
-    String.raw`^type = "(directory|file|git|url)"`,
     String.raw`^(?!sdist|version|source)[\w"'.-]+ *= *[[{].*\b(path|git|url) *= *["'](?!\.["'])`,
     String.raw`^(-e ?|--editable[ =])?(?!-|\./(\[|$))([^\s=\"']*/|file:)\S*$|^\S+\.(whl|zip|tar\.gz)$`,
     String.raw`^(-i|-f|--(extra-)?index-url|--find-links)\b`,
@@ -30,11 +29,25 @@ export const followPythonDependencies: Follower = async (trace, { program, args,
     trace.noteFile(path, { counts: 'when added', reason: 'Python runs it before any program.' });
   for (const path of trace.tree.matching(MANIFEST, folder)) {
     const text = await trace.tree.text(path);
+    if (path.endsWith('.lock')) {
+      const project = await trace.tree.text(posix.join(posix.dirname(path), 'pyproject.toml'));
+      noteForeignLines(trace, path, undeclaredSources(text, project));
+      continue;
+    }
     noteForeignLines(trace, path, path.endsWith('.py') ? text.replace(/^(?!.*@).*/gm, '') : text);
-    for (const [, name = ''] of path.endsWith('.lock') ? [] : text.matchAll(ENTRY_POINT))
+    for (const [, name = ''] of text.matchAll(ENTRY_POINT))
       trace.provide({ program: name, id: `${path}: the program ${name}` });
   }
 };
+
+/** A lock file's sources, in uv's form, apart from those that the project's own manifest names. */
+function undeclaredSources(lock: string, project: string): string {
+  const sources = /^source = \{ (\w+) = "([^"]*)"|^type = "(directory|file|git|url)"\s+url = "([^"]*)"/gm;
+  return Array.from(lock.matchAll(sources), ([, ...groups]) => groups.filter(Boolean))
+    .filter(([, place = '']) => !['"', "'"].some((quote) => project.includes(place + quote)))
+    .map(([kind, place]) => `source = { ${kind} = "${place}" }`)
+    .join('\n');
+}
 
 async function followRequirements(trace: Trace, args: string[], folder: string): Promise<void> {
   const words = args.flatMap((arg) => /^(-[rc])(\S+)/.exec(arg)?.slice(1) ?? arg);

@@ -487,3 +487,19 @@ describe('a command whose output is read', () => {
     ['unless it is named like a tool', { 'lint.sh': '1', 'go.sh': '1' }, ['lint.sh', 'go.sh']],
   ]);
 });
+
+describe('a Python lock file', () => {
+  const files = { 'pyproject.toml': '[tool.uv.sources]\nwhom = { path = "lib" }\n' };
+  const locks = (place: string) => ({
+    'uv.lock': `source = { registry = "https://example.com" }\nsource = { editable = "." }\nsource = { directory = "${place}" }\n`,
+    'poetry.lock': `[package.source]\ntype = "directory"\nurl = "${place}"\n`,
+  });
+  cases(files, { commands: ['uv sync --frozen'] }, [
+    ['may repeat the folders of the manifest', locks('lib'), []],
+    [
+      'may add none',
+      locks('fast'),
+      ['uv.lock: source = { directory = "fast" }', 'poetry.lock: source = { directory = "fast" }'],
+    ],
+  ]);
+});
