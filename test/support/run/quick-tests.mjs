@@ -3,9 +3,15 @@ import { join } from 'node:path';
 import { importsReachedFrom, readImports } from '../../../scripts/imports/graph.mjs';
 
 /** The modules that start a server or an agent program. Whatever needs a system package uses the last. */
-const SLOW_MODULES = ['home', 'temporal', 'control-plane', 'gateway', 'claude', 'system-programs'].map(
-  (name) => `test/support/${name}.ts`,
-);
+const SLOW_MODULES = [
+  'home',
+  'temporal',
+  'control-plane',
+  'gateway',
+  'claude',
+  'local-job',
+  'system-programs',
+].map((name) => `test/support/${name}.ts`);
 
 /** Divides the files of `npm test`. One is quick unless it loads a slow module, directly or through others. */
 export function divideTests(root) {
