@@ -25,7 +25,15 @@ function runVitest(setUp: string, text: string, env = {}) {
 }
 
 test('a test is quick unless it loads a slow module', () => {
-  const slowModules = ['home', 'temporal', 'control-plane', 'gateway', 'claude', 'system-programs'];
+  const slowModules = [
+    'home',
+    'temporal',
+    'control-plane',
+    'gateway',
+    'claude',
+    'local-job',
+    'system-programs',
+  ];
   const root = project({
     ...Object.fromEntries(slowModules.map((name) => [`test/support/${name}.ts`, ''])),
     'test/support/stack.ts': "import './home.ts';",
