@@ -1,6 +1,7 @@
 /** The `outerlayer` inside a sandbox: what a build needs, talking to the gateway. */
 import { Client } from '../shared/client/client.ts';
 import { UsageError } from '../shared/errors.ts';
+import { addAsk } from './commands/ask.ts';
 import { addEmit } from './commands/emit.ts';
 import { addUnpushed } from './commands/unpushed.ts';
 import { addWork } from './commands/work.ts';
@@ -17,5 +18,6 @@ const connect: Connect = (use) => {
 const program = createProgram();
 addWork(program, connect);
 addEmit(program, connect);
+addAsk(program, connect);
 addUnpushed(program);
 void runProgram(program);

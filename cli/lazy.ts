@@ -9,6 +9,8 @@ export const lazy = {
   proofs: () => import('./proofs/index.ts'),
   /** zod and the secret scanner. */
   transcripts: () => import('./sync-transcripts.ts'),
+  /** The same, and execa. */
+  checkout: () => import('./takeover/checkout.ts'),
   /** execa, as for the next two. */
   git: () => import('./git.ts'),
   gh: () => import('./open-pr/with-gh.ts'),

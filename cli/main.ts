@@ -1,6 +1,7 @@
 #!/usr/bin/env node
 import manifest from '../package.json' with { type: 'json' };
 import { addAdministration } from './commands/administration.ts';
+import { addAsk } from './commands/ask.ts';
 import { addAutomation } from './commands/automation.ts';
 import { addCheck } from './commands/check.ts';
 import { addDev } from './commands/dev.ts';
@@ -30,6 +31,7 @@ addStore(program);
 addWork(program, connectFromHome);
 addQueue(program, connectFromHome);
 addEmit(program, connectFromHome);
+addAsk(program, connectFromHome);
 addInit(program);
 addCheck(program);
 addShell(program, connectFromHome);

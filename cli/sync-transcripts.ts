@@ -5,6 +5,10 @@ import { join } from 'node:path';
 import type { Client } from '../shared/client/client.ts';
 import { UsageError } from '../shared/errors.ts';
 import type { Session } from '../shared/schemas/items.ts';
+import { AgentName } from '../shared/schemas/settings.ts';
+import { AGENTS } from '../supervisor/agents/registry.ts';
+import { linesOfParts, nextPart, partsUpTo, sessionIdOf, type Part } from '../supervisor/sessions/parts.ts';
+import { storeOfItem } from '../supervisor/sessions/store.ts';
 import type { LocalSession } from '../supervisor/agents/local-session.ts';
 import { SecretSearch } from '../supervisor/secrets/search.ts';
 import { CleanCopy } from '../supervisor/sessions/clean-copy.ts';
@@ -19,6 +23,9 @@ type Synced = Pick<Session, 'traceId' | 'subagent' | 'turns'>;
 
 export { findSession as findTranscripts } from '../supervisor/agents/local-session.ts';
 
+export { handBack, isTakenOver } from './takeover/hand-back.ts';
+
+/** Of a session that a build has worked in, only the new lines are stored, as its next part. */
 export async function syncTranscripts(
   api: Client,
   item: number,
@@ -30,21 +37,31 @@ export async function syncTranscripts(
     ),
   );
   const synced: Synced[] = [];
+  const store = storeOfItem(api, item);
+  const { sessions } = await api.call('GET /v1/items/:item', { params: { item } });
+  const agent = AgentName.options.find((name) => AGENTS[name].transcripts === format);
   const folder = await mkdtemp(join(tmpdir(), 'outerlayer-sync-'));
   try {
-    for (const { file, traceId, subagent } of transcripts) {
-      const copy = new CleanCopy(join(folder, 'copy.jsonl'), secrets, format.newReader());
+    for (const { file, traceId: id, subagent } of transcripts) {
+      const { traceId, earlier } = partToSync(sessions, id);
+      const known = await linesOfParts(api, item, earlier);
+      const copy = new CleanCopy(join(folder, 'copy.jsonl'), secrets, format.newReader(), known);
       await copy.take(createReadStream(file)).catch((error: unknown) => {
         throw unreadable(file, error);
       });
       const digest = copy.digest();
+      if (digest.turns === 0 && earlier.length > 0) continue;
       if (digest.turns === 0 && file === transcripts[0]?.file)
         throw new UsageError(
           `${file} holds no reply of a model. Name a ${format.title} transcript, saved as UTF-8.`,
         );
-      const params = { item, id: traceId };
-      await api.call('PUT /v1/items/:item/sessions/:id', { params, body: { subagent, digest } });
-      await uploadTranscript(api, params, copy);
+      await store.link(traceId, {
+        subagent,
+        digest,
+        agent: subagent ? undefined : agent,
+        continues: earlier.at(-1),
+      });
+      await uploadTranscript(store, traceId, copy);
       for (const problem of [digest.incomplete, copy.whyCutShort]) if (problem) tell(`${file}: ${problem}`);
       synced.push({ traceId, subagent, turns: digest.turns });
     }
@@ -52,4 +69,12 @@ export async function syncTranscripts(
     await rm(folder, { recursive: true, force: true });
   }
   return synced;
+}
+
+/** A person's part is replaced when it is synced again, unless a build has gone on from it. */
+function partToSync(sessions: Session[], id: string): Part {
+  const last = sessions.findLast((one) => sessionIdOf(one) === id);
+  if (!last) return { traceId: id, earlier: [] };
+  if (last.recorder !== 'person' && last.agent) return nextPart(sessions, last, `sync${sessions.length}`);
+  return { traceId: last.traceId, earlier: partsUpTo(sessions, last.continues) };
 }

@@ -1,8 +1,13 @@
 /** Limits that short-lived processes check too. They stand apart from the schemas, since zod is slow to load. */
 export const MAX_CHECK_ITEMS_BYTES = 1024 * 1024;
 export const MAX_ARTIFACT_BYTES = 100 * 1024 * 1024;
-/** For what a build left unpushed in one repository. */
+/** For what a build has not pushed in one repository. */
+export const MAX_CHECKPOINT_BYTES = 1024 * 1024 * 1024;
+/** For the same, from a build that was started before an upgrade. */
 export const MAX_PATCH_BYTES = 20 * 1024 * 1024;
+export const MAX_ATTACHMENT_BYTES = 25 * 1024 * 1024;
+export const MAX_ITEM_ATTACHMENTS = 100;
+export const MAX_QUESTION_LENGTH = 4000;
 export const MAX_OUTPUT_END_LENGTH = 2000;
 export const MAX_PROOFS_CAUSE_LENGTH = 400;
 export const MAX_TRANSCRIPT_PIECE_BYTES = 1024 * 1024;

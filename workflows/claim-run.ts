@@ -1,4 +1,5 @@
 import { log, proxyActivities } from '@temporalio/workflow';
+import { AWAITING_ANSWER } from '../shared/claims/reason.ts';
 import { messageOf } from '../shared/errors.ts';
 import { stepOfTitle, titleOf, type StepActivity, type StepInput } from '../shared/stages.ts';
 import type {
@@ -88,7 +89,8 @@ export class ClaimRun {
     this.#enter('release');
     const released = await control.release(this.ref, outcome);
     const final: Outcome = released?.wasCancelled ? { status: 'cancelled' } : outcome;
-    this.#enter('ended', final.status === 'failed' ? final.code : final.status);
+    const shown = outcome.status === 'failed' && outcome.code === AWAITING_ANSWER ? outcome : final;
+    this.#enter('ended', shown.status === 'failed' ? shown.code : shown.status);
     return final;
   }
 

@@ -13,7 +13,7 @@ import {
 } from '@temporalio/workflow';
 import type { ClaimInput, ItemRef } from '../shared/temporal/contracts.ts';
 import { claim } from './claim.ts';
-import { claimAttributes, itemAttributes } from './temporal-ui.ts';
+import { claimAttributes, itemAttributes, showWaitForAnswer } from './temporal-ui.ts';
 import { control } from './control.ts';
 import { Inbox, type Unread } from './inbox.ts';
 import { Publisher } from './publisher.ts';
@@ -25,7 +25,7 @@ const REQUEST_BATCH = 100;
 const MAX_CARRIED_LENGTH = 250_000;
 
 /**
- * Keeps one item moving, one claim at a time, and ends when nothing is pending. The store holds the facts,
+ * Keeps one item moving, one claim at a time, and ends when nothing is pending and no question is open. The store holds the facts,
  * so a signal that arrives twice does no harm, and a new run needs only what the last one had not read.
  */
 export async function item(ref: ItemRef, carried?: Unread): Promise<void> {
@@ -65,7 +65,9 @@ async function keepMoving(
   const isLong = (): boolean => workflowInfo().historyLength > MAX_HISTORY_EVENTS;
   let hasAdvanced = false;
   let started: string | undefined;
-  const isIdle = (): boolean => started === undefined && publisher.idle && allHandlersFinished();
+  let awaitsAnswer = false;
+  const isIdle = (): boolean =>
+    started === undefined && !awaitsAnswer && publisher.idle && allHandlersFinished();
   for (;;) {
     await condition(() => inbox.hasSignals || isLong() || isIdle());
     if (!inbox.hasSignals && !isLong()) return;
@@ -77,7 +79,10 @@ async function keepMoving(
     await storeRequests(ref, unread);
     for (const workflowId of unread.cancels.splice(0)) await cancelClaim(workflowId);
 
-    const next = await control.advanceItem(ref);
+    const advance = await control.advanceItem(ref);
+    const next = advance && 'workflowId' in advance ? advance : undefined;
+    awaitsAnswer = advance?.awaitsAnswer ?? false;
+    showWaitForAnswer(ref, advance?.awaitsAnswer && advance.itemUrl);
     // A run can be cancelled only once, so a claim that was asked for since then gets a new run.
     if (next && cancelled?.includes(next.workflowId) === false) await handOver(ref, inbox);
     if (next && next.workflowId !== started) await startClaim(next);

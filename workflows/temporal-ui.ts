@@ -1,6 +1,7 @@
 /** What a workflow shows of itself in the Temporal UI. */
 import { defineSearchAttributeKey, type SearchAttributePair } from '@temporalio/common';
-import { setCurrentDetails, upsertSearchAttributes } from '@temporalio/workflow';
+import { setCurrentDetails, upsertSearchAttributes, workflowInfo } from '@temporalio/workflow';
+import { AWAITING_ANSWER } from '../shared/claims/reason.ts';
 import { queueStateText } from '../shared/evidence/merge-queue.ts';
 import type { ClaimInput, ItemRef, QueueOutline, QueueRef } from '../shared/temporal/contracts.ts';
 import { SEARCH_ATTRIBUTES, type SearchAttributeValues } from '../shared/temporal/search-attributes.ts';
@@ -42,6 +43,17 @@ export function showClaim(
       `- Host: ${host === undefined ? noHost : code(host)}`,
       ...Array.from(snapshots, ([kind, text]) => `- Snapshot (${kind}): ${code(text)}`),
     ].join('\n'),
+  );
+}
+
+/** `itemUrl` is given while the item's agent waits for an answer. Its `Stage` then says so, and it has none otherwise. */
+export function showWaitForAnswer({ item }: ItemRef, itemUrl: string | undefined): void {
+  const key = defineSearchAttributeKey('Stage', 'KEYWORD');
+  const value = itemUrl === undefined ? null : AWAITING_ANSWER;
+  if ((workflowInfo().typedSearchAttributes.get(key) ?? null) !== value)
+    upsertSearchAttributes([{ key, value }]);
+  setCurrentDetails(
+    itemUrl ? `The agent of [item ${item}](${itemUrl}) waits for a member to answer its question.` : '',
   );
 }
 

@@ -3,6 +3,7 @@ import { UsageError } from '../../shared/errors.ts';
 import type { AgentChoices, Overrides } from '../../shared/schemas/settings.ts';
 import { connectToHomeStack } from '../connection/from-home.ts';
 import { chosenIn, withAgentOptions } from '../input/agent-options.ts';
+import { createWithAttachments, withAttachOption, type AttachOptions } from '../input/attachments.ts';
 import { readDraft, repositoryLocation, withDraftOptions, type DraftOptions } from '../input/item-draft.ts';
 import { sandboxOverrides, withSandboxOptions, type SandboxOptions } from '../input/sandbox-options.ts';
 import { catchInterrupts } from '../interrupts.ts';
@@ -10,9 +11,10 @@ import { lazyHost, loadSettings } from '../lazy-host.ts';
 import { subcommand } from '../options.ts';
 import { tell, type Printing } from '../output.ts';
 import type { Preflight } from '../preflight/preflight.ts';
+import { hasTerminal } from '../progress/ask-terminal.ts';
 import { followItem } from '../progress/follow-claim.ts';
 
-interface RunOptions extends Printing, DraftOptions, SandboxOptions, AgentChoices {
+interface RunOptions extends Printing, DraftOptions, AttachOptions, SandboxOptions, AgentChoices {
   command?: string;
   title?: string;
   force?: boolean;
@@ -21,7 +23,7 @@ interface RunOptions extends Printing, DraftOptions, SandboxOptions, AgentChoice
 
 export function addRun(program: Command): void {
   const command = subcommand(program, 'run <repo>', 'build one item on a repository, and print the evidence');
-  withAgentOptions(withSandboxOptions(withDraftOptions(command)))
+  withAgentOptions(withSandboxOptions(withAttachOption(withDraftOptions(command))))
     .option('--command <line>', "the build's shell line (default: runner.command, or else the agent)")
     .option('--title <text>', "the item's title, which the agent takes as its task")
     .option('--amend', 'let automations amend the item, and wait for those that follow at once')
@@ -38,16 +40,16 @@ async function run(repo: string, options: RunOptions): Promise<void> {
       body: { url: repositoryLocation(repo), alone: true },
     });
     await preflight(api, repository, draft.criteria);
-    const { item } = await api.call('POST /v1/items', {
-      body: {
-        ...draft,
-        repository: repository.name,
-        title: options.title ?? 'Run the build command',
-        automations: options.amend ?? false,
-        alone: true,
-        overrides,
-      },
-    });
+    const body = {
+      ...draft,
+      repository: repository.name,
+      title: options.title ?? 'Run the build command',
+      automations: options.amend ?? false,
+      unattended: !hasTerminal(),
+      alone: true,
+      overrides,
+    };
+    const { item } = await createWithAttachments(api, body, options);
     tell(`Item ${item} on ${repository.name}, from ${repository.defaultBranch}`);
     const claim = await api.call('POST /v1/items/:item/builds', {
       params: { item },

@@ -37,10 +37,14 @@ export function addClaimCommands(work: Command, connect: Connect): void {
   }
 
   withAgentOptions(itemCommand(work, 'build', 'ask for a build'))
+    .option('--fresh', "start a new session, in place of the item's last")
     .option('--wait', 'show the stages, then the evidence')
-    .action((options: WaitOptions & AgentChoices) =>
+    .action((options: WaitOptions & AgentChoices & { fresh?: true }) =>
       askFor('build', options, (api) =>
-        api.call('POST /v1/items/:item/builds', { params: { item: options.item }, query: chosenIn(options) }),
+        api.call('POST /v1/items/:item/builds', {
+          params: { item: options.item },
+          query: { ...chosenIn(options), fresh: options.fresh && 'true' },
+        }),
       ),
     );
 

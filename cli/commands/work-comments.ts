@@ -7,11 +7,12 @@ import type { Comment } from '../../shared/schemas/items.ts';
 import type { LineChoice } from '../../shared/schemas/review.ts';
 import { oneLine } from '../../shared/text.ts';
 import type { Connect } from '../connection/connect.ts';
+import { uploadAttachments, withAttachOption, type AttachOptions } from '../input/attachments.ts';
 import { readUserText } from '../input/user-files.ts';
 import { itemCommand, positive, type ItemOptions } from '../options.ts';
 import { print, tell } from '../output.ts';
 
-interface CommentOptions extends ItemOptions {
+interface CommentOptions extends ItemOptions, AttachOptions {
   body?: string;
   bodyFile?: string;
   thread?: string;
@@ -22,8 +23,14 @@ interface CommentOptions extends ItemOptions {
   repo?: string;
 }
 
+const DELIVERIES = {
+  delivered: 'an agent has it',
+  pending: 'an agent will get it',
+  held: 'it waits for a build',
+};
+
 export function addComments(work: Command, connect: Connect): void {
-  itemCommand(work, 'comment [text]', 'post a comment')
+  withAttachOption(itemCommand(work, 'comment [text]', 'post a comment'))
     .option('--body <text>', 'the comment, in place of the argument')
     .option('--body-file <file>', 'a file that holds the comment, or - for standard input')
     .option('--thread <name>', 'the thread (default: general, or that of the line)')
@@ -38,7 +45,14 @@ export function addComments(work: Command, connect: Connect): void {
           argument ?? options.body ?? (bodyFile === undefined ? undefined : await readUserText(bodyFile));
         if (text === undefined) throw new UsageError('Give the comment as an argument, or with --body-file.');
         const posted = await connect(async (api) => {
-          const body = { body: text, thread, amend, line: await lineOf(api, item, options) };
+          const line = await lineOf(api, item, options);
+          const body = {
+            body: text,
+            thread,
+            amend,
+            line,
+            attachments: await uploadAttachments(api, item, options),
+          };
           return api.call('POST /v1/items/:item/comments', { params: { item }, body });
         });
         print(options, posted, `Posted to the thread ${posted.thread} of item ${item}.${excerpt(posted)}`);
@@ -46,14 +60,27 @@ export function addComments(work: Command, connect: Connect): void {
       },
     );
 
+  withAttachOption(itemCommand(work, 'answer <text>', "answer the agent's open question")).action(
+    async (text: string, { item, ...options }: ItemOptions & AttachOptions) => {
+      const posted = await connect(async (api) => {
+        const body = { text, attachments: await uploadAttachments(api, item, options) };
+        return api.call('POST /v1/items/:item/answer', { params: { item }, body });
+      });
+      print(options, posted, `Answered the question of item ${item}.`);
+    },
+  );
+
   itemCommand(work, 'threads', "print the item's comments, oldest first").action(
     async ({ item, ...options }: ItemOptions) => {
       const comments = await connect((api) =>
         allPages((query) => api.call('GET /v1/items/:item/comments', { params: { item }, query })),
       );
       const paragraphs = comments.map(
-        ({ thread, author, createdAt, body, line }) =>
-          `[${thread}] ${author}, ${createdAt}${excerpt({ line })}\n${body.replace(/^/gm, '    ')}`,
+        ({ thread, author, createdAt, body, line, delivery, attachments = [] }) => {
+          const text = [body, ...attachments.map(({ name }) => `Attached: ${name}`)].join('\n');
+          const state = delivery ? `, ${DELIVERIES[delivery.state]}` : '';
+          return `[${thread}] ${author}, ${createdAt}${state}${excerpt({ line })}\n${text.replace(/^/gm, '    ')}`;
+        },
       );
       print(options, comments, paragraphs.join('\n\n'));
     },

@@ -1,11 +1,12 @@
 import { Option, type Command } from 'commander';
 import { UsageError } from '../../shared/errors.ts';
 import type { Connect } from '../connection/connect.ts';
+import { createWithAttachments, withAttachOption, type AttachOptions } from '../input/attachments.ts';
 import { readDraft, withDraftOptions, type DraftOptions } from '../input/item-draft.ts';
 import { RepeatableOption, subcommand, positive } from '../options.ts';
 import { print, type Printing } from '../output.ts';
 
-interface CreateOptions extends Printing, DraftOptions {
+interface CreateOptions extends Printing, DraftOptions, AttachOptions {
   repo: string;
   title?: string;
   issue?: number;
@@ -14,7 +15,7 @@ interface CreateOptions extends Printing, DraftOptions {
 }
 
 export function addCreate(work: Command, connect: Connect): void {
-  withDraftOptions(subcommand(work, 'create', 'make an item'))
+  withAttachOption(withDraftOptions(subcommand(work, 'create', 'make an item')))
     .requiredOption('--repo <owner/repo>', 'a linked repository')
     .option('--title <text>', 'what is to be built')
     .option('--issue <n>', 'an issue on the forge that supplies what is not given', positive)
@@ -27,7 +28,7 @@ export function addCreate(work: Command, connect: Connect): void {
       if (title === undefined && issue === undefined)
         throw new UsageError('Say what is to be built, with --title or --issue.');
       const body = { ...(await readDraft(options)), repository, title, issue, alone, also };
-      const made = await connect((api) => api.call('POST /v1/items', { body }));
+      const made = await connect((api) => createWithAttachments(api, body, options));
       const text = `Made item ${made.item}. Build it with: outerlayer work build --item ${made.item} --wait`;
       print(options, made, text);
     });

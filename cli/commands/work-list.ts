@@ -1,6 +1,7 @@
 import { Option, type Command } from 'commander';
 import { conflictsText } from '../../shared/evidence/merge-queue.ts';
 import type { ListFilter } from '../../shared/schemas/work-list.ts';
+import { cut } from '../../shared/text.ts';
 import type { Connect } from '../connection/connect.ts';
 import { subcommand, wholeNumber } from '../options.ts';
 import { print, table, tell, type Printing } from '../output.ts';
@@ -33,16 +34,28 @@ export function addList(work: Command, connect: Connect): void {
     .action(async ({ json, ...query }: ListOptions) => {
       const page = await connect((api) => api.call('GET /v1/items', { query }));
       const rows = page.entries.map(
-        ({ item, listState, verdict, accepted, repository, title, queued, behind, conflicts }) => [
+        ({
           item,
-          [listState, queued && `place ${queued.place}`, behind && `${behind} behind`]
+          listState,
+          verdict,
+          accepted,
+          repository,
+          title,
+          queued,
+          behind,
+          conflicts,
+          question,
+          paused,
+        }) => [
+          item,
+          [listState, paused && 'paused', queued && `place ${queued.place}`, behind && `${behind} behind`]
             .filter(Boolean)
             .join(', '),
           [verdict, accepted && `${accepted} accepted`, conflicts && conflictsText(conflicts)]
             .filter(Boolean)
             .join(', '),
           repository,
-          title,
+          question ? `${title} (asks: ${cut(question.text, 120)})` : title,
         ],
       );
       print({ json }, page, table(rows));

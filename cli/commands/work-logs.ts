@@ -7,6 +7,7 @@ import { Failure, UsageError } from '../../shared/errors.ts';
 import type { Claim } from '../../shared/schemas/claims.ts';
 import { printable, withoutColours } from '../../shared/text.ts';
 import type { Connect } from '../connection/connect.ts';
+import { namedClaim } from '../input/claim-option.ts';
 import { itemCommand, type ItemOptions } from '../options.ts';
 import { print, tell } from '../output.ts';
 
@@ -20,20 +21,21 @@ const FOLLOW_MS = 500;
 
 export function addLogs(work: Command, connect: Connect): void {
   itemCommand(work, 'logs', "print a claim's logs")
-    .option('--claim <id>', 'the claim (default: the newest, or with --name the newest that has that log)')
+    .option(
+      '--claim <n>',
+      'the claim, by number or id (default: the newest, or with --name the newest that has that log)',
+    )
     .option('--name <log>', 'one log alone, such as command.log or checks/unit-tests.log')
     .option('--follow', 'keep printing until the claim ends')
     .action((options: LogOptions) => connect((api) => showLogs(api, options)));
 }
 
 async function showLogs(api: Client, options: LogOptions): Promise<void> {
-  const { claims } = await api.call('GET /v1/items/:item', { params: { item: options.item } });
-  const candidates = claims.filter(({ id }) => id === (options.claim ?? id)).reverse();
+  const item = await api.call('GET /v1/items/:item', { params: { item: options.item } });
+  const candidates =
+    options.claim === undefined ? item.claims.toReversed() : [namedClaim(item, options.claim)];
   const claim = (await firstWithLog(api, candidates, options)) ?? candidates[0];
-  if (!claim)
-    throw new Failure(
-      `Item ${options.item} has no ${options.claim ? `claim ${options.claim}` : 'claim yet'}.`,
-    );
+  if (!claim) throw new Failure(`Item ${options.item} has no claim yet.`);
 
   const texts: Record<string, string> = {};
   let last = options.name;

@@ -1,9 +1,11 @@
-import { buffer } from 'node:stream/consumers';
+import { Readable } from 'node:stream';
+import { text } from 'node:stream/consumers';
+import { pipeline } from 'node:stream/promises';
 import type { Command } from 'commander';
 import type { Client } from '../../shared/client/client.ts';
-import { UsageError } from '../../shared/errors.ts';
 import { counted } from '../../shared/text.ts';
 import type { Connect } from '../connection/connect.ts';
+import { namedClaim } from '../input/claim-option.ts';
 import { itemCommand, type ItemOptions } from '../options.ts';
 import { print, tell } from '../output.ts';
 
@@ -14,20 +16,16 @@ interface PatchOptions extends ItemOptions {
 
 export function addPatch(work: Command, connect: Connect): void {
   itemCommand(work, 'patch', 'print what a claim left unpushed, for `git apply`')
-    .option('--claim <id>', 'the claim (default: the newest that ran an agent)')
+    .option('--claim <n>', 'the claim, by number or id (default: the work that the next agent gets)')
     .option('--repo <owner/repo>', "the repository (default: the item's own)")
     .action((options: PatchOptions) => connect((api) => printPatch(api, options)));
 }
 
 async function printPatch(api: Client, options: PatchOptions): Promise<void> {
-  const { item, claim } = options;
-  const {
-    claims,
-    patches = [],
-    repository: own,
-  } = await api.call('GET /v1/items/:item', { params: { item } });
-  if (claim !== undefined && !claims.some(({ id }) => id === claim))
-    throw new UsageError(`Item ${item} has no claim ${claim}. \`work show --json\` lists its claims.`);
+  const { item } = options;
+  const shown = await api.call('GET /v1/items/:item', { params: { item } });
+  const { patches = [], repository: own } = shown;
+  const claim = options.claim === undefined ? undefined : namedClaim(shown, options.claim).id;
   const repository = options.repo ?? own;
   const left = patches.filter((one) => (claim === undefined ? one.current : one.claim === claim));
   const patch = left.find((one) => one.repository.toLowerCase() === repository.toLowerCase());
@@ -37,10 +35,10 @@ async function printPatch(api: Client, options: PatchOptions): Promise<void> {
 
   const request = patch && { params: { item, claim: patch.claim }, query: { repository: patch.repository } };
   const bytes = request
-    ? await buffer(await api.call('GET /v1/items/:item/claims/:claim/patch', request))
-    : Buffer.alloc(0);
+    ? await api.call('GET /v1/items/:item/claims/:claim/patch', request)
+    : Readable.from([]);
   // A terminal gets the patch with its escape codes disarmed. A pipe gets every byte, as `git apply` needs.
-  if (options.json || process.stdout.isTTY) {
-    print(options, { claim: patch?.claim, repository, patch: bytes.toString() }, bytes.toString());
-  } else process.stdout.write(bytes);
+  if (!options.json && !process.stdout.isTTY) return pipeline(bytes, process.stdout, { end: false });
+  const whole = await text(bytes);
+  print(options, { claim: patch?.claim, repository, patch: whole }, whole);
 }

@@ -18,6 +18,7 @@ import { addMerge } from './work-merge.ts';
 import { addPatch } from './work-patch.ts';
 import { addProofs } from './work-proofs.ts';
 import { addSync } from './work-sessions.ts';
+import { addTakeover } from './work-takeover.ts';
 
 export function addWork(program: Command, connect: Connect): void {
   const work = program.command('work').description('make, read and steer work items');
@@ -34,6 +35,7 @@ export function addWork(program: Command, connect: Connect): void {
   addAccept(work, connect);
   addProofs(work, connect);
   addComments(work, connect);
+  addTakeover(work, connect);
   addSync(work, connect);
 }
 

@@ -1,4 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { ASKED_REASON } from '../../shared/claims/reason.ts';
+import { allPages } from '../../shared/client/all-pages.ts';
+import type { Item } from '../../shared/schemas/items.ts';
+import { hasTerminal, TerminalQuestion } from './ask-terminal.ts';
 import type { Client } from '../../shared/client/client.ts';
 import { showItem } from './show-item.ts';
 import { hasEnded } from '../../shared/claims/status.ts';
@@ -15,6 +19,7 @@ export async function followClaim(api: Client, { id, item }: Claim, cancelOn?: A
   let endingSince: number | undefined;
   let hinted = false;
   let cancelled = false;
+  const question = new TerminalQuestion();
   for (;;) {
     if (cancelOn?.aborted && !cancelled) {
       cancelled = true;
@@ -26,16 +31,26 @@ export async function followClaim(api: Client, { id, item }: Claim, cancelOn?: A
     if (claim.waitingFor && claim.waitingFor !== waitingFor) tell(`  waiting for: ${claim.waitingFor}`);
     waitingFor = claim.waitingFor;
     shown = claim.stages.length;
-    if (hasEnded(claim)) return claim;
+    question.update(api, item, claim.question);
+    // The terminal's question outlasts the claim's slot.
+    if (hasEnded(claim) && !(claim.question && hasTerminal())) return claim;
     const waitedMs = Date.now() - startedAt;
     if (claim.status === 'waiting' && !waitingFor && !hinted && waitedMs > NO_RUNNER_HINT_MS) {
       hinted = true;
       tell('  waiting for a runner with a free slot (`outerlayer runner list` shows them)');
     }
     // The verdict mostly follows the tear-down at once.
-    if (claim.stages.at(-1)?.name === 'tear down') endingSince ??= Date.now();
+    if (claim.stages.at(-1)?.name === 'tear down' && !claim.question) endingSince ??= Date.now();
     await sleep(Math.min(endingSince ? 15 + (Date.now() - endingSince) / 10 : 80 + waitedMs / 100, 1000));
   }
+}
+
+/** Whether a comment is on its way to an agent. */
+async function isAnswered(api: Client, item: number): Promise<boolean> {
+  const comments = await allPages((query) =>
+    api.call('GET /v1/items/:item/comments', { params: { item }, query }),
+  );
+  return comments.some(({ delivery }) => delivery?.state === 'pending');
 }
 
 interface FollowOptions extends Printing {
@@ -47,9 +62,17 @@ interface FollowOptions extends Printing {
 /** Follows a claim, then prints the evidence. The exit status is 0 only for a success with the verdict `pass`. */
 export async function followItem(api: Client, first: Claim, options: FollowOptions): Promise<void> {
   const claim = await followClaim(api, first, options.cancelOn);
-  const item = await api.call('GET /v1/items/:item', { params: { item: claim.item } });
-  const next = item.claims[item.claims.findIndex(({ id }) => id === claim.id) + 1];
-  if (next && (options.through === 'amends' || claim.code === 'host_lost')) {
+  let item = await api.call('GET /v1/items/:item', { params: { item: claim.item } });
+  const nextIn = ({ claims }: Item): Claim | undefined =>
+    claims[claims.findIndex(({ id }) => id === claim.id) + 1];
+  const hasAsked = claim.reason?.startsWith(ASKED_REASON) === true;
+  // The item's workflow starts the amend a moment after the answer.
+  while (hasAsked && !nextIn(item) && !item.question && (await isAnswered(api, item.item))) {
+    await sleep(300);
+    item = await api.call('GET /v1/items/:item', { params: { item: claim.item } });
+  }
+  const next = nextIn(item);
+  if (next && (options.through === 'amends' || claim.code === 'host_lost' || hasAsked)) {
     tell(`${claim.reason} The next ${next.queue} is for ${next.requestedBy}.`);
     return followItem(api, next, options);
   }

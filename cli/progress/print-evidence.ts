@@ -26,6 +26,11 @@ export function renderTerminal(item: Item): string {
     [`Item ${item.item}${state === 'open' ? '' : ` (${state})`}:`, item.title],
     ...item.pullRequests.flatMap((pull) => [pullRequestLine(pull), ...forgeCheckLines(pull)]),
     ...(item.merges ?? []).map((merge) => [mergeText(merge)]),
+    item.paused
+      ? [
+          `Paused by ${item.paused.by}. To start its automations again: outerlayer work resume --item ${item.item}`,
+        ]
+      : [],
     item.queued ? [placeText(item.queued)] : [],
     item.leftQueue && !item.rows.some(({ id }) => id === MERGE_RESULT)
       ? ['Left the merge queue:', item.leftQueue.reason]

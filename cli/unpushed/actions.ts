@@ -1,55 +1,35 @@
-import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
-import type { CheckoutPlace, UnpushedReport } from '../../shared/claims/unpushed.ts';
-import { MAX_PATCH_BYTES } from '../../shared/limits.ts';
+import { readFileSync, writeFileSync } from 'node:fs';
+import type { CheckoutPlace, SavedWork } from '../../shared/claims/unpushed.ts';
 import { counted } from '../../shared/text.ts';
 import { changesIn } from './changes.ts';
-import { collect } from './collect.ts';
-import { fitPatch } from './fit.ts';
-import { pushBranch, pushedHead } from './push.ts';
-import { BYTES, Repository } from './repository.ts';
+import { makeCheckpoint } from './checkpoint.ts';
+import { fetchPushedHead, pushBranch } from './push.ts';
+import { Repository } from './repository.ts';
 import { restore } from './restore.ts';
 
-/** How many of the files that a patch leaves out are named. */
-const MAX_NAMED = 20;
+export type Action = 'baseline' | 'restore' | 'push' | 'save' | 'fetch-and-save';
 
-/** Runs a subcommand of `outerlayer unpushed` in the working folder. */
-export function runAction(name: 'baseline' | 'restore' | 'push' | 'save', place: CheckoutPlace): void {
+/** Runs a subcommand of `outerlayer unpushed` in the working folder, and returns what to print. */
+export function runAction(name: Action, place: CheckoutPlace & SavedWork): string {
   const repository = new Repository(process.cwd());
   switch (name) {
     case 'baseline':
-      return writeFileSync(
+      writeFileSync(
         place.baselineFile,
         JSON.stringify(changesIn(repository).map(({ path, stamp }) => [path, stamp])),
       );
+      return '';
     case 'restore':
-      return restore(repository, place.patchFile);
+      return restore(repository, place.branch, place);
     case 'push': {
       const count = pushBranch(repository, place);
-      if (count > 0)
-        process.stdout.write(`pushed ${counted(count, 'commit')} that the command did not push.`);
-      return;
+      return count > 0 ? `pushed ${counted(count, 'commit')} that the command did not push.` : '';
     }
+    case 'fetch-and-save':
+      fetchPushedHead(repository, place);
+      return runAction('save', place);
     case 'save':
-      process.stdout.write(JSON.stringify(report(repository, place)));
-  }
-}
-
-function report(repository: Repository, place: CheckoutPlace): UnpushedReport {
-  // In memory, so that a full disk does not cost the work.
-  const scratch = mkdtempSync('/dev/shm/unpushed-');
-  try {
-    const options = { scratch, baseline: readBaseline(place), maxFileBytes: 2 * MAX_PATCH_BYTES };
-    const { patch, leftOut } = fitPatch(
-      collect(repository, { pushed: pushedHead(repository, place), start: place.start, prefix: '' }, options),
-      MAX_PATCH_BYTES,
-    );
-    return {
-      patch: Buffer.from(patch, BYTES).toString('base64'),
-      leftOut: leftOut.length,
-      largest: leftOut.slice(-MAX_NAMED),
-    };
-  } finally {
-    rmSync(scratch, { recursive: true, force: true });
+      return JSON.stringify(makeCheckpoint(repository, place, readBaseline(place)));
   }
 }
 

@@ -6,7 +6,7 @@ const FETCH = ['fetch', '--quiet', '--no-tags', '--no-recurse-submodules'];
 const FETCH_MS = 30_000;
 
 /** The head of the claim's branch on the origin. While that does not answer, the last one that git saw. */
-export function pushedHead(repository: Repository, { url, branch, start }: CheckoutPlace): string {
+export function fetchPushedHead(repository: Repository, { url, branch, start }: CheckoutPlace): string {
   const tracking = `refs/remotes/origin/${branch}`;
   repository.attempt([...FETCH, url, `+refs/heads/${branch}:${tracking}`], { timeoutMs: FETCH_MS });
   return repository.commitOf(tracking) ?? start;
@@ -17,7 +17,7 @@ export function pushBranch(repository: Repository, place: CheckoutPlace): number
   const ref = `refs/heads/${place.branch}`;
   const tip = repository.commitOf(ref);
   if (tip === undefined) return 0;
-  const pushed = pushedHead(repository, place);
+  const pushed = fetchPushedHead(repository, place);
   const known = [pushed, 'refs/remotes/origin/HEAD'];
   const count = Number(repository.line('rev-list', '--count', '--ignore-missing', tip, '--not', ...known));
   if (count === 0) return 0;

@@ -1,5 +1,4 @@
-import { mkdirSync, writeFileSync } from 'node:fs';
-import { join, resolve } from 'node:path';
+import { resolve } from 'node:path';
 import { Failure } from '../../shared/errors.ts';
 import { cut, oneLine } from '../../shared/text.ts';
 import { runGitSync } from '../git.ts';
@@ -24,7 +23,7 @@ interface RunOptions {
   timeoutMs?: number;
 }
 
-/** Git in one working tree of a sandbox. */
+/** Git in one working tree: a sandbox's, or that of a person who takes its work over. */
 export class Repository {
   readonly folder: string;
   readonly #variables: Record<string, string>;
@@ -32,21 +31,6 @@ export class Repository {
   constructor(folder: string, variables: Record<string, string> = {}) {
     this.folder = folder;
     this.#variables = variables;
-  }
-
-  /** The same, with an index and new objects of its own in `scratch`, so that it changes nothing in the checkout. */
-  withScratch(scratch: string): Repository {
-    const objects = join(scratch, 'objects');
-    const own = resolve(
-      this.folder,
-      Buffer.from(this.line('rev-parse', '--git-path', 'objects'), BYTES).toString(),
-    );
-    mkdirSync(join(objects, 'info'), { recursive: true });
-    writeFileSync(join(objects, 'info/alternates'), `${own}\n`);
-    return new Repository(this.folder, {
-      GIT_OBJECT_DIRECTORY: objects,
-      GIT_INDEX_FILE: join(scratch, 'index'),
-    });
   }
 
   run(args: string[], { input = '', timeoutMs }: RunOptions = {}): string {
@@ -81,6 +65,16 @@ export class Repository {
 
   commitOf(revision: string): string | undefined {
     return this.attempt(['rev-parse', '--quiet', '--verify', `${revision}^{commit}`]);
+  }
+
+  /** A commit is its own ancestor. */
+  isAncestor(ancestor: string, descendant: string): boolean {
+    return this.attempt(['merge-base', '--is-ancestor', ancestor, descendant]) !== undefined;
+  }
+
+  /** The place on disk of a file of git's own. */
+  gitPath(name: string): string {
+    return resolve(this.folder, readable(this.line('rev-parse', '--git-path', name)));
   }
 
   /** The place on disk of a path that git printed. */

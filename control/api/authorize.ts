@@ -59,7 +59,7 @@ export async function authorize(
     }
     return { key, factory, ...(await itemTarget(db, id, target)) };
   }
-  if (target.claim !== undefined) return { key, factory, ...(await heldClaim(db, key, target.claim)) };
+  if (target.claim !== undefined) return { key, factory, ...(await heldClaim(db, key, target.claim, route)) };
   return { key, factory };
 }
 
@@ -78,7 +78,12 @@ async function itemTarget(db: Db, id: string, target: Target): Promise<Pick<Gran
   return { item, claim };
 }
 
-async function heldClaim(db: Db, key: StoredKey, id: string): Promise<Pick<Grant, 'item' | 'claim'>> {
+async function heldClaim(
+  db: Db,
+  key: StoredKey,
+  id: string,
+  { afterEnd }: Route,
+): Promise<Pick<Grant, 'item' | 'claim'>> {
   const claim = await findClaim(db, id);
   const item = claim && (await readItem(db, claim.item));
   if (!claim || item?.factory !== key.factory) throw notFound(`claim ${id}`);
@@ -92,7 +97,7 @@ async function heldClaim(db: Db, key: StoredKey, id: string): Promise<Pick<Grant
       "Only the key of the claim's host may act on it, and this is another.",
     );
   }
-  if (!isLive(claim)) throw claimEnded(409);
+  if (!isLive(claim) && !afterEnd) throw claimEnded(409);
   return { item, claim };
 }
 

@@ -15,6 +15,7 @@ import { adminHandlers } from './handlers/admin.ts';
 import { automationHandlers } from './handlers/automations.ts';
 import { claimHandlers } from './handlers/claims.ts';
 import { commentHandlers } from './handlers/comments.ts';
+import { conversationHandlers } from './handlers/conversation.ts';
 import { evidenceHandlers } from './handlers/evidence.ts';
 import { hostHandlers } from './handlers/hosts.ts';
 import { itemHandlers } from './handlers/items.ts';
@@ -30,6 +31,7 @@ const handlers: Handlers<RouteName> = {
   ...adminHandlers,
   ...automationHandlers,
   ...commentHandlers,
+  ...conversationHandlers,
   ...hostHandlers,
   ...itemHandlers,
   ...claimHandlers,

@@ -4,15 +4,21 @@ import { BUILD_OUTCOME } from '../../shared/evidence/build-outcome.ts';
 import { logExcerpt } from '../../shared/log-excerpt.ts';
 import { unqualified } from '../../shared/qualified-name.ts';
 import type { Backlog } from '../../shared/schemas/amends.ts';
+import type { Message } from '../../shared/schemas/conversation.ts';
+import { cut } from '../../shared/text.ts';
 import type { CheckItem, Row, RowItem } from '../../shared/schemas/evidence.ts';
 import { assess } from '../evidence/assess.ts';
 import { MERGE_CONFLICT } from '../evidence/merge-result.ts';
 import type { Services } from '../services.ts';
+import { commentIdsOf, newestComments } from '../store/comments.ts';
+import type { Db } from '../store/database.ts';
 import { logsOfClaim } from '../store/logs.ts';
 import { requestsOfClaim } from '../store/requests.ts';
 import type { ClaimRow } from '../store/tables.ts';
 
 const MAX_ITEMS = 50;
+/** In characters. */
+const THREAD_ROOM = 40_000;
 const EXCERPT = { lines: 60, characters: 4000 };
 
 export async function readBacklog(services: Services, claim: ClaimRow): Promise<Backlog> {
@@ -24,8 +30,11 @@ export async function readBacklog(services: Services, claim: ClaimRow): Promise<
       code !== MERGE_CONFLICT &&
       !['policy:error', BUILD_OUTCOME, CHECKS_CHANGED].includes(unqualified(id)),
   );
+  const requests = await requestsOfClaim(db, claim.item, claim.id);
   return {
-    requests: await requestsOfClaim(db, claim.item, claim.id),
+    requests,
+    thread: await threadBeside(db, claim.item, requests),
+    pullRequests: records.pulls.filter(({ state }) => state === 'open'),
     failedChecks: await Promise.all(
       failing
         .filter(({ failsOnBase }) => !failsOnBase)
@@ -49,6 +58,17 @@ export async function readBacklog(services: Services, claim: ClaimRow): Promise<
         : [];
     }),
   };
+}
+
+/** The newest comments that fit, but for those that the agent gets as requests. */
+async function threadBeside(db: Db, item: string, requests: Message[]): Promise<Backlog['thread']> {
+  const given = new Set(requests.flatMap(({ id }) => commentIdsOf(item, id)));
+  let room = THREAD_ROOM;
+  return (await newestComments(db, item))
+    .filter(({ id }) => !given.has(id))
+    .map((comment) => ({ ...comment, body: cut(comment.body, THREAD_ROOM / 2) }))
+    .filter(({ body }) => (room -= body.length) >= 0)
+    .reverse();
 }
 
 function ownFailures(items: RowItem[] = []): CheckItem[] {

@@ -20,9 +20,9 @@ const NOTHING: Decision = { action: 'nothing' };
  */
 export function decide(state: ItemState): Decision {
   const { claims } = state;
-  if (!state.isOpen || !claims.every(hasEnded)) return NOTHING;
+  if (!state.isOpen || state.hasQuestion || !claims.every(hasEnded)) return NOTHING;
   const last = claims.at(-1);
-  const takeover = last && takeoverOf(last, claims);
+  const takeover = last && !state.isPaused && takeoverOf(last, claims);
   if (takeover) return { action: 'claim', request: takeover };
 
   const isBuilt = claims.some(({ reachedHost }) => reachedHost);

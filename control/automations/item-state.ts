@@ -20,6 +20,8 @@ export interface ItemState {
   isOpen: boolean;
   /** False for an item that no automation may act on. */
   isAutomated: boolean;
+  isPaused: boolean;
+  hasQuestion: boolean;
   switches: Switches;
   /** Oldest first, without those that were withdrawn as not needed. */
   claims: PastClaim[];

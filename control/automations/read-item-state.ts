@@ -38,6 +38,8 @@ export async function readItemState(db: Db, records: ItemRecords, sources: Sourc
   return {
     isOpen: item.state === 'open',
     isAutomated: item.automations === 1,
+    isPaused: item.paused !== null,
+    hasQuestion: item.question !== null,
     switches,
     claims: records.claims.filter(({ code }) => code !== NOT_NEEDED).map(pastClaim),
     pullRequest: isOpen ? 'open' : pulls.length > 0 ? 'ended' : 'none',

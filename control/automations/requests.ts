@@ -5,29 +5,39 @@ import { refuseIfClosed } from '../items/refuse-if-closed.ts';
 import { changeItem, type Services } from '../services.ts';
 import { readAutomations } from '../store/automations.ts';
 import type { Tx } from '../store/database.ts';
-import { findItem, itemId } from '../store/items.ts';
+import { findItem, itemId, questionOf } from '../store/items.ts';
+import { closeQuestion } from '../store/questions.ts';
 import { insertRequests, removeRequest, type NewRequest } from '../store/requests.ts';
 import type { ItemRow } from '../store/tables.ts';
-import { flag } from '../store/values.ts';
+import { flag, now } from '../store/values.ts';
 
 /**
- * Stores a member's request for the next agent. A comment or fail that is made while the automation is off
- * starts no amend, even after it is switched on.
+ * Stores a member's request for the agent. A comment or fail that is made while the automation is off starts no
+ * amend, even after it is switched on. The first comment or request after a question is its answer, and always does.
  */
 export async function noteMemberRequest(
   tx: Tx,
   item: ItemRow,
-  ...requests: Omit<NewRequest, 'starts'>[]
+  ...given: Omit<NewRequest, 'starts'>[]
 ): Promise<void> {
   const { switches } = await readAutomations(tx, item.factory);
-  await insertRequests(
-    tx,
-    item,
-    requests.map((request) => ({
-      ...request,
-      starts: flag(request.kind === 'member' || switches['answer-comments']),
-    })),
-  );
+  const question = questionOf(item);
+  const answer = question && given.find(({ kind }) => kind !== 'fail');
+  const requests = given.map((request): NewRequest => {
+    if (request !== answer)
+      return { ...request, starts: flag(request.kind === 'member' || switches['answer-comments']) };
+    const text = `You asked: ${question?.text}
+The answer: ${request.text}`;
+    return { ...request, kind: 'member', text, starts: 1 };
+  });
+  await insertRequests(tx, item, requests);
+  if (answer)
+    await closeQuestion(tx, item, {
+      message: answer.id,
+      author: answer.author,
+      text: answer.text,
+      at: now(),
+    });
   await noteNewFacts(tx, item);
 }
 

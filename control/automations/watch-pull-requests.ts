@@ -16,7 +16,7 @@ import { findRepository } from '../store/repositories.ts';
 import type { RepositoryRow, PullRequestRow } from '../store/tables.ts';
 import { reportProblem, tryEach } from '../repositories/forge-problems.ts';
 import { ifReadable } from '../repositories/unreadable.ts';
-import { newForgeComments, storeForgeComments } from '../items/forge-comments.ts';
+import { newForgeComments, storeForgeComments, threadOfPull } from '../items/forge-comments.ts';
 
 /** Reads what git does not show: closes, merges, comments, reviews and checks. It is safe to repeat. */
 export async function watchPullRequests(services: Services, request: WatchRequest): Promise<void> {
@@ -50,7 +50,7 @@ async function watchPullRequest(
   const fresh = await newForgeComments(db, forge, item, comments);
   if (fresh.length > 0)
     await changeItem(services, item.id, async (tx, locked) => {
-      await storeForgeComments(tx, locked, known, fresh);
+      await storeForgeComments(tx, locked, threadOfPull(known), fresh);
       await noteMemberRequest(tx, locked, ...fresh.map(({ request }) => request));
     });
   if (known.comment === null || !hasEvidenceComment) {

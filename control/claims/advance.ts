@@ -1,5 +1,5 @@
 import { hasEnded } from '../../shared/claims/status.ts';
-import type { ClaimInput, ItemRef } from '../../shared/temporal/contracts.ts';
+import type { Advance, ItemRef } from '../../shared/temporal/contracts.ts';
 import { agentQueue, factoryQueue } from '../../shared/temporal/names.ts';
 import { actOnItem } from '../automations/act.ts';
 import { updateIfDue } from '../automations/update-branches.ts';
@@ -16,7 +16,7 @@ import { choicesOf } from '../store/choices.ts';
 import { claimsOfItem } from '../store/claims.ts';
 import { findItem, itemId } from '../store/items.ts';
 
-export async function advanceItem(services: Services, ref: ItemRef): Promise<ClaimInput | null> {
+export async function advanceItem(services: Services, ref: ItemRef): Promise<Advance> {
   // Anyone with access to Temporal can start the workflow of an item that does not exist.
   if (!(await findItem(services.db, itemId(ref)))) return null;
   const { records, sources } = await updateIfDue(services, await assess(services, itemId(ref)));
@@ -33,16 +33,19 @@ export async function advanceItem(services: Services, ref: ItemRef): Promise<Cla
         })
       : allClaims(records);
   const next = claims.find((claim) => !hasEnded(claim));
-  if (!next) return null;
+  const itemUrl = services.publicUrl + itemPagePath(ref);
+  const wait = item.question === null ? null : ({ itemUrl, awaitsAnswer: true } as const);
+  if (!next) return wait;
   const agent = choicesOf(next)?.agent;
   const queue = factoryQueue(item.factory);
   return {
+    ...wait,
     factory: item.factory,
     item: item.number,
     claim: next.id,
     queue: next.queue,
     workflowId: next.workflowId,
-    itemUrl: services.publicUrl + itemPagePath(ref),
+    itemUrl,
     repositories: await repositoriesToClaim(services.db, item),
     requestedBy: next.requestedBy,
     factoryQueue: agent ? agentQueue(queue, agent) : queue,

@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { candidateKey, candidateOf } from '../../shared/claims/candidate.ts';
 import { staleKey } from '../automations/decide.ts';
-import { claimReason, withPatches } from '../../shared/claims/reason.ts';
-import { hasEnded, isMergeClaim } from '../../shared/claims/status.ts';
+import { ASKED_REASON, AWAITING_ANSWER, claimReason, withSavedWork } from '../../shared/claims/reason.ts';
+import { hasEnded } from '../../shared/claims/status.ts';
 import type { Outcome } from '../../shared/temporal/contracts.ts';
 import { SIGNALS } from '../../shared/temporal/messages.ts';
 import { actOnItem } from '../automations/act.ts';
@@ -16,15 +16,16 @@ import { changeItem, type Services } from '../services.ts';
 import { planOf, readClaim, repositoriesOfClaim, updateClaim } from '../store/claims.ts';
 import type { Tx } from '../store/database.ts';
 import { headsOfItem } from '../store/heads.ts';
-import { saveVerdict } from '../store/items.ts';
+import { questionOf, saveVerdict } from '../store/items.ts';
 import { revokeKeys } from '../store/keys.ts';
 import { queueSignal } from '../store/outbox.ts';
 import { patchesOfItem } from '../store/patches.ts';
-import { deferRequests, nextBatch } from '../store/requests.ts';
 import { stagesOfClaim } from '../store/stages.ts';
 import type { ClaimRow } from '../store/tables.ts';
 import { flag, now } from '../store/values.ts';
 import { ifReadable } from '../repositories/unreadable.ts';
+import { endingOf, openCommentedQuestion, settleRequests } from './ending.ts';
+import { IN_TEMPORAL } from './request.ts';
 
 const CANCELLED_READ_MS = 4000;
 
@@ -45,20 +46,19 @@ export async function release(
   const ending = await changeItem(services, claim.item, async (tx, item) => {
     const stored = await readClaim(tx, id);
     if (hasEnded(stored)) return undefined;
-    // A cancel blocks pushes at once, so a failure after a cancel is reported as the cancel.
-    const final: Outcome = stored.cancelledAt === null ? outcome : { status: 'cancelled' };
-    const code = final.status === 'failed' ? final.code : null;
+    const { outcome: final, code } = endingOf(item, stored, outcome);
+    const hasPushed = !wasRead || (await hasMovedBranch(tx, stored));
+    const wasCancelled = final.status === 'cancelled' && code === null && stored.cancelledAt === null;
     await updateClaim(tx, id, {
       status: final.status,
       code,
       endedAt: now(),
-      ...(await endState(tx, stored, final, wasRead)),
+      ...(wasCancelled && { cancelledBy: IN_TEMPORAL }),
+      ...(await endState(tx, stored, final, { wasRead, hasPushed })),
     });
-    // After a refusal, or a failure that left requests for the next amend, the same amend would start for ever.
-    const gotNowhere = stored.runsAgent === 1 && stored.pushesClosedAt === null;
-    const wasRefused = stored.status === 'waiting' && !isMergeClaim(stored);
-    if (wasRefused || (gotNowhere && (await nextBatch(tx, item.id)).leavesSome))
-      await deferRequests(tx, item.id);
+    await settleRequests(tx, item, stored, { outcome: final, code });
+    if (final.status === 'succeeded' && stored.runsAgent === 1 && !hasPushed)
+      await openCommentedQuestion(services, tx, item, stored);
     const mergeReason = await concludeMergeCheck(tx, item, stored, final, sources);
     const records = await readItemRecords(tx, item.id);
     const evidence = evidenceOf(records, sources);
@@ -69,9 +69,10 @@ export async function release(
       checks: [],
     };
     const patches = (await patchesOfItem(tx, item.id)).filter((patch) => patch.claim === id);
+    const isAsking = code === AWAITING_ANSWER || questionOf(records.item)?.claim === id;
+    const reason = isAsking ? ASKED_REASON : claimReason(final, evidence, stored.proofsCause);
     await updateClaim(tx, id, {
-      reason:
-        mergeReason ?? withPatches(claimReason(final, evidence, stored.proofsCause), item.number, patches),
+      reason: mergeReason ?? withSavedWork(reason, item.number, { patches, keptFolder: stored.keptFolder }),
       unrecordedProofsKey: left ? staleKey(left) : null,
     });
     await saveVerdict(tx, item, evidence);
@@ -96,19 +97,22 @@ async function endState(
   tx: Tx,
   { id, item }: ClaimRow,
   { status }: Outcome,
-  wasRead: boolean,
+  { wasRead, hasPushed }: { wasRead: boolean; hasPushed: boolean },
 ): Promise<Pick<ClaimRow, 'endHeads' | 'unfinished'>> {
-  const candidate = candidateOf(await headsOfItem(tx, item));
-  const endHeads = wasRead ? candidateKey(candidate) : null;
+  const endHeads = wasRead ? candidateKey(candidateOf(await headsOfItem(tx, item))) : null;
   if (!(await stagesOfClaim(tx, id)).some(({ name }) => name === 'command'))
     return { endHeads, unfinished: null };
   if (status !== 'cancelled') return { endHeads, unfinished: flag(status === 'failed') };
-  const hasPushed = (await repositoriesOfClaim(tx, id)).some(
-    ({ name, start }) => (candidate[name]?.head ?? start) !== start,
-  );
   // A cancelled claim that pushed nothing gives null, so the earlier claim still decides whether the work is
   // finished.
-  return { endHeads, unfinished: hasPushed || !wasRead ? 1 : null };
+  return { endHeads, unfinished: hasPushed ? 1 : null };
+}
+
+async function hasMovedBranch(tx: Tx, { id, item }: ClaimRow): Promise<boolean> {
+  const candidate = candidateOf(await headsOfItem(tx, item));
+  return (await repositoriesOfClaim(tx, id)).some(
+    ({ name, start }) => (candidate[name]?.head ?? start) !== start,
+  );
 }
 
 /** Revokes the claim's key before reading the forge, which may be slow. Returns whether the forge could be read. */

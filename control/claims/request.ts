@@ -17,15 +17,19 @@ import {
 import type { Tx } from '../store/database.ts';
 import { queueSignal } from '../store/outbox.ts';
 import { pullRequestsOfItem } from '../store/pull-requests.ts';
+import { closeQuestion } from '../store/questions.ts';
 import { deferRequests } from '../store/requests.ts';
 import type { ClaimRow, ItemRow } from '../store/tables.ts';
+
+/** Who cancelled, where a workflow was. Temporal does not tell a workflow more. */
+export const IN_TEMPORAL = 'Temporal';
 
 export type Requester = Pick<ClaimRequest, 'requestedBy' | 'requester'>;
 
 export function requestBuild(
   tx: Tx,
   item: ItemRow,
-  by: Requester,
+  by: Requester & Pick<ClaimRequest, 'fresh'>,
   choices: AgentChoices = {},
 ): Promise<ClaimRow> {
   return requestClaim(tx, item, { ...by, queue: 'build', runsAgent: true, automations: [] }, choices);
@@ -42,12 +46,14 @@ export async function requestRerun(tx: Tx, item: ItemRow, by: Requester, only: S
   return requestClaim(tx, item, { ...by, queue: 'amend', runsAgent: false, only, automations: [] });
 }
 
-/** It also takes the item out of the merge queue. */
-export async function cancelClaims(tx: Tx, item: ItemRow): Promise<ClaimRow[]> {
+/** It also withdraws the agent's question, and takes the item out of the merge queue. */
+export async function cancelClaims(tx: Tx, item: ItemRow, by: string): Promise<ClaimRow[]> {
   await deferRequests(tx, item.id);
+  await closeQuestion(tx, item);
+  if (item.question !== null) await queueSignal(tx, item, { name: SIGNALS.factsChanged });
   const cancelled: ClaimRow[] = [];
   for (const claim of await claimsOfItem(tx, item.id))
-    if (!hasEnded(claim)) cancelled.push(await cancelClaim(tx, item, claim));
+    if (!hasEnded(claim)) cancelled.push(await cancelClaim(tx, item, claim, by));
   await cancelMerge(tx, item);
   return cancelled;
 }
@@ -83,5 +89,11 @@ async function requestClaim(
       `A build of item ${item.number} is waiting with another agent, model or limit. Cancel it with "outerlayer work cancel", and ask again.`,
     );
   }
-  return request.requester === null ? waiting : updateClaim(tx, waiting.id, requestColumns(request));
+  return request.requester === null
+    ? waiting
+    : updateClaim(
+        tx,
+        waiting.id,
+        requestColumns({ ...request, fresh: request.fresh ?? claimRequestOf(waiting).fresh }),
+      );
 }

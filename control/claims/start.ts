@@ -22,6 +22,7 @@ import {
 import type { Db } from '../store/database.ts';
 import { forgetHead } from '../store/heads.ts';
 import { itemId, readItem } from '../store/items.ts';
+import { closeQuestion } from '../store/questions.ts';
 import { findRepository, lockRepository } from '../store/repositories.ts';
 import { takeRequests } from '../store/requests.ts';
 import type { ItemRow } from '../store/tables.ts';
@@ -82,7 +83,10 @@ async function begin(
       governingCommit: governing?.base ?? repositories[0]?.base,
       keyExpiresAt: now(millisecondsOf(services.settings.keyMinutes)),
     });
-    if (runsAgent === 1) await takeRequests(tx, item.id, ref.claim);
+    if (runsAgent === 1) {
+      await takeRequests(tx, item.id, ref.claim);
+      await closeQuestion(tx, item);
+    }
     return { status: 'succeeded', runsAgent: runsAgent === 1 };
   });
   return start ?? begin(services, known, ref, assignment);

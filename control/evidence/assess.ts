@@ -87,7 +87,9 @@ export function evidenceOf(records: ItemRecords, { policy, changedPaths, checkCh
     };
   });
   const unchecked = policy && uncheckedRepositories(records.item.repository, policy, checks);
-  return { verdict: verdictOf(rows), rows, ...(unchecked && { unchecked }) };
+  // The agent is not done, so what fails so far is no verdict on its work.
+  const verdict = build.question === undefined ? verdictOf(rows) : 'waiting';
+  return { verdict, rows, ...(unchecked && { unchecked }) };
 }
 
 function unreadableRow(claim: Facts['claim']): Row {

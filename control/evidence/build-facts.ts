@@ -1,6 +1,7 @@
 import { candidateKey } from '../../shared/claims/candidate.ts';
 import { hasEnded } from '../../shared/claims/status.ts';
 import type { BuildFacts } from '../../shared/evidence/build-outcome.ts';
+import { questionOf } from '../store/items.ts';
 import type { ClaimRow } from '../store/tables.ts';
 import { claimFact } from './facts.ts';
 import type { ItemRecords } from './item-records.ts';
@@ -15,7 +16,8 @@ export function buildFactsOf(records: ItemRecords, changedPaths: string[] | null
     isEmpty:
       changedPaths?.length === 0 &&
       pulls.some(({ state, head }) => state === 'open' && heads.some((one) => one.head === head)),
-    claim: claimFact(claims),
+    claim: claimFact(records),
+    question: questionOf(records.item)?.text,
     lastReason: wasClosed ? 'Its work was closed or deleted without a merge.' : (last?.reason ?? undefined),
     unfinished: unfinished && { claim: unfinished.id, reason: unfinished.reason ?? '' },
   };

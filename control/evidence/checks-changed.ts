@@ -53,7 +53,7 @@ export function checksChangedRows(records: ItemRecords, changes: ChangedPart[] |
     text: 'The change leaves its own checks as they are',
   } as const;
   if (!changes) {
-    const state = claimFact(records.claims) === 'live' ? 'waiting' : 'fail';
+    const state = claimFact(records) === 'live' ? 'waiting' : 'fail';
     const reason = 'A repository of the item does not answer, so what the change touches is unknown.';
     return [{ ...row, state, code: 'unreadable', reason }];
   }

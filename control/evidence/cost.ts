@@ -48,7 +48,7 @@ export async function readSpending(
     ...[...counted.values()].flatMap(({ build }) => build ?? []),
   ];
   return {
-    sessions: sessions.map(({ view }) => view),
+    sessions: sessions.map(({ claim, view }) => ({ ...view, claim })),
     judging,
     cost: totalCost([...parts, judging.cost, { usd: 0, complete }]),
   };

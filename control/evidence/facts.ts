@@ -8,18 +8,18 @@ import { definedResults } from '../stages/rows.ts';
 import type { Report } from '../store/evidence.ts';
 import { criteriaOf, issueOf } from '../store/items.ts';
 import { sessionView } from '../store/sessions.ts';
-import type { ArtifactRow, ClaimRow, HeadRow } from '../store/tables.ts';
+import type { ArtifactRow, HeadRow } from '../store/tables.ts';
 import { proposedHeads, type ItemRecords } from './item-records.ts';
 
 export function factsOf(records: ItemRecords, policy: GoverningPolicy, changedPaths: string[] | null): Facts {
-  const { item, claims, heads, artifacts, commands, repositories } = records;
+  const { item, heads, artifacts, commands, repositories } = records;
   const issue = issueOf(item);
   return {
     changedPaths,
     repositories: proposedHeads(records).map(({ repository }) => repository),
     linkedRepositories: repositories.map(({ name }) => name),
     issue: issue ? { type: issue.type, labels: issue.labels } : null,
-    claim: claimFact(claims),
+    claim: claimFact(records),
     commands,
     editsRecorded: commands !== null,
     sessionsIncomplete: whyIncomplete(records.sessions.map(sessionView)),
@@ -110,8 +110,8 @@ function namesOf(
   return heads.some(({ repository }) => repository === item.repository) ? [name] : [name, fact.name];
 }
 
-/** A request that was cancelled before any runner took it does not count as a claim. */
-export function claimFact(claims: ClaimRow[]): Facts['claim'] {
-  if (!claims.every(hasEnded)) return 'live';
+/** A request that was cancelled before any runner took it does not count as a claim. One that awaits an answer goes on. */
+export function claimFact({ item, claims }: ItemRecords): Facts['claim'] {
+  if (!claims.every(hasEnded) || item.question !== null) return 'live';
   return claims.some(({ status, host }) => status !== 'cancelled' || host !== null) ? 'ended' : 'never';
 }

@@ -3,13 +3,15 @@ import { countAccepted } from '../../shared/evidence/acceptance.ts';
 import { headline } from '../../shared/evidence/headline.ts';
 import type { Claim } from '../../shared/schemas/claims.ts';
 import type { Artifact, Item } from '../../shared/schemas/items.ts';
+import { attachmentsOfItem } from '../store/attachments.ts';
 import { choicesOf } from '../store/choices.ts';
+import { claimRequestOf } from '../store/claims.ts';
 import type { Db } from '../store/database.ts';
 import { findingsOfItem } from '../store/evidence.ts';
 import { readFactory } from '../store/factories.ts';
 import { forgeProblemsOf } from '../store/forge-problems.ts';
 import { onlineHosts } from '../store/hosts.ts';
-import { criteriaOf, isMerged, issueOf, itemSummary } from '../store/items.ts';
+import { criteriaOf, isMerged, issueOf, itemSummary, questionOf } from '../store/items.ts';
 import { mergesOfItem, mergeView } from '../store/merges.ts';
 import { patchesOfItem } from '../store/patches.ts';
 import { pullRequestView } from '../store/pull-requests.ts';
@@ -27,6 +29,7 @@ export async function itemView(
 ): Promise<Item> {
   const { item, claims, pulls, artifacts } = records;
   const patches = await patchesOfItem(db, item.id);
+  const attachments = await attachmentsOfItem(db, item.id);
   const hasMerged = pulls.some(({ state }) => state === 'merged');
   const merges = hasMerged ? await mergesOfItem(db, item.id) : [];
   const problems = (await forgeProblemsOf(db, item.factory)).filter(({ repository }) =>
@@ -52,6 +55,7 @@ export async function itemView(
     claims: await Promise.all(allClaims(records).map((claim) => claimView(db, item, claim))),
     ...(await readSpending(db, item.id, claims)),
     artifacts: artifacts.map((artifact) => artifactView(artifact, records)),
+    attachments: attachments.length > 0 ? attachments : undefined,
     patches: patches.length > 0 ? patches : undefined,
     findings: await findingsOfItem(db, item.id),
   };
@@ -61,6 +65,8 @@ export async function claimView(db: Db, item: ItemRow, claim: ClaimRow): Promise
   const { id, queue, status, requestedBy, workflowId, createdAt } = claim;
   const stages = await stagesOfClaim(db, id);
   const choices = choicesOf(claim);
+  const { fresh, only } = claimRequestOf(claim);
+  const question = questionOf(item);
   return {
     id,
     item: item.number,
@@ -69,6 +75,12 @@ export async function claimView(db: Db, item: ItemRow, claim: ClaimRow): Promise
     code: claim.code ?? undefined,
     reason: claim.reason ?? undefined,
     ranAgent: stages.some(({ name }) => name === 'command'),
+    agent: claim.agent ?? undefined,
+    fresh,
+    reruns: only,
+    question: question?.claim === id ? question : undefined,
+    cancelledBy: claim.cancelledBy ?? undefined,
+    keptFolder: claim.keptFolder ?? undefined,
     choices,
     cost: costOfClaim(claim),
     waitingFor:

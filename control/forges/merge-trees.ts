@@ -1,4 +1,4 @@
-import { failureOf, git, tryGit } from '../../shared/git/run.ts';
+import { failureOf, git, tryGit, type GitOptions } from '../../shared/git/run.ts';
 
 const MAX_PATHS = 100;
 
@@ -10,10 +10,15 @@ export interface MergedTree {
 }
 
 /** Merges two commits with no working tree, and writes the resulting tree to the repository. */
-export async function mergeTrees(folder: string, ours: string, theirs: string): Promise<MergedTree> {
+export async function mergeTrees(
+  folder: string,
+  ours: string,
+  theirs: string,
+  options?: GitOptions,
+): Promise<MergedTree> {
   const flags = ['--write-tree', '--no-messages', '--allow-unrelated-histories', '--name-only', '-z'];
   const args = ['merge-tree', ...flags, ours, theirs];
-  const result = await tryGit(folder, args);
+  const result = await tryGit(folder, args, options);
   // A conflict and an absent commit both exit 1, but only a merge prints its tree.
   const [tree, ...paths] = result.stdout.toString().split('\0').filter(Boolean);
   if (result.exitCode > 1 || tree === undefined) throw failureOf(args, result);

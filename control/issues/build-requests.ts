@@ -16,6 +16,10 @@ export interface BuildRequest extends Author {
   forgeAt: Time;
 }
 
+export function isBuildCommand(text: string): boolean {
+  return COMMAND.test(text);
+}
+
 /** The label counts while it is on the issue, and as the request of whoever set it last. */
 export function buildRequestsIn(
   { labels }: ChangedIssue,
@@ -27,7 +31,7 @@ export function buildRequestsIn(
   const labelling =
     labels.some(isBuildLabel) && events.findLast((event) => 'label' in event && isBuildLabel(event.label));
   return events
-    .filter((event) => ('text' in event ? COMMAND.test(event.text) : event === labelling))
+    .filter((event) => ('text' in event ? isBuildCommand(event.text) : event === labelling))
     .map((event) => ({
       id: event.id,
       login: event.login,

@@ -1,4 +1,5 @@
 import { messageOf } from '../../shared/errors.ts';
+import { OWN_COMMENT_START } from '../../shared/evidence/comment.ts';
 import { markdownOf } from '../../shared/evidence/markdown.ts';
 import type { ReplyRef } from '../../shared/temporal/contracts.ts';
 import { isRefusedWith } from '../forges/errors.ts';
@@ -19,14 +20,14 @@ export function linkReply(services: Services, item: ItemRow): Reply {
   const url = itemUrl(services, item);
   const name = url === undefined ? `Item ${item.number}` : `[Item ${item.number}](<${url}>)`;
   return {
-    marker: `<!-- outerlayer:item ${item.id} -->`,
+    marker: `${OWN_COMMENT_START}item ${item.id} -->`,
     text: `${name} builds this issue. In a terminal: \`outerlayer work show --item ${item.number}\``,
   };
 }
 
 export function refusalReply(request: string, problem: string): Reply {
   return {
-    marker: `<!-- outerlayer:refused ${request} -->`,
+    marker: `${OWN_COMMENT_START}refused ${request} -->`,
     text: `No build was started. ${markdownOf([problem])}\n\nTo ask again, comment \`/outerlayer build\`.`,
   };
 }

@@ -6,11 +6,12 @@ import { issueCursorOf, saveIssueCursor } from '../store/issues.ts';
 import { findRepository } from '../store/repositories.ts';
 import type { RepositoryRow } from '../store/tables.ts';
 import { advance, firstCursor } from '../repositories/issue-cursor.ts';
+import { readAnswers } from './answers.ts';
 import { buildRequestsIn } from './build-requests.ts';
 import { startFromIssue } from './start.ts';
 
 /**
- * Starts the builds that members asked for on issues, and queues the answers. It is safe to repeat, and to run twice at
+ * Starts the builds that members asked for on issues, and takes their answers to questions. It is safe to repeat, and to run twice at
  * once. Where nothing changed, it makes one request.
  */
 export async function watchIssues(services: Services, request: WatchRequest): Promise<void> {
@@ -37,6 +38,7 @@ async function readIssues(services: Services, repository: RepositoryRow): Promis
       const events = await forge.readIssueEvents(repository, issue.number, cursor.since);
       const recent = events.filter(({ at }) => at >= cursor.since);
       const requests = buildRequestsIn(issue, recent, services.settings.buildLabel, clockLagMs);
+      await readAnswers(services, repository, { issue: issue.number, events: recent, clockLagMs });
       await startFromIssue(services, repository, issue.number, requests);
     },
   );

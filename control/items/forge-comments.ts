@@ -3,12 +3,11 @@ import { posix } from 'node:path';
 import type { PullRequest } from '../../shared/schemas/items.ts';
 import type { Forge, ReviewComment } from '../forges/forge.ts';
 import { membersAmong } from '../repositories/member-accounts.ts';
-import { commentIds, insertComment } from '../store/comments.ts';
+import { commentIds, forgeCommentId, insertComment } from '../store/comments.ts';
 import type { Db, Tx } from '../store/database.ts';
 import { lockItem } from '../store/items.ts';
 import type { NewRequest } from '../store/requests.ts';
 import type { ItemRow } from '../store/tables.ts';
-import { sha256 } from '../store/values.ts';
 
 export interface ForgeComment {
   request: Omit<NewRequest, 'starts'>;
@@ -29,23 +28,23 @@ export async function newForgeComments(
   const known = await commentIds(db, item.id);
   return Array.from(await membersAmong(db, forge, item.factory, comments), ([{ id, text, at }, member]) => ({
     request: { id, kind: 'comment' as const, author: member.name, member: member.id, text },
-    id: sha256(`${item.id} ${id}`).slice(0, 32),
+    id: forgeCommentId(item.id, id),
     createdAt: new Date(at || Date.now()).toISOString(),
   })).filter(({ id }) => !known.has(id));
 }
 
-/** Adds them to the item's threads. It is safe to repeat. */
+/** Adds them to a thread of the item. It is safe to repeat. */
 export async function storeForgeComments(
   tx: Tx,
   item: ItemRow,
-  pull: Pull,
+  thread: string,
   comments: ForgeComment[],
 ): Promise<void> {
   for (const {
     request: { author, member, text: body },
     ...known
   } of comments) {
-    const comment = { ...known, thread: threadOfPull(pull), author, member, body };
+    const comment = { ...known, thread, author, member, body };
     // Comments are ordered by revision, so each takes one.
     await insertComment(tx, await lockItem(tx, item.id), { ...comment, authorKind: 'person', amend: 1 });
   }

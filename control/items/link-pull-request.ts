@@ -16,7 +16,7 @@ import type { ItemRow, PullRequestRow, RepositoryRow } from '../store/tables.ts'
 import { noCommits, notPushed } from './open-pull-request.ts';
 import { refuseUnreadable } from '../repositories/unreadable.ts';
 import { refuseIfClosed } from './refuse-if-closed.ts';
-import { newForgeComments, storeForgeComments, type ForgeComment } from './forge-comments.ts';
+import { newForgeComments, storeForgeComments, threadOfPull, type ForgeComment } from './forge-comments.ts';
 import type { HostedPullRequest, NamedPullRequest } from '../forges/forge.ts';
 
 type LinkRequest = NamedPullRequest & { repository: string; base?: string | undefined };
@@ -62,7 +62,7 @@ export async function linkPullRequest(
       earlier.map(({ request: one }) => ({ ...one, starts: 0 })),
     );
     const saved = await savePullRequest(tx, item, pull);
-    await storeForgeComments(tx, item, saved, earlier);
+    await storeForgeComments(tx, item, threadOfPull(saved), earlier);
     return saved;
   });
 }

@@ -45,7 +45,8 @@ export async function noteItemChange(
   if (receiversOf(services.receivers, locked.factory).length === 0) return;
   const records = await readItemRecords(tx, locked.id);
   const { item, claims } = records;
-  if (item.listState !== 'needs-person') return;
+  // A question has a message of its own.
+  if (item.listState !== 'needs-person' || item.question !== null) return;
   const evidence = evidenceOf(records, sources);
   const heads = candidateKey(records.candidate);
   const failed = standingFailure(claims, heads, evidence);

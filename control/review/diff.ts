@@ -1,6 +1,6 @@
-import { PassThrough, type Readable } from 'node:stream';
+import type { Readable } from 'node:stream';
 import { LRUCache } from 'lru-cache';
-import { git } from '../../shared/git/run.ts';
+import { git, streamOf } from '../../shared/git/run.ts';
 import type { ChangedFile, CommitSummary, Diff } from '../../shared/schemas/review.ts';
 import { cut } from '../../shared/text.ts';
 import type { Services } from '../services.ts';
@@ -41,17 +41,11 @@ export async function readDiff(services: Services, comparison: Comparison): Prom
   return diff;
 }
 
-/** Binary files are included. If git fails, the stream ends in an error, so a part is not taken for the whole. */
+/** Binary files are included. */
 export function streamPatch({ folder, from, head }: Comparison): Readable {
-  const output = new PassThrough();
-  git(folder, [...DIFF, '--binary', from, head, '--'], {
-    output,
-    settings: [['core.quotePath', 'false']],
-  }).then(
-    () => output.end(),
-    (error: Error) => output.destroy(error),
+  return streamOf((output) =>
+    git(folder, [...DIFF, '--binary', from, head, '--'], { output, settings: [['core.quotePath', 'false']] }),
   );
-  return output;
 }
 
 /** Git prints every file's modes, ids and paths, and then every file's line counts, in the same order. */

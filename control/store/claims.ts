@@ -35,6 +35,8 @@ export interface ClaimRequest {
   requester: string | null;
   /** The automations that started the claim. It may fetch and push only while one of them is on. */
   automations: Automation[];
+  /** Its agent starts a new session. */
+  fresh?: true | undefined;
   /** It takes over from a claim whose host was lost. */
   takesOver?: true | undefined;
   /** The `staleKey` of the proofs and checks that the claim was started to record again. */
@@ -157,11 +159,15 @@ export async function updateClaim(tx: Tx, id: string, change: Partial<ClaimRow>)
 }
 
 /** A waiting claim ends now. A running one can no longer push, and ends when its workflow releases it. */
-export async function cancelClaim(tx: Tx, item: ItemRow, claim: ClaimRow): Promise<ClaimRow> {
+export async function cancelClaim(tx: Tx, item: ItemRow, claim: ClaimRow, by?: string): Promise<ClaimRow> {
   const cancelledAt = claim.cancelledAt ?? now();
   const ending = { status: 'cancelled', reason: CANCELLED_REASON, endedAt: cancelledAt } as const;
   await queueSignal(tx, item, { name: SIGNALS.cancel, workflowId: claim.workflowId });
-  return updateClaim(tx, claim.id, { cancelledAt, ...(claim.status === 'waiting' && ending) });
+  return updateClaim(tx, claim.id, {
+    cancelledAt,
+    cancelledBy: claim.cancelledBy ?? by ?? null,
+    ...(claim.status === 'waiting' && ending),
+  });
 }
 
 /** Uses the stored expiry, so that a key also expires while Temporal and its timer are down. */

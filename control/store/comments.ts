@@ -4,7 +4,10 @@ import type { Db, Tx } from './database.ts';
 import { readPage, type Page, type PageRequest } from './paging.ts';
 import { rowsIn } from './rows.ts';
 import type { CommentRow, ItemRow } from './tables.ts';
-import { newId, now } from './values.ts';
+import { newId, now, sha256 } from './values.ts';
+
+const MAX_READ_TO_AGENT = 100;
+const MAX_NOTES = 10;
 
 /** A line as a comment's author saw it. `blob` is the id of the file's content then. */
 export type Anchor = Omit<CommentLine, 'current'> & { blob: string };
@@ -31,6 +34,52 @@ export async function insertComment(
     .onConflict((same) => same.column('id').doNothing())
     .execute();
   return row;
+}
+
+/** A forge's id is not unique among the items. */
+export function forgeCommentId(item: string, idOnForge: string): string {
+  return sha256(`${item} ${idOnForge}`).slice(0, 32);
+}
+
+/** The ids that the comment may have which made this request: it was posted here, or on a forge. */
+export function commentIdsOf(item: string, request: string): string[] {
+  return [request, forgeCommentId(item, request)];
+}
+
+/** The newest of what members and builds wrote, newest first. */
+export function newestComments(db: Db, item: string): Promise<CommentRow[]> {
+  return rowsIn(db, 'comments', { item })
+    .selectAll()
+    .where('authorKind', '!=', 'system')
+    .orderBy('revision', 'desc')
+    .limit(MAX_READ_TO_AGENT)
+    .execute();
+}
+
+/** The members' comments that asked no agent, and lie between two revisions. */
+export function plainCommentsBetween(
+  db: Db,
+  item: string,
+  after: number,
+  before: number,
+): Promise<CommentRow[]> {
+  return rowsIn(db, 'comments', { item, authorKind: 'person', amend: 0 })
+    .selectAll()
+    .where('revision', '>', after)
+    .where('revision', '<', before)
+    .orderBy('revision', 'desc')
+    .limit(MAX_NOTES)
+    .execute();
+}
+
+/** The item's newest comment, if it was made after the claim's command began. */
+export function lastCommentOfCommand(db: Db, item: string, claim: string): Promise<CommentRow | undefined> {
+  return rowsIn(db, 'comments', { item })
+    .selectAll()
+    .where('revision', '>', rowsIn(db, 'stages', { claim, name: 'command' }).select('revision'))
+    .orderBy('revision', 'desc')
+    .limit(1)
+    .executeTakeFirst();
 }
 
 export async function commentIds(db: Db, item: string): Promise<Set<string>> {

@@ -27,6 +27,7 @@ import * as candidates from './migrations/014-candidates.ts';
 import * as plainNames from './migrations/015-plain-names.ts';
 import * as oneQueueForAnyAgent from './migrations/016-one-queue-for-any-agent.ts';
 import * as mergeQueue from './migrations/017-merge-queue.ts';
+import * as checkpointsAndQuestions from './migrations/018-checkpoints-and-questions.ts';
 import type { Tables } from './tables.ts';
 
 export type Db = Kysely<Tables>;
@@ -55,6 +56,7 @@ const MIGRATIONS = {
   '015-plain-names': plainNames,
   '016-one-queue-for-any-agent': oneQueueForAnyAgent,
   '017-merge-queue': mergeQueue,
+  '018-checkpoints-and-questions': checkpointsAndQuestions,
 };
 
 export async function openSqlite(file: string): Promise<Db> {

@@ -1,4 +1,5 @@
 import { countAccepted } from '../../shared/evidence/acceptance.ts';
+import type { Question } from '../../shared/schemas/conversation.ts';
 import type { Criterion, Evidence } from '../../shared/schemas/evidence.ts';
 import type { Issue, ItemSummary } from '../../shared/schemas/items.ts';
 import type { Overrides } from '../../shared/schemas/settings.ts';
@@ -17,10 +18,14 @@ export interface NewItem {
   criteria: Criterion[];
   issue?: Issue;
   automations: boolean;
+  unattended?: boolean;
   alone: boolean;
   also?: string[];
   overrides: Overrides;
 }
+
+/** `automations` is what the item had before. */
+export type Pause = NonNullable<ItemSummary['paused']> & Pick<ItemRow, 'automations'>;
 
 export const SUMMARY_COLUMNS = [
   'number',
@@ -29,6 +34,8 @@ export const SUMMARY_COLUMNS = [
   'state',
   'verdict',
   'accepted',
+  'question',
+  'paused',
   'createdAt',
 ] as const;
 
@@ -56,6 +63,10 @@ export async function insertItem(
     issue: item.issue ? JSON.stringify(item.issue) : null,
     criteriaByAgent: 0,
     automations: flag(item.automations),
+    paused: null,
+    unattended: flag(item.unattended ?? false),
+    question: null,
+    answer: null,
     ignoresClaimScope: flag(alone || also.length > 0),
     otherRepositories: JSON.stringify(also),
     overrides: JSON.stringify(item.overrides),
@@ -97,12 +108,20 @@ export async function updateItem(tx: Tx, id: string, change: Partial<ItemRow>): 
   await storeListState(tx, id);
 }
 
+export function questionOf({ question }: Pick<ItemRow, 'question'>): Question | undefined {
+  return question === null ? undefined : (JSON.parse(question) as Question);
+}
+
 export function criteriaOf(item: ItemRow): Criterion[] {
   return JSON.parse(item.criteria) as Criterion[];
 }
 
 export function issueOf(item: Pick<ItemRow, 'issue'>): Issue | undefined {
   return item.issue === null ? undefined : (JSON.parse(item.issue) as Issue);
+}
+
+export function pauseOf({ paused }: Pick<ItemRow, 'paused'>): Pause | undefined {
+  return paused === null ? undefined : (JSON.parse(paused) as Pause);
 }
 
 export async function saveCriteria(
@@ -134,6 +153,7 @@ export function itemSummary(
   merged: boolean,
 ): ItemSummary {
   const { number, title, repository, state, verdict, accepted, createdAt } = row;
+  const paused = pauseOf(row);
   return {
     item: number,
     title,
@@ -141,6 +161,8 @@ export function itemSummary(
     state: merged ? 'merged' : state,
     verdict,
     accepted: accepted ?? undefined,
+    question: questionOf(row),
+    paused: paused && { by: paused.by, at: paused.at },
     createdAt,
   };
 }

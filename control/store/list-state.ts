@@ -18,10 +18,12 @@ const HAS_OUTCOME = sql`(
 /**
  * The one definition of an item's state in the work list. An item needs a person when work on it has come to a stop
  * short of a merge: it passes and awaits that merge, or it is flagged and no automation has taken it up.
+ * An open question needs one too.
  */
 export const LIST_STATE = sql<ListState>`case
   when ${IS_MERGED} then 'merged'
   when items.state = 'closed' then 'closed'
+  when items.question is not null then 'needs-person'
   when exists (select 1 from merge_requests where item = items.id and state in ('queued', 'landing')) then 'merging'
   when ${IS_BUILDING} then 'building'
   when ${HAS_OUTCOME} then 'needs-person'

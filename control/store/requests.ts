@@ -1,8 +1,8 @@
 import type { Expression, ExpressionBuilder, SqlBool } from 'kysely';
-import type { Backlog } from '../../shared/schemas/amends.ts';
+import type { Message } from '../../shared/schemas/conversation.ts';
 import type { Db, Tx } from './database.ts';
 import { insertIfNew, rowsIn, updateRows } from './rows.ts';
-import type { ItemRow, RequestRow, Tables } from './tables.ts';
+import type { ClaimRow, ItemRow, RequestRow, Tables } from './tables.ts';
 
 export type NewRequest = Pick<RequestRow, 'id' | 'kind' | 'author' | 'member' | 'text' | 'starts'>;
 
@@ -90,19 +90,62 @@ export async function nextBatch(db: Db, item: string): Promise<{ ids: string[]; 
     .orderBy('revision')
     .orderBy('place')
     .execute();
-  let room = PROMPT_ROOM;
-  const ids = open
-    .filter(({ length }, at) => (room -= length + HEADING_LENGTH) >= 0 || at === 0)
-    .map(({ id }) => id);
+  const ids = fitting(open, ({ length }) => length).map(({ id }) => id);
   return { ids, leavesSome: ids.length < open.length };
 }
 
-export function requestsOfClaim(db: Db, item: string, claim: string): Promise<Backlog['requests']> {
+export function requestsOfClaim(db: Db, item: string, claim: string): Promise<Message[]> {
   return rowsIn(db, 'requests', { item, claim })
-    .select(['kind', 'author', 'text'])
+    .select(['id', 'kind', 'author', 'text'])
     .orderBy('revision')
     .orderBy('place')
     .execute();
+}
+
+/** What members have asked that no claim has taken, oldest first, and as much as one message holds. */
+export async function unreadRequests(db: Db, item: string): Promise<(Message & { revision: number })[]> {
+  const unread = await rowsIn(db, 'requests', { item, claim: null })
+    .select(['id', 'kind', 'author', 'text', 'revision'])
+    .where('member', 'in', db.selectFrom('members').select('id'))
+    .orderBy('revision')
+    .orderBy('place')
+    .limit(PROMPT_ROOM / HEADING_LENGTH)
+    .execute();
+  return fitting(unread, ({ text }) => text.length);
+}
+
+/** The running agent has these, so they start no amend. */
+export async function markRead(tx: Tx, { id: claim, item }: ClaimRow, ids: string[]): Promise<void> {
+  for (const id of ids) await updateRows(tx, 'requests', { item, id, claim: null }, { claim, starts: 0 });
+}
+
+/** The item's revision up to which the claim's agent knows the thread: that of its prompt, or of its last request. */
+export async function lastReadRevision(db: Db, item: string, claim: string): Promise<number> {
+  const rows = [
+    ...(await rowsIn(db, 'stages', { claim, name: 'provision' }).select('revision').execute()),
+    ...(await rowsIn(db, 'requests', { item, claim })
+      .select('revision')
+      .orderBy('revision', 'desc')
+      .limit(1)
+      .execute()),
+  ];
+  return Math.max(0, ...rows.map(({ revision }) => revision));
+}
+
+export function requestStates(
+  db: Db,
+  item: string,
+): Promise<Pick<RequestRow, 'id' | 'kind' | 'claim' | 'starts'>[]> {
+  return rowsIn(db, 'requests', { item })
+    .select(['id', 'kind', 'claim', 'starts'])
+    .where('kind', '!=', 'outside')
+    .execute();
+}
+
+/** The first of them that a prompt has room for, and at least one. */
+function fitting<Request>(requests: Request[], lengthOf: (request: Request) => number): Request[] {
+  let room = PROMPT_ROOM;
+  return requests.filter((request, at) => (room -= lengthOf(request) + HEADING_LENGTH) >= 0 || at === 0);
 }
 
 /** A request is open until the command of a claim that has it succeeds. */

@@ -46,13 +46,13 @@ export async function pruneArtifacts(db: Db, before: Time): Promise<void> {
   }
 }
 
-/** Removes the patches of claims that ended before that time, except those that an open item's next agent would get. */
+/** Removes the unpushed work of claims that ended before that time, except what an open item's next agent would get. */
 export async function prunePatches(db: Db, before: Time): Promise<void> {
   const old = await db
     .selectFrom('patches')
     .innerJoin('claims', 'claims.id', 'patches.claim')
     .innerJoin('items', 'items.id', 'claims.item')
-    .select('patches.id')
+    .selectAll('patches')
     .where('claims.endedAt', '<', before)
     .where((row) =>
       row.or([
@@ -69,5 +69,5 @@ export async function prunePatches(db: Db, before: Time): Promise<void> {
       ]),
     )
     .execute();
-  for (const { id } of old) await db.transaction().execute((tx) => deletePatch(tx, id));
+  for (const patch of old) await db.transaction().execute((tx) => deletePatch(tx, patch));
 }

@@ -2,26 +2,23 @@ import { Refusal } from '../../shared/errors.ts';
 import { MAX_ITEM_SESSIONS, MAX_ITEM_TRANSCRIPT_BYTES } from '../../shared/limits.ts';
 import type { Recorder } from '../../shared/schemas/evidence.ts';
 import type { Session } from '../../shared/schemas/items.ts';
-import type { SessionDigest } from '../../shared/schemas/sessions.ts';
+import type { LinkedSession, SessionDigest } from '../../shared/schemas/sessions.ts';
 import { knownCostOf } from '../../shared/sessions/cost.ts';
 import type { Db, Tx } from './database.ts';
 import { upsert, findRow, rowsIn } from './rows.ts';
 import type { ItemRow, SessionRow } from './tables.ts';
-import { flag, newId, sha256 } from './values.ts';
+import { flag, newId, now, sha256 } from './values.ts';
 
 /** An item's session digests are loaded all at once, so their total size is bounded. */
 export const MAX_ITEM_DIGEST_BYTES = 32 * 1024 * 1024;
 
 type Summary = Pick<Session, 'turns' | 'tokens' | 'cost' | 'incomplete'>;
 
-export interface LinkedSession {
-  traceId: string;
-  subagent: boolean;
-  recorder: Recorder;
-  digest: SessionDigest;
-}
-
-export async function saveSession(tx: Tx, item: ItemRow, session: LinkedSession): Promise<void> {
+export async function saveSession(
+  tx: Tx,
+  item: ItemRow,
+  session: LinkedSession & { traceId: string; recorder: Recorder },
+): Promise<void> {
   const { traceId, subagent, recorder } = session;
   const others = await otherSessions(tx, item.id, traceId);
   if (others.count >= MAX_ITEM_SESSIONS) throw full(`${MAX_ITEM_SESSIONS} sessions`);
@@ -32,6 +29,9 @@ export async function saveSession(tx: Tx, item: ItemRow, session: LinkedSession)
   const changes = {
     subagent: flag(subagent),
     recorder,
+    agent: session.agent ?? null,
+    continues: session.continues ?? null,
+    savedAt: now(),
     summary: JSON.stringify(summary),
     digestHash: sha256(digest),
     digestBytes: Buffer.byteLength(digest),
@@ -81,8 +81,18 @@ export async function readDigest(db: Db, { id }: SessionRow): Promise<SessionDig
   return JSON.parse(row.digest) as SessionDigest;
 }
 
-export function sessionView({ traceId, subagent, recorder, summary, bytes }: SessionRow): Session {
-  return { traceId, subagent: subagent === 1, recorder, ...(JSON.parse(summary) as Summary), bytes };
+export function sessionView(row: SessionRow): Session {
+  const { traceId, subagent, recorder, summary, bytes } = row;
+  return {
+    traceId,
+    subagent: subagent === 1,
+    recorder,
+    agent: row.agent ?? undefined,
+    continues: row.continues ?? undefined,
+    savedAt: row.savedAt ?? undefined,
+    ...(JSON.parse(summary) as Summary),
+    bytes,
+  };
 }
 
 async function otherSessions(

@@ -1,15 +1,17 @@
 import type { Claim, ClaimKind, ClaimRepository } from '../../shared/schemas/claims.ts';
 import type { ArtifactKind, Recorder, Verdict } from '../../shared/schemas/evidence.ts';
-import type { Comment, Patch, PullRequest } from '../../shared/schemas/items.ts';
+import type { Patch, PullRequest, Session } from '../../shared/schemas/items.ts';
 import type { ListState } from '../../shared/schemas/work-list.ts';
 import type { AccountTables } from './account-tables.ts';
 import type { Flag, Json, Time } from './columns.ts';
+import type { ConversationTables } from './conversation-tables.ts';
 import type { ReviewTables } from './review-tables.ts';
 import type { NotificationTables } from './notification-tables.ts';
 import type { ForgeTables } from './forge-tables.ts';
 import type { Repository } from '../../shared/schemas/accounts.ts';
 
 export type * from './account-tables.ts';
+export type * from './conversation-tables.ts';
 export type * from './forge-tables.ts';
 export type { Flag, Time };
 
@@ -57,7 +59,16 @@ export interface ItemRow {
   criteria: Json;
   issue: Json | null;
   criteriaByAgent: Flag;
+  /** Off while it is paused. */
   automations: Flag;
+  /** Its `Pause`. */
+  paused: Json | null;
+  /** When set, its agent can ask nothing. */
+  unattended: Flag | null;
+  /** Its open `Question`. */
+  question: Json | null;
+  /** The `Answer` to its last question. */
+  answer: Json | null;
   /** When set, its claims include only its own repository and `otherRepositories`. */
   ignoresClaimScope: Flag;
   otherRepositories: Json | null;
@@ -123,6 +134,8 @@ export interface ClaimRow {
   costBefore: number | null;
   host: string | null;
   isolation: NonNullable<Claim['isolation']> | null;
+  agent: NonNullable<Claim['agent']> | null;
+  keptFolder: string | null;
   governingRepository: string | null;
   governingCommit: string | null;
   pushesClosedAt: Time | null;
@@ -139,6 +152,7 @@ export interface ClaimRow {
   unfinished: Flag | null;
   keyExpiresAt: Time | null;
   cancelledAt: Time | null;
+  cancelledBy: string | null;
   createdAt: Time;
   endedAt: Time | null;
 }
@@ -184,37 +198,6 @@ export interface ArtifactRow {
   createdAt: Time;
 }
 
-export interface CommentRow extends Omit<Comment, 'line'> {
-  /** The `Anchor` of a comment on a line. */
-  anchor: Json | null;
-  item: string;
-  member: string | null;
-  amend: Flag;
-  revision: number;
-}
-
-/**
- * `member` is a member's explicit request for an amend. `outside` is one from a Temporal signal, or from a key
- * that is not a member's.
- */
-export type RequestKind = 'comment' | 'fail' | 'member' | 'outside';
-
-export interface RequestRow {
-  item: string;
-  id: string;
-  kind: RequestKind;
-  author: string;
-  member: string | null;
-  text: string;
-  /** Whether it can still start an amend. */
-  starts: Flag;
-  /** The claim whose agent was given it. */
-  claim: string | null;
-  revision: number;
-  /** The order among requests of the same revision. */
-  place: number;
-}
-
 export interface LogRow {
   id: string;
   claim: string;
@@ -225,8 +208,15 @@ export interface LogRow {
   revision: number;
 }
 
-/** What a claim left unpushed in one repository. `id` is the key of its blob. */
-export type PatchRow = Omit<Patch, 'current'> & { id: string };
+/** What a claim left unpushed in one repository. */
+export interface PatchRow extends Omit<Patch, 'current' | 'checkpoint'> {
+  /** Without a checkpoint, the key of the patch's blob. */
+  id: string;
+  /** Its `StoredCheckpoint`. */
+  checkpoint: Json | null;
+  /** Set when a person has dealt with it. */
+  settled: Flag | null;
+}
 
 export interface SessionRow {
   id: string;
@@ -234,6 +224,9 @@ export interface SessionRow {
   traceId: string;
   subagent: Flag;
   recorder: Recorder;
+  agent: NonNullable<Session['agent']> | null;
+  continues: string | null;
+  savedAt: Time | null;
   /** The digest's turns, tokens and cost. */
   summary: Json;
   digestHash: string;
@@ -246,7 +239,8 @@ export interface SessionRow {
   revision: number;
 }
 
-export interface Tables extends AccountTables, ForgeTables, NotificationTables, ReviewTables {
+export interface Tables
+  extends AccountTables, ConversationTables, ForgeTables, NotificationTables, ReviewTables {
   repositories: RepositoryRow;
   items: ItemRow;
   /** What a search looks through. Separate from `items`, so that reading an item does not load its text twice. */
@@ -270,8 +264,6 @@ export interface Tables extends AccountTables, ForgeTables, NotificationTables, 
   results: ResultRow;
   artifacts: ArtifactRow;
   findings: { item: string; ordinal: number; finding: Json; recorder: Recorder };
-  comments: CommentRow;
-  requests: RequestRow;
   auditEvents: { id: string; factory: string; item: number; event: Json };
   logs: LogRow;
   sessions: SessionRow;

@@ -6,7 +6,7 @@ import { Stage } from '../schemas/evidence.ts';
 import { Item } from '../schemas/items.ts';
 import { MAX_AMEND_REASON_LENGTH } from '../temporal/amend-signal.ts';
 import { ItemParams } from './item-routes.ts';
-import { pageOf, PageQuery, type Route } from './route.ts';
+import { Done, pageOf, PageQuery, type Route } from './route.ts';
 import { ClaimParams } from './runner-routes.ts';
 
 export const automationRoutes = {
@@ -67,6 +67,18 @@ export const automationRoutes = {
     permission: 'items.write',
     params: ItemParams,
     reply: z.object({ claims: z.array(Claim) }),
+  },
+  'POST /v1/items/:item/pause': {
+    summary: "Stop the item's automations. A claim that is under way goes on",
+    permission: 'items.write',
+    params: ItemParams,
+    reply: z.object({ claims: z.array(Claim) }),
+  },
+  'POST /v1/items/:item/resume': {
+    summary: "Start the item's automations again",
+    permission: 'items.write',
+    params: ItemParams,
+    reply: Done,
   },
   'GET /v1/claims/:claim/backlog': {
     summary: 'Read what waits on the agent',

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { MAX_ARTIFACT_BYTES, MAX_RESULT_BYTES } from '../limits.ts';
+import { MAX_ARTIFACT_BYTES, MAX_ITEM_ATTACHMENTS, MAX_RESULT_BYTES } from '../limits.ts';
 import { Name, RepositoryName } from '../schemas/accounts.ts';
 import { Claim, Commit } from '../schemas/claims.ts';
 import {
@@ -25,6 +25,9 @@ export const Title = z.string().trim().min(1).max(256);
 export const MAX_BODY_LENGTH = 65_536;
 export const Body = z.string().max(MAX_BODY_LENGTH);
 
+/** Attachments of the item that are to become a comment's. */
+export const AttachmentIds = z.array(Name).max(MAX_ITEM_ATTACHMENTS).default([]);
+
 export const itemRoutes = {
   'POST /v1/items': {
     summary: 'Make an item',
@@ -38,6 +41,8 @@ export const itemRoutes = {
       criteria: Criteria.default([]),
       /** False keeps every automation away from this item. */
       automations: z.boolean().default(true),
+      /** True says that nobody would answer, so that `outerlayer ask` fails at once. */
+      unattended: z.boolean().default(false),
       /** True keeps the factory's other repositories out of this item's claims. */
       alone: z.boolean().default(false),
       /** The only other repositories that its claims hold. */
@@ -76,7 +81,11 @@ export const itemRoutes = {
     summary: 'Ask for a build. One that is waiting already is returned, not doubled',
     permission: 'builds.request',
     params: ItemParams,
-    query: AgentChoices.extend({ maxUsd: z.coerce.number<number>().pipe(Usd).optional() }),
+    query: AgentChoices.extend({
+      maxUsd: z.coerce.number<number>().pipe(Usd).optional(),
+      /** The agent starts a new session. */
+      fresh: z.enum(['true', 'false']).optional(),
+    }),
     reply: Claim.extend({ warning: z.string().optional() }),
   },
   'POST /v1/items/:item/cancel': {
@@ -132,6 +141,7 @@ export const itemRoutes = {
       line: LineChoice.optional(),
       /** False asks no agent to answer. */
       amend: z.boolean().default(true),
+      attachments: AttachmentIds,
     }),
     reply: Comment.extend({
       /** Why no agent answers, though the comment asked for one. */

@@ -11,6 +11,8 @@ export interface Route {
   permission: Permission | 'any';
   /** A member's key may also call it with `items.read` alone. The keys of builds, CI and runners may not. */
   readOnlyMembers?: true;
+  /** The claim's host may also call it once the claim has ended, to hand in what the agent left. */
+  afterEnd?: true;
   params?: z.ZodObject;
   query?: z.ZodObject;
   body?: z.ZodType | typeof BYTES;

@@ -1,5 +1,6 @@
 import { adminRoutes } from './admin-routes.ts';
 import { automationRoutes } from './automation-routes.ts';
+import { conversationRoutes } from './conversation-routes.ts';
 import { hostRoutes } from './host-routes.ts';
 import { itemRoutes } from './item-routes.ts';
 import { mergeRoutes } from './merge-routes.ts';
@@ -14,6 +15,7 @@ import { sessionRoutes } from './session-routes.ts';
 export const routes = {
   ...adminRoutes,
   ...automationRoutes,
+  ...conversationRoutes,
   ...hostRoutes,
   ...itemRoutes,
   ...mergeRoutes,

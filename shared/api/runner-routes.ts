@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { MAX_PROOFS_CAUSE_LENGTH, MAX_RESULT_BYTES, MAX_TEST_RESULTS_BYTES } from '../limits.ts';
 import { MAX_QUALIFIED_LENGTH } from '../qualified-name.ts';
 import { Name, RepositoryName } from '../schemas/accounts.ts';
-import { Access, AccessKind, ClaimDetails, Heads, Plan, StageEntry } from '../schemas/claims.ts';
+import { Access, AccessKind, Builder, ClaimDetails, Heads, Plan, StageEntry } from '../schemas/claims.ts';
 import { ChangedPart } from '../schemas/evidence.ts';
 import { Item } from '../schemas/items.ts';
 import { GroupReport } from '../schemas/judge.ts';
@@ -30,7 +30,7 @@ const LogName = z
   .string()
   .regex(/^(repositories\/((?!\.\.?\/)[\w.-]{1,100}\/){2})?(checks\/(base\/)?)?[a-z][a-z0-9._-]{0,80}\.log$/);
 
-/** Every route under `/v1/claims` answers only the key of the host that holds the claim, while it is live. */
+/** Every route under `/v1/claims` answers only the key of the host that holds the claim, while it is live unless it has `afterEnd`. */
 const BY_HOLDER = { permission: 'claims.run', params: ClaimParams } as const;
 
 export const runnerRoutes = {
@@ -50,9 +50,9 @@ export const runnerRoutes = {
     reply: z.object({ secret: z.string() }),
   },
   'PUT /v1/claims/:claim/isolation': {
-    summary: 'Report what the claim runs in',
+    summary: 'Report what the claim runs in, and what builds',
     ...BY_HOLDER,
-    body: z.strictObject({ isolation: Isolation }),
+    body: z.strictObject({ isolation: Isolation, agent: Builder.optional() }),
     reply: Done,
   },
   'POST /v1/claims/:claim/access': {

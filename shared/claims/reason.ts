@@ -22,16 +22,27 @@ export function claimReason(outcome: Outcome, evidence: Evidence, proofsCause: s
 }
 
 /** Adds that the claim left work unpushed, where it did, and how to see it. */
-export function withPatches(reason: string, item: number, patches: Patch[]): string {
-  if (patches.length === 0) return reason;
+export function withSavedWork(
+  reason: string,
+  item: number,
+  { patches, keptFolder }: { patches: Patch[]; keptFolder: string | null },
+): string {
+  if (patches.length === 0 && keptFolder === null) return reason;
   const leftOut = patches.reduce((sum, patch) => sum + patch.leftOut, 0);
   const lacking = leftOut > 0 ? `, less ${counted(leftOut, 'file')}` : '';
-  const sentence = `Unpushed work is saved as a patch${lacking} (outerlayer work patch --item ${item}).`;
+  const sentence =
+    keptFolder === null
+      ? `Unpushed work is saved${lacking} (outerlayer work patch --item ${item}).`
+      : `Some unpushed work is only on the host (outerlayer work show --item ${item}).`;
   const start = cut(/[.…]$/.test(reason) ? reason : `${reason}.`, MAX_REASON_LENGTH - sentence.length - 1);
   return `${start} ${sentence}`;
 }
 
 export const CANCELLED_REASON = 'The claim was cancelled.';
+
+/** The code of a claim that gave up its slot, since its agent's question had no answer yet. */
+export const AWAITING_ANSWER = 'awaiting_answer';
+export const ASKED_REASON = 'The agent asked a question, and goes on once it is answered.';
 
 /** A claim's reason, or undefined when it describes check results that have changed since. */
 export function standingReason({ status, reason, queue }: Claim, evidence: Evidence): string | undefined {

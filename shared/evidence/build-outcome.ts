@@ -1,3 +1,4 @@
+import { AWAITING_ANSWER } from '../claims/reason.ts';
 import type { Row } from '../schemas/evidence.ts';
 import type { Facts } from '../schemas/facts.ts';
 
@@ -9,6 +10,8 @@ export interface BuildFacts {
   /** Its open pull requests change no file. */
   isEmpty: boolean;
   claim: Facts['claim'];
+  /** What its agent has asked, until a member answers. */
+  question: string | undefined;
   /** Why the newest claim that has ended did so. */
   lastReason: string | undefined;
   /** The claim whose unfinished work is at the heads, if there is one. */
@@ -20,10 +23,21 @@ export function buildOutcomeRows({
   hasPullRequest,
   isEmpty,
   claim,
+  question,
   lastReason,
   unfinished,
 }: BuildFacts): Row[] {
   const common = { id: BUILD_OUTCOME, level: 'warn' } as const;
+  if (question !== undefined)
+    return [
+      {
+        ...common,
+        state: 'waiting',
+        text: "The agent's question is answered",
+        code: AWAITING_ANSWER,
+        reason: question,
+      },
+    ];
   if (!hasPullRequest) {
     const row = { ...common, text: 'A change is proposed', code: 'no_pull_request' };
     if (claim === 'ended')

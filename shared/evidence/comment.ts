@@ -4,8 +4,10 @@ import { headline } from './headline.ts';
 import { codeBlock, markdownOf } from './markdown.ts';
 import { type Entry, outline } from './outline.ts';
 
+/** How each comment that we write on a forge begins. */
+export const OWN_COMMENT_START = '<!-- outerlayer:';
 /** The comment's first line, by which it is found again. */
-export const COMMENT_MARKER = '<!-- outerlayer:evidence -->';
+export const COMMENT_MARKER = `${OWN_COMMENT_START}evidence -->`;
 export const MAX_COMMENT_LENGTH = 65_536;
 
 /** Kept free for the marker, the headings and the last line, none of which holds a user's text. */

@@ -1,3 +1,5 @@
+import { AWAITING_ANSWER } from '../claims/reason.ts';
+import { hasEnded } from '../claims/status.ts';
 import type { Criterion, Row, RowItem } from '../schemas/evidence.ts';
 import type { Artifact, Item, Patch } from '../schemas/items.ts';
 import { counted, cut, oneLine, printable, shellQuoted } from '../text.ts';
@@ -38,10 +40,13 @@ export interface Section {
 
 /** What the evidence says, in the order that the comment and the terminal both show it. */
 export function outline(item: Item): Section[] {
-  const rows = WORST_FIRST.flatMap((state) => item.rows.filter((row) => row.state === state));
+  const rows = WORST_FIRST.flatMap((state) =>
+    item.rows.filter((row) => row.state === state && row.code !== AWAITING_ANSWER),
+  );
   const isExposed = item.claims.some(({ isolation }) => isolation === 'hooks');
   const sections: Section[] = [
     { title: 'Warning', entries: isExposed ? [{ subject: 'row', line: [NO_ISOLATION], details: [] }] : [] },
+    { title: 'The agent asks', entries: questionEntries(item) },
     { title: 'Checks', entries: rows.flatMap((row) => rowEntries(row, item)) },
     {
       title: item.criteriaByAgent ? 'Criteria (written by the agent)' : 'Criteria',
@@ -49,7 +54,7 @@ export function outline(item: Item): Section[] {
     },
     {
       title: 'Work that was not pushed',
-      entries: (item.patches ?? []).filter(({ current }) => current).map((patch) => patchEntry(patch, item)),
+      entries: [...unpushedWorkOf(item).map((patch) => patchEntry(patch, item)), ...keptEntries(item)],
     },
     { title: 'Artifacts', entries: item.artifacts.map(artifactEntry) },
     { title: 'Findings (not part of the verdict)', entries: item.findings.map(findingEntry) },
@@ -122,12 +127,46 @@ function criterionEntry({ id, text, proof }: Criterion): Entry {
   return { subject: 'criterion', line: [{ code: id }, text, proof && `(proof: ${proof})`], details: [] };
 }
 
-function patchEntry({ repository, bytes }: Patch, item: Item): Entry {
+function questionEntries({ item, question }: Item): Entry[] {
+  if (!question) return [];
+  const line = ['Answer with a comment, or with', { code: `outerlayer work answer --item ${item} TEXT` }];
+  return [
+    { subject: 'row', state: 'waiting', line, details: [], output: printable(question.text).split('\n') },
+  ];
+}
+
+/** What the next agent would start from. A running claim's is left out, since it changes all the time. */
+export function unpushedWorkOf({ patches = [], claims }: Item): Patch[] {
+  return patches.filter(
+    ({ current, claim }) => current && claims.every((one) => one.id !== claim || hasEnded(one)),
+  );
+}
+
+/** Such as `2 commits and 1 edited file`. */
+export function amountOf({ checkpoint, bytes }: Patch): string {
+  const { commits, files } = checkpoint ?? {};
+  const parts = [commits && counted(commits, 'commit'), files && counted(files, 'edited file')];
+  return parts.filter(Boolean).join(' and ') || sizeOf(bytes);
+}
+
+function keptEntries({ claims }: Item): Entry[] {
+  return claims.flatMap(({ keptFolder, host }, at): Entry[] => {
+    if (keptFolder === undefined) return [];
+    const line = [
+      `No checkpoint could hold all of claim ${at + 1}. Its checkouts are on ${host}, in`,
+      { code: keptFolder },
+    ];
+    return [{ subject: 'artifact', line, details: [] }];
+  });
+}
+
+function patchEntry(patch: Patch, item: Item): Entry {
+  const { repository } = patch;
   const which = repository === item.repository ? '' : ` --repo ${repository}`;
   return {
     subject: 'artifact',
     line: [
-      `${sizeOf(bytes)} in ${repository}, which no check has seen:`,
+      `${amountOf(patch)} in ${repository}, which no check has seen:`,
       { code: `outerlayer work patch --item ${item.item}${which}` },
     ],
     details: [],

@@ -1,4 +1,4 @@
-import type { Readable, Writable } from 'node:stream';
+import { PassThrough, type Readable, type Writable } from 'node:stream';
 import { pipeline as pipe } from 'node:stream/promises';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Access } from '../schemas/claims.ts';
@@ -43,6 +43,16 @@ export async function git(folder: string, args: string[], options: GitOptions = 
   const result = await tryGit(folder, args, options);
   if (result.exitCode !== 0) throw failureOf(args, result);
   return result.stdout;
+}
+
+/** What `write` has git print. If that fails, the stream ends in an error, so a part is not taken for the whole. */
+export function streamOf(write: (output: Writable) => Promise<unknown>): Readable {
+  const output = new PassThrough();
+  write(output).then(
+    () => output.end(),
+    (error: Error) => output.destroy(error),
+  );
+  return output;
 }
 
 export function failureOf(

@@ -1,16 +1,18 @@
 import { z } from 'zod';
+import { Message } from './conversation.ts';
 import { CheckItem } from './evidence.ts';
+import { Comment } from './items.ts';
 
 /** What the agent has to address when its claim starts. It goes into the prompt. */
 export const Backlog = z.object({
   /** Comments, fails and other requests, whole and oldest first. */
-  requests: z.array(
-    z.object({
-      kind: z.enum(['comment', 'fail', 'member', 'outside']),
-      author: z.string(),
-      text: z.string(),
-    }),
+  requests: z.array(Message.omit({ id: true })),
+  /** The newest of the item's other comments, oldest first. */
+  thread: z.array(
+    Comment.pick({ thread: true, author: true, authorKind: true, body: true, createdAt: true }),
   ),
+  /** The open ones. */
+  pullRequests: z.array(z.object({ repository: z.string(), title: z.string(), body: z.string() })),
   failedChecks: z.array(
     z.object({
       id: z.string(),

@@ -1,8 +1,9 @@
 import { z } from 'zod';
 import { MAX_QUALIFIED_LENGTH } from '../qualified-name.ts';
+import { Question } from './conversation.ts';
 import { PlannedJudge } from './judge.ts';
 import { Cost } from './sessions.ts';
-import { AgentChoices, Isolation, Overrides } from './settings.ts';
+import { AgentChoices, AgentName, Isolation, Overrides } from './settings.ts';
 
 export const Commit = z.string().regex(/^[0-9a-f]{40}$/, 'expected a commit id of 40 hex digits');
 
@@ -23,6 +24,9 @@ export type ClaimKind = z.infer<typeof ClaimKind>;
 export const StageEntry = z.object({ name: z.string().max(MAX_QUALIFIED_LENGTH), at: z.iso.datetime() });
 export type StageEntry = z.infer<typeof StageEntry>;
 
+/** What builds: an agent, or a command of the team's own. */
+export const Builder = z.enum([...AgentName.options, 'command']);
+
 export const Claim = z.object({
   id: z.string(),
   item: z.int(),
@@ -32,6 +36,18 @@ export const Claim = z.object({
   code: z.string().optional(),
   reason: z.string().optional(),
   ranAgent: z.boolean(),
+  /** What its runner builds with. Absent from a claim with no agent. */
+  agent: Builder.optional(),
+  /** Its agent starts a new session. */
+  fresh: z.literal(true).optional(),
+  /** For a rerun, the one stage that it runs. */
+  reruns: z.string().optional(),
+  /** Its agent's question, while that is open. */
+  question: Question.optional(),
+  /** A member's name, or `Temporal` for a cancel of the workflow. */
+  cancelledBy: z.string().optional(),
+  /** Where on its host the checkouts are kept, since no checkpoint could hold all of the work. */
+  keptFolder: z.string().optional(),
   /** What it asks of its runner, where it or its repository chooses anything. */
   choices: AgentChoices.optional(),
   /** What its agent and its judges spent through the gateway. */
@@ -89,6 +105,8 @@ export const ClaimDetails = z.object({
   mayHaveRecipe: z.boolean(),
   /** When false, that commit has no prepare file and names no runtimes. */
   mayPrepare: z.boolean(),
+  /** Nobody would answer a question. */
+  unattended: z.boolean().optional(),
   overrides: Overrides,
   choices: AgentChoices.optional(),
   keyExpiresAt: z.iso.datetime(),

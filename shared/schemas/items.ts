@@ -1,10 +1,11 @@
 import { z } from 'zod';
 import { ForgeProblem } from './accounts.ts';
-import { Claim, Heads } from './claims.ts';
+import { Claim, Commit, Heads } from './claims.ts';
+import { Attachment, Delivery, Question } from './conversation.ts';
 import { ArtifactKind, Criterion, Evidence, Finding, Recorder, Verdict } from './evidence.ts';
 import { LeftQueue, QueuePlace } from './merge-queue.ts';
 import { CommentLine, Merge } from './review.ts';
-import { Cost, TokensByModel } from './sessions.ts';
+import { Cost, LinkedSession, TokensByModel } from './sessions.ts';
 
 /** A check of the forge's own. It is shown, and is no part of the verdict. */
 export const ForgeCheck = z.object({ name: z.string(), state: z.enum(['pass', 'fail', 'waiting']) });
@@ -59,6 +60,9 @@ export const Comment = z.object({
   body: z.string(),
   /** Set for a comment on a line, and for each answer in its thread. */
   line: CommentLine.optional(),
+  /** Absent from a comment that asks no agent. */
+  delivery: Delivery.optional(),
+  attachments: z.array(Attachment).optional(),
   createdAt: z.iso.datetime(),
 });
 export type Comment = z.infer<typeof Comment>;
@@ -67,6 +71,11 @@ export const Session = z.object({
   traceId: z.string(),
   subagent: z.boolean(),
   recorder: Recorder,
+  /** Absent from a session that a person synced. */
+  claim: z.string().optional(),
+  ...LinkedSession.pick({ agent: true, continues: true }).shape,
+  /** When it last grew. Absent from one that an older version stored. */
+  savedAt: z.iso.datetime().optional(),
   turns: z.int(),
   tokens: TokensByModel,
   cost: Cost,
@@ -77,15 +86,30 @@ export const Session = z.object({
 });
 export type Session = z.infer<typeof Session>;
 
+/** A build's commits and working tree at one moment. `shared/claims/unpushed.ts` describes its commit. */
+export const Checkpoint = z.object({
+  commit: Commit,
+  /** The commit of the origin that the work builds on. */
+  from: Commit,
+  /** How many commits are not pushed, and how many files differ from the last of them. */
+  commits: z.int(),
+  files: z.int(),
+  savedAt: z.iso.datetime(),
+});
+export type Checkpoint = z.infer<typeof Checkpoint>;
+
 /** What a claim left unpushed in one repository. */
 export const Patch = z.object({
   claim: z.string(),
   repository: z.string(),
+  /** As it is stored. */
   bytes: z.int(),
-  /** How many files were too large for it. */
+  /** How many files it lacks. */
   leftOut: z.int(),
-  /** No later claim has taken it over, so the next agent gets it. */
+  /** No later claim and no person has taken it over, so the next agent gets it. */
   current: z.boolean(),
+  /** Absent from what an older version stored, which is only a patch. */
+  checkpoint: Checkpoint.optional(),
 });
 export type Patch = z.infer<typeof Patch>;
 
@@ -98,6 +122,10 @@ export const ItemSummary = z.object({
   verdict: Verdict,
   /** How many failures members have accepted. Absent when there is none. */
   accepted: z.int().optional(),
+  /** What its agent has asked, until a member answers. */
+  question: Question.optional(),
+  /** Set while a member has stopped its automations. */
+  paused: z.object({ by: z.string(), at: z.iso.datetime() }).optional(),
   createdAt: z.iso.datetime(),
 });
 export type ItemSummary = z.infer<typeof ItemSummary>;
@@ -136,6 +164,8 @@ export const Item = z.object({
   judging: Session.pick({ tokens: true, cost: true }).extend({ runs: z.int() }),
   cost: Cost,
   artifacts: z.array(Artifact),
+  /** Its own and those of its comments, oldest first. Absent when there is none. */
+  attachments: z.array(Attachment).optional(),
   /** Oldest first. Absent when no claim left any. */
   patches: z.array(Patch).optional(),
   findings: z.array(Finding.extend({ recorder: Recorder })),

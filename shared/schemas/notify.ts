@@ -1,7 +1,7 @@
 import { z } from 'zod';
 
 /** Most specific first. One change can be several of these, as when an item fails and so needs a person. */
-export const NotifyEvent = z.enum(['passed', 'failed', 'needs-person', 'runner-offline']);
+export const NotifyEvent = z.enum(['passed', 'failed', 'question', 'needs-person', 'runner-offline']);
 export type NotifyEvent = z.infer<typeof NotifyEvent>;
 
 // The URL is a secret. A message about a setting quotes the value, unless it comes from a custom check, as these do.

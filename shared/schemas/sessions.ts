@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { CommandFact, CommandStatus } from './facts.ts';
+import { AgentName } from './settings.ts';
 
 /** Safe as a file name and as a URL segment. */
 export const TRACE_ID = /^[A-Za-z0-9][A-Za-z0-9_-]{0,199}$/;
@@ -63,6 +64,16 @@ export const SessionDigest = z.object({
   incomplete: z.string().max(1000).optional(),
 });
 export type SessionDigest = z.infer<typeof SessionDigest>;
+
+export const LinkedSession = z.strictObject({
+  subagent: z.boolean(),
+  digest: SessionDigest,
+  /** Set for a session that this agent can go on with: a builder's own, or a person's. */
+  agent: AgentName.optional(),
+  /** The part of a resumed session that comes before this one. Each part holds only its own lines. */
+  continues: TraceId.optional(),
+});
+export type LinkedSession = z.infer<typeof LinkedSession>;
 
 export const Cost = z.object({ usd: z.number(), complete: z.boolean() });
 export type Cost = z.infer<typeof Cost>;

@@ -82,6 +82,10 @@ export const RunnerSettings = z.strictObject({
   slots: z.int().min(1).default(1),
   /** At most 22 hours, so that the other stages fit into the item key's 24. */
   timeLimitMinutes: Minutes.max(1320).default(120),
+  /** How often a running build's work goes to the control plane. */
+  checkpointSeconds: z.number().min(1).max(3600).default(30),
+  /** How long a question keeps the claim's slot. */
+  askMinutes: z.number().min(0).max(1320).default(5),
   /** With less free space than this, the runner takes no work. */
   minFreeDiskMb: z.number().min(0).default(1024),
   /** How long job folders, and mirrors and images that are not used, stay on the host. */

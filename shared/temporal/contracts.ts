@@ -80,6 +80,9 @@ export interface ClaimInput extends ClaimRef {
   hostLostMs: number;
 }
 
+/** What an item's workflow is to do next. Null when nothing is pending. */
+export type Advance = (ClaimInput & { awaitsAnswer?: true }) | { itemUrl: string; awaitsAnswer: true } | null;
+
 export interface Assignment {
   host: string;
   hostQueue: string;
@@ -138,7 +141,7 @@ export interface ControlActivities {
   /** Reads the origin, and signals the items whose facts changed. Returns how many it looked at. */
   watchRepository(request: WatchRequest): Promise<number>;
   /** Evaluates the item, lets the automations act, and returns its oldest claim that has not ended. */
-  advanceItem(item: ItemRef): Promise<ClaimInput | null>;
+  advanceItem(item: ItemRef): Promise<Advance>;
   /**
    * Gives the claim to the host: reads the forge, fixes the branches and the governing commit, and starts
    * the key's clock. `requeue` keeps the request for another runner.

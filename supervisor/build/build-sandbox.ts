@@ -13,6 +13,7 @@ import type { Gateway } from '../gateway/gateway.ts';
 import type { Sandbox, Step } from '../sandboxes/sandbox.ts';
 import { SecretSearch } from '../secrets/search.ts';
 import { BuildSessions } from '../sessions/build-sessions.ts';
+import { storeOfClaim } from '../sessions/store.ts';
 import { GovernedContext } from './governed-context.ts';
 import { runProvisionHook } from './provision-hook.ts';
 
@@ -23,6 +24,9 @@ export class BuildSandbox {
   readonly sessions: BuildSessions;
   readonly context: GovernedContext | undefined;
   readonly promptFile: string;
+  readonly attachmentFolder: string;
+  /** What no transcript may hold. */
+  readonly secrets: SecretSearch;
   /** Which snapshot it started from, or why none. */
   readonly origin: string;
   readonly #snapshot: Pick<PreparedSandbox, 'prepared' | 'readInputs'>;
@@ -33,15 +37,26 @@ export class BuildSandbox {
   private constructor(
     claim: ClaimContext,
     { sandbox, gateway, origin, prepared, readInputs }: PreparedSandbox,
-    sessions: BuildSessions,
+    secrets: SecretSearch,
     checkouts: Checkout[],
     context: GovernedContext | undefined,
   ) {
     this.sandbox = sandbox;
     this.gateway = gateway;
-    this.sessions = sessions;
+    const { api, params, folder, logs, unfinished } = claim.job;
+    const sessions = (this.sessions = new BuildSessions({
+      sandbox,
+      agents: claim.agents.inBuild,
+      store: storeOfClaim(api, params.claim),
+      folder: folder.sessions,
+      secrets,
+      note: (line) => logs.note(line),
+    }));
+    unfinished.set('sessions', { finish: () => sessions.finishReading(), upload: () => sessions.upload() });
+    this.secrets = secrets;
     this.context = context;
     this.promptFile = `${sandbox.paths.scratch}/prompt.md`;
+    this.attachmentFolder = `${sandbox.paths.scratch}/attachments`;
     this.origin = origin;
     this.#snapshot = { prepared, readInputs };
     this.#claim = claim;
@@ -84,20 +99,8 @@ export class BuildSandbox {
       }),
     ]);
     claim.job.logs.note(`snapshot for the build: ${claimSandbox.origin}`);
-    const sessions = new BuildSessions({
-      sandbox: claimSandbox.sandbox,
-      agents: claim.agents.inBuild,
-      api: client,
-      item: claim.details.item,
-      folder: folder.sessions,
-      secrets: new SecretSearch([secret, runnerFolder.endpoint().key, ...claim.job.hidden]),
-      note: (line) => claim.job.logs.note(line),
-    });
-    claim.job.unfinished.set('sessions', {
-      finish: () => sessions.finishReading(),
-      upload: () => sessions.upload(),
-    });
-    return new BuildSandbox(claim, claimSandbox, sessions, checkouts, context);
+    const secrets = new SecretSearch([secret, runnerFolder.endpoint().key, ...claim.job.hidden]);
+    return new BuildSandbox(claim, claimSandbox, secrets, checkouts, context);
   }
 
   async setUp(): Promise<SetUpResult | Failed> {
@@ -128,6 +131,7 @@ export class BuildSandbox {
         OUTERLAYER_URL: sandbox.gatewayUrl,
         OUTERLAYER_API_KEY: PLACEHOLDER_KEY,
         OUTERLAYER_PROMPT_FILE: this.promptFile,
+        OUTERLAYER_ATTACHMENTS: this.attachmentFolder,
         ...(this.context && { OUTERLAYER_CONTEXT: this.context.folderIn(sandbox) }),
       },
     };

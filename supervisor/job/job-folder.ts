@@ -27,6 +27,10 @@ export class JobFolder {
   readonly sandboxes: string;
   /** The build's transcripts, without their secrets. */
   readonly sessions: string;
+  /** The host's copy of the checkpoints, until the control plane has them. */
+  readonly checkpoints: string;
+  /** The checkouts that no checkpoint could hold. */
+  readonly kept: string;
   /** What the host prepares for sandboxes to read, and what it holds on their behalf. */
   readonly transient: string;
   readonly seeds: string;
@@ -39,6 +43,8 @@ export class JobFolder {
     this.itemKey = join(path, 'item-key');
     this.sandboxes = join(path, 'sandboxes');
     this.sessions = join(path, 'sessions');
+    this.checkpoints = join(path, 'checkpoints');
+    this.kept = join(path, 'kept');
     this.transient = join(path, 'transient');
     this.seeds = join(this.transient, 'seeds');
   }
@@ -51,11 +57,6 @@ export class JobFolder {
   /** A finished step's outcome. Temporal can drop a result during an outage and ask again. */
   stepOutcome(name: string): JsonFile<GroupOutcome> {
     return new JsonFile(join(this.path, 'steps', `${name}.json`));
-  }
-
-  /** What the build left unpushed in a repository. */
-  patch(repository: string): string {
-    return join(this.path, 'unpushed', `${repository}.patch`);
   }
 
   /**

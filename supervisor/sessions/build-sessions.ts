@@ -1,10 +1,18 @@
 import { Failure, messageOf } from '../../shared/errors.ts';
 import { cut } from '../../shared/text.ts';
 import type { Agent } from '../agents/agent.ts';
-import type { ReadMode, SessionsOptions, TranscriptProblems } from './options.ts';
+import type {
+  BuilderSessions,
+  OwnSession,
+  ReadMode,
+  SessionsOptions,
+  TranscriptProblems,
+} from './options.ts';
+import type { KnownLines, Part } from './parts.ts';
 import { Transcripts } from './transcripts.ts';
 
-const INTERVAL_MS = 15_000;
+/** The item's page shows a running build from its transcript. */
+const INTERVAL_MS = 5000;
 /** Short enough for tear-down. A reading that runs out of time goes on from there at the next. */
 const READING_MINUTES = 2;
 /** For the reading that the rows wait for. It is far more than a gigabyte takes. */
@@ -17,9 +25,11 @@ const MAX_LISTED_FILES = 20_000;
  * and uploading queue apart, so that an outage never keeps a sandbox alive.
  */
 export class BuildSessions {
-  readonly #options: Omit<SessionsOptions, 'agent'>;
+  readonly #options: Omit<SessionsOptions, 'agent' | 'builder'>;
   /** For each agent, the folder of its transcripts and what has been read there. */
   readonly #folders: { root: string; transcripts: Transcripts }[];
+  readonly #builder: BuilderSessions = {};
+  #isStopped = false;
   #unavailable: string | undefined;
   /** Whether all was read since the command ended. */
   #isWhole = false;
@@ -27,22 +37,42 @@ export class BuildSessions {
   #uploads: Promise<void> = Promise.resolve();
   #timer: NodeJS.Timeout | undefined;
 
-  constructor({ agents, ...options }: Omit<SessionsOptions, 'agent'> & { agents: Agent[] }) {
+  constructor({ agents, ...options }: Omit<SessionsOptions, 'agent' | 'builder'> & { agents: Agent[] }) {
     this.#options = options;
     this.#folders = agents.map((agent) => {
       const root = `${options.sandbox.paths.home}/${agent.program.transcriptFolder}`;
-      return { root, transcripts: new Transcripts({ ...options, agent }, root) };
+      return { root, transcripts: new Transcripts({ ...options, agent, builder: this.#builder }, root) };
     });
   }
 
-  /** Reads and uploads what is new, again and again until `finishReading`. */
-  follow(): void {
-    const timer = setTimeout(() => {
-      void this.#read('new lines', READING_MINUTES).then(() => {
-        if (this.#timer === timer) timer.refresh();
-        return this.upload();
-      });
-    }, INTERVAL_MS);
+  /** Call it before the first reading. Only what the transcript gains is stored, as this part. */
+  resume(id: string, part: Part, known: KnownLines): void {
+    this.#builder.resumed = { id, part, known };
+  }
+
+  /** The next claim can then go on with it. */
+  markOwn(session: OwnSession): void {
+    this.#builder.own = session;
+  }
+
+  /** Reads no more, for a sandbox that is gone. Resolves when what was read is uploaded. */
+  async stop(): Promise<void> {
+    this.#isStopped = true;
+    await this.finishReading();
+    await this.upload();
+  }
+
+  /** Reads and uploads what is new, at least this often, until `finishReading`. */
+  follow(maxIntervalMs = INTERVAL_MS): void {
+    const timer = setTimeout(
+      () => {
+        void this.#read('new lines', READING_MINUTES).then(() => {
+          if (this.#timer === timer) timer.refresh();
+          return this.upload();
+        });
+      },
+      Math.min(INTERVAL_MS, maxIntervalMs),
+    );
     this.#timer = timer;
   }
 
@@ -70,6 +100,7 @@ export class BuildSessions {
 
   #read(mode: ReadMode, minutes: number, until?: AbortSignal): Promise<void> {
     this.#readings = this.#readings.then(async () => {
+      if (this.#isStopped) return;
       const ended = new AbortController();
       const end = (reason: string): void => ended.abort(new Failure(reason));
       const timer = setTimeout(() => end(`it took more than ${minutes} minutes.`), minutes * 60_000);

@@ -10,6 +10,7 @@ import { parseJson } from '../../shared/text.ts';
 import type { DigestReader } from '../agents/agent.ts';
 import { redactLine, UNREADABLE_LINE } from '../secrets/redact.ts';
 import type { SecretSearch } from '../secrets/search.ts';
+import type { KnownLines } from './parts.ts';
 import { ReadPosition } from './read-position.ts';
 
 const NEWLINE = 0x0a;
@@ -23,12 +24,15 @@ export class CleanCopy {
   readonly position = new ReadPosition();
   readonly #secrets: SecretSearch;
   readonly #reader: DigestReader;
+  /** The lines that are stored already, and are left out. */
+  readonly #known: KnownLines | undefined;
   #bytes = 0;
   #isInLongLine = false;
   #hasSkipped = false;
   #whyCutShort: string | undefined;
 
-  constructor(file: string, secrets: SecretSearch, reader: DigestReader) {
+  constructor(file: string, secrets: SecretSearch, reader: DigestReader, known?: KnownLines) {
+    this.#known = known;
     this.file = file;
     this.#secrets = secrets;
     this.#reader = reader;
@@ -91,9 +95,9 @@ export class CleanCopy {
       return isFirstPiece ? UNREADABLE_LINE : '';
     }
     const line = raw.toString().trim();
-    if (line === '') return line;
+    if (line === '' || this.#known?.has(line)) return '';
     const clean = line.startsWith('{') ? await redactLine(line, this.#secrets) : UNREADABLE_LINE;
-    if (clean !== UNREADABLE_LINE || line === clean) return clean;
+    if (clean !== UNREADABLE_LINE || line === clean) return this.#known?.has(clean) ? '' : clean;
     if (!line.startsWith('{') || parseJson(line) === undefined) return hasEnded ? clean : undefined;
     this.#hasSkipped = true;
     return clean;

@@ -5,7 +5,7 @@ import { cut } from '../../shared/text.ts';
 import type { TranscriptIdentity } from '../agents/agent.ts';
 import type { ListedFile } from '../sandboxes/sandbox.ts';
 import { CleanCopy } from './clean-copy.ts';
-import type { ReadMode, SessionsOptions } from './options.ts';
+import type { BuilderSessions, ReadMode, SessionsOptions } from './options.ts';
 import { Rewritten } from './read-position.ts';
 import { uploadTranscript } from './upload-transcript.ts';
 
@@ -26,6 +26,8 @@ interface Progress {
 export class Transcript {
   readonly #options: SessionsOptions;
   readonly #identity: TranscriptIdentity;
+  /** Set when the file goes on from stored parts. */
+  readonly #resumed: BuilderSessions['resumed'];
   readonly #noted = new Set<string>();
   #progress: Progress;
   /** A reading that was aborted still finishes its line. */
@@ -39,7 +41,14 @@ export class Transcript {
   constructor(options: SessionsOptions, identity: TranscriptIdentity) {
     this.#options = options;
     this.#identity = identity;
+    const { resumed } = options.builder;
+    this.#resumed = resumed?.id === identity.traceId ? resumed : undefined;
     this.#progress = this.#newProgress();
+  }
+
+  /** The id under which it is stored. */
+  get traceId(): string {
+    return this.#resumed?.part.traceId ?? this.#identity.traceId;
   }
 
   get bytes(): number {
@@ -110,13 +119,19 @@ export class Transcript {
   }
 
   async #send({ copy, sent }: Progress): Promise<void> {
-    const state = JSON.stringify([copy.id, copy.position.bytes, copy.bytes, this.#unread]);
-    if (state === this.#lastSent || (copy.position.bytes === 0 && this.#unread === undefined)) return;
-    const { api, item } = this.#options;
-    const params = { item, id: this.#identity.traceId };
-    const body = { subagent: this.isSubagent, digest: copy.digest(this.#unread) };
-    await api.call('PUT /v1/items/:item/sessions/:id', { params, body });
-    await uploadTranscript(api, params, copy, sent);
+    const { store, builder } = this.#options;
+    const agent = builder.own?.id === this.#identity.traceId ? builder.own.agent : undefined;
+    const state = JSON.stringify([copy.id, copy.position.bytes, copy.bytes, this.#unread, agent]);
+    if (state === this.#lastSent || (copy.bytes === 0 && (this.#unread ?? copy.whyCutShort) === undefined))
+      return;
+    const continues = this.#resumed?.part.earlier.at(-1);
+    await store.link(this.traceId, {
+      subagent: this.isSubagent,
+      digest: copy.digest(this.#unread),
+      agent,
+      continues,
+    });
+    await uploadTranscript(store, this.traceId, copy, sent);
     this.#lastSent = state;
   }
 
@@ -124,12 +139,15 @@ export class Transcript {
     const { problem } = this;
     if (problem === undefined || this.#noted.has(problem)) return;
     this.#noted.add(problem);
-    this.#options.note(`session ${this.#identity.traceId}: ${problem}`);
+    this.#options.note(`session ${this.traceId}: ${problem}`);
   }
 
   #newProgress(): Progress {
     const { folder, secrets, agent } = this.#options;
-    const file = join(folder, `${this.#identity.traceId}.jsonl`);
-    return { copy: new CleanCopy(file, secrets, agent.transcripts.newReader()), sent: { bytes: 0 } };
+    const file = join(folder, `${this.traceId}.jsonl`);
+    return {
+      copy: new CleanCopy(file, secrets, agent.transcripts.newReader(), this.#resumed?.known),
+      sent: { bytes: 0 },
+    };
   }
 }

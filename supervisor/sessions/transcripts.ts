@@ -53,7 +53,12 @@ export class Transcripts {
     return this.#found.map(({ identity: { traceId, subagent }, duplicates }) => {
       const known = this.#known.get(traceId);
       const problem = known ? known.problem : 'The build had more transcripts than the runner reads.';
-      return { traceId, subagent: known?.isSubagent ?? subagent, duplicates, problem };
+      return {
+        traceId: known?.traceId ?? traceId,
+        subagent: known?.isSubagent ?? subagent,
+        duplicates,
+        problem,
+      };
     });
   }
 }

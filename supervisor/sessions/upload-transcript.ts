@@ -1,12 +1,12 @@
 import { open } from 'node:fs/promises';
-import type { Client } from '../../shared/client/client.ts';
 import { MAX_TRANSCRIPT_PIECE_BYTES } from '../../shared/limits.ts';
 import type { CleanCopy } from './clean-copy.ts';
+import type { SessionStore } from './store.ts';
 
 /** Sends a copy of a linked session's transcript from `sent.bytes` on, and keeps that count up to date. */
 export async function uploadTranscript(
-  api: Client,
-  params: { item: number; id: string },
+  store: SessionStore,
+  id: string,
   copy: Pick<CleanCopy, 'id' | 'file' | 'bytes'>,
   sent = { bytes: 0 },
 ): Promise<void> {
@@ -22,11 +22,7 @@ export async function uploadTranscript(
       if ((await file.read(buffer, 0, length, offset)).bytesRead < length) return;
       // A piece ends at a line break where it can, since a gateway masks each piece by itself.
       const body = buffer.subarray(0, buffer.lastIndexOf('\n', length - 1) + 1 || length);
-      await api.call('PUT /v1/items/:item/sessions/:id/transcript', {
-        params,
-        query: { copy: copy.id, offset },
-        body,
-      });
+      await store.append(id, { copy: copy.id, offset }, body);
       sent.bytes += body.length;
     }
   } finally {

@@ -4,7 +4,7 @@ import type { BuildSandbox } from '../build/build-sandbox.ts';
 import type { ClaimContext } from '../claim/context.ts';
 import type { PreparedSandboxes } from '../environment/snapshots/prepared-sandboxes.ts';
 import type { CheckSandboxes } from './checks/sandboxes.ts';
-import type { UnpushedWork } from './command/unpushed-work.ts';
+import type { Prepared } from './command/prepare.ts';
 
 /** What provision made, for every later stage. */
 export type StageContext = Readonly<{
@@ -12,7 +12,7 @@ export type StageContext = Readonly<{
   sandboxes: PreparedSandboxes;
   checkSandboxes: CheckSandboxes;
   /** Absent from a claim with no agent. */
-  agent?: Readonly<{ build: BuildSandbox; unpushed: UnpushedWork }>;
+  agent?: Readonly<Prepared & { build: BuildSandbox }>;
 }>;
 
 /**

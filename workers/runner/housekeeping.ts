@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import { readdir, rm, stat } from 'node:fs/promises';
 import { basename, join } from 'node:path';
 import type { JobFolder } from '../../supervisor/job/job-folder.ts';
@@ -8,11 +9,13 @@ import { checkEngine, mayHaveEngine } from '../../supervisor/docker/engine.ts';
 import { removeImage, removeStrayContainers } from '../../supervisor/docker/remove.ts';
 import { claimStatus } from '../../supervisor/job/claim-status.ts';
 import type { Client } from '../../shared/client/client.ts';
+import { sendLeftovers } from '../../supervisor/checkpoints/outbox.ts';
+import type { FinishJob } from './finish-job.ts';
 
 const DAY_MS = 24 * 60 * 60_000;
 
 /** Frees the slot and the sandboxes of each ended claim whose supervisor is gone or frozen. */
-export async function finishOrphans(jobs: JobFolder[], api: Client): Promise<void> {
+export async function finishOrphans(jobs: JobFolder[], api: Client, finishJob: FinishJob): Promise<void> {
   for (const job of jobs) {
     const spec = job.spec.read();
     const supervisor = spec && (await pingSupervisor(job, PING_MS));
@@ -21,8 +24,19 @@ export async function finishOrphans(jobs: JobFolder[], api: Client): Promise<voi
     if (status.kind !== 'ended' || !job.isLive()) continue;
     // One that wakes tears down by itself, and the next round finishes the job of one that is killed.
     if (supervisor === 'silent') await wakeOrKill(job);
-    else await job.finish(status.outcome);
+    else await finishJob(job, status.outcome);
   }
+}
+
+/** Sends the last checkpoints of ended jobs, which the control plane was away for or refused. */
+export async function sendLateCheckpoints(folder: RunnerFolder, api: Client): Promise<void> {
+  const results = await Promise.allSettled(
+    folder.jobs().map(async (job) => {
+      const claim = existsSync(job.checkpoints) && !job.isLive() && job.spec.read()?.ref.claim;
+      if (claim) await sendLeftovers({ api, claim }, job);
+    }),
+  );
+  for (const result of results) if (result.status === 'rejected') throw result.reason;
 }
 
 /** Removes old job folders, mirrors, drives and images, and the containers of claims that have ended. */

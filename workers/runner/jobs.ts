@@ -8,6 +8,7 @@ import { askOrKill } from '../../supervisor/job/frozen-supervisor.ts';
 import type { JobFolder, JobSpec } from '../../supervisor/job/job-folder.ts';
 import { stepName, type StepRequest } from '../../supervisor/job/protocol.ts';
 import type { RunnerFolder } from '../../supervisor/job/runner-folder.ts';
+import type { FinishJob } from './finish-job.ts';
 import type { Slots } from './slots.ts';
 import type { Supervisors } from './supervisors.ts';
 
@@ -17,11 +18,20 @@ interface Parts {
   supervisors: Supervisors;
   jobDefaults: Omit<JobSpec, 'ref'>;
   secrets: SecretSources;
+  finishJob: FinishJob;
   log: Logger;
 }
 
 /** Gives each claim a slot and a supervisor, and passes its steps on to that supervisor. */
-export function createJobs({ folder, slots, supervisors, jobDefaults, secrets, log }: Parts): HostJobs {
+export function createJobs({
+  folder,
+  slots,
+  supervisors,
+  jobDefaults,
+  secrets,
+  finishJob,
+  log,
+}: Parts): HostJobs {
   return {
     async step(ref, request, signal) {
       const job = folder.job(ref);
@@ -42,7 +52,7 @@ export function createJobs({ folder, slots, supervisors, jobDefaults, secrets, l
       const job = folder.job(ref);
       supervisors.dismiss(job);
       if (job.isLive() && !(await askOrKill(job, { step: 'tear-down', outcome }, signal)))
-        await job.finish(outcome);
+        await finishJob(job, outcome);
       const summary = outcome.status === 'failed' ? outcome.code : outcome.status;
       log.info({ claim: ref.claim }, `#${ref.item} ${job.spec.read() ? 'ended' : 'skipped'}: ${summary}`);
     },

@@ -19,9 +19,10 @@ import { emptyTrash } from '../../supervisor/sandboxes/remove-folder.ts';
 import { repeat, type PeriodicTask } from '../../shared/system/repeat.ts';
 import { connectRunner } from '../temporal-connection.ts';
 import { installTemporalRuntime } from '../temporal-runtime.ts';
+import { createFinishJob } from './finish-job.ts';
 import { loadHostKey } from './host-key.ts';
 import { HostStatus } from './host-status.ts';
-import { finishOrphans, runHousekeeping } from './housekeeping.ts';
+import { finishOrphans, runHousekeeping, sendLateCheckpoints } from './housekeeping.ts';
 import { createJobs } from './jobs.ts';
 import { RESERVATION_MS, Slots } from './slots.ts';
 import { Supervisors } from './supervisors.ts';
@@ -99,11 +100,12 @@ export async function startRunner(options: RunnerOptions): Promise<Runner> {
     settings: { ...settings, secrets: {}, setupSecrets: {} },
     honoursOverrides,
   };
+  const finishJob = createFinishJob(secrets, log);
   const worker = await Worker.create({
     ...common,
     taskQueue: hostQueue,
     activities: createHostActivities(
-      createJobs({ folder, slots, supervisors, jobDefaults, secrets, log }),
+      createJobs({ folder, slots, supervisors, jobDefaults, secrets, finishJob, log }),
       taskTokens,
     ),
     maxConcurrentActivityTaskExecutions: MAX_STEPS_PER_CLAIM * settings.slots,
@@ -140,7 +142,13 @@ export async function startRunner(options: RunnerOptions): Promise<Runner> {
     { name: 'Emptying the trash', everyMs: 1000, run: () => emptyTrash(trash) },
     { name: 'Check-in', everyMs: 1000, run: () => hostStatus.checkInIfDue() },
     { name: 'Probing the sandbox', everyMs: 30_000, run: () => hostStatus.probe() },
-    { name: 'Clearing orphans', everyMs: 5000, run: () => finishOrphans(slots.liveJobs(), api) },
+    { name: 'Clearing orphans', everyMs: 5000, run: () => finishOrphans(slots.liveJobs(), api, finishJob) },
+    {
+      name: 'Sending late checkpoints',
+      everyMs: 60_000,
+      firstAfterMs: 5000,
+      run: () => sendLateCheckpoints(folder, api),
+    },
     {
       name: 'Housekeeping',
       everyMs: 10 * 60_000,

@@ -1,5 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { automationRoutes } from '../../../shared/api/automation-routes.ts';
+import { hasEnded } from '../../../shared/claims/status.ts';
 import { Refusal } from '../../../shared/errors.ts';
 import { nameOf } from '../../accounts/identity.ts';
 import { readBacklog } from '../../automations/backlog.ts';
@@ -16,10 +17,11 @@ import { withBehind } from '../../items/against-base.ts';
 import { refuseIfClosed } from '../../items/refuse-if-closed.ts';
 import { updateBranches } from '../../items/update-branches.ts';
 import { listAuditEvents } from '../../store/audit.ts';
+import { claimsOfItem } from '../../store/claims.ts';
 import { readAutomations, saveAutomations } from '../../store/automations.ts';
-import { lockItem, updateItem } from '../../store/items.ts';
+import { lockItem, pauseOf, updateItem, type Pause } from '../../store/items.ts';
 import { itemsInReview } from '../../store/pull-requests.ts';
-import { newId } from '../../store/values.ts';
+import { newId, now } from '../../store/values.ts';
 import type { Handlers } from '../handler.ts';
 import { ifReadable, refuseUnreadable } from '../../repositories/unreadable.ts';
 
@@ -95,11 +97,30 @@ export const automationHandlers: Handlers<keyof typeof automationRoutes> = {
     return async () => shown;
   },
 
-  'POST /v1/items/:item/close':
+  'POST /v1/items/:item/pause':
+    ({ key }) =>
+    async (tx, { item }) => {
+      refuseIfClosed(item);
+      const pause: Pause = pauseOf(item) ?? { by: nameOf(key), at: now(), automations: item.automations };
+      await updateItem(tx, item.id, { automations: 0, paused: JSON.stringify(pause) });
+      await noteNewFacts(tx, item);
+      const live = (await claimsOfItem(tx, item.id)).filter((claim) => !hasEnded(claim));
+      return { claims: await Promise.all(live.map((claim) => claimView(tx, item, claim))) };
+    },
+
+  'POST /v1/items/:item/resume':
     () =>
     async (tx, { item }) => {
+      const { automations } = pauseOf(item) ?? item;
+      await updateItem(tx, item.id, { automations, paused: null });
+      await noteNewFacts(tx, item);
+    },
+
+  'POST /v1/items/:item/close':
+    ({ key }) =>
+    async (tx, { item }) => {
       await updateItem(tx, item.id, { state: 'closed' });
-      const claims = await cancelClaims(tx, item);
+      const claims = await cancelClaims(tx, item, nameOf(key));
       return { claims: await Promise.all(claims.map((claim) => claimView(tx, item, claim))) };
     },
 

@@ -24,10 +24,11 @@ export const claimHandlers: Handlers<
   >
 > = {
   'POST /v1/items/:item/builds':
-    ({ key, query }) =>
+    ({ key, query: { fresh, ...choices } }) =>
     async (tx, { item }) => {
       const wasMerged = item.state === 'open' && (await isMerged(tx, item.id));
-      const claim = await requestBuild(tx, item, { requestedBy: nameOf(key), requester: key.member }, query);
+      const by = { requestedBy: nameOf(key), requester: key.member };
+      const claim = await requestBuild(tx, item, { ...by, fresh: fresh === 'true' || undefined }, choices);
       return {
         ...(await claimView(tx, item, claim)),
         warning: claim.requester === null ? NO_MEMBER_WARNING : wasMerged ? MERGED_WARNING : undefined,
@@ -35,11 +36,11 @@ export const claimHandlers: Handlers<
     },
 
   'POST /v1/items/:item/cancel':
-    () =>
+    ({ key }) =>
     async (tx, { item }) => {
       const { state } = (await findQueued(tx, item.id)) ?? {};
       const merge = state && (state === 'landing' ? state : 'cancelled');
-      const claims = await cancelClaims(tx, item);
+      const claims = await cancelClaims(tx, item, nameOf(key));
       return { claims: await Promise.all(claims.map((claim) => claimView(tx, item, claim))), merge };
     },
 

@@ -1,25 +1,27 @@
-import { nameOf, recorderOf } from '../../accounts/identity.ts';
-import { noteMemberRequest } from '../../automations/requests.ts';
 import { whyNoAmend } from '../../automations/why-no-amend.ts';
+import { withDeliveries } from '../../conversation/delivery.ts';
+import { postComment } from '../../conversation/post-comment.ts';
 import { refuseUnreadable } from '../../repositories/unreadable.ts';
 import { comparisonFor } from '../../review/comparison.ts';
 import { currentNumbers } from '../../review/current-lines.ts';
-import { anchorAt, requestText, threadOf, withCurrentLines } from '../../review/line-comments.ts';
-import { anchorOfThread, commentView, insertComment, listComments } from '../../store/comments.ts';
-import { flag } from '../../store/values.ts';
+import { anchorAt, threadOf, withCurrentLines } from '../../review/line-comments.ts';
+import { anchorOfThread, listComments } from '../../store/comments.ts';
 import type { Handlers } from '../handler.ts';
+
+const NOT_ASKED = 'A comment waits for no answer. To wait for one, use "outerlayer ask".';
 
 export const commentHandlers: Handlers<`${'GET' | 'POST'} /v1/items/:item/comments`> = {
   'GET /v1/items/:item/comments': async ({ services, item, query }) => {
     const { entries, next } = await listComments(services.db, item.id, query);
-    return { entries: await withCurrentLines(services, item, entries), next };
+    const comments = await withCurrentLines(services, item, entries);
+    return { entries: await withDeliveries(services.db, item, comments), next };
   },
 
   'POST /v1/items/:item/comments': async ({
     services,
     key,
     item: known,
-    body: { line, body, amend, thread: named },
+    body: { line, thread: named, ...rest },
   }) => {
     const comparison =
       line && (await comparisonFor(services, { item: known, key }, line).catch(refuseUnreadable));
@@ -30,14 +32,11 @@ export const commentHandlers: Handlers<`${'GET' | 'POST'} /v1/items/:item/commen
     const thread = named ?? (line && anchor ? threadOf(anchor) : 'general');
     const [current = null] = await currentNumbers(services, known, [anchor]);
     return async (tx, { item }) => {
-      const by = { author: nameOf(key), member: key.member };
-      const comment = { ...by, thread, body, amend: flag(amend), authorKind: recorderOf(key) };
-      const row = await insertComment(tx, item, comment, anchor);
-      const posted = commentView(row, current);
-      if (key.member === null || !amend) return posted;
-      const text = anchor ? requestText(anchor, thread, body) : body;
-      await noteMemberRequest(tx, item, { ...by, id: row.id, kind: 'comment', text });
-      return { ...posted, warning: await whyNoAmend(tx, item) };
+      const posted = await postComment(tx, item, key, { ...rest, thread, anchor, current });
+      if (key.member === null) return rest.body.endsWith('?') ? { ...posted, warning: NOT_ASKED } : posted;
+      if (!rest.amend) return posted;
+      const [shown = posted] = await withDeliveries(tx, item, [posted]);
+      return { ...shown, warning: await whyNoAmend(tx, item) };
     };
   },
 };

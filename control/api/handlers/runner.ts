@@ -69,6 +69,7 @@ export const runnerHandlers: Handlers<keyof typeof runnerRoutes> = {
       mayHaveRecipe: false,
       mayPrepare: true,
       ...hints,
+      unattended: item.unattended === 1 || undefined,
       overrides: services.embedded ? (JSON.parse(item.overrides) as Overrides) : {},
       choices: choicesOf(claim),
       keyExpiresAt: claim.keyExpiresAt ?? now(),

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { COMMENT_MARKER } from '../../../shared/evidence/comment.ts';
+import { COMMENT_MARKER, OWN_COMMENT_START } from '../../../shared/evidence/comment.ts';
 import { authorOf } from '../author.ts';
 import type { Discussion, MarkedComment, ReviewComment } from '../forge.ts';
 import type { GiteaClient } from './client.ts';
@@ -25,14 +25,14 @@ export async function writeMarked(
     await api.send('PATCH', `/issues/comments/${existing.id}`, { body }, z.unknown());
 }
 
-/** The token may be a person's own, so of that account's comments only the evidence is left out. */
+/** The token may be a person's own, so of that account's comments only those with our marker are left out. */
 export async function readDiscussion(
   api: GiteaClient,
   ownLogin: string,
   number: number,
 ): Promise<Discussion> {
   const all = await listComments(api, number);
-  const others = all.filter((comment) => !isOwn(comment, ownLogin, COMMENT_MARKER));
+  const others = all.filter((comment) => !isOwn(comment, ownLogin, OWN_COMMENT_START));
   const comments = others
     .filter(({ original_author }) => !original_author)
     .map(({ id, user, body, created_at }) => ({
@@ -45,7 +45,7 @@ export async function readDiscussion(
     comments: [...comments, ...(await readReviews(api, number))]
       .filter(({ text }) => text.trim() !== '')
       .sort((a, b) => a.at.localeCompare(b.at)),
-    hasEvidenceComment: others.length < all.length,
+    hasEvidenceComment: all.some((comment) => isOwn(comment, ownLogin, COMMENT_MARKER)),
   };
 }
 

@@ -1,50 +1,30 @@
-import { mkdir, mkdtemp, rm, writeFile } from 'node:fs/promises';
-import { join } from 'node:path';
 import { Readable } from 'node:stream';
 import { Failure } from '../../../shared/errors.ts';
 import type { Mirror } from '../../../shared/git/mirror.ts';
-import { tryGit } from '../../../shared/git/run.ts';
+import { ObjectFolder, PackTooLarge } from '../../../shared/git/object-folder.ts';
 
 /** The variables under which git sees a pushed pack besides the mirror's own objects. */
-export type Quarantine = { GIT_OBJECT_DIRECTORY: string };
+export type Quarantine = ObjectFolder['variables'];
 
 const MAX_PACK_MIB = 512;
 
-/**
- * Checks a sandbox's pack and keeps it in a temporary folder while `use` runs. The pack never enters the mirror,
- * which other claims share and which holds only what the origin has.
- */
+/** Checks a sandbox's pack and keeps it apart from the mirror while `use` runs. */
 export async function withQuarantinedPack(
   mirror: Mirror,
   pack: AsyncIterable<Buffer>,
   signal: AbortSignal,
   use: (quarantine: Quarantine) => Promise<void>,
 ): Promise<void> {
-  const folder = await mkdtemp(join(mirror.folder, 'objects', 'tmp_push-'));
+  const objects = await ObjectFolder.make(mirror);
   try {
-    await Promise.all(['pack', 'info'].map((name) => mkdir(join(folder, name))));
-    await writeFile(join(folder, 'info/alternates'), '..\n');
-    const variables = { GIT_OBJECT_DIRECTORY: folder };
-    const args = [
-      'index-pack',
-      '--stdin',
-      '--strict',
-      '--fix-thin',
-      `--max-input-size=${MAX_PACK_MIB * 2 ** 20}`,
-    ];
-    const { exitCode, errorOutput } = await tryGit(mirror.folder, args, {
-      input: Readable.from(pack),
-      variables,
-      signal,
-    });
-    if (errorOutput.includes('exceeds maximum allowed size')) {
+    await objects.add(Readable.from(pack), MAX_PACK_MIB * 2 ** 20, signal).catch((error: unknown) => {
+      if (!(error instanceof PackTooLarge)) throw error;
       throw new Failure(
         `The push is over the limit of ${MAX_PACK_MIB} MiB. Take the large files out of its commits.`,
       );
-    }
-    if (exitCode !== 0) throw new Failure(`The push holds objects that git does not accept: ${errorOutput}`);
-    await use(variables);
+    });
+    await use(objects.variables);
   } finally {
-    await rm(folder, { recursive: true, force: true });
+    await objects.remove();
   }
 }

@@ -14,56 +14,82 @@ import { claimRef, knownCommits, type Remote } from './remote.ts';
 const MAX_PLACES = 3;
 
 type Report = (found: Found[], place: string) => void;
+type Searched = Pick<Remote, 'repository' | 'mirror' | 'redactor'>;
 
-/**
- * Throws if a secret stands in any file, name or message that `commit` and its history would bring to the origin.
- * A value that the origin's own files hold has nothing left to give away, and passes.
- */
+/** Where one secret, or one line of it, stands. */
+export interface Sighting extends Found {
+  /** The first few, in words. */
+  places: Set<string>;
+  /** The ids of all the files that hold it. */
+  blobs: Set<string>;
+}
+
+/** Throws if a secret stands in any file, name or message that `commit` and its history would bring to the origin. */
 export async function refuseSecrets(remote: Remote, commit: string, options: GitOptions): Promise<void> {
-  const { repository, redactor, uploads, mirror } = remote;
-  if (redactor.isEmpty) return;
-  const order = ['--topo-order', '--reverse', '--in-commit-order'];
-  const added = [...order, commit, '--not', ...knownCommits(repository)];
-  const pushed = await findSecrets(remote, added, uploads.store, options);
-  if (pushed.size === 0) return;
-  const tips = [repository.base, repository.start, BRANCH_PREFIX + repository.defaultBranch];
-  const trees = ['--ignore-missing', ...[...tips, claimRef(repository)].map((tip) => `${tip}^{tree}`)];
-  const known = await findSecrets(remote, trees, LfsStore.cacheOf(mirror), options);
-  const places = new Set([...pushed].flatMap(([part, where]) => (known.has(part) ? [] : [...where])));
-  if (places.size === 0) return;
-  const held = [...places].slice(0, MAX_PLACES).join(', and ');
+  const sightings = await findNewSecrets(remote, [commit], options, remote.uploads.store);
+  if (sightings.length === 0) return;
+  const held = [...new Set(sightings.flatMap(({ places }) => [...places]))]
+    .slice(0, MAX_PLACES)
+    .join(', and ');
   remote.pushFailures.push(failed('secret_in_push', `Not pushed: the commits hold ${held}.`));
   throw new Failure(
     `The push holds ${held}. Take the value out of every commit that has it, as with git commit --amend or git reset --soft, and push again.`,
   );
 }
 
-/** The first few places of each secret, or line of one, that the objects of `revisions` hold. */
+/**
+ * The secrets in what `revisions` have and the origin lacks. A value that the origin's own files hold has nothing left
+ * to give away, and is not among them.
+ */
+export async function findNewSecrets(
+  remote: Searched,
+  revisions: string[],
+  options: GitOptions,
+  lfs: LfsStore = LfsStore.cacheOf(remote.mirror),
+): Promise<Sighting[]> {
+  const { repository, redactor, mirror } = remote;
+  if (redactor.isEmpty) return [];
+  const order = ['--topo-order', '--reverse', '--in-commit-order'];
+  const added = await findSecrets(
+    remote,
+    [...order, ...revisions, '--not', ...knownCommits(repository)],
+    lfs,
+    options,
+  );
+  if (added.size === 0) return [];
+  const tips = [repository.base, repository.start, BRANCH_PREFIX + repository.defaultBranch];
+  const trees = ['--ignore-missing', ...[...tips, claimRef(repository)].map((tip) => `${tip}^{tree}`)];
+  const known = await findSecrets(remote, trees, LfsStore.cacheOf(mirror), options);
+  return [...added.values()].filter(({ part }) => !known.has(part));
+}
+
 async function findSecrets(
-  remote: Remote,
+  remote: Searched,
   revisions: string[],
   lfs: LfsStore,
   options: GitOptions,
-): Promise<Map<string, Set<string>>> {
-  const places = new Map<string, Set<string>>();
+): Promise<Map<string, Sighting>> {
+  const sightings = new Map<string, Sighting>();
   let commit = '';
-  const report: Report = (found, place) => {
-    for (const { name, part } of found) {
-      const others = places.get(part) ?? new Set();
-      if (others.size < MAX_PLACES) places.set(part, others.add(`${name} in ${place} of commit ${commit}`));
-    }
-  };
   await streamObjects(remote.mirror.folder, revisions, options, (object) => {
     if (object.type === 'commit') commit = object.id.slice(0, 7);
+    const report: Report = (found, place) => {
+      for (const { name, part } of found) {
+        const sighting = sightings.get(part) ?? { name, part, places: new Set(), blobs: new Set() };
+        if (sighting.places.size < MAX_PLACES) sighting.places.add(`${name} in ${place} of commit ${commit}`);
+        if (object.type === 'blob') sighting.blobs.add(object.id);
+        sightings.set(part, sighting);
+      }
+    };
     return object.type === 'tree'
       ? namesReader(remote, object, report)
       : contentReader(remote, object, { lfs, signal: options.signal }, report);
   });
-  return places;
+  return sightings;
 }
 
 /** Searches whole paths, since a value with a slash is spread over several trees. */
-function namesReader(remote: Remote, { path }: GitObject, report: Report): ObjectReader {
+function namesReader(remote: Searched, { path }: GitObject, report: Report): ObjectReader {
   let unread = '';
   return {
     push(chunk) {
@@ -82,7 +108,7 @@ function namesReader(remote: Remote, { path }: GitObject, report: Report): Objec
 }
 
 function contentReader(
-  remote: Remote,
+  remote: Searched,
   { type, size, path }: GitObject,
   { lfs, signal }: { lfs: LfsStore; signal: AbortSignal | undefined },
   report: Report,
@@ -110,6 +136,6 @@ function contentReader(
   };
 }
 
-function shown({ redactor }: Remote, path: string): string {
+function shown({ redactor }: Searched, path: string): string {
   return cut(oneLine(printable(redactor.bytes(Buffer.from(path, 'latin1')).toString())), 120);
 }

@@ -1,12 +1,14 @@
 import { isTestRow } from '../../../shared/evidence/test-rows.ts';
 import type { Backlog } from '../../../shared/schemas/amends.ts';
-import { quoted } from './quote.ts';
+import type { Message } from '../../../shared/schemas/conversation.ts';
+import { quoted, QUOTING_NOTE } from './quote.ts';
 
 const HEADINGS = {
   comment: 'A comment from',
   fail: 'A check was failed by',
   member: 'A request from',
   outside: 'An outside request from',
+  note: 'An earlier comment, as background, from',
 };
 
 const WEAKENING = `Fix the code, and not the tests. The base's own tests, fixtures and test settings are run against your code, so
@@ -15,6 +17,16 @@ only a member can accept it.`;
 
 const LEAVE_ALONE =
   'These fail in the same way without your change. Do not mend them, unless the item or a request asks for that.';
+
+/** What a running agent is told of members' comments. */
+export function steeringMessage(messages: Message[]): string {
+  const lead = `Members have written while you work. Take this into account from here on. ${QUOTING_NOTE}`;
+  return [lead, ...messages.map(quotedMessage)].join('\n\n');
+}
+
+function quotedMessage({ kind, author, text }: Omit<Message, 'id'>): string {
+  return quoted(`${HEADINGS[kind]} ${author}:\n${text}`);
+}
 
 /** The part of a prompt that says what waits on the agent. It is empty when nothing does. */
 export function backlogSection({ requests, failedChecks, failingOnBase = [], conflicts }: Backlog): string {
@@ -35,9 +47,7 @@ export function backlogSection({ requests, failedChecks, failingOnBase = [], con
       return `### The check ${id} fails\n\n${quoted(lines.filter(Boolean).join('\n'))}${more}${log}`;
     }),
     ...(failedChecks.some(({ id }) => isTestRow(id)) ? [WEAKENING] : []),
-    ...requests.map(
-      ({ kind, author, text }) => `### Asked of you\n\n${quoted(`${HEADINGS[kind]} ${author}:\n${text}`)}`,
-    ),
+    ...requests.map((request) => `### Asked of you\n\n${quotedMessage(request)}`),
   ];
   const inherited =
     failingOnBase.length > 0

@@ -1,3 +1,4 @@
+import { sizeOf } from '../../../shared/evidence/outline.ts';
 import { entryFor, hostRules } from '../../../shared/network/allow-list.ts';
 import { repositoryOf } from '../../../shared/qualified-name.ts';
 import type { Backlog } from '../../../shared/schemas/amends.ts';
@@ -6,6 +7,13 @@ import type { Item } from '../../../shared/schemas/items.ts';
 import type { OutlinedCheck } from '../../../shared/schemas/policy-outline.ts';
 import type { ContextSummary } from '../../build/governed-context.ts';
 import { backlogSection } from './backlog-section.ts';
+import {
+  continuationSection,
+  earlierWorkSection,
+  threadSection,
+  type Continuation,
+} from './earlier-sections.ts';
+import type { EarlierWork } from './earlier-work.ts';
 import { quoted, QUOTING_NOTE } from './quote.ts';
 
 const MAX_INSTRUCTIONS_LENGTH = 32_000;
@@ -35,23 +43,25 @@ const STEPS = `## How to work
 5. Commit, and run \`git push\`. Only what you push counts.
 6. Run \`outerlayer work open-pr --body-file <file>\`. In that file, kept outside the checkout, say what changed and how you tested it.
 
-Nobody can answer a question while you work. Where the item is unclear, take the most reasonable reading. Say so in
-the pull request, along with anything that you could not finish or test. Your work ends with your last message, so
-wait for background commands first.`;
+In the pull request, also say what you decided where the item was unclear, and what you could not finish or test. Your
+work ends with your last message, so wait for background commands first.`;
+
+const ASKING = `Decide small matters yourself, and say so. Ask only where the item and the code leave a choice open that would be costly
+to get wrong: run \`outerlayer ask "<question>"\`, with the options and the one that you would pick. It prints the answer,
+which can take minutes, so give it a long timeout. If it ends without one, end your turn. Your work and this session are
+kept, and you go on when a member has answered. A question in a comment or in your last message reaches nobody in time.`;
+
+const NOT_ASKING =
+  'Nobody can answer a question while you work. Where the item is unclear, take the most reasonable reading.';
+
+const INBOX =
+  'Members may comment while you work. Run `outerlayer inbox` now and then, and before you finish, to read that.';
 
 const OTHER_REPOSITORIES =
   "One whose id starts with a repository's name applies only if you change that repository, and runs in its checkout.";
 
 /** The entries of `runner.allowHosts`, where they apply. */
 type NetworkAccess = string[] | 'any host';
-
-/** The patch that an earlier claim left in a repository. */
-export interface EarlierWork {
-  repository: string;
-  /** Its path in the sandbox. */
-  file: string;
-  isApplied: boolean;
-}
 
 export interface SandboxSummary {
   /** The repositories that are checked out. */
@@ -61,19 +71,28 @@ export interface SandboxSummary {
   notes: string[];
   earlierWork: EarlierWork[];
   context: ContextSummary | undefined;
+  canAsk: boolean;
+  /** Whether comments are brought to the agent as it works. */
+  isSteered: boolean;
+}
+
+interface PromptParts {
+  item: Item;
+  checks: OutlinedCheck[];
+  backlog: Backlog;
+  summary: SandboxSummary;
+  continuation: Continuation | undefined;
 }
 
 /** What the agent is asked to do: the file that `OUTERLAYER_PROMPT_FILE` names. */
-export function buildPrompt(
-  item: Item,
-  checks: OutlinedCheck[],
-  backlog: Backlog,
-  summary: SandboxSummary,
-): string {
+export function buildPrompt({ item, checks, backlog, summary, continuation }: PromptParts): string {
   const sections = [
     `# Work item ${item.item}\n\nMake the change that this item asks for. ${QUOTING_NOTE}`,
     quoted(`${item.title}\n\n${item.body}`),
     criteriaSection(item),
+    attachmentsSection(item),
+    continuationSection(continuation, backlog),
+    threadSection(backlog, continuation),
     backlogSection(backlog),
     checksSection(checks),
     item.criteria.some(({ proof }) => proof) ? PROOFS : '',
@@ -81,6 +100,8 @@ export function buildPrompt(
     sandboxSection(summary),
     summary.context ? contextSection(summary.context) : '',
     STEPS,
+    summary.canAsk ? ASKING : NOT_ASKING,
+    summary.isSteered ? '' : INBOX,
   ];
   return `${sections.filter((section) => section !== '').join('\n\n')}\n`;
 }
@@ -107,18 +128,12 @@ function checksSection(checks: OutlinedCheck[]): string {
   ].join('\n\n');
 }
 
-function earlierWorkSection(earlierWork: EarlierWork[]): string {
-  if (earlierWork.length === 0) return '';
-  const lines = earlierWork.map(({ repository, file, isApplied }) =>
-    isApplied
-      ? `- In ${repository} it is in the working tree, not committed. \`${file}\` is the same as a patch.`
-      : `- In ${repository} it no longer applies cleanly, so it is only in \`${file}\`. Try \`git apply --3way\`.`,
+function attachmentsSection({ attachments = [] }: Item): string {
+  if (attachments.length === 0) return '';
+  const lines = attachments.map(
+    ({ name, bytes, comment }) => `${name} (${sizeOf(bytes)}${comment ? ', from a comment' : ''})`,
   );
-  return [
-    '## Work that was not pushed',
-    'An earlier build of this item left work behind, which may be unfinished. Read it first. Commit what is of use, and remove the rest. Asterisks stand where it held a secret, which cannot be pushed.',
-    lines.join('\n'),
-  ].join('\n\n');
+  return `## Attachments\n\nMembers gave you these files, in the folder \`$OUTERLAYER_ATTACHMENTS\`:\n\n${quoted(lines.join('\n'))}`;
 }
 
 /** The team's own instructions are not fenced, since they do say how to work. */

@@ -49,9 +49,10 @@ async function provision({ claim, sandboxes }: Opened): Promise<StageContext | F
   const unpriced = unknownPrice(claim.settings, claim.agents);
   if (unpriced) return failed('unknown_price', unpriced);
   job.logs.note(`sandbox: ${backEnd.describe(environment)}`);
+  const builder = claim.settings.command === undefined ? claim.settings.agent : 'command';
   await job.api.call('PUT /v1/claims/:claim/isolation', {
     ...request,
-    body: { isolation: environment.isolation },
+    body: { isolation: environment.isolation, agent: details.runsAgent ? builder : undefined },
   });
   const context = { claim, sandboxes, checkSandboxes: new CheckSandboxes(claim, sandboxes) };
   await fetchMergeCommits(claim);
@@ -60,8 +61,8 @@ async function provision({ claim, sandboxes }: Opened): Promise<StageContext | F
   const build = await BuildSandbox.start(claim, sandboxes);
   const { checks, otherChecks = [] } = await job.api.call('GET /v1/claims/:claim/policy', request);
   if (checks.some(({ command }) => command !== undefined)) context.checkSandboxes.startEarly();
-  const unpushed = await prepareCommand(claim, build, [...checks, ...otherChecks]);
-  return 'status' in unpushed ? unpushed : { ...context, agent: { build, unpushed } };
+  const prepared = await prepareCommand(claim, build, [...checks, ...otherChecks]);
+  return 'status' in prepared ? prepared : { ...context, agent: { ...prepared, build } };
 }
 
 /** A checkout that met damage says nothing of the build, so the step is tried again on a new mirror. */

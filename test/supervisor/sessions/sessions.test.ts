@@ -2,6 +2,7 @@ import { readFileSync } from 'node:fs';
 import { text } from 'node:stream/consumers';
 import { afterAll, expect, test } from 'vitest';
 import type { ReadMode } from '../../../supervisor/sessions/options.ts';
+import { storeOfItem } from '../../../supervisor/sessions/store.ts';
 import { BuildSessions } from '../../../supervisor/sessions/build-sessions.ts';
 import { Transcripts } from '../../../supervisor/sessions/transcripts.ts';
 import { SecretSearch } from '../../../supervisor/secrets/search.ts';
@@ -27,8 +28,7 @@ test('the stored transcript follows a file that grows, shrinks, is rewritten or 
   const options = {
     sandbox,
     agent: defaultAgent,
-    api,
-    item,
+    store: storeOfItem(api, item),
     folder: temporaryFolder(),
     secrets: new SecretSearch([]),
     note: (line: string) => expect.fail(line),
@@ -64,8 +64,7 @@ test('a transcript whose last reading fails is marked, with its cost, until one 
       get: (...args) => (isBroken ? Promise.reject(new Error('Gone')) : sandbox.get(...args)),
     },
     agents: [defaultAgent],
-    api,
-    item,
+    store: storeOfItem(api, item),
     folder: temporaryFolder(),
     secrets: new SecretSearch([]),
     note: () => {},

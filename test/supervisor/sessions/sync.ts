@@ -1,6 +1,7 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Client } from '../../../shared/client/client.ts';
+import { storeOfItem } from '../../../supervisor/sessions/store.ts';
 import { uploadTranscript } from '../../../supervisor/sessions/upload-transcript.ts';
 import { temporaryFolder } from '../../support/git.ts';
 
@@ -15,5 +16,5 @@ export async function sync(api: Client, item: number, id: string, content: strin
   });
   const copy = { id: crypto.randomUUID(), file: join(COPIES, id), bytes: Buffer.byteLength(content) };
   writeFileSync(copy.file, content);
-  await uploadTranscript(api, { item, id }, copy);
+  await uploadTranscript(storeOfItem(api, item), id, copy);
 }

@@ -1,0 +1,75 @@
+/** The last checkpoint of a build whose supervisor or sandbox died, from the files that it left. */
+import { rmSync } from 'node:fs';
+import { join } from 'node:path';
+import { messageOf } from '../../shared/errors.ts';
+import { Mirror } from '../../shared/git/mirror.ts';
+import type { ClaimRepository } from '../../shared/schemas/claims.ts';
+import type { AgentName, RunnerSettings } from '../../shared/schemas/settings.ts';
+import { JsonFile } from '../../shared/system/json-file.ts';
+import { AGENTS } from '../agents/registry.ts';
+import type { JobFolder } from '../job/job-folder.ts';
+import { reopenBuildSandbox } from '../job/reopen-build.ts';
+import type { SecretSearch } from '../secrets/search.ts';
+import { BuildSessions } from '../sessions/build-sessions.ts';
+import type { OwnSession } from '../sessions/options.ts';
+import { linesOfParts } from '../sessions/parts.ts';
+import { storeOfClaim } from '../sessions/store.ts';
+import { Checkpoints } from './checkpoints.ts';
+import { RepositoryCheckpoints, type CheckpointJob } from './repository-checkpoints.ts';
+import { WatchedCheckout } from './watched-checkout.ts';
+
+/** What is at stake while a command runs. The file exists from its start until the last checkpoint is on the host. */
+export interface RunningWork {
+  item: number;
+  checkouts: { repository: ClaimRepository; mirror: string }[];
+  /** Where set-up may have put git. The other variables can hold secrets. */
+  path: string | undefined;
+  agents: AgentName[];
+  session?: OwnSession | undefined;
+}
+
+export function runningWorkFile({ path }: JobFolder): JsonFile<RunningWork> {
+  return new JsonFile(join(path, 'running-work.json'));
+}
+
+/**
+ * Saves the work on the host, and returns how to send it. Where the files cannot be read any more, the build's earlier
+ * checkpoint stands.
+ */
+export async function rescue(
+  job: CheckpointJob,
+  { settings, secrets }: { settings: RunnerSettings; secrets: SecretSearch },
+): Promise<(() => Promise<unknown>) | undefined> {
+  const { api, claim, folder } = job;
+  const file = runningWorkFile(folder);
+  const work = file.read();
+  if (!work) return undefined;
+  const sandbox = await reopenBuildSandbox(folder).catch((error: unknown) =>
+    job.note(`The build's files could not be read again. ${messageOf(error)}`),
+  );
+  if (!sandbox) return void rmSync(file.path, { force: true });
+  try {
+    const repositories: RepositoryCheckpoints[] = [];
+    for (const { repository, mirror } of work.checkouts) {
+      const checkout = new WatchedCheckout(sandbox, repository, work.path ? { PATH: work.path } : {});
+      repositories.push(new RepositoryCheckpoints(job, checkout, await Mirror.open(mirror)));
+    }
+    for (const one of repositories) one.supersedeEarlier();
+    const checkpoints = new Checkpoints(job, repositories);
+    await checkpoints.takeLast();
+
+    const agents = work.agents.map((name) => AGENTS[name].configure(settings));
+    const store = storeOfClaim(api, claim);
+    const sessions = new BuildSessions({ ...job, sandbox, agents, store, folder: folder.sessions, secrets });
+    const { session } = work;
+    if (session?.part)
+      sessions.resume(session.id, session.part, await linesOfParts(api, work.item, session.part.earlier));
+    if (session) sessions.markOwn(session);
+    await sessions.finishReading();
+    rmSync(file.path, { force: true });
+    job.note('Took a last checkpoint from the files that the build left.');
+    return () => Promise.all([checkpoints.deliver(), sessions.upload()]);
+  } finally {
+    await sandbox.destroy();
+  }
+}
