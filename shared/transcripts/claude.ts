@@ -1,15 +1,29 @@
 import { z } from 'zod';
-import { Count, Id, Model, Text, thoseThatFit, type Entry } from './entries.ts';
+import { Count, Id, Image, Model, textAndImages, thoseThatFit, type Entry } from './entries.ts';
+
+/** Claude Code files its own notices, such as an API error, as replies of this model. */
+export const NO_MODEL = '<synthetic>';
+
+const ImageBlock = z.object({
+  type: z.literal('image'),
+  source: z.object({ media_type: Image.shape.mediaType, data: Image.shape.data }),
+});
+const imageOf = ({ source }: z.infer<typeof ImageBlock>): Image => ({
+  mediaType: source.media_type,
+  data: source.data,
+});
+const Shown = textAndImages(ImageBlock.transform(imageOf));
 
 const Block = z.discriminatedUnion('type', [
   z.object({ type: z.literal('text'), text: z.string() }),
+  ImageBlock,
   z.object({ type: z.literal('thinking'), thinking: z.string() }),
   z.object({ type: z.literal('tool_use'), id: Id, name: z.string(), input: z.unknown() }),
   z.object({
     type: z.literal('tool_result'),
     tool_use_id: Id,
     is_error: z.boolean().optional(),
-    content: Text.catch(''),
+    content: Shown.catch({ text: '' }),
   }),
 ]);
 const Content = z.union([
@@ -58,14 +72,41 @@ export type MessageRow = z.infer<typeof MessageRow> & { entries: Entry[] };
 
 const CompactionRow = z.object({ type: z.literal('system'), subtype: z.literal('compact_boundary') });
 
+/** A message that came during a turn. Claude Code's notices of background tasks have another mode. */
+const QueuedRow = z.object({
+  type: z.literal('attachment'),
+  attachment: z.object({
+    type: z.literal('queued_command'),
+    commandMode: z.literal('prompt'),
+    isMeta: z.boolean().optional(),
+    prompt: Shown,
+  }),
+});
+
 /** A row of Claude Code's transcript. It prints its messages in the same form. */
 export const ClaudeRow = z
-  .discriminatedUnion('type', [MessageRow, CompactionRow])
-  .transform((row) => ({ ...row, entries: row.type === 'system' ? [] : entriesOf(row) }));
+  .discriminatedUnion('type', [MessageRow, CompactionRow, QueuedRow])
+  .transform((row) => ({ ...row, entries: entriesOf(row) }));
 
-function entriesOf({ type, isMeta, message }: z.infer<typeof MessageRow>): Entry[] {
-  return message.content.map((block): Entry => {
+function entriesOf(row: z.infer<typeof MessageRow | typeof CompactionRow | typeof QueuedRow>): Entry[] {
+  if (row.type === 'system') return [];
+  if (row.type === 'attachment') {
+    const { isMeta, prompt } = row.attachment;
+    return [isMeta ? { kind: 'context', text: prompt.text } : { kind: 'user', ...prompt }];
+  }
+  const entries = entriesOfBlocks(row);
+  const images = row.message.content.flatMap((block) => (block.type === 'image' ? imageOf(block) : []));
+  if (images.length === 0 || row.type !== 'user' || row.isMeta) return entries;
+  const said = entries.findLast((entry) => entry.kind === 'user');
+  if (!said) return [...entries, { kind: 'user', text: '', images }];
+  return entries.map((entry) => (entry === said ? { ...said, images } : entry));
+}
+
+function entriesOfBlocks({ type, isMeta, message }: z.infer<typeof MessageRow>): Entry[] {
+  return message.content.flatMap((block): Entry | [] => {
     switch (block.type) {
+      case 'image':
+        return [];
       case 'text':
         return { kind: isMeta ? 'context' : type === 'user' ? 'user' : 'agent', text: block.text };
       case 'thinking':
@@ -76,7 +117,7 @@ function entriesOf({ type, isMeta, message }: z.infer<typeof MessageRow>): Entry
         return {
           kind: 'result',
           id: block.tool_use_id,
-          text: block.content,
+          ...block.content,
           failed: block.is_error === true,
         };
     }

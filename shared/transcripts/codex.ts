@@ -1,7 +1,19 @@
 import { z } from 'zod';
 import { TraceId } from '../schemas/sessions.ts';
 import { shellQuoted } from '../text.ts';
-import { Count, Id, Model, Text, type Entry } from './entries.ts';
+import { Count, Id, Image, Model, textAndImages, type Entry } from './entries.ts';
+
+const DATA_URL = /^data:([\w/]+);base64,/;
+
+const Shown = textAndImages(
+  z
+    .object({ image_url: z.string() })
+    .transform(({ image_url: url }): unknown => ({
+      mediaType: DATA_URL.exec(url)?.[1],
+      data: url.replace(DATA_URL, ''),
+    }))
+    .pipe(Image),
+);
 
 const Meta = z.object({
   id: TraceId,
@@ -61,7 +73,7 @@ const Completed = z.object({
   item: z.discriminatedUnion('type', [
     Command,
     Patch,
-    z.object({ type: z.enum(['UserMessage', 'AgentMessage']), content: Text }),
+    z.object({ type: z.enum(['UserMessage', 'AgentMessage']), content: Shown }),
     z.object({ type: z.literal('Reasoning'), summary_text: z.array(z.string()) }),
   ]),
 });
@@ -76,13 +88,14 @@ const Exchange = z.discriminatedUnion('type', [
     input: z.string().optional(),
     arguments: z.string().optional(),
   }),
-  z.object({ type: z.enum(['custom_tool_call_output', 'function_call_output']), call_id: Id, output: Text }),
+  z.object({ type: z.enum(['custom_tool_call_output', 'function_call_output']), call_id: Id, output: Shown }),
   z.object({ type: z.enum(['web_search_call', 'image_generation_call']) }),
 ]);
 
 export const CodexRow = z
   .discriminatedUnion('type', [
     z.object({ type: z.literal('session_meta'), payload: Meta }),
+    z.object({ type: z.literal('turn_context'), payload: z.object({ cwd: z.string() }) }),
     z.object({ type: z.literal('token_usage_record'), payload: Reply }),
     z.object({ type: z.literal('event_msg'), payload: Completed }),
     z.object({ type: z.literal('response_item'), payload: Exchange }),
@@ -102,8 +115,9 @@ export function shellLineOf(argv: string[]): string {
 function entriesOfItem(item: Completed['item']): Entry[] {
   switch (item.type) {
     case 'UserMessage':
+      return [{ kind: 'user', ...item.content }];
     case 'AgentMessage':
-      return [{ kind: item.type === 'UserMessage' ? 'user' : 'agent', text: item.content }];
+      return [{ kind: 'agent', text: item.content.text }];
     case 'Reasoning':
       return [{ kind: 'thinking', text: item.summary_text.join('\n\n') }];
     case 'CommandExecution':
@@ -134,7 +148,7 @@ function finishedCall({ id, status }: Command | Patch, tool: string, input: obje
 function entriesOfExchange(item: z.infer<typeof Exchange>): Entry[] {
   if (!('call_id' in item)) return [];
   const id = `model ${item.call_id}`;
-  if ('output' in item) return [{ kind: 'result', id, text: item.output, failed: false }];
+  if ('output' in item) return [{ kind: 'result', id, ...item.output, failed: false }];
   return [
     {
       kind: 'call',

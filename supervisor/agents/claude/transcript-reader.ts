@@ -1,7 +1,7 @@
 import type { CommandStatus } from '../../../shared/schemas/facts.ts';
 import { MAX_COMMAND_LENGTH, MAX_PATH_LENGTH, type SessionDigest } from '../../../shared/schemas/sessions.ts';
 import { costOf } from '../../../shared/sessions/cost.ts';
-import type { MessageRow } from '../../../shared/transcripts/claude.ts';
+import { NO_MODEL, type MessageRow } from '../../../shared/transcripts/claude.ts';
 import type { CallEntry, ResultEntry } from '../../../shared/transcripts/entries.ts';
 import { readRow } from '../../../shared/transcripts/read.ts';
 import { ActionLog } from '../action-log.ts';
@@ -10,8 +10,6 @@ import { reportsTestFailures } from '../test-failures.ts';
 import { tokensByModel, type Spent } from './tokens.ts';
 
 const EDIT_TOOLS = new Set(['Edit', 'MultiEdit', 'Write', 'NotebookEdit']);
-/** Claude Code files its own notices, such as an API error, as replies of this model. */
-const NO_MODEL = '<synthetic>';
 /** In a subagent's transcript, only these words show that a command was left running. */
 const IN_BACKGROUND = /^Command [^\n]{0,100}background[^\n]{0,30}\bID: /m;
 

@@ -44,7 +44,7 @@ export class TranscriptReader implements DigestReader {
 
   add(line: string): void {
     const row = readRow('codex', line);
-    if (!row) return;
+    if (!row || row.type === 'turn_context') return;
     if (row.type === 'session_meta') {
       this.#meta ??= row.payload;
       this.isSubagent = Boolean(this.#meta.parent_thread_id);
