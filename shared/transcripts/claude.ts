@@ -53,6 +53,7 @@ const MessageRow = z.object({
   type: z.enum(['user', 'assistant']),
   /** Marks what Claude Code itself told the model. */
   isMeta: z.boolean().optional(),
+  origin: z.object({ kind: z.string() }).optional().catch(undefined),
   timestamp: z.string().optional(),
   message: z.object({ id: Id.optional(), model: Model.optional(), usage: Usage.nullish(), content: Content }),
   permissionDecision: z.object({ decision: z.string() }).optional().catch(undefined),
@@ -102,13 +103,14 @@ function entriesOf(row: z.infer<typeof MessageRow | typeof CompactionRow | typeo
   return entries.map((entry) => (entry === said ? { ...said, images } : entry));
 }
 
-function entriesOfBlocks({ type, isMeta, message }: z.infer<typeof MessageRow>): Entry[] {
+function entriesOfBlocks({ type, isMeta, origin, message }: z.infer<typeof MessageRow>): Entry[] {
+  const isContext = isMeta === true || origin?.kind === 'task-notification';
   return message.content.flatMap((block): Entry | [] => {
     switch (block.type) {
       case 'image':
         return [];
       case 'text':
-        return { kind: isMeta ? 'context' : type === 'user' ? 'user' : 'agent', text: block.text };
+        return { kind: isContext ? 'context' : type === 'user' ? 'user' : 'agent', text: block.text };
       case 'thinking':
         return { kind: 'thinking', text: block.thinking };
       case 'tool_use':
