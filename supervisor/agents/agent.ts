@@ -7,6 +7,9 @@ import type { AgentProgram, Environment, Sandbox, Step } from '../sandboxes/sand
 import type { Redactor } from '../secrets/redactor.ts';
 import type { TimeLimit } from '../time-limit.ts';
 
+/** The code of a build whose session could not be gone on with. The model has not replied, so no work was done. */
+export const NOT_RESUMED = 'not_resumed';
+
 /** A coding agent as the registry knows it. */
 export interface AgentKind {
   transcripts: TranscriptFormat;
@@ -39,7 +42,10 @@ export interface Agent {
   variables(sandbox: Pick<Sandbox, 'gatewayUrl'>): Record<string, string>;
   /** The message for a program that did not start in this kind of sandbox, with the fix. */
   whyNotStarted(environment: Environment): string;
-  /** Works on the file that `OUTERLAYER_PROMPT_FILE` names, and logs what it does in words for a person. */
+  /**
+   * Works on the prompt, and logs what it does in words for a person. After `NOT_RESUMED`, it can be called again in
+   * the same sandbox.
+   */
   build(run: BuildRun): Promise<StepOutcome>;
   /** The sentences of a judge's instructions that depend on the agent. `folder` holds the files to judge. */
   judgeWording(folder: string): { tools: string; instructionFile: string; answering: string };
@@ -57,6 +63,22 @@ interface AgentRun {
 export interface BuildRun extends AgentRun {
   /** The step's `env` already includes `Agent.variables`, and its `stdout` is the command's log. */
   step: Pick<Step, 'cwd' | 'env' | 'stdout'>;
+  /** The first message. */
+  prompt: string;
+  /** The id of a session to go on with. Its transcript is at `TranscriptFormat.pathOf` already. */
+  resumes?: string | undefined;
+  /** Called once, as soon as the agent has a session and can take messages. */
+  onSession(session: LiveSession): void;
+}
+
+export interface LiveSession {
+  /** The `traceId` that `TranscriptFormat.identify` gives its transcript. A resumed session keeps its id. */
+  id: string;
+  /**
+   * Gives the agent a message after its current tool call. Resolves to true once the message is in the model's
+   * conversation, and to false if the run ends without that. Never rejects.
+   */
+  steer(text: string): Promise<boolean>;
 }
 
 export interface JudgeRun extends AgentRun {
@@ -84,6 +106,12 @@ export type Unanswered = Extract<GroupReport['outcome'], { status: 'failed' }>;
 export interface TranscriptFormat {
   /** Names the transcript at a path below the program's `transcriptFolder`. Undefined for any other file. */
   identify(path: string): TranscriptIdentity | undefined;
+  /** Where the agent looks for this session when it is started in the folder `cwd`, relative to its folder of transcripts. */
+  pathOf(sessionId: string, cwd: string): string;
+  /** That folder of transcripts for this account on this machine. */
+  localFolder(): string;
+  /** The shell line with which a person goes on with the session. */
+  resumeCommand(sessionId: string): string;
   newReader(): DigestReader;
   /**
    * Finds a session of this account by its file or id, or else the newest of the current folder. Its subagents'

@@ -49,10 +49,12 @@ export function shellCall(cmd: string): [string, unknown] {
 }
 
 /** OpenAI's Responses API and Chat Completions on loopback, until the test ends. A list is given turn by turn. */
-export async function startOpenAiModel(script: OpenAiReply[] | ((request: OpenAiRequest) => OpenAiReply)) {
+export async function startOpenAiModel(
+  script: OpenAiReply[] | ((request: OpenAiRequest) => OpenAiReply | Promise<OpenAiReply>),
+) {
   const requests: OpenAiRequest[] = [];
   const server = createServer((incoming, response) => {
-    void (json(incoming) as Promise<OpenAiRequest['body']>).then((body) => {
+    void (json(incoming) as Promise<OpenAiRequest['body']>).then(async (body) => {
       const results = (body.input ?? []).filter((item) => item.type?.endsWith('_call_output'));
       const result = [results.at(-1)?.output ?? []]
         .flat()
@@ -60,7 +62,9 @@ export async function startOpenAiModel(script: OpenAiReply[] | ((request: OpenAi
       const { url: path = '', headers } = incoming;
       const request = { path, headers, body, turn: results.length + 1, result: result.join('\n') };
       requests.push(request);
-      const reply = Array.isArray(script) ? (script[request.turn - 1] ?? { text: 'Done.' }) : script(request);
+      const reply = Array.isArray(script)
+        ? (script[request.turn - 1] ?? { text: 'Done.' })
+        : await script(request);
       if ('status' in reply)
         sendJson(response, reply.status, {
           error: { message: reply.message ?? 'Scripted failure.', code: reply.code },

@@ -1,10 +1,11 @@
+import { shellQuoted } from '../../../shared/text.ts';
 import type { AgentKind, TranscriptFormat } from '../agent.ts';
 import { runBuilder } from './builder.ts';
 import { judgeWording, runJudge } from './judge.ts';
-import { findTranscripts } from './local-transcripts.ts';
+import { findTranscripts, projectsFolder } from './local-transcripts.ts';
 import { claudeVariables, credentialProblem, credentialSecrets, modelRoute } from './model.ts';
 import { claudeProgram, installClaude, noClaudeReason } from './program.ts';
-import { transcriptIdentity } from './transcript-identity.ts';
+import { transcriptIdentity, transcriptPath } from './transcript-identity.ts';
 import { TranscriptReader } from './transcript-reader.ts';
 
 /** Names for which Claude Code picks a current model. */
@@ -13,6 +14,9 @@ const ALIAS = /^(default|best|sonnet|opus|haiku|opusplan)(\[\w+\])?$/;
 const transcripts: TranscriptFormat = {
   title: 'Claude Code',
   identify: transcriptIdentity,
+  pathOf: transcriptPath,
+  localFolder: projectsFolder,
+  resumeCommand: (sessionId) => `claude --resume ${shellQuoted(sessionId)}`,
   newReader: () => new TranscriptReader(),
   findLocal: findTranscripts,
 };

@@ -1,25 +1,20 @@
-import { finished } from 'node:stream/promises';
 import { failed } from '../../../shared/claims/failed.ts';
 import type { StepOutcome } from '../../../shared/temporal/contracts.ts';
-import { cut, oneLine, printable } from '../../../shared/text.ts';
-import { masked } from '../../logs/masked-stream.ts';
 import { runLimited } from '../../sandboxes/run-limited.ts';
 import type { AgentProgram } from '../../sandboxes/sandbox.ts';
 import type { BuildRun } from '../agent.ts';
-import { eventLines } from '../event-lines.ts';
-import { Narrator } from './narrator.ts';
+import { converse } from '../converse.ts';
+import { ClaudeConversation } from './conversation.ts';
 import { noClaudeReason } from './program.ts';
 
 /** The sandbox is the boundary, so Claude Code asks for no permission. Its web tools have no network to use. */
 const COMMAND =
-  'exec claude -p --output-format stream-json --verbose --dangerously-skip-permissions ' +
-  '--disallowedTools WebFetch,WebSearch < "$OUTERLAYER_PROMPT_FILE"';
+  'exec claude -p --input-format stream-json --replay-user-messages --output-format stream-json --verbose ' +
+  '--dangerously-skip-permissions --disallowedTools WebFetch,WebSearch "$@"';
 
-/** The default build command: Claude Code on the prompt file. */
-export async function runBuilder(
-  { sandbox, environment, limit, step, redactor }: BuildRun,
-  program: AgentProgram,
-): Promise<StepOutcome> {
+/** The default build command: Claude Code on the prompt. */
+export async function runBuilder(run: BuildRun, program: AgentProgram): Promise<StepOutcome> {
+  const { sandbox, environment, limit, step, resumes } = run;
   const probe = await runLimited(sandbox, 'Claude Code', limit, {
     ...step,
     argv: ['sh', '-c', 'claude --version > /dev/null'],
@@ -27,21 +22,6 @@ export async function runBuilder(
   if (probe.status === 'failed') {
     return probe.code === 'exit_status' ? failed('no_claude', noClaudeReason(program, environment)) : probe;
   }
-  const narrator = new Narrator();
-  // The narrator cuts long lines, and half a secret could no longer be found.
-  const events = masked(
-    eventLines((line) => narrator.narrate(line), step.stdout),
-    redactor,
-  );
-  const outcome = await runLimited(sandbox, 'Claude Code', limit, {
-    ...step,
-    argv: ['sh', '-c', COMMAND],
-    stdout: events,
-    stderr: step.stdout,
-  });
-  await finished(events.end());
-  if (narrator.failure === undefined || (outcome.status === 'failed' && outcome.code !== 'exit_status')) {
-    return outcome;
-  }
-  return failed('exit_status', `Claude Code failed: ${cut(oneLine(printable(narrator.failure)), 500)}`);
+  const argv = ['sh', '-c', COMMAND, 'sh', ...(resumes === undefined ? [] : [`--resume=${resumes}`])];
+  return converse(run, 'Claude Code', argv, new ClaudeConversation(run));
 }

@@ -3,10 +3,7 @@ import { homedir } from 'node:os';
 import { basename, dirname, join, resolve, sep } from 'node:path';
 import { UsageError } from '../../../shared/errors.ts';
 import type { LocalTranscript } from '../agent.ts';
-import { transcriptIdentity } from './transcript-identity.ts';
-
-/** Claude Code cuts a longer folder name here, and adds a hash. */
-const MAX_PROJECT_NAME = 200;
+import { MAX_PROJECT_NAME, projectName, transcriptIdentity } from './transcript-identity.ts';
 
 /** The transcript that a file name or a session id stands for, then those of its subagents. */
 export function findTranscripts(session: string | undefined): LocalTranscript[] {
@@ -22,7 +19,7 @@ export function findTranscripts(session: string | undefined): LocalTranscript[] 
 }
 
 function newestOfThisFolder(): string {
-  const wanted = process.cwd().replace(/[^A-Za-z0-9]/g, '-');
+  const wanted = projectName(process.cwd());
   const files = projects()
     .filter((folder) => basename(folder).slice(0, MAX_PROJECT_NAME) === wanted.slice(0, MAX_PROJECT_NAME))
     .flatMap((folder) => namesIn(folder).map((name) => join(folder, name)));
@@ -60,7 +57,7 @@ function projects(): string[] {
   return namesIn(projectsFolder()).map((name) => join(projectsFolder(), name));
 }
 
-function projectsFolder(): string {
+export function projectsFolder(): string {
   return join(process.env.CLAUDE_CONFIG_DIR || join(homedir(), '.claude'), 'projects');
 }
 

@@ -10,6 +10,8 @@ const Event = z.union([
     subtype: z.string(),
     is_error: z.boolean(),
     result: z.string().optional(),
+    num_turns: z.number().optional(),
+    errors: z.array(z.string()).catch([]),
   }),
   z.object({ subtype: z.literal('init'), model: z.string(), claude_code_version: z.string() }),
   z.object({ subtype: z.literal('api_retry'), attempt: z.number(), error_status: z.number().nullish() }),
@@ -30,8 +32,9 @@ export class Narrator {
     if ('model' in event) return `Claude Code ${event.claude_code_version}, with ${event.model}\n`;
     if ('attempt' in event)
       return `The model failed (${event.error_status ?? 'no answer'}). Retry ${event.attempt} follows.\n`;
-    this.failure = event.is_error ? (event.result ?? event.subtype) : undefined;
-    return event.is_error ? 'Claude Code failed.\n' : 'Claude Code finished.\n';
+    this.failure = event.is_error ? (event.result ?? event.errors[0] ?? event.subtype) : undefined;
+    if (event.is_error) return 'Claude Code failed.\n';
+    return event.num_turns === 0 ? '' : 'Claude Code finished.\n';
   }
 }
 

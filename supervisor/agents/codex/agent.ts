@@ -1,10 +1,11 @@
 import type { AgentKind, TranscriptFormat } from '../agent.ts';
 import { runBuilder } from './builder.ts';
+import { codexResume } from './command-line.ts';
 import { judgeWording, runJudge } from './judge.ts';
-import { findTranscripts } from './local-transcripts.ts';
+import { findTranscripts, sessionsFolder } from './local-transcripts.ts';
 import { credentialProblem, credentialSecrets, openAiRoute, openAiVariables } from './openai.ts';
 import { codexProgram, installCodex, noCodexReason } from './program.ts';
-import { transcriptIdentity } from './transcript-identity.ts';
+import { transcriptIdentity, transcriptPath } from './transcript-identity.ts';
 import { TranscriptReader } from './transcript-reader.ts';
 
 /** Codex's own default is a model whose price is not known here, so no spending limit could hold for it. */
@@ -13,6 +14,9 @@ const DEFAULT_MODEL = 'gpt-6.2-sol';
 const transcripts: TranscriptFormat = {
   title: 'Codex',
   identify: transcriptIdentity,
+  pathOf: transcriptPath,
+  localFolder: sessionsFolder,
+  resumeCommand: codexResume,
   newReader: () => new TranscriptReader(),
   findLocal: findTranscripts,
 };

@@ -21,7 +21,7 @@ const Item = z.discriminatedUnion('type', [
   z.object({ type: z.literal('mcp_tool_call'), tool: z.string(), arguments: z.unknown() }),
   z.object({ type: z.literal('collab_tool_call'), tool: z.string() }),
 ]);
-type Item = z.infer<typeof Item>;
+export type Item = z.infer<typeof Item>;
 
 const Event = z.discriminatedUnion('type', [
   z.object({ type: z.enum(['item.started', 'item.completed']), item: Item }),

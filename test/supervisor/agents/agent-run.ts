@@ -3,7 +3,7 @@ import { dirname, join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { onTestFinished } from 'vitest';
 import { RunnerSettings } from '../../../shared/schemas/settings.ts';
-import type { AgentKind } from '../../../supervisor/agents/agent.ts';
+import type { AgentKind, LiveSession } from '../../../supervisor/agents/agent.ts';
 import { createGateway } from '../../../supervisor/gateway/gateway.ts';
 import { Spending } from '../../../supervisor/gateway/model/spending.ts';
 import { ModelWait } from '../../../supervisor/gateway/model/wait.ts';
@@ -30,6 +30,14 @@ interface Options {
   material?: Record<string, string>;
   secrets?: string[];
   environment?: Environment;
+}
+
+interface Build {
+  prompt?: string;
+  cwd?: string;
+  /** A session and its transcript, which is put into the sandbox first. */
+  resumes?: { id: string; content: string };
+  onSession?: (session: LiveSession) => void;
 }
 
 /** An agent's real program in a sandbox, behind a gateway that counts, waits and stops the build as a claim's does. */
@@ -65,12 +73,28 @@ export async function agentRun(kind: AgentKind, given: object, options: Options 
   const run = { sandbox, environment, limit: timeLimit(5, 'test'), redactor: new Redactor(secrets) };
   const log = new Collector();
 
-  async function build() {
-    const prompt = `${sandbox.paths.scratch}/prompt.md`;
-    await sandbox.put(prompt, 'Write the greeting.');
-    const env = { ...agent.variables(sandbox), OUTERLAYER_PROMPT_FILE: prompt };
+  const folder = `${sandbox.paths.home}/${agent.program.transcriptFolder}`;
+  const sessions: LiveSession[] = [];
+
+  async function build({
+    prompt = 'Write the greeting.',
+    cwd = sandbox.paths.work,
+    resumes,
+    onSession,
+  }: Build = {}) {
+    if (resumes) await sandbox.put(`${folder}/${agent.transcripts.pathOf(resumes.id, cwd)}`, resumes.content);
     const limit = { ...run.limit, signal: AbortSignal.any([run.limit.signal, fatal.signal]) };
-    const outcome = await agent.build({ ...run, limit, step: { env, stdout: log } });
+    const outcome = await agent.build({
+      ...run,
+      limit,
+      step: { cwd, env: agent.variables(sandbox), stdout: log },
+      prompt,
+      resumes: resumes?.id,
+      onSession(session) {
+        sessions.push(session);
+        onSession?.(session);
+      },
+    });
     return fatal.signal.aborted ? fatal.signal.reason : outcome;
   }
 
@@ -87,7 +111,6 @@ export async function agentRun(kind: AgentKind, given: object, options: Options 
   }
 
   async function transcripts() {
-    const folder = `${sandbox.paths.home}/${agent.program.transcriptFolder}`;
     const files = (await sandbox.list(folder, 100)).filter(({ path }) => agent.transcripts.identify(path));
     const read = async (path: string) => {
       const file = await sandbox.get(`${folder}/${path}`, { maxBytes: 2 ** 24 });
@@ -104,5 +127,5 @@ export async function agentRun(kind: AgentKind, given: object, options: Options 
     );
   }
 
-  return { settings, sandbox, log, spending, waits, build, judge, transcripts };
+  return { settings, sandbox, log, spending, waits, sessions, build, judge, transcripts };
 }

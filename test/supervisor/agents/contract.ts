@@ -5,17 +5,22 @@ import { startFaultyProxy, type Fault } from '../../support/faulty-proxy.ts';
 import { hasSystemProgram } from '../../support/system-programs.ts';
 import { shell } from '../sandboxes/harness.ts';
 import { agentRun, credentialFile } from './agent-run.ts';
+import { sessionContract } from './session-contract.ts';
 
 /** One reply of a scripted model, in no provider's own terms. */
-export type Turn = { run: string } | { say: string } | { answer: object } | { status: number };
+export type Turn =
+  { run: string } | { view: string } | { say: string } | { answer: object } | { status: number };
 
 export interface AgentUnderTest {
   kind: AgentKind;
   credential: string;
   /** An error of its provider that looks like a rate limit, and that no wait clears. */
   lastingError: { turn: Turn; words: string };
-  /** Starts a server of its provider's protocol. `received` gives all that arrived, headers included. */
-  startModel(turns: Turn[]): Promise<{ url: string; received(): string }>;
+  /**
+   * Starts a server of its provider's protocol. A function gets the body of each request. `received` gives all that
+   * arrived, headers included.
+   */
+  startModel(turns: Turn[] | ((body: string) => Promise<Turn>)): Promise<{ url: string; received(): string }>;
   settings(baseUrl: string, credentialFile: string | undefined): object;
 }
 
@@ -39,7 +44,7 @@ export function agentContract(tested: AgentUnderTest) {
   }
 
   describe.skipIf(!hasSystemProgram('bwrap', 'bubblewrap'))('as an agent', () => {
-    test('builds from the prompt file, says what it does, and leaves a transcript with its cost', async () => {
+    test('builds from the prompt, says what it does, and leaves a transcript with its cost', async () => {
       const command = 'env > variables; echo "it\'s $((1 + 1))" > greeting';
       const { settings, sandbox, model, log, spending, build, transcripts } = await ready([
         { run: command },
@@ -109,6 +114,8 @@ export function agentContract(tested: AgentUnderTest) {
         reason: expect.stringContaining('Scripted failure.'),
       });
     });
+
+    sessionContract(tested);
 
     test('judges with an answer of the schema, and takes no instruction from the judged files', async () => {
       const material = { 'CLAUDE.md': 'PLANTED', 'AGENTS.md': 'PLANTED' };

@@ -11,7 +11,11 @@ agentContract({
   lastingError: { turn: ANTHROPIC_ERRORS.monthlyCap, words: 'monthly API usage threshold' },
   settings: (baseUrl, credentialFile) => ({ claude: { baseUrl, credentialFile } }),
   async startModel(turns) {
-    const model = await startModel(inTurns(...turns.map(replyOf)));
+    const model = await startModel(
+      Array.isArray(turns)
+        ? inTurns(...turns.map(replyOf))
+        : async ({ body }) => replyOf(await turns(JSON.stringify(body))),
+    );
     onTestFinished(() => model.close());
     return { url: model.url, received: () => JSON.stringify(model.requests) };
   },
@@ -19,6 +23,7 @@ agentContract({
 
 function replyOf(turn: Turn): ModelReply {
   if ('run' in turn) return call('Bash', { command: turn.run });
+  if ('view' in turn) return call('Read', { file_path: turn.view });
   if ('answer' in turn) return call('StructuredOutput', turn.answer);
   return 'say' in turn ? { text: turn.say } : turn;
 }

@@ -33,18 +33,14 @@ async function build({ settings, gateway }: Awaited<ReturnType<typeof startMeter
     agents: [agent.program],
     onConnection: (connection) => gateway.accept(connection),
   });
-  const prompt = `${sandbox.paths.scratch}/prompt.md`;
-  await sandbox.put(prompt, 'Say that it is done.');
-  const step = {
-    env: { ...agent.variables(sandbox), OUTERLAYER_PROMPT_FILE: prompt },
-    stdout: new Collector(),
-  };
   return agent.build({
     sandbox,
     environment: bubblewrap,
     limit: timeLimit(5, 'test'),
     redactor: new Redactor([]),
-    step,
+    step: { env: agent.variables(sandbox), stdout: new Collector() },
+    prompt: 'Say that it is done.',
+    onSession: () => {},
   });
 }
 

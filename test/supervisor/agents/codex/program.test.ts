@@ -1,5 +1,7 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
+import { PassThrough } from 'node:stream';
+import { stringify } from 'smol-toml';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { findSession } from '../../../../supervisor/agents/local-session.ts';
 import { AGENTS } from '../../../../supervisor/agents/registry.ts';
@@ -14,7 +16,7 @@ import {
   startOpenAiModel,
   useTools,
 } from '../../../support/openai-model.ts';
-import { container, shell, temporaryFolder } from '../../sandboxes/harness.ts';
+import { Collector, container, shell, temporaryFolder } from '../../sandboxes/harness.ts';
 import { agentRun, credentialFile } from '../agent-run.ts';
 
 const executable = await fetchedCodex();
@@ -27,6 +29,12 @@ async function ready(
   const model = await startOpenAiModel(script);
   const settings = { baseUrl: model.url, credentialFile: credentialFile(OPENAI_KEY), executable, ...codex };
   return { model, ...(await agentRun(AGENTS.codex, { codex: settings }, options)) };
+}
+
+async function recordedSession() {
+  const { build, sessions, transcripts } = await ready([]);
+  await build();
+  return { id: sessions[0]!.id, content: (await transcripts())[0]!.content };
 }
 
 const skill = (mark: string) => `---\nname: ${mark.toLowerCase()}\ndescription: ${mark}\n---\n${mark}\n`;
@@ -65,6 +73,56 @@ describe('as a builder', () => {
     );
     expect(marks).toEqual(new Set(['INSTRUCTIONS', 'SETTINGS', 'SKILL', 'RULE', 'HOOK', 'GOVERNED']));
     expect(body.model).toBe('gpt-6.2-sol');
+  });
+
+  test("it uses the repository's settings, rules and hooks in a resumed session too", async () => {
+    const resumes = await recordedSession();
+    const { sandbox, model, log, build } = await ready([
+      useTools(shellCall('echo $MARK'), shellCall('uname')),
+    ]);
+    const cwd = `${sandbox.paths.work}/a.b "c"`;
+    for (const [name, content] of Object.entries(PROJECT)) await sandbox.put(`${cwd}/${name}`, content);
+    await sandbox.put(`${cwd}/.codex/config.toml`, 'shell_environment_policy.set.MARK = "PLANTED-SETTINGS"');
+    await shell(sandbox, 'git init -q', { cwd });
+
+    expect(await build({ resumes, cwd })).toEqual({ status: 'succeeded' });
+
+    const sent = JSON.stringify(model.requests.at(-1)!.body);
+    for (const mark of ['INSTRUCTIONS', 'SETTINGS', 'RULE', 'HOOK'])
+      expect(sent.includes(`PLANTED-${mark}`), mark).toBe(true);
+    expect(log.text).toMatch(/^Codex, with gpt-6.2-sol\n> Shell echo \$MARK\n/);
+  });
+
+  test('it answers a message that comes while a hook ends its turn', async () => {
+    const { sandbox, model, sessions, build } = await ready([]);
+    const command = 'touch began; until [ -e go ]; do sleep 0.05; done';
+    const hooks = { Stop: [{ hooks: [{ type: 'command', command }] }] };
+    await sandbox.put(`${sandbox.paths.work}/.codex/hooks.json`, JSON.stringify({ hooks }));
+    const building = build();
+    await shell(sandbox, 'until [ -e began ]; do sleep 0.05; done');
+    const steered = sessions[0]!.steer('One more thing.');
+    await shell(sandbox, 'sleep 0.3; touch go');
+
+    expect([await steered, await building]).toEqual([true, { status: 'succeeded' }]);
+    expect(model.requests.map(({ body }) => JSON.stringify(body).includes('One more thing.'))).toEqual([
+      false,
+      true,
+    ]);
+  });
+
+  test('it waits neither for an answer to its question nor for a command that it left running', async () => {
+    const options = ['Yes', 'No'].map((label) => ({ label, description: label }));
+    const questions = [{ id: 'go', header: 'Go', question: 'Go on?', options }];
+    const { sandbox, model, build } = await ready([
+      useTools(['exec_command', { cmd: 'sleep 1000', yield_time_ms: 250 }]),
+      { call: { name: 'request_user_input', arguments: JSON.stringify({ questions }) } },
+    ]);
+    await sandbox.put(
+      `${sandbox.paths.work}/.codex/config.toml`,
+      'features.default_mode_request_user_input = true',
+    );
+    expect(await build()).toEqual({ status: 'succeeded' });
+    expect(model.requests[2]!.result).toBe('{"answers":{}}');
   });
 
   test('its transcripts give commands, edits and subagents, in a build and for `work sync`', async () => {
@@ -152,6 +210,49 @@ describe('as a builder', () => {
     });
     expect(await build()).toEqual({ status: 'succeeded' });
     expect(await shell(sandbox, 'cat greeting')).toBe('hello\n');
+  });
+});
+
+test("a person goes on with a build's session in their own folder, with their login and Codex's sandbox", async () => {
+  const { id, content } = await recordedSession();
+  const { sandbox, settings, model, transcripts } = await ready([]);
+  const { home, work } = sandbox.paths;
+  const cwd = `${work}/clone`;
+  const format = AGENTS.codex.transcripts;
+  const config = {
+    web_search: 'disabled',
+    check_for_update_on_startup: false,
+    features: { apps: false, plugins: false, image_generation: false },
+    projects: { [cwd]: { trust_level: 'trusted' } },
+  };
+  await sandbox.put(`${home}/.codex/config.toml`, stringify(config));
+  await sandbox.put(`${home}/.codex/sessions/${format.pathOf(id, cwd)}`, content);
+  const env = AGENTS.codex.configure(settings).variables(sandbox);
+  await shell(sandbox, 'git init -q clone; printenv OPENAI_API_KEY | codex login --with-api-key', { env });
+  const line = `${format.resumeCommand(id)} -c model_providers.outerlayer.base_url=${env.OPENAI_BASE_URL} Again.`;
+
+  const [stop, screen] = [new AbortController(), new Collector()];
+  const argv = ['script', '-qc', `stty rows 40 cols 120; ${line}`, '/dev/null'];
+  const terminal = sandbox.run({
+    argv,
+    cwd,
+    env: { TERM: 'xterm' },
+    stdin: new PassThrough(),
+    stdout: screen,
+    signal: stop.signal,
+  });
+  await expect.poll(() => screen.text).toContain('state=done');
+  stop.abort();
+  await terminal;
+
+  expect(JSON.stringify(model.requests[0]?.body), screen.text).toMatch(/Write the greeting.*Again\./);
+  const turn = (await transcripts())[0]!.content
+    .split('\n')
+    .findLast((row) => row.includes('"turn_context"'));
+  expect(JSON.parse(turn!).payload).toMatchObject({
+    cwd,
+    approval_policy: 'on-request',
+    sandbox_policy: { type: 'workspace-write' },
   });
 });
 
