@@ -7,6 +7,7 @@ import { JobFolder } from '../../supervisor/job/job-folder.ts';
 import { paths } from '../../supervisor/sandboxes/protocol.ts';
 import { Client } from '../../shared/client/client.ts';
 import { packageFile } from '../../shared/system/package-files.ts';
+import { shellQuoted } from '../../shared/text.ts';
 import { temporaryFolder, TestRepository, type Files } from './git.ts';
 import { signalIfAlive } from './processes.ts';
 
@@ -65,6 +66,20 @@ export class TestHome {
 
   cli(...args: (string | number)[]) {
     return this.spawn(args.map(String));
+  }
+
+  /** The command in a terminal of its own. */
+  inTerminal(args: string[]) {
+    const line = [process.execPath, this.program, ...args].map(shellQuoted).join(' ');
+    const ended = execa('script', ['-qec', line, '/dev/null'], {
+      env: this.env,
+      extendEnv: false,
+      reject: false,
+    });
+    onTestFinished(() => void ended.kill('SIGKILL'));
+    let output = '';
+    ended.stdout.on('data', (chunk) => (output += chunk));
+    return { ended, output: () => output, type: (text: string) => ended.stdin.write(text) };
   }
 
   /** The command's JSON document, whatever its exit status. */

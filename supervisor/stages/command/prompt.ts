@@ -48,7 +48,7 @@ work ends with your last message, so wait for background commands first.`;
 
 const ASKING = `Decide small matters yourself, and say so. Ask only where the item and the code leave a choice open that would be costly
 to get wrong: run \`outerlayer ask "<question>"\`, with the options and the one that you would pick. It prints the answer,
-which can take minutes, so give it a long timeout. If it ends without one, end your turn. Your work and this session are
+which can take minutes, so give it a long timeout and keep waiting while it runs. If none comes, you are stopped. Your work and this session are
 kept, and you go on when a member has answered. A question in a comment or in your last message reaches nobody in time.`;
 
 const NOT_ASKING =

@@ -1,6 +1,7 @@
 import { execFileSync } from 'node:child_process';
-import { readFileSync } from 'node:fs';
+import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { buffer } from 'node:stream/consumers';
 import { expect, test } from 'vitest';
 import { hasDocker, useDocker } from '../../../support/docker.ts';
 import { pushAsPerson } from '../../../support/gateway.ts';
@@ -9,9 +10,9 @@ import { COMMIT_AND_PUSH, gate, hostCheck, statesOf, type TestHome } from '../..
 import { shareStack } from '../../../support/shared-stack.ts';
 
 const SECRET = 'a-secret-of-the-runner';
-const stack = shareStack({ secrets: { TOKEN: { value: SECRET } } });
+const stack = shareStack({ checkpointSeconds: 1, secrets: { TOKEN: { value: SECRET } } });
 const EDIT = 'echo edited >> README.md && echo added > new.txt';
-const SAVED = 'Unpushed work is saved as a patch (outerlayer work patch --item';
+const SAVED = 'Unpushed work is saved (outerlayer work patch --item';
 
 async function build(home: TestHome, repository: TestRepository, overrides: object) {
   const item = await home.item(repository, { overrides });
@@ -54,26 +55,36 @@ test("a last push that would drop a person's commit fails the claim, and no chec
   expect(await patchOf(home, item)).toContain('+more');
 });
 
-test("the runner's own push of a secret is refused by name, and the next claim gets the other work", async () => {
+test("the runner's own push of a secret is refused by name, and no checkpoint holds it in any place", async () => {
   const { home } = await stack();
   const repository = TestRepository.create({ 'README.md': 'text\n' });
-  const leak = `echo "TOKEN=$TOKEN" > .env && gzip -k .env && printf '\\0%s' "$TOKEN" > state.db`;
-  const command = `if [ -e new.txt ]; then rm .env && ${COMMIT_AND_PUSH}
-    else ${EDIT} && ${leak} && git add -A && git commit -qm All; fi`;
+  const leak = `echo "TOKEN=$TOKEN" > .env && gzip -k .env && printf '\\0%s' "$TOKEN" > state.db && touch "for-$TOKEN"`;
+  const command = `if [ -e new.txt ]; then git log --all -p --text; cat .env.gz later; git reset -q main; rm .env* for-*; ${COMMIT_AND_PUSH}
+    else ${EDIT} && git commit -qam Clean && git rev-parse HEAD && ${leak} && git add -A && git commit -qm "Use $TOKEN" &&
+    echo "$TOKEN" | base64 > later && sleep 2 && echo more >> later; fi`;
   const item = await build(home, repository, { command });
 
-  const { claims } = await home.ended(item);
+  const { claims, patches } = await home.ended(item);
 
   expect(repository.branches()).toEqual(['main']);
   expect(claims).toMatchObject([
-    { code: 'secret_in_push', reason: expect.stringContaining('runner.secrets.TOKEN in the file .env') },
+    { code: 'secret_in_push', reason: expect.stringContaining('runner.secrets.TOKEN in the') },
   ]);
-  expect(home.jobFile('runner.log')).toContain('the patch lacks state.db, which holds runner.secrets.TOKEN');
-  expect((await patchOf(home, item)).match(/(?<=^diff --git a\/)\S+/gm)).toEqual([
-    '.env',
-    'README.md',
-    'new.txt',
-  ]);
+  expect(home.jobFile('runner.log')).toContain('has asterisks for runner.secrets.TOKEN in the file .env');
+  const { commit } = patches![0]!.checkpoint!;
+  const params = { item, claim: claims[0]!.id };
+  const pack = await home
+    .api()
+    .call('GET /v1/items/:item/claims/:claim/checkpoint', { params, query: { commit } });
+  const clone = repository.clone();
+  execFileSync('git', ['index-pack', '--stdin'], { cwd: clone.folder, input: await buffer(pack) });
+  const stars = '*'.repeat(SECRET.length);
+  expect(clone.git('cat-file', '--batch-all-objects', '--batch')).not.toMatch(/a-secret|YS1zZWNyZXQ/);
+  expect(clone.git('log', '--format=%s', `${commit}^`)).toBe(`Use ${stars}\nClean\nStart`);
+  expect(clone.git('show', `${commit}:.env`, `${commit}:for-${stars}`, `${commit}:.env.gz`, '--')).toBe(
+    `TOKEN=${stars}\nThis file held runner.secrets.TOKEN, and was left out.`,
+  );
+  expect(home.jobFile('command.log')).toContain(clone.git('rev-parse', `${commit}^^`));
 
   await home.build(item);
   expect((await home.ended(item, 2)).claims[1]).toMatchObject({ status: 'succeeded' });
@@ -106,16 +117,19 @@ test.each(['builtin:bubblewrap', ...(hasDocker() ? ['builtin:container'] : [])])
     const second = await home.ended(item, 2);
     expect(second.claims[1]).toMatchObject({ status: 'succeeded', reason: 'No check applies.' });
     expect(repository.git('show', `outerlayer/local/${item}:README.md`)).toBe('text\nedited');
-    expect(home.jobFile('command.log')).toContain('it is in the working tree, not committed');
+    expect(repository.git('log', '--format=%s', `outerlayer/local/${item}`)).toBe('Build\nPartial\nStart');
+    expect(home.jobFile('command.log')).toContain(
+      '1 commit and 1 edited file, in the checkout as they were left',
+    );
     expect(await patchOf(home, item)).toBe('');
-    expect(await patchOf(home, item, '--claim', claims[0]!.id)).toContain('+added');
+    expect(await patchOf(home, item, '--claim', '1')).toContain('+added');
   },
 );
 
-test('a cancel saves the work, which outlasts a claim that runs no agent and a branch that has moved', async () => {
+test('a cancel saves the work, which outlasts a claim that runs no agent and a base that conflicts', async () => {
   const { home } = await stack();
   const repository = TestRepository.create();
-  const command = `grep 'no longer applies' "$OUTERLAYER_PROMPT_FILE" && exit 1; ${EDIT} && ${gate('never')}`;
+  const command = `grep 'as they were left' "$OUTERLAYER_PROMPT_FILE" && exit 1; ${EDIT} && ${gate('never')}`;
   const item = await build(home, repository, { command });
   await home.printed('at never');
   await home.cli('work', 'cancel', '--item', item);
@@ -130,7 +144,7 @@ test('a cancel saves the work, which outlasts a claim that runs no agent and a b
   await home.build(item);
   await home.ended(item, 3);
 
-  expect(home.jobFile('command.log')).toMatch(/it is only in `\S+\.patch`/);
+  expect(home.jobFile('command.log')).toContain('2 edited files, in the checkout');
   expect(await patchOf(home, item)).toContain('+added');
 });
 
@@ -150,16 +164,47 @@ test.each([
   expect(await patchOf(home, item)).toContain('+added');
 });
 
-test("a terminated claim's work stays in its job folder", async () => {
+test('a file of 30 MB is kept, be it committed or not, and is sent once', async () => {
   const { home } = await stack();
-  const item = await build(home, TestRepository.create(), { command: `${EDIT} && ${gate('never')}` });
-  await home.printed('at never');
-  const { claims, repository } = await home.show(item);
-  const temporal = await home.temporal();
+  const large = (name: string) => `head -c 30000000 /dev/urandom > ${name}; sha256sum ${name} >> sums`;
+  const command = `if [ -e sums ]; then sha256sum -c sums && git log -1 --format=%s && cat note; exit
+    else ${large('one')}; git add one; git commit -qm Large; ${large('two')}; ${gate('saved')}; echo small > note; exit 1; fi`;
+  const item = await build(home, TestRepository.create(), { command });
+  const storedBytes = async () => (await home.show(item)).patches?.[0]?.bytes ?? 0;
+  await expect.poll(storedBytes).toBeGreaterThan(60e6);
+  const before = await storedBytes();
+  home.openGate('saved');
+  await home.ended(item);
+  expect((await storedBytes()) - before).toBeLessThan(2000);
 
-  await temporal.workflow.getHandle(claims[0]!.workflowId).terminate();
-  await temporal.workflow.start('sweep', { workflowId: 'sweep', taskQueue: 'control' });
+  await home.build(item);
+  await home.ended(item, 2);
+  expect(home.jobFile('command.log')).toContain('one: OK\ntwo: OK\nLarge\nsmall');
+});
 
-  await home.printed("only in the job's folder", 'runner.log');
-  expect(readFileSync(join(home.jobs()[0]!, 'unpushed', `${repository}.patch`), 'utf8')).toContain('+added');
+test.each([
+  ['is past the limit', 'truncate -s 2G disk.img', 'disk.img'],
+  ['git cannot read', 'echo junk > .git/HEAD', 'new.txt'],
+])('a checkout that %s is kept on the host, and the item says where', async (_name, line, file) => {
+  const { home } = await stack();
+  const item = await build(home, TestRepository.create(), { command: `${EDIT}; ${line}; exit 1` });
+
+  const { claims, repository } = await home.ended(item);
+
+  const { keptFolder = '', reason, host } = claims[0]!;
+  expect(existsSync(join(keptFolder, repository, file))).toBe(true);
+  expect(readFileSync(join(keptFolder, repository, 'new.txt'), 'utf8')).toBe('added\n');
+  expect(reason).toContain('only on the host');
+  expect((await home.cli('work', 'show', '--item', item)).stdout).toContain(`on ${host}, in ${keptFolder}`);
+});
+
+test('the work in a submodule is in the patch', async () => {
+  const { home } = await stack();
+  const library = TestRepository.create({ 'lib.txt': 'lib\n' });
+  await home.item(library);
+  const repository = TestRepository.create();
+  repository.git('-c', 'protocol.file.allow=always', 'submodule', 'add', library.folder, 'lib');
+  repository.commit({});
+  const { item } = await home.ended(await build(home, repository, { command: 'echo more >> lib/lib.txt' }));
+  expect(await patchOf(home, item)).toMatch(/^\+\+\+ b\/lib\/lib.txt\n.*\n lib\n\+more$/m);
 });

@@ -1,7 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { fitPatch } from '../../../cli/unpushed/fit.ts';
 import { packageFile } from '../../../shared/system/package-files.ts';
 import { gitShell, temporaryFolder, TestRepository } from '../../support/git.ts';
 import { quoted } from '../../support/small-shell.ts';
@@ -40,34 +39,38 @@ function checkOut(prepare = ':') {
     branch: 'work',
     start: origin.head('main'),
     baselineFile: join(home, 'baseline'),
-    patchFile: join(home, 'patch'),
+    objects: join(home, 'objects'),
   };
-  const command = (action: string) =>
-    run(folder, [
+  const command = (action: string, cwd = folder, work: object = {}) =>
+    run(cwd, [
       process.execPath,
       packageFile('dist/sandbox/outerlayer.cjs'),
       'unpushed',
       action,
-      JSON.stringify(place),
+      JSON.stringify({ ...place, ...work }),
     ]);
-  const save = () => {
-    const report = JSON.parse(command('save'));
-    return { ...report, patch: Buffer.from(report.patch, 'base64') };
-  };
-  /** A new clone of what the origin has, with the patch applied. */
-  const restored = () => {
+  const save = () => JSON.parse(command('fetch-and-save'));
+  /** A new clone of what the origin has after `meanwhile`, with the checkpoint restored after `setUp`. */
+  const restored = ({ meanwhile = ':', setUp = ':' } = {}) => {
+    const { commit, from } = save();
     const copy = temporaryFolder();
+    const revisions = `printf '${commit}\\n${from}\\n^${place.start}\\n'`;
+    sh(
+      folder,
+      `${revisions} | GIT_OBJECT_DIRECTORY=${place.objects} git pack-objects -q --revs --stdout > ../pack; ${meanwhile}`,
+    );
     sh(
       copy,
-      'git clone -q $ORIGIN .; git checkout -q work || :; git submodule -q update --init || :; git apply',
-      save().patch,
+      `git clone -q $ORIGIN .; git checkout -q work 2>/dev/null || git checkout -qb work
+      git submodule -q update --init || :; git index-pack --stdin < ${home}/pack; ${setUp}`,
     );
     return {
+      how: command('restore', copy, { commit, from }),
       read: (path: string) => readFileSync(join(copy, path), 'utf8'),
       run: (line: string) => sh(copy, line),
     };
   };
-  return { origin, place, agent: (line: string) => sh(folder, line), command, save, restored };
+  return { origin, place, folder, agent: (line: string) => sh(folder, line), command, save, restored };
 }
 
 const commit = (line: string) => `${line}; git add -A; git commit -qm Change`;
@@ -75,7 +78,78 @@ const PUSH = 'git push -q origin work';
 const personPushes = (line: string) =>
   `(git clone -qb work $ORIGIN ../theirs; cd ../theirs; git config user.email person@example.com; ${commit(line)}; ${PUSH})`;
 
-describe('the patch', () => {
+const LOG = 'git log --format=%s; git status --porcelain';
+const baseMoves = (line: string) =>
+  `(git clone -q $ORIGIN ../base; cd ../base; ${line}; git commit -qam Base; git push -q)`;
+
+describe('a checkpoint', () => {
+  test('gives commits as the same commits, and edits as edits', () => {
+    const { agent, restored } = checkOut();
+    agent(
+      `for n in 1 2 3; do echo $n > c.txt; git add -A; git commit -qm "Step $n"; done; echo edited >> b.txt`,
+    );
+    const copy = restored();
+    expect(copy.run(LOG)).toBe('Step 3\nStep 2\nStep 1\nStart\n M b.txt\n');
+    expect([copy.how, copy.run('git rev-parse HEAD')]).toEqual(['as it was', agent('git rev-parse HEAD')]);
+  });
+
+  test("changes nothing in the agent's repository", () => {
+    const { agent, command } = checkOut();
+    agent(
+      `${commit('echo 1 > c.txt')}; echo 2 > a.txt; git stash -q; echo staged > b.txt; git add b.txt; touch a.txt new.txt`,
+    );
+    const listing = 'find . -type f -printf "%p %s %T@\\n" | sort';
+    const before = agent(listing);
+    expect(JSON.parse(command('save')).commit).toBeDefined();
+    expect(agent(listing)).toBe(before);
+  });
+
+  test('is the same commit while nothing changes', () => {
+    const { agent, save } = checkOut();
+    agent('echo edited >> a.txt');
+    const first = save().commit;
+    agent('touch a.txt');
+    expect(save().commit).toBe(first);
+  });
+
+  test.each([
+    ['a person has pushed', `${PUSH}; `, personPushes('sed -i s/one/ONE/ a.txt; git rm -q b.txt'), 'Change'],
+    ['the base has moved', '', baseMoves('sed -i s/one/ONE/ a.txt; git rm -q b.txt'), 'Base'],
+  ])('is rebased when %s since', (_name, first, meanwhile, theirs) => {
+    const { agent, restored } = checkOut();
+    agent(
+      `${first}sed -i s/three/THREE/ a.txt; git rm -q b.txt; git commit -qam Mine -m Why; sed -i s/nine/NINE/ a.txt`,
+    );
+    const copy = restored({ meanwhile });
+    expect([copy.how, copy.run(LOG)]).toEqual(['rebased', `Mine\n${theirs}\nStart\n M a.txt\n`]);
+    expect(copy.run('grep [A-Z] a.txt; git log -1 --format="%an %b"')).toBe(
+      'ONE\nTHREE\nNINE\nBuild Why\n\n',
+    );
+  });
+
+  test('stays behind a base that it conflicts with, while nothing of it is pushed', () => {
+    const { agent, restored } = checkOut();
+    agent(commit('echo mine > b.txt'));
+    const copy = restored({ meanwhile: baseMoves('echo theirs > b.txt') });
+    expect([copy.how, copy.run(LOG), copy.read('b.txt')]).toEqual(['as it was', 'Change\nStart\n', 'mine\n']);
+  });
+
+  test("goes onto a branch of its own when it conflicts with a person's push", () => {
+    const { agent, restored } = checkOut();
+    agent(`${PUSH}; echo mine > b.txt`);
+    const copy = restored({ meanwhile: personPushes('echo theirs > b.txt') });
+    expect([copy.how, copy.run('cat b.txt; git show unpushed-work:b.txt')]).toEqual([
+      'aside',
+      'theirs\nmine\n',
+    ]);
+  });
+
+  test('brings back no commit that a person took off the branch', () => {
+    const { agent, restored } = checkOut();
+    agent(`${commit('echo bad > bad.txt')}; ${PUSH}; echo good > good.txt`);
+    expect(restored({ meanwhile: 'git push -qf origin main:work' }).run(LOG)).toBe('Start\n?? good.txt\n');
+  });
+
   test('holds commits, edits, deletions, modes, links, binary files and odd names, and nothing ignored', () => {
     const { agent, restored } = checkOut();
     const listing =
@@ -124,7 +198,8 @@ describe('the patch', () => {
     const { agent, restored } = checkOut();
     agent(line);
     const copy = restored();
-    expect([copy.read('new.txt'), copy.run('git status --porcelain')]).toEqual(['kept\n', '?? new.txt\n']);
+    expect(copy.read('new.txt')).toBe('kept\n');
+    expect(copy.run('git add -A; git diff --cached --name-status origin/main')).toBe('A\tnew.txt\n');
   });
 
   test('holds the files of a repository that a generator made inside the checkout', () => {
@@ -142,14 +217,21 @@ describe('the patch', () => {
   });
 
   test('is restored over what set-up wrote to the same files', () => {
-    const { agent, command } = checkOut();
-    agent(
-      'echo ours > lock.json; echo ours >> a.txt; rm b.txt; git add -A; git diff --cached > ../patch; git reset -q --hard',
-    );
-    agent('echo set-up | tee lock.json a.txt other.txt');
-    command('restore');
-    expect(agent('cat lock.json other.txt; tail -2 a.txt; git status --porcelain')).toBe(
+    const { agent, restored } = checkOut();
+    agent('echo ours > lock.json; echo ours >> a.txt; rm b.txt');
+    const copy = restored({ setUp: 'echo set-up | tee lock.json a.txt other.txt' });
+    expect(copy.run('cat lock.json other.txt; tail -2 a.txt; git status --porcelain')).toBe(
       'ours\nset-up\nnine\nours\n M a.txt\n D b.txt\n?? lock.json\n?? other.txt\n',
+    );
+  });
+
+  test("gives way to an older version's patch, which is restored likewise", () => {
+    const { agent, folder, command } = checkOut();
+    agent('echo ours > lock.json; rm b.txt; git add -A; git diff --cached > ../patch; git reset -q --hard');
+    agent('echo set-up | tee lock.json other.txt');
+    expect(command('restore', folder, { patchFile: join(folder, '../patch') })).toBe('as it was');
+    expect(agent('cat lock.json; git status --porcelain')).toBe(
+      'ours\n D b.txt\n?? lock.json\n?? other.txt\n',
     );
   });
 
@@ -166,8 +248,10 @@ describe('the patch', () => {
     () => {
       const { agent, restored } = checkOut('git lfs install');
       agent(`${commit("git lfs track '*.bin'; echo old > old.bin")}; ${PUSH}
-      ${commit('echo committed > new.bin')}; echo edited > old.bin`);
-      expect(restored().run('cat new.bin old.bin')).toBe('committed\nedited\n');
+      ${commit('echo first > new.bin')}; ${commit('echo committed > new.bin')}; echo edited > old.bin`);
+      const copy = restored();
+      expect(copy.run('cat new.bin old.bin; git status --porcelain')).toBe('committed\nedited\n M old.bin\n');
+      expect(copy.run('git show HEAD^:new.bin | git lfs smudge')).toBe('first\n');
     },
   );
 
@@ -196,29 +280,21 @@ describe('the patch', () => {
   });
 
   test('is empty when all is pushed, whatever set-up left and wherever HEAD is', () => {
-    const { agent, command, save } = checkOut();
+    const { agent, command, save, restored } = checkOut();
     agent('echo generated > lock.json; echo touched >> b.txt');
     command('baseline');
     agent(`echo more >> a.txt; git commit -qm Change a.txt; ${PUSH}; git checkout -q main`);
-    expect(save().patch).toHaveLength(0);
+    expect(save().commit).toBeUndefined();
 
     agent('echo "by the agent" > lock.json');
-    expect(
-      save()
-        .patch.toString()
-        .match(/^\+\w.*/gm),
-    ).toEqual(['+by the agent']);
+    expect(restored().run('git status --porcelain')).toBe('?? lock.json\n');
   });
 
   test('leaves out and names what is too large, and keeps the rest', () => {
-    const { agent, save } = checkOut();
+    const { agent, save, restored } = checkOut();
     agent('truncate -s 50G disk.img; echo kept > new.txt');
-    const { patch, ...rest } = save();
-    expect(rest).toEqual({ leftOut: 1, largest: ['disk.img'] });
-    expect(patch.toString()).toContain('+kept');
-
-    const [small, large] = ['diff --git a/s b/s\n+1\n', `diff --git a/l b/l\n+${'2'.repeat(100)}\n`];
-    expect(fitPatch({ patch: large + small, leftOut: [] }, 100)).toEqual({ patch: small, leftOut: ['l'] });
+    expect(save()).toMatchObject({ leftOut: 1, largest: ['disk.img'] });
+    expect(restored().run('ls *.*')).toBe('a.txt\nb.txt\nnew.txt\n');
   });
 });
 
