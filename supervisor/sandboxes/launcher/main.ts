@@ -26,7 +26,7 @@ for (const signal of ['SIGHUP', 'SIGINT', 'SIGQUIT', 'SIGTERM', 'SIGUSR1', 'SIGU
   process.on(signal, () => {});
 
 process.stdin.on('end', () => process.exit());
-createServer(sessionOptions)
+const server = createServer(sessionOptions)
   .on('session', (session) => {
     session.setLocalWindowSize(sessionWindowBytes);
     session.on('close', () => process.exit());
@@ -34,8 +34,9 @@ createServer(sessionOptions)
   .on('stream', (stream, headers) => {
     const [name, query = ''] = String(headers[':path']).slice(1).split('?');
     void serve(stream, name as keyof Requests, query);
-  })
-  .emit('connection', transport(process.stdin, process.stdout));
+  });
+// The host speaks first, since an engine drops what a container writes before the host has attached.
+process.stdin.once('readable', () => server.emit('connection', transport(process.stdin, process.stdout)));
 
 async function serve<Name extends keyof Requests>(
   stream: ServerHttp2Stream,
