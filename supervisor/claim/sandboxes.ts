@@ -5,6 +5,7 @@ import type { ClaimAgents } from '../agents/choose.ts';
 import { seedsInput } from '../checkout/seed.ts';
 import { createGateway, type Gateway, type GatewayOptions } from '../gateway/gateway.ts';
 import { AllowedHosts } from '../gateway/proxy/allowed-hosts.ts';
+import { buildRecord } from '../job/reopen-build.ts';
 import type { BackEnd } from '../sandboxes/back-end.ts';
 import { backEndOf } from '../sandboxes/registry.ts';
 import { emptyTrash } from '../sandboxes/remove-folder.ts';
@@ -15,7 +16,7 @@ import type {
   SandboxSpec,
   SnapshotLocation,
 } from '../sandboxes/sandbox.ts';
-import { startSandbox } from '../sandboxes/start.ts';
+import { recordOf, startSandbox } from '../sandboxes/start.ts';
 import type { Job } from './job.ts';
 import { KeptProgram } from './kept-program.ts';
 import { networkVariables, putCertificates } from './sandbox-network.ts';
@@ -131,7 +132,7 @@ export class ClaimSandboxes {
     const certificates = this.#certificates;
     const model = serves.model && { ...serves.model, certificates };
     const gateway = createGateway({ ...serves, model, proxy, log: (line) => logs.note(line) });
-    const sandbox = await startSandbox(this.#environment, {
+    const sandboxSpec: SandboxSpec = {
       name: `${spec.ref.claim}-${name}`,
       owner: spec.owner,
       claim: spec.ref.claim,
@@ -143,12 +144,14 @@ export class ClaimSandboxes {
       stopping: this.#job.stopping,
       emptyHome: purpose === 'judge',
       snapshot,
+      reopenable: purpose === 'build',
       gatewayPort: snapshot || purpose === 'prepare' ? SNAPSHOT_GATEWAY_PORT : undefined,
       limits: this.#settings.limits,
       agents: await this.#agentPrograms(purpose),
       inputs: [...inputs, ...seeds],
       onConnection: (connection) => gateway.accept(connection),
-    });
+    };
+    const sandbox = await startSandbox(this.#environment, sandboxSpec);
     const claimSandbox: ClaimSandbox = {
       sandbox: proxy ? withVariables(sandbox, { ...this.#variables(sandbox), ...secrets }) : sandbox,
       gateway,
@@ -157,11 +160,12 @@ export class ClaimSandboxes {
         await gateway.close();
       },
     };
-    if (proxy && certificates) {
-      await putCertificates(sandbox, certificates).catch(async (error: unknown) => {
-        await claimSandbox.close();
-        throw error;
-      });
+    try {
+      if (sandboxSpec.reopenable) buildRecord(folder).write(recordOf(sandboxSpec, sandbox));
+      if (proxy && certificates) await putCertificates(sandbox, certificates);
+    } catch (error) {
+      await claimSandbox.close();
+      throw error;
     }
     return claimSandbox;
   }

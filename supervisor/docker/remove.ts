@@ -72,6 +72,11 @@ export async function killContainer(container: Docker.Container): Promise<void> 
   await container.kill().catch(unlessGone);
 }
 
+/** Resolves when it has stopped, also if it had already. */
+export async function stopContainer(container: Docker.Container): Promise<void> {
+  await container.stop({ t: 0 }).catch((error: unknown) => hasStatus(error, 304) || unlessGone(error));
+}
+
 export async function removeContainer(container: Docker.Container): Promise<void> {
   try {
     await container.remove({ force: true, v: true });

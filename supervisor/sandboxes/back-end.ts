@@ -26,6 +26,11 @@ export interface BackEnd<Own extends Environment = Environment> {
   describe(environment: Own): string;
   /** Starts the launcher. If this throws, nothing is left running. */
   launch(environment: Own, spec: SandboxSpec): Promise<Launched>;
+  /**
+   * Ends every process of a `reopenable` sandbox, and starts the launcher again on its files. Another process may
+   * have started it. Neither a failure nor `destroy` removes the files. Undefined when they did not last.
+   */
+  relaunch(environment: Own, spec: SandboxSpec): Promise<Launched | undefined>;
   /** Removes what a claim has outside its host folder. It is safe to repeat, and after a failed start. */
   removeLeftovers(environment: Own, claim: Leftovers): Promise<void>;
   /** For `doctor`: sentences on what a running sandbox lacks. */

@@ -17,8 +17,16 @@ export function toolsPath(...parts: string[]): string {
 
 /** Each request is a POST to `/<name>`, with these arguments as JSON in the query. */
 export interface Requests {
-  /** The reply is the gateway's port, and on a second line the home, where that is not `paths.home`. */
-  prepare: { paths: SandboxPaths; profile: string; port?: number | undefined } & Partial<ImageUse>;
+  /**
+   * The reply is the gateway's port, and on a second line the home, where that is not `paths.home`. When `reopens`,
+   * no file is changed.
+   */
+  prepare: {
+    paths: SandboxPaths;
+    profile: string;
+    port?: number | undefined;
+    reopens: boolean;
+  } & Partial<ImageUse>;
   /** The reply never ends. It has one byte for each connection made to the gateway's port. */
   arrivals: Record<string, never>;
   /** Carries, both ways, the connection that has waited longest. */

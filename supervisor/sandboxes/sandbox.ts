@@ -84,6 +84,8 @@ export interface SandboxSpec {
   trash?: string;
   /** The files that it starts with. It gets a writable view of its own, and never changes the snapshot. */
   snapshot?: SnapshotLocation | undefined;
+  /** Its files outlast its processes and the process that started it, until `destroy` or `removeSandboxes`. */
+  reopenable?: boolean;
   /** The gateway's port inside, in place of any free one. */
   gatewayPort?: number | undefined;
   limits: Limits;

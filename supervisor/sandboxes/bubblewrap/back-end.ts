@@ -2,11 +2,12 @@ import { UsageError } from '../../../shared/errors.ts';
 import type { RunnerSettings } from '../../../shared/schemas/settings.ts';
 import { NO_ADVICE, type BackEnd } from '../back-end.ts';
 import { chosenLimits } from '../chosen-limits.ts';
+import { endFirstProcess } from './first-process.ts';
 import { launchBubblewrap } from './launch.ts';
 import { checkBubblewrap } from './program.ts';
 import { checkToolFolders, type BubblewrapEnvironment } from './tool-folders.ts';
 import { checkToolchains, unseenTools } from './unseen-tools.ts';
-import { bubblewrapSnapshots } from './writable-folders.ts';
+import { bubblewrapSnapshots, overlaid } from './writable-folders.ts';
 
 /** Linux namespaces around the host's own system folders. It needs no daemon, image or root. */
 export const bubblewrap: BackEnd<BubblewrapEnvironment> = {
@@ -22,6 +23,10 @@ export const bubblewrap: BackEnd<BubblewrapEnvironment> = {
   },
   describe: () => 'bubblewrap',
   launch: launchBubblewrap,
+  async relaunch(environment, spec) {
+    await endFirstProcess(spec.folder);
+    return launchBubblewrap(environment, { ...spec, snapshot: overlaid(spec.snapshot) });
+  },
   // Nothing is left to remove: the processes end with the supervisor, and the files are all in the host folder.
   removeLeftovers: async () => {},
   hostChecks: ({ toolFolders }) => ({ toolchains: () => checkToolchains(toolFolders) }),

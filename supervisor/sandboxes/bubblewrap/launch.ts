@@ -10,6 +10,7 @@ import { paths } from '../protocol.ts';
 import type { SandboxSpec } from '../sandbox.ts';
 import { prepareTools } from '../tools.ts';
 import { transport } from '../transport.ts';
+import { recordFirstProcess } from './first-process.ts';
 import { hidingArguments } from './hiding.ts';
 import { findBubblewrap, isolationArguments, sharedMemoryArguments, userId } from './program.ts';
 import { nodeView, systemArguments, systemProgramFolders } from './system-view.ts';
@@ -69,6 +70,7 @@ export async function launchBubblewrap(
       const first = await firstPid;
       if (first === undefined)
         throw new Failure('bubblewrap did not name its first process, so no limit would hold.');
+      if (spec.reopenable) await recordFirstProcess(folder, first);
       return underLimits(run, first, spec.limits, () => child.isRunning());
     },
     save: async (snapshot) => {

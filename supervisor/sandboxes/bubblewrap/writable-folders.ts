@@ -37,7 +37,7 @@ export async function mountWritable({ folder, snapshot, stopping }: SandboxSpec)
     await mkdir(own, { recursive: true });
     if (!snapshot) return ['--bind', own, target];
     const saved = join(snapshot.folder, target);
-    if (!existsSync(join(snapshot.folder, COPY_MARK))) return overlay(saved, own, target);
+    if (overlaid(snapshot)) return overlay(saved, own, target);
     await execa('cp', ['-aT', '--reflink=auto', '--', saved, own], {
       ...(stopping && { cancelSignal: stopping }),
     }).catch((error: unknown) => {
@@ -46,6 +46,11 @@ export async function mountWritable({ folder, snapshot, stopping }: SandboxSpec)
     return ['--bind', own, target];
   });
   return (await Promise.all(mounts)).flat();
+}
+
+/** The snapshot, if it lies below a sandbox's own folders. One that is copied into them is needed only once. */
+export function overlaid(snapshot: SnapshotLocation | undefined): SnapshotLocation | undefined {
+  return snapshot && !existsSync(join(snapshot.folder, COPY_MARK)) ? snapshot : undefined;
 }
 
 export async function moveWritable(folder: string, snapshot: SnapshotLocation): Promise<void> {

@@ -14,12 +14,13 @@ export async function connect(
   link: Link,
   { env, programFolders, image, startLimitMinutes = 1, paths = usualPaths }: Launched,
   spec: Pick<SandboxSpec, 'onConnection' | 'agents' | 'gatewayPort'>,
+  { reopens } = { reopens: false },
 ): Promise<Omit<Sandbox, 'saveAs' | 'destroy'>> {
   const ourPath = [paths.programs, ...programFolders].join(':');
   // A login shell's /etc/profile often resets the PATH.
   const { port, home } = await prepare(
     link,
-    { paths, ...image, port: spec.gatewayPort, profile: `export PATH="${ourPath}:$PATH"\n` },
+    { paths, ...image, port: spec.gatewayPort, reopens, profile: `export PATH="${ourPath}:$PATH"\n` },
     startLimitMinutes,
   );
   const kept = { ...env };

@@ -2,7 +2,7 @@ import { checkEngine, checkEngineMounts } from '../../docker/engine.ts';
 import { removeContainers } from '../../docker/remove.ts';
 import { NO_ADVICE, type BackEnd } from '../back-end.ts';
 import type { Environment, ImageSettings } from '../sandbox.ts';
-import { launchContainer } from './launch.ts';
+import { launchContainer, relaunchContainer } from './launch.ts';
 import { containerSnapshots } from './snapshots.ts';
 import { unheldLimits } from './unheld-limits.ts';
 
@@ -23,8 +23,9 @@ export const container: BackEnd<Environment & ImageSettings> = {
     return `a container of ${image}${names ? `, beside the services ${names}` : ''}`;
   },
   launch: launchContainer,
+  relaunch: relaunchContainer,
   async removeLeftovers(_environment, claim) {
-    // The engine removes a stopped container by itself.
+    // The engine is already removing the container of each sandbox that was destroyed.
     if (!claim.areStopped) await removeContainers(claim);
   },
   async examine(sandbox, limits) {

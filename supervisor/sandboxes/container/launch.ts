@@ -3,8 +3,14 @@ import { finished } from 'node:stream/promises';
 import type Docker from 'dockerode';
 import { Failure } from '../../../shared/errors.ts';
 import { attach } from '../../docker/attach.ts';
-import { obtainImage, openEngine } from '../../docker/engine.ts';
-import { containerNameOf, killContainer, labelsOf, removeContainer } from '../../docker/remove.ts';
+import { hasStatus, obtainImage, openEngine } from '../../docker/engine.ts';
+import {
+  containerNameOf,
+  killContainer,
+  labelsOf,
+  removeContainer,
+  stopContainer,
+} from '../../docker/remove.ts';
 import { appendErrorOutput, type Launched } from '../back-end.ts';
 import { chosenLimits } from '../chosen-limits.ts';
 import { channels, unframe } from '../frames.ts';
@@ -23,6 +29,9 @@ const PROXY_VARIABLES = ['http_proxy', 'https_proxy', 'ftp_proxy'].flatMap((name
   name.toUpperCase(),
 ]);
 
+/** Holds the id of the image below a reopenable container and its snapshot, since a tag can move. */
+const IMAGE_LABEL = 'outerlayer.sandbox-image';
+
 export async function launchContainer(
   settings: Environment & ImageSettings,
   spec: SandboxSpec,
@@ -31,11 +40,10 @@ export async function launchContainer(
   const image = await obtainImage(settings.image);
   const wanted = spec.services ? settings.services : undefined;
   const env = variablesOf(image);
-  const engine = openEngine();
-  const container = await engine.createContainer({
+  const container = await openEngine().createContainer({
     name: containerNameOf(spec),
     Image: spec.snapshot ? imageOf(spec.snapshot) : image.Id,
-    Labels: labelsOf(spec),
+    Labels: { ...labelsOf(spec), ...(spec.reopenable && { [IMAGE_LABEL]: image.Id }) },
     Hostname: 'sandbox',
     // The launcher makes the writable folders as root, and then becomes the image's user.
     User: '0:0',
@@ -47,42 +55,26 @@ export async function launchContainer(
     // The launcher's input ends with our attachment, and the container with it.
     OpenStdin: true,
     StdinOnce: true,
+    // Podman would give the launcher ten seconds before it removes a running container.
+    StopTimeout: 0,
     HostConfig: hostConfig(spec, tools, wanted?.names),
   });
 
   try {
-    const socket = await attach(engine, container);
-    let errorOutput = '';
-    // The attachment outlives the transport, since its end is the first sign that the container has stopped.
-    const [incoming, outgoing] = [new PassThrough(), new PassThrough()];
-    outgoing.pipe(socket).pipe(incoming);
-    const detached = finished(socket, { writable: false })
-      .catch(() => undefined)
-      .then(() => void incoming.end());
-    const output = stdoutOf(incoming, (data) => (errorOutput = appendErrorOutput(errorOutput, data)));
-    const stream = transport(Readable.from(output, { objectMode: false }), outgoing);
+    const { socket, detached, ...launched } = await attachLauncher(container, image, settings, spec);
     await container.start();
     const services = wanted && new ServiceGroup(wanted, container.id, spec);
+    const stop = (): Promise<void> => {
+      // An attachment that broke earlier says nothing of the container.
+      if (spec.trash === undefined || !socket.readable) return removeContainer(container);
+      // The engine answers only when it has put the files away, which can take many seconds. It goes on without us.
+      return Promise.race([(spec.reopenable ? removeContainer : killContainer)(container), detached]);
+    };
     return {
-      stream,
-      env,
-      programFolders: [],
-      image: imageUse(settings, image, spec),
+      ...launched,
       services,
-      errorOutput: () => errorOutput,
-      holdLimits: async (run) => {
-        const unheld = await unheldLimits({ run }, spec.limits, chosenLimits(spec.limits));
-        if (unheld !== undefined) throw new Failure(unheld);
-        return run;
-      },
-      save: (snapshot) => commit(container, image, snapshot),
       destroy: async () => {
         socket.unpipe().resume();
-        // The engine answers a kill only when it has put the files away, which can take many seconds.
-        const stop = (): Promise<void> =>
-          spec.trash === undefined
-            ? removeContainer(container)
-            : Promise.race([killContainer(container), detached]);
         // Podman keeps a container for good when it stops while another shares its network.
         await Promise.resolve(services?.remove()).finally(() => stop().finally(() => socket.destroy()));
       },
@@ -93,7 +85,77 @@ export async function launchContainer(
   }
 }
 
-function hostConfig({ limits }: SandboxSpec, { mounts }: Tools, names: string[] = []): Docker.HostConfig {
+/** Starts the same container again, with the mounts that it had. */
+export async function relaunchContainer(
+  settings: Environment & ImageSettings,
+  spec: SandboxSpec,
+): Promise<Launched | undefined> {
+  const engine = openEngine();
+  const container = engine.getContainer(containerNameOf(spec));
+  const found = await container.inspect().catch((error: unknown) => {
+    if (!hasStatus(error, 404)) throw error;
+  });
+  const imageId = found?.Config.Labels[IMAGE_LABEL];
+  if (imageId === undefined) return undefined;
+  await stopContainer(container);
+  // The runner may have been upgraded since, and the launcher must be of its version.
+  await prepareTools(settings, spec);
+  const image = await engine.getImage(imageId).inspect();
+  // Podman can refuse or drop an attachment to a container that has just stopped, so the start comes first.
+  await container.start();
+  const { socket, ...launched } = await attachLauncher(container, image, settings, spec).catch(
+    async (error: unknown) => {
+      await stopContainer(container);
+      throw error;
+    },
+  );
+  return {
+    ...launched,
+    destroy: () => {
+      socket.destroy();
+      return stopContainer(container);
+    },
+  };
+}
+
+async function attachLauncher(
+  container: Docker.Container,
+  image: Docker.ImageInspectInfo,
+  settings: ImageSettings,
+  spec: SandboxSpec,
+): Promise<Omit<Launched, 'destroy'> & { socket: Duplex; detached: Promise<void> }> {
+  const socket = await attach(openEngine(), container);
+  let errorOutput = '';
+  // The attachment outlives the transport, since its end is the first sign that the container has stopped.
+  const [incoming, outgoing] = [new PassThrough(), new PassThrough()];
+  outgoing.pipe(socket).pipe(incoming);
+  const detached = finished(socket, { writable: false })
+    .catch(() => undefined)
+    .then(() => void incoming.end());
+  const output = stdoutOf(incoming, (data) => (errorOutput = appendErrorOutput(errorOutput, data)));
+  const stream = transport(Readable.from(output, { objectMode: false }), outgoing);
+  return {
+    socket,
+    detached,
+    stream,
+    env: variablesOf(image),
+    programFolders: [],
+    image: imageUse(settings, image, spec),
+    errorOutput: () => errorOutput,
+    holdLimits: async (run) => {
+      const unheld = await unheldLimits({ run }, spec.limits, chosenLimits(spec.limits));
+      if (unheld !== undefined) throw new Failure(unheld);
+      return run;
+    },
+    save: (snapshot) => commit(container, image, snapshot),
+  };
+}
+
+function hostConfig(
+  { limits, reopenable }: SandboxSpec,
+  { mounts }: Tools,
+  names: string[] = [],
+): Docker.HostConfig {
   const confined = confinement(limits);
   return {
     ...confined,
@@ -102,7 +164,7 @@ function hostConfig({ limits }: SandboxSpec, { mounts }: Tools, names: string[] 
     // Unless something else is mounted here, Podman puts the host's subscription here, as on RHEL.
     Tmpfs: { '/run/secrets': '' },
     Init: true,
-    AutoRemove: true,
+    AutoRemove: !reopenable,
     // Under an SELinux label it could not read the mounts, and to relabel them would change the host's own Node.
     SecurityOpt: [...(confined.SecurityOpt as string[]), 'label=disable'],
     Mounts: mounts.map(({ source, target }) => ({

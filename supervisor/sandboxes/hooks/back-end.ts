@@ -3,7 +3,7 @@ import type { RunnerSettings } from '../../../shared/schemas/settings.ts';
 import { NO_ADVICE, type BackEnd } from '../back-end.ts';
 import { chosenLimits, settingsOf } from '../chosen-limits.ts';
 import type { Environment } from '../sandbox.ts';
-import { cleanUp } from './clean-up.ts';
+import { cleanUp, endProcessesOf } from './clean-up.ts';
 import { launchOnHost } from './launch.ts';
 
 /** No sandbox at all: steps run on the host, between the operator's two scripts. */
@@ -20,6 +20,10 @@ export const hooks: BackEnd<Environment & { cleanup?: string | undefined }> = {
   },
   describe: () => 'none (hooks): the build runs on this host, with no judge and no host checks',
   launch: (_environment, spec) => launchOnHost(spec),
+  async relaunch(_environment, spec) {
+    await endProcessesOf(spec.claim);
+    return launchOnHost(spec);
+  },
   removeLeftovers: ({ cleanup }, { claim, folder }) => cleanUp(cleanup, claim, folder),
 };
 

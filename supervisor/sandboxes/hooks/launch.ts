@@ -21,7 +21,7 @@ export async function launchOnHost(spec: SandboxSpec): Promise<Launched> {
   };
   await mkdir(paths.programs, { recursive: true });
   const own = join(folder, 'programs');
-  await mkdir(own);
+  await mkdir(own, { recursive: true });
   await Promise.all([...ownFiles.sandboxPrograms()].map(([name, code]) => writeFile(join(own, name), code)));
   const command = [process.execPath, join(own, 'outerlayer.cjs')].map(shellQuoted);
   await writeFile(join(paths.programs, 'outerlayer'), `#!/bin/sh\nexec ${command.join(' ')} "$@"\n`, {

@@ -15,7 +15,7 @@ import { linkWorkspace } from './workspace.ts';
  */
 export async function prepare(
   stream: ServerHttp2Stream,
-  { paths, profile, port, user, ownHome, link }: Requests['prepare'],
+  { paths, profile, port, reopens, user, ownHome, link }: Requests['prepare'],
 ): Promise<void> {
   for (const program of ['sh', 'mkfifo']) {
     if (existsSync(`/bin/${program}`) || existsSync(`/usr/bin/${program}`)) continue;
@@ -24,6 +24,11 @@ export async function prepare(
     );
   }
   process.umask(0o022);
+  // Steps have written here, so root must follow none of their links, and the home's transcripts are their own.
+  if (reopens) {
+    if (user !== undefined) switchUser(findAccount(user));
+    return reply(stream, statuses.ok, String(await listen(port)));
+  }
   const folders = [paths.work, paths.home, paths.scratch];
   for (const folder of folders) await mkdir(folder, { recursive: true });
   const account = findAccount(user ?? '0');

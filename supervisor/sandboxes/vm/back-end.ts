@@ -30,6 +30,8 @@ export const vm: BackEnd<VmEnvironment> = {
   describe: ({ image, machine }) =>
     `a microVM of ${image} (${machine.accelerator === 'kvm' ? 'with KVM' : 'emulated, which is slow'})`,
   launch: launchVm,
+  // A killed guest loses its cache, so any recent file may be torn. A snapshot's overlay goes with QEMU.
+  relaunch: async () => undefined,
   async removeLeftovers(_environment, claim) {
     // The image is exported through a container.
     if (!claim.areStopped) await removeContainers(claim);

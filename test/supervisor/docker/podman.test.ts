@@ -4,6 +4,7 @@ import type { Environment } from '../../../supervisor/sandboxes/sandbox.ts';
 import { TestRepository } from '../../support/git.ts';
 import { COMMIT_AND_PUSH, hostCheck, statesOf, TestHome } from '../../support/home.ts';
 import { hasPodman, startTestPodman } from '../../support/podman.ts';
+import { reopensFiles, reopensSnapshot, reopensWithoutServices } from '../sandboxes/contract/reopen.ts';
 import { shell, start } from '../sandboxes/harness.ts';
 
 const ONLY_LOOPBACK = `test "$(grep -o '^ *[a-z0-9]*:' /proc/net/dev | xargs)" = lo:`;
@@ -59,6 +60,12 @@ describe.skipIf(!hasPodman())('Podman', () => {
     expect(statesOf(item), item.claims[0].reason + home.jobFile('image.log')).toEqual({ inside: 'pass' });
     await expect.poll(() => engine.listContainers({ all: true })).toHaveLength(0);
   });
+
+  for (const part of [reopensFiles, reopensSnapshot, reopensWithoutServices])
+    part(async () => {
+      vi.stubEnv('DOCKER_HOST', podman.host);
+      return { isolation: 'builtin:container', image: podman.image };
+    });
 
   it('refuses a RUN line that asks for a network, which Podman would grant', async () => {
     vi.stubEnv('DOCKER_HOST', podman.host);

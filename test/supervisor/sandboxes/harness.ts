@@ -41,6 +41,8 @@ export interface BackEnd {
   isEmulated?: boolean;
   /** Its snapshots cannot be copy-on-write. */
   copies?: boolean;
+  /** Its files do not outlast its processes. */
+  losesFiles?: boolean;
 }
 
 export function temporaryFolder(parent: string = tmpdir()): string {

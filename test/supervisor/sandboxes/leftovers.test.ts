@@ -1,72 +1,15 @@
-import {
-  chmodSync,
-  chownSync,
-  cpSync,
-  existsSync,
-  readdirSync,
-  readFileSync,
-  statSync,
-  writeFileSync,
-} from 'node:fs';
+import { chownSync, existsSync, readdirSync, statSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { execa } from 'execa';
-import { describe, expect, it, onTestFinished } from 'vitest';
+import { describe, expect, it } from 'vitest';
 import { removeSandboxes } from '../../../supervisor/sandboxes/start.ts';
-import { type Environment, SandboxLost, type SandboxSpec } from '../../../supervisor/sandboxes/sandbox.ts';
-import { findProgram } from '../../../shared/system/package-files.ts';
+import { SandboxLost } from '../../../supervisor/sandboxes/sandbox.ts';
 import { hasDocker, useDocker } from '../../support/docker.ts';
 import { hasSystemProgram, isRoot } from '../../support/system-programs.ts';
 import { hasVm } from '../../support/vm.ts';
-import { bundleHolder, bubblewrap, container, shell, specOf, start, temporaryFolder, vm } from './harness.ts';
+import { bubblewrap, container, shell, specOf, start, temporaryFolder, vm } from './harness.ts';
+import { installHolder, isRunning, killWhenReady, leaveProcess } from './holding.ts';
 
 const nobody = 65_534;
-
-/** A copy of the package that any user can read, with a Node outside the system folders. */
-async function installHolder(user?: number, programFolders: string[] = []) {
-  const root = temporaryFolder();
-  const program = await bundleHolder(root);
-  cpSync(process.execPath, join(root, 'bin', 'node'));
-  chmodSync(root, 0o755);
-  const bwrap = findProgram('bwrap');
-  if (bwrap) cpSync(bwrap, join(root, 'bin', 'bwrap'), { dereference: true });
-
-  return (request: { environment: Environment; spec: SandboxSpec; line?: string }) => {
-    const holder = execa(join(root, 'bin', 'node'), [program, JSON.stringify(request)], {
-      env: { PATH: [join(root, 'bin'), ...programFolders].join(':'), HOME: root },
-      uid: user,
-      gid: user,
-    });
-    onTestFinished(() => void holder.kill('SIGKILL'));
-    return holder;
-  };
-}
-
-/** Returns what the holder printed before it was ready. */
-async function killWhenReady(
-  holder: ReturnType<Awaited<ReturnType<typeof installHolder>>>,
-): Promise<string[]> {
-  const lines: string[] = [];
-  holder.stdout.on('data', (data: Buffer) => {
-    lines.push(...data.toString().trim().split('\n'));
-    if (lines.at(-1) === 'ready') holder.kill('SIGKILL');
-  });
-  await expect(holder).rejects.toMatchObject({ signal: 'SIGKILL', stderr: '' });
-  return lines.slice(0, -1);
-}
-
-function isRunning(marker: string): boolean {
-  return readdirSync('/proc').some((pid) => {
-    try {
-      return readFileSync(`/proc/${pid}/cmdline`, 'utf8').includes(marker);
-    } catch {
-      return false;
-    }
-  });
-}
-
-/** A line that leaves a process behind, in a session of its own, with `marker` among its arguments. */
-const leaveProcess = (marker: string) =>
-  `node -e 'child_process.spawn("sh", ["-c", "sleep 1000; :", "${marker}"], { detached: true, stdio: "ignore" }).unref()'`;
 
 describe.skipIf(!hasSystemProgram('bwrap', 'bubblewrap'))('bubblewrap', () => {
   it('holds the memory limit without root', async () => {

@@ -1,9 +1,11 @@
-import { existsSync } from 'node:fs';
+import { existsSync, renameSync } from 'node:fs';
+import { join } from 'node:path';
 import { describe, expect, it, onTestFinished } from 'vitest';
 import { startSandbox } from '../../../../supervisor/sandboxes/start.ts';
 import type { Environment } from '../../../../supervisor/sandboxes/sandbox.ts';
 import { deriveImage, hasDocker, useDocker } from '../../../support/docker.ts';
-import { container, run, shell, specOf, start } from '../harness.ts';
+import { reopen, reopensWithoutServices, startBuild } from '../contract/reopen.ts';
+import { container, run, shell, specOf, start, temporaryFolder } from '../harness.ts';
 
 async function imageWith(name: string, changes: string[], line?: string): Promise<Environment> {
   return { isolation: 'builtin:container', image: await deriveImage(name, changes, line) };
@@ -52,6 +54,30 @@ describe.skipIf(!hasDocker())('a container', () => {
     );
     expect(await sandbox.list('/home/builder/.claude/projects', 9)).toMatchObject([{ path: 'new' }]);
     expect(await shell(plain, 'ls -A ~; ls /app/')).toBe('.profile\nold\n');
+  });
+
+  it("is reopened with the user, home and variables that it had, also after its image's tag has moved", async () => {
+    const line = 'mkdir -p /home/builder';
+    const { job, sandbox } = await startBuild(await imageWith('moving', ['USER builder', 'ENV A=1'], line));
+    await shell(sandbox, 'cd; mkdir -p .claude/projects; touch .claude/projects/new');
+    await imageWith('moving', ['USER root', 'ENV A=2']);
+
+    const reopened = await reopen(job);
+    expect(await shell(reopened, 'whoami; echo $A ~/.claude/projects/*')).toBe(
+      'builder\n1 /home/builder/.claude/projects/new\n',
+    );
+  });
+
+  reopensWithoutServices(container);
+
+  it('keeps its files when it cannot be reopened', async () => {
+    const [source, away] = [temporaryFolder(), join(temporaryFolder(), 'away')];
+    const { job, sandbox } = await startBuild(await container(), { inputs: [{ source, name: 'given' }] });
+    await shell(sandbox, 'touch made');
+    renameSync(source, away);
+    await expect(reopen(job)).rejects.toThrow(source);
+    renameSync(away, source);
+    expect(await shell(await reopen(job), 'ls')).toBe('made\n');
   });
 
   it('runs as a user that the image knows by number alone', async () => {

@@ -4,6 +4,7 @@ import { destroyContract } from './destroy.ts';
 import { filesContract } from './files.ts';
 import { gatewayContract } from './gateway.ts';
 import { isolationContract } from './isolation.ts';
+import { reopenContract } from './reopen.ts';
 import { snapshotContract } from './snapshots.ts';
 import { stepsContract } from './steps.ts';
 
@@ -16,6 +17,7 @@ export function sandboxContract(backEnd: BackEnd) {
       gatewayContract,
       isolationContract,
       snapshotContract,
+      reopenContract,
       destroyContract,
     ])
       part(backEnd);
