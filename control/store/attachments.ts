@@ -66,8 +66,8 @@ function freeName(given: string, taken: Set<string>): string {
     .replace(/[^\p{L}\p{M}\p{N}._-]+/gu, '-')
     .replace(/^[.-]+/, '');
   const { name, ext } = posix.parse(plain || 'file');
-  const stem = [...name].slice(0, MAX_STEM_LENGTH).join('');
-  const extension = [...ext].slice(0, MAX_EXTENSION_LENGTH).join('');
+  const stem = Array.from(name).slice(0, MAX_STEM_LENGTH).join('');
+  const extension = Array.from(ext).slice(0, MAX_EXTENSION_LENGTH).join('');
   for (let count = 1; ; count++) {
     const candidate = `${stem}${count > 1 ? `-${count}` : ''}${extension}`;
     if (!taken.has(candidate)) return candidate;

@@ -32,7 +32,7 @@ export function unsentFile({ checkpoints }: JobFolder, repository: string): Json
 export async function send(sender: Sender, { query, pack }: Unsent, after?: string): Promise<void> {
   const { api, claim, signal } = sender;
   const request = { params: { claim }, query, body: Buffer.alloc(0), signal };
-  if (!pack) return void (await api.call('PUT /v1/claims/:claim/checkpoint', request));
+  if (!pack) return api.call('PUT /v1/claims/:claim/checkpoint', request).then(() => {});
   const objects = await ObjectFolder.make(await Mirror.open(pack.mirror), pack.objects);
   const file = join(pack.objects, `upload-${crypto.randomUUID()}`);
   try {

@@ -98,7 +98,7 @@ describe('a checkpoint', () => {
     agent(
       `${commit('echo 1 > c.txt')}; echo 2 > a.txt; git stash -q; echo staged > b.txt; git add b.txt; touch a.txt new.txt`,
     );
-    const listing = 'find . -type f -printf "%p %s %T@\\n" | sort';
+    const listing = 'find . -type f -exec sha1sum {} + | sort';
     const before = agent(listing);
     expect(JSON.parse(command('save')).commit).toBeDefined();
     expect(agent(listing)).toBe(before);

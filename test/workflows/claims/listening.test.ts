@@ -191,5 +191,5 @@ test('a question outlasts its slot and a restart of every process, and the answe
 
   const done = await home.ended(item, 2);
   expect([done.verdict, statesOf(done), done.question]).toEqual(['pass', { priced: 'pass' }, undefined]);
-  await expect.poll(described).toEqual(['COMPLETED', undefined]);
+  await expect.poll(described).toEqual(['COMPLETED', null]);
 });

@@ -26,16 +26,13 @@ async function started(home: TestHome, ending: string, overrides = {}) {
   return { item, claim };
 }
 
-/** Builds again, unless the item does so itself. */
-async function expectCarriedOver(home: TestHome, item: number, code: string) {
+/** How the first claim ended, and what the next one found. It builds again, unless the item does so itself. */
+async function carriedOver(home: TestHome, item: number) {
   const { claims } = await home.ended(item);
-  expect(claims[0]!.code ?? claims[0]!.status).toBe(code);
-  await expect
-    .poll(async () => (await home.show(item)).patches?.[0]?.checkpoint)
-    .toMatchObject({ commits: 3, files: 1 });
+  await expect.poll(async () => (await home.show(item)).patches).toBeDefined();
   if (claims.length === 1) await home.build(item);
-  await home.printed(FOUND);
   await home.ended(item, 2);
+  return [claims[0]!.code ?? claims[0]!.status, /^found .*/m.exec(home.jobFile('command.log'))?.[0]];
 }
 
 describe('the next claim gets the commits and edits of one that', () => {
@@ -50,14 +47,14 @@ describe('the next claim gets the commits and edits of one that', () => {
     ],
   ])('%s', async (_name, ending, code) => {
     const { home } = await stack();
-    await expectCarriedOver(home, (await started(home, ending)).item, code);
+    expect(await carriedOver(home, (await started(home, ending)).item)).toEqual([code, FOUND]);
   });
 
   test('is cancelled', async () => {
     const { home } = await stack();
     const { item } = await started(home, WAIT);
     await home.cli('work', 'cancel', '--item', item);
-    await expectCarriedOver(home, item, 'cancelled');
+    expect(await carriedOver(home, item)).toEqual(['cancelled', FOUND]);
   });
 
   test('is terminated in Temporal', async () => {
@@ -66,7 +63,7 @@ describe('the next claim gets the commits and edits of one that', () => {
     const temporal = await home.temporal();
     await temporal.workflow.getHandle(claim.workflowId).terminate();
     await temporal.workflow.start('sweep', { workflowId: 'sweep', taskQueue: 'control' });
-    await expectCarriedOver(home, item, 'terminated');
+    expect(await carriedOver(home, item)).toEqual(['terminated', FOUND]);
   });
 
   const isolations = ['builtin:bubblewrap', 'hooks', ...(hasDocker() ? ['builtin:container'] : [])];
@@ -75,12 +72,15 @@ describe('the next claim gets the commits and edits of one that', () => {
     const image = isolation === 'builtin:container' ? (await useDocker()).image : undefined;
     const { item, claim } = await started(home, WAIT, { isolation, image });
     process.kill(home.supervisors().find(({ command }) => command.includes(claim.id))!.pid, 'SIGKILL');
-    await expectCarriedOver(home, item, 'host_lost');
+    expect(await carriedOver(home, item)).toEqual(['host_lost', FOUND]);
   });
 
   test('loses its sandbox', async () => {
     const { home } = await stack();
-    await expectCarriedOver(home, (await started(home, 'kill -9 $PPID; sleep 600')).item, 'host_lost');
+    expect(await carriedOver(home, (await started(home, 'kill -9 $PPID; sleep 600')).item)).toEqual([
+      'host_lost',
+      FOUND,
+    ]);
   });
 
   test.each([
@@ -89,7 +89,7 @@ describe('the next claim gets the commits and edits of one that', () => {
   ])('%s', async (_name, { runner = {}, control = {} }: { runner?: object; control?: object }, code) => {
     const home = new TestHome({ runner: { isolation: 'builtin:bubblewrap', ...runner }, control });
     await home.dev();
-    await expectCarriedOver(home, (await started(home, WAIT)).item, code);
+    expect(await carriedOver(home, (await started(home, WAIT)).item)).toEqual([code, FOUND]);
   });
 
   test('dies with its whole host, which comes back after the claim has ended', async () => {

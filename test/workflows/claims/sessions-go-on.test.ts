@@ -17,20 +17,20 @@ import {
 } from '../../support/openai-model.ts';
 import { signalIfAlive } from '../../support/processes.ts';
 
-/** Each reply is the next of `next`: a command, a status, or with none left the end of the turn. */
+/** For a request's body, `next` gives a command, a status, or nothing to end the turn. */
 const MODELS = {
-  async claude(next: () => string | number | undefined) {
-    const model = await startModel(() => {
-      const step = next();
+  async claude(next: (body: object) => string | number | undefined) {
+    const model = await startModel(({ body }) => {
+      const step = next(body);
       if (typeof step === 'number') return { status: step };
       return step ? call('Bash', { command: step }) : { text: 'Done.' };
     });
     onTestFinished(() => model.close());
     return { ...model, key: API_KEY, replyUsd: 0.001, settings: { model: 'claude-haiku-4-5' } };
   },
-  async codex(next: () => string | number | undefined) {
-    const model = await startOpenAiModel(() => {
-      const step = next();
+  async codex(next: (body: object) => string | number | undefined) {
+    const model = await startOpenAiModel(({ body }) => {
+      const step = next(body);
       if (typeof step === 'number') return { status: step };
       return step ? useTools(shellCall(step)) : { text: 'Done.' };
     });
@@ -44,8 +44,11 @@ const MODELS = {
 };
 
 async function startHosts(agent: keyof typeof MODELS) {
-  const steps: (string | number)[] = [];
-  const model = await MODELS[agent](() => steps.shift());
+  const steps: string[] = [];
+  const refused: string[] = [];
+  const model = await MODELS[agent]((body) =>
+    refused.some((text) => JSON.stringify(body).includes(text)) ? 400 : steps.shift(),
+  );
   const home = new TestHome({ control: { hostLostMinutes: 0.1 } });
   await home.dev('--no-runner');
   const addHost = async () => {
@@ -66,7 +69,7 @@ async function startHosts(agent: keyof typeof MODELS) {
     expect(cost).toEqual({ usd: expect.closeTo(replies * model.replyUsd, 6), complete: true });
     expect(sessions.reduce((sum, { turns }) => sum + turns, 0)).toBe(replies);
   };
-  return { home, model, steps, addHost, repository, item, sent, expectEachReplyCountedOnce };
+  return { home, model, steps, refused, addHost, repository, item, sent, expectEachReplyCountedOnce };
 }
 
 describe.each(['claude', 'codex'] as const)('with the real %s', (agent) => {
@@ -116,7 +119,7 @@ describe.each(['claude', 'codex'] as const)('with the real %s', (agent) => {
 });
 
 test('a session that the model refuses gives a new one that says so, and `--fresh` asks for one', async () => {
-  const { home, steps, addHost, item, sent } = await startHosts('claude');
+  const { home, steps, refused, addHost, item, sent } = await startHosts('claude');
   const { host } = await addHost();
   steps.push(
     `${COMMIT_AND_PUSH}; echo 'Chose a hash.' > /tmp/body; outerlayer work open-pr --body-file /tmp/body`,
@@ -125,7 +128,7 @@ test('a session that the model refuses gives a new one that says so, and `--fres
   await home.ended(item);
   await home.json('work', 'comment', '--item', item, '--no-amend', 'Trees are neat.');
 
-  steps.push(400);
+  refused.push('/tmp/body');
   await home.build(item);
   expect((await home.ended(item, 2)).claims[1]).toMatchObject({ status: 'succeeded' });
   expect(sent(-1)).toMatch(/You do not have its session.*Chose a hash.*Trees are neat/);
