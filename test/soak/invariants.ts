@@ -33,7 +33,7 @@ export function wasCutShort({ code = '', reason = '' }: { code?: string; reason?
 
 /**
  * The item has the right verdict, no command of it ran twice, and its work is whole. `lostHost` says that one of its
- * supervisors was killed or had its disk filled, which loses what that had not yet uploaded.
+ * supervisors was killed or had its disk filled, which loses the end of its logs.
  */
 export async function expectBuiltOnce(
   { api, factory, show }: Factory,
@@ -66,14 +66,15 @@ export async function expectBuiltOnce(
     params: { item, id: artifacts.at(-1)!.id },
   });
   expect.soft(await text(artifact), what).toBe(`${item}\n`);
+  if (commandFails) {
+    const params = { item, claim: shown.patches?.find(({ current }) => current)?.claim ?? 'none' };
+    const patch = await api.call('GET /v1/items/:item/claims/:claim/patch', { params }).then(text, String);
+    expect.soft(patch, what).toContain('+unpushed');
+  }
   if (lostHost) return;
   const params = { item, claim: claims[0]!.id, name: 'command.log' };
   const log = await text(await api.call('GET /v1/items/:item/claims/:claim/logs/:name', { params }));
   expect.soft(log.match(/^began$/gm), what).toHaveLength(1);
-  if (!commandFails) return;
-  expect
-    .soft(await text(await api.call('GET /v1/items/:item/claims/:claim/patch', { params })), what)
-    .toContain('+unpushed');
 }
 
 /** No workflow, sandbox, key or slot, and no job whose command began twice. A slot's reservation takes a minute to lapse. */

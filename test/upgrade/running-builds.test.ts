@@ -71,3 +71,24 @@ test(`the running and waiting builds of ${RELEASE} finish, also on a runner that
   expect((await (await limited()).describe()).status.name).toBe('CANCELLED');
   expect(await listed('needs-person')).toBe(4);
 });
+
+test(`the patch that a build of ${RELEASE} leaves after the upgrade opens, and reaches the next claim`, async () => {
+  const command = `if [ -e edit ]; then echo "found $(cat edit)"; else echo kept > edit; ${gate('upgrade')}; exit 1; fi`;
+  const home = new TestHome({ runner: { isolation: 'builtin:bubblewrap', command } });
+  home.program = await releasedProgram();
+  const released = await home.dev();
+  const { name } = await home.json('repo', 'add', TestRepository.create().folder);
+  const { item } = await home.json('work', 'create', '--repo', name, '--title', 'A change');
+  await home.json('work', 'build', '--item', item);
+  await home.printed('at upgrade');
+  await released.stop();
+  home.program = CURRENT_PROGRAM;
+  await home.dev();
+  home.openGate('upgrade');
+  await home.ended(item);
+
+  expect((await home.cli('work', 'patch', '--item', item)).stdout).toContain('+kept');
+  await home.build(item);
+  await home.ended(item, 2);
+  expect(home.jobFile('command.log')).toContain('found kept');
+});

@@ -3,7 +3,7 @@ import { expect, onTestFinished, test, vi } from 'vitest';
 import { sendReply } from '../../../control/issues/replies.ts';
 import { removeMessage, unsentMessages } from '../../../control/store/outbox.ts';
 import { ControlSettings } from '../../../shared/schemas/settings.ts';
-import { startTestPlane } from '../../support/control-plane.ts';
+import { ASSIGNMENT, startTestPlane } from '../../support/control-plane.ts';
 import type { Later } from '../forges/forge-contract.ts';
 
 type Person = 'member' | 'outsider';
@@ -69,6 +69,37 @@ export async function linkForIssues({
 
 /** How builds start from issues on every forge that has them. */
 export function issueContract(setUp: () => Promise<IssuesUnderTest>): void {
+  test("an agent's question is put on the issue, where a member's next comment answers it", async () => {
+    const on = await setUp();
+    const { member, runner, as, activities, poll, items } = await linkForIssues(on);
+    const issue = await on.open();
+    await on.label(issue, LABEL, 'member');
+    await on.comment(issue, 'Before the question', 'member');
+    await poll();
+    const [{ item, claims }] = await items();
+    const ref = { factory: 'local', item, claim: claims[0]!.id, queue: 'build' as const };
+    await activities.startClaim(ref, ASSIGNMENT);
+    const { secret } = await runner.call('POST /v1/claims/:claim/key', { params: ref });
+    await setTimeout(2100);
+    await as(secret).call('POST /v1/items/:item/question', {
+      params: { item },
+      body: { text: 'EUR or USD?' },
+    });
+    await activities.release(ref, { status: 'failed', code: 'awaiting_answer', reason: '' });
+    await on.comment(issue, 'Bitcoin', 'outsider');
+    await poll();
+    await poll();
+    expect((await on.replies(issue)).at(-1)).toContain('EUR or USD?');
+    expect((await items())[0]!.question).toBeDefined();
+
+    await on.comment(issue, 'EUR', 'member');
+    await poll();
+
+    expect(await activities.advanceItem(ref)).toMatchObject({ queue: 'amend', requestedBy: 'Ada' });
+    const { entries } = await member.call('GET /v1/items/:item/comments', { params: { item }, query: {} });
+    expect(entries).toMatchObject([{ body: 'EUR or USD?' }, { body: 'EUR', delivery: { state: 'pending' } }]);
+  });
+
   test("only a member's new label or command starts a build, and an idle poll asks for issues once", async () => {
     const on = await setUp();
     const old = await on.open();

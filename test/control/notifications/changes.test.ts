@@ -154,3 +154,22 @@ test('with no receiver, nothing is recorded, and a test message is refused', asy
   expect(await services.db.selectFrom('notedStates').selectAll().execute()).toEqual([]);
   await expect(member.call('POST /v1/notifications/test', {})).rejects.toThrow('Set control.notify');
 });
+
+test('a question is announced as it is asked, and not again when its claim gives up the slot', async () => {
+  const { activities, newItem, news } = await start({});
+  const work = await newItem();
+  const claim = await work.start();
+  await claim.build.call('POST /v1/items/:item/question', {
+    params: work.params,
+    body: { text: '<!channel> Which?' },
+  });
+  expect(await news()).toMatchObject([
+    {
+      event: 'question',
+      text: expect.stringContaining('‹!channel› Which?'),
+      data: { question: '<!channel> Which?' },
+    },
+  ]);
+  await activities.release(claim.ref, { ...FAILED, code: 'awaiting_answer' });
+  expect(await news()).toEqual([]);
+});

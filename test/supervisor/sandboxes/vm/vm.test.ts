@@ -100,6 +100,25 @@ describe.skipIf(!hasVm())('a microVM', () => {
     expect(home.processes()).toEqual([]);
   });
 
+  it('sends checkpoints, from which the next claim goes on when the supervisor is killed', async () => {
+    const { host, image } = await useDocker();
+    const command = `if [ -e edit ]; then git log --format=%s; cat edit; exit 1; fi
+      touch a; git add a; git commit -qm Step; echo kept > edit; sleep 600`;
+    const home = new TestHome(
+      { runner: { ...emulated, command, image, checkpointSeconds: 2 } },
+      { DOCKER_HOST: host },
+    );
+    await home.dev();
+    const item = await home.item(TestRepository.create());
+    await home.build(item);
+    await expect
+      .poll(async () => (await home.show(item)).patches)
+      .toMatchObject([{ checkpoint: { commits: 1, files: 1 } }]);
+    process.kill(home.supervisors()[0]!.pid, 'SIGKILL');
+    await home.ended(item, 2);
+    expect(home.jobFile('command.log')).toBe('Step\nStart\nkept\n');
+  });
+
   it('builds and checks a claim on a kernel of its own, while the runner is killed and started again', async () => {
     const { host, image } = await useDocker();
     // No folder is shared, so the command learns from the remote that it may go on.
