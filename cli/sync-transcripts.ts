@@ -38,13 +38,23 @@ export async function syncTranscripts(
   );
   const synced: Synced[] = [];
   const store = storeOfItem(api, item);
-  const { sessions } = await api.call('GET /v1/items/:item', { params: { item } });
+  const { sessions, claims } = await api.call('GET /v1/items/:item', { params: { item } });
   const agent = AgentName.options.find((name) => AGENTS[name].transcripts === format);
   const folder = await mkdtemp(join(tmpdir(), 'outerlayer-sync-'));
   try {
     for (const { file, traceId: id, subagent } of transcripts) {
       const { traceId, earlier } = partToSync(sessions, id);
-      const known = await linesOfParts(api, item, earlier);
+      const others = sessions.filter((one) => sessionIdOf(one) === id && one.traceId !== traceId);
+      if (others.length > 0 && claims.some(({ status, ranAgent }) => status === 'running' && ranAgent)) {
+        // A build's sessions are uploaded as they grow.
+        if (process.env.OUTERLAYER_QUEUE) continue;
+        throw new UsageError(`An agent is at work on item ${item}. Wait for it or cancel it, and sync then.`);
+      }
+      const known = await linesOfParts(
+        api,
+        item,
+        others.map((one) => one.traceId),
+      );
       const copy = new CleanCopy(join(folder, 'copy.jsonl'), secrets, format.newReader(), known);
       await copy.take(createReadStream(file)).catch((error: unknown) => {
         throw unreadable(file, error);

@@ -20,19 +20,20 @@ export function addAsk(program: Command, connect: Connect): void {
         await api.call('POST /v1/items/:item/question', { params: { item }, body: { text } });
         tell('Asked. Waiting for an answer.');
         const { message, ...answer } = await answerTo(api, item);
-        await takeMessages(api, item, [message]);
-        print(options, answer, answer.text);
+        await takeMessages(api, item, [message], () => print(options, answer, answer.text));
       }),
   );
 
   itemCommand(program, 'inbox', 'inside a build, print the unread comments, and mark them as read').action(
-    async ({ item, ...options }: ItemOptions) => {
-      const messages = await connect((api) => takeMessages(api, item));
-      const paragraphs = messages.map(
-        ({ kind, author, text }) => `${author}${kind === 'note' ? ' (background)' : ''}:\n${text}`,
-      );
-      print(options, { messages }, paragraphs.join('\n\n'));
-    },
+    ({ item, ...options }: ItemOptions) =>
+      connect((api) =>
+        takeMessages(api, item, undefined, (messages) => {
+          const paragraphs = messages.map(
+            ({ kind, author, text }) => `${author}${kind === 'note' ? ' (background)' : ''}:\n${text}`,
+          );
+          print(options, { messages }, paragraphs.join('\n\n'));
+        }),
+      ),
   );
 }
 
@@ -46,14 +47,20 @@ async function answerTo(api: Client, item: number): Promise<Answer> {
   }
 }
 
-/** The supervisor brings attachments too, but may not have yet. */
-async function takeMessages(api: Client, item: number, only?: string[]): Promise<Message[]> {
+/** They count as read, so they are shown before anything can fail. The supervisor brings attachments too, but may not have yet. */
+async function takeMessages(
+  api: Client,
+  item: number,
+  only: string[] | undefined,
+  show: (messages: Message[]) => void,
+): Promise<void> {
   const { messages, attachments } = await api.call('POST /v1/items/:item/inbox', {
     params: { item },
     body: { only },
   });
+  show(messages);
   const folder = process.env.OUTERLAYER_ATTACHMENTS;
-  if (!folder) return messages;
+  if (!folder) return;
   for (const { id, name, bytes } of attachments) {
     const file = join(folder, name);
     if (statSync(file, { throwIfNoEntry: false })?.size === bytes) continue;
@@ -62,5 +69,4 @@ async function takeMessages(api: Client, item: number, only?: string[]): Promise
       createWriteStream(file),
     );
   }
-  return messages;
 }

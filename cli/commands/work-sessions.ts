@@ -1,4 +1,5 @@
 import type { Command } from 'commander';
+import { CONFLICTING_BRANCH } from '../../shared/claims/unpushed.ts';
 import { UsageError } from '../../shared/errors.ts';
 import { counted } from '../../shared/text.ts';
 import type { Connect } from '../connection/connect.ts';
@@ -6,8 +7,7 @@ import { lazy } from '../lazy.ts';
 import { itemCommand, type ItemOptions } from '../options.ts';
 import { print, tell } from '../output.ts';
 
-const NOT_PUSHED =
-  "Warning: this clone has work that is not pushed, which no agent gets. The next one starts from the last agent's. Commit, push and sync again.";
+const NOT_PUSHED = `Warning: this clone has work that is not pushed, which no agent gets. The next one starts from the last agent's. Commit, push, delete the branch ${CONFLICTING_BRANCH} if there is one, and sync again.`;
 
 export function addSync(work: Command, connect: Connect): void {
   itemCommand(

@@ -67,7 +67,13 @@ export async function followItem(api: Client, first: Claim, options: FollowOptio
     claims[claims.findIndex(({ id }) => id === claim.id) + 1];
   const hasAsked = claim.reason?.startsWith(ASKED_REASON) === true;
   // The item's workflow starts the amend a moment after the answer.
-  while (hasAsked && !nextIn(item) && !item.question && (await isAnswered(api, item.item))) {
+  while (
+    hasAsked &&
+    !options.cancelOn?.aborted &&
+    !nextIn(item) &&
+    !item.question &&
+    (await isAnswered(api, item.item))
+  ) {
     await sleep(300);
     item = await api.call('GET /v1/items/:item', { params: { item: claim.item } });
   }

@@ -1,5 +1,5 @@
 /** `work checkout`: an item's branch, unpushed work and session, in a person's clone. */
-import { createWriteStream, existsSync, lstatSync, readdirSync, realpathSync } from 'node:fs';
+import { createWriteStream, existsSync, readdirSync, realpathSync } from 'node:fs';
 import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
@@ -102,20 +102,13 @@ async function restoreWork(
 ): Promise<Restored> {
   const { claim, repository, checkpoint } = patch;
   const params = { item, claim };
-  const refuseToOverwrite = (added: string[]): void => {
-    const taken = added.find((path) => lstatSync(clone.pathOf(path), { throwIfNoEntry: false }));
-    if (taken)
-      throw new UsageError(
-        `The agent's work would replace your ${readable(taken)}. Move that away, or give a new folder.`,
-      );
-  };
   if (checkpoint) {
     const input = await api.call('GET /v1/items/:item/claims/:claim/checkpoint', {
       params,
       query: { repository, commit: checkpoint.commit },
     });
     await runAsPerson(clone.folder, ['index-pack', '--stdin', '--strict'], input);
-    return restore(clone, branch, checkpoint, refuseToOverwrite);
+    return restore(clone, branch, checkpoint, { isPersons: true });
   }
   const folder = await mkdtemp(join(tmpdir(), 'outerlayer-patch-'));
   try {
@@ -124,7 +117,7 @@ async function restoreWork(
       await api.call('GET /v1/items/:item/claims/:claim/patch', { params, query: { repository } }),
       createWriteStream(patchFile),
     );
-    return restore(clone, branch, { patchFile }, refuseToOverwrite);
+    return restore(clone, branch, { patchFile }, { isPersons: true });
   } finally {
     await rm(folder, { recursive: true, force: true });
   }

@@ -1,4 +1,5 @@
 /** A clone remembers which saved work `work checkout` put into it, so that `work sync` can say that it is dealt with. */
+import { CONFLICTING_BRANCH } from '../../shared/claims/unpushed.ts';
 import type { Client } from '../../shared/client/client.ts';
 import { parseJson } from '../../shared/text.ts';
 import { readable, Repository } from '../unpushed/repository.ts';
@@ -27,7 +28,7 @@ export async function handBack(api: Client, item: number): Promise<'settled' | '
   const { clone, branch, work } = taken;
   const unpushed = [
     ['status', '--porcelain', '--untracked-files=no'],
-    ['rev-list', '-1', 'HEAD', '--not', '--remotes'],
+    ['rev-list', '-1', '--ignore-missing', 'HEAD', `refs/heads/${CONFLICTING_BRANCH}`, '--not', '--remotes'],
   ];
   // The person's own untracked files hold nothing up, but one that the agent made does.
   const added = work.commit

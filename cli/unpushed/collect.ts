@@ -84,12 +84,18 @@ export function collect(repository: Repository, state: CheckoutState, options: C
     return [from, tree];
   }
 
-  /** A change that conflicts with the rest becomes a patch file of this name. */
+  /**
+   * A change that conflicts with the rest becomes a patch file of this name. Its binary files lie beside that, since no
+   * search for secrets could read them in a patch. `git apply` finds them by their ids.
+   */
   function add(name: string, from: string, to: string): void {
-    const path = `${CONFLICTS_FOLDER}/${name.replace(/[^\w.-]+/g, '-')}.patch`;
+    const path = `${CONFLICTS_FOLDER}/${name.replace(/[^\w.-]+/g, '-')}`;
     combined =
       trees.merged(combined, from, to) ??
-      trees.withEntries(combined, [`100644 ${trees.write('blob', trees.patch(from, to))}\t${path}`]);
+      trees.withEntries(combined, [
+        `100644 ${trees.write('blob', trees.patch(from, to, { binary: false }))}\t${path}.patch`,
+        ...trees.binaryFiles(from, to).map(({ id, name: file }) => `100644 ${id}\t${path}/${file}`),
+      ]);
   }
 
   const own = read(repository);

@@ -20,26 +20,27 @@ interface State {
 
 /**
  * Puts saved work into a checkout that is on the item's branch as the origin has it: commits as commits, and edits as
- * edits. The work's version of a file wins over one that is there, unless `check` throws for the paths to be added.
+ * edits. In a sandbox the work's version of a file wins over what set-up wrote. In a person's clone git refuses to overwrite one.
  */
 export function restore(
   repository: Repository,
   branch: string,
   work: SavedWork,
-  check: (added: string[]) => void = () => {},
+  { isPersons = false } = {},
 ): Restored {
   const trees = new Trees(repository);
   const start = repository.line('rev-parse', '--verify', 'HEAD');
   const put = ({ tip, tree }: State): void => {
-    const changed = (...flags: string[]): string =>
-      repository.run(['diff-tree', '-r', '-z', '--name-only', ...flags, start, tree]);
-    check(changed('--diff-filter=A').split('\0').filter(Boolean));
-    const input = changed();
-    const paths = ['--pathspec-from-file=-', '--pathspec-file-nul'];
-    if (input)
-      repository.run(['checkout', '--quiet', '--no-overlay', '--no-recurse-submodules', tree, ...paths], {
+    const checkout = ['checkout', '--quiet', '--no-recurse-submodules'];
+    const input = repository.run(['diff-tree', '-r', '-z', '--name-only', start, tree]);
+    if (isPersons) {
+      repository.run([...checkout, '--no-overwrite-ignore', '--detach', trees.commit(tree, [tip])]);
+      repository.run(['symbolic-ref', 'HEAD', `refs/heads/${branch}`]);
+    } else if (input) {
+      repository.run([...checkout, '--no-overlay', tree, '--pathspec-from-file=-', '--pathspec-file-nul'], {
         input,
       });
+    }
     repository.run(['reset', '--quiet', tip, '--']);
   };
   if ('patchFile' in work) {
@@ -61,12 +62,9 @@ export function restore(
   const canStay = fits || (onlyGained && repository.commitOf(`refs/remotes/origin/${branch}`) === undefined);
   restoreLfsObjects(repository, commit);
   if (!moved && !canStay) {
-    repository.run([
-      'branch',
-      '--force',
-      CONFLICTING_BRANCH,
-      saved.tree === trees.of(saved.tip) ? saved.tip : commit,
-    ]);
+    const aside = saved.tree === trees.of(saved.tip) ? saved.tip : commit;
+    if (!repository.isAncestor(aside, `refs/heads/${CONFLICTING_BRANCH}`))
+      repository.run(['branch', CONFLICTING_BRANCH, aside]);
     return 'aside';
   }
   put(moved ?? saved);

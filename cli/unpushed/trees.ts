@@ -101,8 +101,26 @@ export class Trees {
     return applies ? patched : undefined;
   }
 
-  patch(from: string, to: string): string {
-    return this.git.run(['diff-tree', '-r', '--patch', '--binary', '--full-index', from, to]);
+  patch(from: string, to: string, { binary = true } = {}): string {
+    return this.git.run([
+      'diff-tree',
+      '-r',
+      '--patch',
+      '--full-index',
+      ...(binary ? ['--binary'] : []),
+      from,
+      to,
+    ]);
+  }
+
+  /** The binary files that `to` adds or changes. */
+  binaryFiles(from: string, to: string): { id: string; name: string }[] {
+    const counts = this.git.list('diff-tree', '-r', '-z', '--numstat', '--diff-filter=d', from, to);
+    const names = new Set(counts.flatMap((entry) => (entry.startsWith('-\t-\t') ? entry.slice(4) : [])));
+    const changes = this.git.run(['diff-tree', '-r', '-z', from, to]).matchAll(/ (\w+) \w+\0([^\0]+)\0/g);
+    return Array.from(changes, ([, id = '', name = '']) => ({ id, name })).filter(({ name }) =>
+      names.has(name),
+    );
   }
 
   /** The same tree and parents always give the same commit. */

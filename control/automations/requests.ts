@@ -1,4 +1,5 @@
 import { Refusal } from '../../shared/errors.ts';
+import type { Question } from '../../shared/schemas/conversation.ts';
 import type { ItemRef, OutsideRequest, Refused } from '../../shared/temporal/contracts.ts';
 import { noteNewFacts } from '../evidence/recording.ts';
 import { refuseIfClosed } from '../items/refuse-if-closed.ts';
@@ -11,20 +12,23 @@ import { insertRequests, removeRequest, type NewRequest } from '../store/request
 import type { ItemRow } from '../store/tables.ts';
 import { flag, now } from '../store/values.ts';
 
+export interface MemberRequest extends Omit<NewRequest, 'starts'> {
+  /** Set for a comment that was found on a forge. */
+  writtenAt?: string;
+}
+
 /**
  * Stores a member's request for the agent. A comment or fail that is made while the automation is off starts no
  * amend, even after it is switched on. The first comment or request after a question is its answer, and always does.
  */
-export async function noteMemberRequest(
-  tx: Tx,
-  item: ItemRow,
-  ...given: Omit<NewRequest, 'starts'>[]
-): Promise<void> {
+export async function noteMemberRequest(tx: Tx, item: ItemRow, ...given: MemberRequest[]): Promise<void> {
   const { switches } = await readAutomations(tx, item.factory);
   const question = questionOf(item);
-  const answer = question && given.find(({ kind }) => kind !== 'fail');
-  const requests = given.map((request): NewRequest => {
-    if (request !== answer)
+  const answer =
+    question &&
+    given.find(({ kind, writtenAt }) => kind !== 'fail' && (!writtenAt || isAfter(question, writtenAt)));
+  const requests = given.map(({ writtenAt: _when, ...request }): NewRequest => {
+    if (request.id !== answer?.id)
       return { ...request, starts: flag(request.kind === 'member' || switches['answer-comments']) };
     const text = `You asked: ${question?.text}
 The answer: ${request.text}`;
@@ -39,6 +43,11 @@ The answer: ${request.text}`;
       at: now(),
     });
   await noteNewFacts(tx, item);
+}
+
+/** A forge cuts the fraction off its second. */
+export function isAfter({ askedAt }: Question, writtenAt: string, clockLagMs = 0): boolean {
+  return Date.parse(writtenAt) + clockLagMs + 1000 > Date.parse(askedAt);
 }
 
 /** A person's new result for a check replaces the request that their earlier fail made. A pass withdraws it. */

@@ -51,7 +51,11 @@ async function watchPullRequest(
   if (fresh.length > 0)
     await changeItem(services, item.id, async (tx, locked) => {
       await storeForgeComments(tx, locked, threadOfPull(known), fresh);
-      await noteMemberRequest(tx, locked, ...fresh.map(({ request }) => request));
+      await noteMemberRequest(
+        tx,
+        locked,
+        ...fresh.map(({ request, createdAt }) => ({ ...request, writtenAt: createdAt })),
+      );
     });
   if (known.comment === null || !hasEvidenceComment) {
     await updatePullRequest(db, known, { comment: null });

@@ -1,5 +1,5 @@
 import { OWN_COMMENT_START } from '../../shared/evidence/comment.ts';
-import { noteMemberRequest } from '../automations/requests.ts';
+import { isAfter, noteMemberRequest } from '../automations/requests.ts';
 import type { IssueEvent } from '../forges/forge.ts';
 import { newForgeComments, storeForgeComments } from '../items/forge-comments.ts';
 import { changeItem, type Services } from '../services.ts';
@@ -21,8 +21,7 @@ export async function readAnswers(
   const item = id && (await readItem(services.db, id));
   const question = item && questionOf(item);
   if (!item || !question) return;
-  // The forge cut the fraction off its second.
-  const later = written.filter(({ at }) => Date.parse(at) + clockLagMs + 1000 > Date.parse(question.askedAt));
+  const later = written.filter(({ at }) => isAfter(question, at, clockLagMs));
   const answers = await newForgeComments(services.db, services.forges.of(repository), item, later);
   if (answers.length === 0) return;
   await changeItem(services, item.id, async (tx, locked) => {

@@ -148,9 +148,12 @@ export async function savePullRequest(
   return saved;
 }
 
+/** The end of an item's last open pull request withdraws its question, since no amend would follow an answer. */
 export async function savePullRequestState(tx: Tx, pull: PullRequestRow): Promise<void> {
   const { item, head, state, base } = pull;
   await updatePullRequest(tx, pull, { head, state, base });
+  if (state !== 'open' && !(await pullRequestsOfItem(tx, item)).some((one) => one.state === 'open'))
+    await updateRows(tx, 'items', { id: item }, { question: null });
   await storeListState(tx, item);
 }
 

@@ -6,7 +6,11 @@ import { temporaryPath } from './layout.ts';
 import type { Mirror } from './mirror.ts';
 import { git, tryGit, type GitOptions } from './run.ts';
 
-export class PackTooLarge extends Failure {}
+export class PackTooLarge extends Failure {
+  constructor(maxBytes: number) {
+    super(`The pack is over the limit of ${maxBytes / 2 ** 20} MiB.`);
+  }
+}
 
 /**
  * Git objects that a sandbox made, seen together with a mirror's. They never enter the mirror, which other claims
@@ -34,8 +38,7 @@ export class ObjectFolder {
     const args = ['index-pack', '--stdin', '--strict', '--fix-thin', `--max-input-size=${maxBytes}`];
     const options = { input: pack, variables: this.variables, signal };
     const { exitCode, errorOutput } = await tryGit(this.mirror.folder, args, options);
-    if (errorOutput.includes('exceeds maximum allowed size'))
-      throw new PackTooLarge(`The pack is over the limit of ${maxBytes / 2 ** 20} MiB.`);
+    if (errorOutput.includes('exceeds maximum allowed size')) throw new PackTooLarge(maxBytes);
     if (exitCode !== 0) throw new Failure(`The pack holds objects that git does not accept: ${errorOutput}`);
   }
 

@@ -83,9 +83,10 @@ export class Chain {
       one.status === 'rejected' ? [one.reason as Error] : [],
     );
     if (failures.length > 0) throw failures.find((one) => one instanceof PackTooLarge) ?? failures.at(-1);
+    this.#bytes = await onHost.packedBytes();
+    if (this.#bytes > MAX_CHECKPOINT_BYTES) throw new PackTooLarge(MAX_CHECKPOINT_BYTES);
     const { commit, places } = await this.#masker.mask(report);
     this.#last = report.commit;
-    this.#bytes = await onHost.packedBytes();
     if (this.#increments++ === 0) this.#firstBytes = this.#bytes;
 
     const main = findRef(await onHost.mirror.refs(), BRANCH_PREFIX + defaultBranch) ?? base;

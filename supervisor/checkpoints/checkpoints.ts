@@ -1,9 +1,10 @@
-import { mkdir, rm } from 'node:fs/promises';
+import { mkdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { execa } from 'execa';
 import { messageOf } from '../../shared/errors.ts';
 import { SandboxLost } from '../sandboxes/sandbox.ts';
+import { sendLeftovers } from './outbox.ts';
 import type { CheckpointJob, RepositoryCheckpoints } from './repository-checkpoints.ts';
 import type { WatchedCheckout } from './watched-checkout.ts';
 
@@ -76,7 +77,11 @@ export class Checkpoints {
         return false;
       }),
     );
-    if (!delivered.includes(false)) await rm(folder.checkpoints, { recursive: true, force: true });
+    // A supervisor that died may have left one that no newer one has replaced.
+    if (!delivered.includes(false))
+      await sendLeftovers(this.#job, folder).catch((error: unknown) =>
+        this.#job.note(`An earlier checkpoint was refused. ${messageOf(error)}`),
+      );
     if (!this.#hasKeptFolder) return;
     await api
       .call('PUT /v1/claims/:claim/kept-folder', { params: { claim }, body: { path: folder.kept }, signal })

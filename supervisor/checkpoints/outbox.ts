@@ -57,11 +57,14 @@ export async function send(sender: Sender, { query, pack }: Unsent, after?: stri
 /** Sends what a supervisor that is gone could not. */
 export async function sendLeftovers(sender: Sender, job: JobFolder): Promise<void> {
   if (!existsSync(job.checkpoints)) return;
-  for (const name of readdirSync(job.checkpoints).filter((one) => one.endsWith('.json'))) {
-    const file = new JsonFile<Unsent>(join(job.checkpoints, name));
-    const unsent = file.read();
-    if (unsent) await send(sender, unsent);
-    rmSync(file.path, { force: true });
-  }
+  const names = readdirSync(job.checkpoints).filter((one) => one.endsWith('.json'));
+  await Promise.all(
+    names.map(async (name) => {
+      const file = new JsonFile<Unsent>(join(job.checkpoints, name));
+      const unsent = file.read();
+      if (unsent) await send(sender, unsent);
+      rmSync(file.path, { force: true });
+    }),
+  );
   await rm(job.checkpoints, { recursive: true, force: true });
 }

@@ -24,6 +24,8 @@ import { WatchedCheckout } from './watched-checkout.ts';
 export interface RunningWork {
   item: number;
   checkouts: { repository: ClaimRepository; mirror: string }[];
+  /** The repositories whose earlier work is not in the checkout, so that an empty checkout must not replace it. */
+  unrestored: string[];
   /** Where set-up may have put git. The other variables can hold secrets. */
   path: string | undefined;
   agents: AgentName[];
@@ -57,9 +59,9 @@ export async function rescue(job: CheckpointJob, context: RescueContext): Promis
     const sandbox = await reopenBuildSandbox(job.folder).catch((error: unknown) =>
       job.note(`The build's files could not be read again. ${messageOf(error)}`),
     );
-    const send = sandbox
-      ? await saveFrom(sandbox, job, work, context).finally(() => sandbox.destroy())
-      : undefined;
+    // An engine that is down also keeps the job from being finished, so this is tried again.
+    if (!sandbox) return undefined;
+    const send = await saveFrom(sandbox, job, work, context).finally(() => sandbox.destroy());
     rmSync(file.path, { force: true });
     return send;
   } finally {
@@ -79,7 +81,8 @@ async function saveFrom(
     const checkout = new WatchedCheckout(sandbox, repository, work.path ? { PATH: work.path } : {});
     repositories.push(new RepositoryCheckpoints(job, checkout, await Mirror.open(mirror)));
   }
-  for (const one of repositories) one.supersedeEarlier();
+  for (const one of repositories)
+    if (!work.unrestored.includes(one.checkout.repository.name)) one.supersedeEarlier();
   const checkpoints = new Checkpoints(job, repositories);
   await checkpoints.takeLast();
 

@@ -44,10 +44,10 @@ export function lastPart(
     claim === undefined
       ? savedAt >= (claims[fresh]?.createdAt ?? '')
       : claims.findIndex(({ id }) => id === claim) >= fresh;
+  // A new session that the model never answered would hide the one before it.
   return sessions
-    .filter(
-      (one) => one.agent && one.agent === (agent ?? one.agent) && one.bytes > 0 && isSinceFreshStart(one),
-    )
+    .filter(({ bytes, turns, continues }) => bytes > 0 && (turns > 0 || continues))
+    .filter((one) => one.agent && one.agent === (agent ?? one.agent) && isSinceFreshStart(one))
     .sort((one, other) => (one.savedAt ?? '').localeCompare(other.savedAt ?? ''))
     .at(-1);
 }

@@ -1,9 +1,9 @@
 import type { Logger } from 'pino';
-import { messageOf } from '../../shared/errors.ts';
+import { Failure, messageOf } from '../../shared/errors.ts';
 import { readSecrets, type SecretSources } from '../../shared/system/read-secrets.ts';
 import type { Outcome } from '../../shared/temporal/contracts.ts';
 import { sendLeftovers } from '../../supervisor/checkpoints/outbox.ts';
-import { rescue } from '../../supervisor/checkpoints/rescue.ts';
+import { rescue, runningWorkFile } from '../../supervisor/checkpoints/rescue.ts';
 import { ClaimJob } from '../../supervisor/claim/claim-job.ts';
 import type { JobFolder } from '../../supervisor/job/job-folder.ts';
 import { SecretSearch } from '../../supervisor/secrets/search.ts';
@@ -18,7 +18,9 @@ export function createFinishJob(secrets: SecretSources, log: Logger): FinishJob 
   async function finish(folder: JobFolder, outcome: Outcome): Promise<void> {
     const spec = folder.spec.read();
     const known = readSecrets(secrets, process.env);
-    // Without the secrets' values, they could not be kept out of a checkpoint.
+    // Without the secrets' values, they could not be kept out of a checkpoint. Clearing orphans tries again.
+    if (known.problem !== undefined && runningWorkFile(folder).read())
+      throw new Failure(`The work in ${folder.path} waits to be saved. ${known.problem}`);
     if (spec && known.problem === undefined) {
       const { api, redactor, hidden, runnerFolder } = new ClaimJob(folder, spec, known);
       const { claim, item } = spec.ref;

@@ -21,7 +21,7 @@ export class BuildWork {
   readonly #build: BuildSandbox;
   readonly #job: CheckpointJob;
   readonly #checkpoints: Checkpoints;
-  readonly #running: RunningWork;
+  readonly #running: Omit<RunningWork, 'unrestored'>;
   #earlier: EarlierWork[] = [];
 
   constructor(
@@ -75,8 +75,11 @@ export class BuildWork {
 
   /** Tells a rescue which session is the builder's. */
   noteSession(session: OwnSession | undefined): void {
+    const unrestored = this.#earlier.flatMap(({ patch, restored }) =>
+      restored === 'failed' ? patch.repository : [],
+    );
     try {
-      runningWorkFile(this.#job.folder).write({ ...this.#running, session });
+      runningWorkFile(this.#job.folder).write({ ...this.#running, unrestored, session });
     } catch (error) {
       if (!hasCode(error, 'ENOSPC')) throw error;
     }

@@ -65,7 +65,7 @@ export function earlierWorkSection(earlierWork: EarlierWork[]): string {
 
 function placeOf({ patch, restored, patchFile }: EarlierWork): string {
   if (restored === 'failed')
-    return `it could not be restored. \`outerlayer work patch --repo ${patch.repository}\` may print it.`;
+    return `it could not be restored. \`outerlayer work patch --claim ${patch.claim} --repo ${patch.repository}\` may print it.`;
   if (patchFile) {
     return restored === 'aside'
       ? `it no longer applies cleanly, so it is only in \`${patchFile}\`. Try \`git apply --3way\`.`

@@ -265,6 +265,24 @@ describe('a checkpoint', () => {
     );
   });
 
+  test('keeps a binary file of such work as it is, where a secret can be found', () => {
+    const { agent, restored } = checkOut();
+    agent(`printf '\\0first' > b.txt; git stash -q; printf '\\0second' > b.txt`);
+    const copy = restored();
+    expect(copy.read('unpushed-work/stash-0.patch')).not.toContain('GIT binary patch');
+    expect(copy.read('unpushed-work/stash-0/b.txt')).toBe('\0first');
+    expect(copy.run('git checkout -q b.txt; git apply unpushed-work/stash-0.patch; cat b.txt')).toBe(
+      '\0first',
+    );
+  });
+
+  test("takes no branch of a person's away for work that conflicts", () => {
+    const { agent, restored } = checkOut();
+    agent(`${commit('echo 1 > c.txt')}; ${PUSH}; echo agent > b.txt`);
+    const meanwhile = personPushes('echo person > b.txt');
+    expect(() => restored({ meanwhile, setUp: 'git branch unpushed-work' })).toThrow('already exists');
+  });
+
   test('undoes nothing that a person pushed meanwhile', () => {
     const { agent, restored } = checkOut();
     agent(

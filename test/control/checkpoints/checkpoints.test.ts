@@ -4,8 +4,11 @@ import { afterAll, expect, test } from 'vitest';
 import { prunePatches } from '../../../control/store/retention.ts';
 import { discardedBlobs } from '../../../control/store/uploads.ts';
 import { now } from '../../../control/store/values.ts';
+import { Checkpoints } from '../../../supervisor/checkpoints/checkpoints.ts';
+import { unsentFile } from '../../../supervisor/checkpoints/outbox.ts';
+import { JobFolder } from '../../../supervisor/job/job-folder.ts';
 import { startTestPlane, type TestItem } from '../../support/control-plane.ts';
-import type { Files } from '../../support/git.ts';
+import { temporaryFolder, type Files } from '../../support/git.ts';
 
 const { plane, member, runner, newKey, newItem, stop } = await startTestPlane();
 afterAll(stop);
@@ -39,6 +42,16 @@ async function building(item: TestItem) {
     );
   return { ...claim, checkpoint, patch };
 }
+
+test("a dead supervisor's unsent checkpoint is delivered when no newer one could be taken", async () => {
+  const item = await newItem();
+  const { params } = await item.start();
+  const folder = new JobFolder(temporaryFolder());
+  const query = { repository: item.repository, savedAt: now(), leftOut: 3 };
+  unsentFile(folder, item.repository).write({ query });
+  await new Checkpoints({ api: runner, ...params, folder }, []).deliver();
+  expect((await item.read()).patches).toMatchObject([{ leftOut: 3 }]);
+});
 
 test('increments add up, one that comes twice or late changes nothing, and one with a gap is refused', async () => {
   const claim = await building(await newItem());

@@ -1,3 +1,5 @@
+import { readFileSync, renameSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { hasDocker, useDocker } from '../../support/docker.ts';
 import { TestRepository } from '../../support/git.ts';
@@ -72,6 +74,23 @@ describe('the next claim gets the commits and edits of one that', () => {
     const image = isolation === 'builtin:container' ? (await useDocker()).image : undefined;
     const { item, claim } = await started(home, WAIT, { isolation, image });
     process.kill(home.supervisors().find(({ command }) => command.includes(claim.id))!.pid, 'SIGKILL');
+    expect(await carriedOver(home, item)).toEqual(['host_lost', FOUND]);
+  });
+
+  test('loses its supervisor while a secret cannot be read', async () => {
+    const home = new TestHome({
+      runner: { isolation: 'builtin:bubblewrap', secrets: { TOKEN: { file: 'token' } } },
+    });
+    const token = join(home.path, 'token');
+    writeFileSync(token, 'a-secret-value', { mode: 0o600 });
+    await home.dev();
+    const { item } = await started(home, WAIT);
+    renameSync(token, `${token}.away`);
+    process.kill(home.supervisors()[0]!.pid, 'SIGKILL');
+    await expect
+      .poll(() => readFileSync(join(home.path, 'stack/stack.log'), 'utf8'))
+      .toContain('waits to be saved');
+    renameSync(`${token}.away`, token);
     expect(await carriedOver(home, item)).toEqual(['host_lost', FOUND]);
   });
 

@@ -148,6 +148,9 @@ test('a person takes a task over with its work and session, and hands it back', 
   await home.build(item);
   await expect.poll(async () => (await home.show(item)).patches?.[0]?.checkpoint?.files).toBe(1);
   expect((await home.cli('work', 'pause', '--item', item)).stdout).toContain('Its claim goes on');
+  await expect.poll(async () => (await home.show(item)).sessions[0]?.bytes).toBeGreaterThan(0);
+  const early = await home.json('work', 'checkout', join(temporaryFolder(), 'early'), '--item', item);
+  expect((await home.cli('work', 'sync', early.session.file, '--item', item)).stderr).toContain('is at work');
   await home.json('work', 'cancel', '--item', item);
   await home.ended(item);
 
@@ -196,7 +199,9 @@ test("`work checkout` changes none of a person's files", async () => {
   const home = new TestHome({ runner: { isolation: 'builtin:bubblewrap' } });
   await home.dev();
   const repository = TestRepository.bare({ 'README.md': 'text\n' });
-  const item = await home.item(repository, { overrides: { command: 'echo agent > .env' } });
+  const item = await home.item(repository, {
+    overrides: { command: 'mkdir notes; echo agent | tee .env notes/a.md > README.md' },
+  });
   await home.build(item);
   await home.ended(item);
   const clone = repository.clone();
@@ -209,6 +214,13 @@ test("`work checkout` changes none of a person's files", async () => {
   });
   expect(await refusal(clone.folder)).toContain('changes that are not committed');
   clone.git('checkout', 'README.md');
-  expect(await refusal(clone.folder)).toContain('would replace your .env');
-  expect(readFileSync(join(clone.folder, '.env'), 'utf8')).toBe('mine\n');
+  for (const [file, line] of [
+    ['.env', ':'],
+    ['notes', 'rm .env; echo mine > notes'],
+    ['README.md', 'rm notes; git update-index --assume-unchanged README.md; echo mine > README.md'],
+  ] as const) {
+    await execa('sh', ['-c', line], { cwd: clone.folder });
+    expect(await refusal(clone.folder)).toMatch(new RegExp(`overwritten.*${file}`));
+    expect(readFileSync(join(clone.folder, file), 'utf8')).toBe('mine\n');
+  }
 });

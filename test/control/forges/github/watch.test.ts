@@ -1,4 +1,5 @@
 import { createHmac } from 'node:crypto';
+import { setTimeout } from 'node:timers/promises';
 import { expect, test } from 'vitest';
 import { APP, MEMBER, OUTSIDER } from '../../../support/github/index.ts';
 import { startWithGitHub } from './harness.ts';
@@ -86,4 +87,26 @@ test("while GitHub's record of a head lags behind a push, the item and its check
   await poll();
   expect(remote.pulls).toMatchObject([{ head: older }]);
   expect((await read()).pullRequests).toMatchObject([{ head, checks: [{ name: 'unit', state: 'fail' }] }]);
+});
+
+test('a comment from before a question does not answer it, and a merge withdraws it', async () => {
+  const { remote, member, activities, linkedItem, poll } = await startWithGitHub();
+  await member.call('POST /v1/members', { body: { name: 'reviewer', github: MEMBER.login } });
+  const item = await linkedItem();
+  const build = await (await item.claim()).build();
+  remote.comment(item.number, 'Nice');
+  await setTimeout(1100);
+  await build.call('POST /v1/items/:item/question', { params: item.params, body: { text: 'Which?' } });
+  const ref = {
+    factory: 'local',
+    ...item.params,
+    claim: (await item.read()).claims[0]!.id,
+    queue: 'build' as const,
+  };
+  await activities.release(ref, { status: 'failed', code: 'awaiting_answer', reason: '' });
+  await poll();
+  expect((await item.read()).question).toMatchObject({ text: 'Which?' });
+  remote.merge(item.number, 'merge');
+  await poll();
+  expect((await item.read()).question).toBeUndefined();
 });
