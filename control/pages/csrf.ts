@@ -26,10 +26,14 @@ export function csrfTokenOf(cookie: string): string {
   return createHmac('sha256', cookie).update('csrf').digest('hex');
 }
 
-export function requireCsrfToken(form: unknown, cookie: string): void {
+export function hasCsrfToken(form: unknown, cookie: string): boolean {
   const given = Buffer.from(Signed.safeParse(form).data?.csrf ?? '');
   const wanted = Buffer.from(csrfTokenOf(cookie));
-  if (given.length !== wanted.length || !timingSafeEqual(given, wanted))
+  return given.length === wanted.length && timingSafeEqual(given, wanted);
+}
+
+export function requireCsrfToken(form: unknown, cookie: string): void {
+  if (!hasCsrfToken(form, cookie))
     throw new Refusal(
       403,
       'stale_form',

@@ -6,10 +6,11 @@ import { loginPagePath } from '../page-paths.ts';
 import type { Services } from '../services.ts';
 import { isOutage } from '../store/outages.ts';
 import { html } from './html.ts';
+import { sendFramedRefusal } from './item/report.ts';
 import { sendPage } from './layout.ts';
 import { showLoginFor } from './login.ts';
 import { redirectWithNotice } from './notice.ts';
-import { describeIssues, isBlank } from './plain-words.ts';
+import { describeIssues, isBlank, notAForm, tooMuchText } from './plain-words.ts';
 import { sendUnsentPage, typedText, unsentFormOf } from './unsent.ts';
 import { findVisitor } from './visitor.ts';
 
@@ -30,6 +31,7 @@ export async function showError(
   if (status >= 500) services.log.error({ err: error, route }, 'A page failed');
   else services.log.info({ route, status, code, from: request.ip }, 'A request was refused');
 
+  if (request.headers['sec-fetch-dest'] === 'iframe') return sendFramedRefusal(reply.status(status));
   const unsent = unsentFormOf(request);
   if (status === 401) {
     if (unsent) return showLoginFor(reply, unsent);
@@ -59,14 +61,8 @@ function refusalOf(error: FastifyError | Refusal, request: FastifyRequest): Refu
     return new Refusal(400, code, describeIssues(error.issues, sent as Record<string, unknown>));
   }
   const { statusCode = 500 } = error;
-  if (statusCode === 413)
-    return new Refusal(413, 'too_large', 'A form may have at most 1 MiB. Go back, and send less.');
-  if (statusCode < 500)
-    return new Refusal(
-      statusCode,
-      'bad_request',
-      'What was sent is not a form. Load the page, and send it from there.',
-    );
+  if (statusCode === 413) return tooMuchText();
+  if (statusCode < 500) return notAForm(statusCode);
   if (isOutage(error)) return new Refusal(503, 'store_away', 'The database does not answer. Try again.');
   return new Refusal(500, 'internal', 'The control plane failed. Its log has the cause.');
 }

@@ -4,9 +4,11 @@ import { Refusal } from '../../shared/errors.ts';
 import { AgentName } from '../../shared/schemas/settings.ts';
 import { factoryPagePath, itemPagePath } from '../page-paths.ts';
 import type { Services } from '../services.ts';
+import { attach, filesField } from './attachments.ts';
 import { dollarsField, field } from './fields.ts';
 import { html, type Html } from './html.ts';
 import { sendPage } from './layout.ts';
+import { filesOf } from './multipart.ts';
 import { readNewItem, NewItemForm, type Problems } from './new-item-input.ts';
 import { redirectWithNotice } from './notice.ts';
 import { form, nothing, options } from './parts.ts';
@@ -26,14 +28,22 @@ export function addNewItemPage(pages: FastifyInstance, services: Services): void
   pages.post(ROUTE, async (request, reply) => {
     const visitor = await visitorOf(services, request);
     const typed = NewItemForm.parse(request.body);
+    const { files, refusal } = filesOf(request);
+    if (refusal) return show(reply.status(refusal.status), visitor, typed, refusal.message);
+    const again = files.length > 0 ? ' Attach the files again.' : '';
     const read = readNewItem(typed);
     if ('problems' in read)
-      return show(reply.status(400), visitor, typed, 'Correct the marked fields.', read.problems);
+      return show(reply.status(400), visitor, typed, `Correct the marked fields.${again}`, read.problems);
 
     const made = await orRefusal(visitor.call('POST /v1/items', { body: read.item }));
-    if (made instanceof Refusal) return show(reply.status(made.status), visitor, typed, made.message);
+    if (made instanceof Refusal) return show(reply.status(made.status), visitor, typed, made.message + again);
     const { item } = made;
     const path = itemPagePath({ factory: visitor.factory.slug, item });
+    const attached = await orRefusal(attach(visitor, item, files));
+    if (attached instanceof Refusal) {
+      const text = `Made item ${item}, but a file was refused, so no build was asked for. ${attached.message}`;
+      return redirectWithNotice(reply, path, text, 'pending');
+    }
     if (typed.build === undefined) return redirectWithNotice(reply, path, `Made item ${item}.`);
 
     const build = await orRefusal(
@@ -69,6 +79,7 @@ async function show(
   const mayBuild = visitor.permissions.includes('builds.request');
   const fields = html`<div class="card">${itemFields(repositories, typed, problems)}</div>
     ${mayBuild && html`<div class="card">${buildFields(typed, problems)}</div>`}
+    ${visitor.permissions.includes('comments.write') && html`<div class="card">${filesField('files')}</div>`}
     <button class="primary">Create item</button>`;
   const main = [
     html`<h1>New item</h1>`,
@@ -77,7 +88,7 @@ async function show(
       nothing(
         html`No repository is linked. An administrator links one with <code>outerlayer repo add</code>.`,
       ),
-    (repositories.length > 0 || refusal) && form(visitor, newItemPath(visitor), fields),
+    (repositories.length > 0 || refusal) && form(visitor, newItemPath(visitor), fields, undefined, 'files'),
   ];
   return sendPage(reply, { title: 'New item', section: 'Work', visitor, main, keepsDrafts: true });
 }

@@ -6,7 +6,7 @@ import type { Visitor } from './visitor.ts';
 const TONES = {
   good: ['pass', 'passed', 'succeeded', 'ready', 'merged'],
   bad: ['fail', 'flag', 'failed', 'offline', 'outdated', 'stopped', 'blocked', 'low on disk'],
-  pending: ['accepted', 'out of date', 'waiting', 'draining'],
+  pending: ['accepted', 'out of date', 'waiting', 'draining', 'paused', 'not run'],
   active: ['running', 'busy', 'checking', 'landing'],
 };
 
@@ -61,8 +61,16 @@ export function nothing(message: Content): Html {
   return html`<p class="card empty">${message}</p>`;
 }
 
-export function form({ csrfToken }: Visitor, action: string, content: Content, id?: string): Html {
-  return html`<form method="post" action="${action}" ${id && html`id="${id}"`}>
+/** The token comes first, so that the server can check it before a file arrives. */
+export function form(
+  { csrfToken }: Visitor,
+  action: string,
+  content: Content,
+  id?: string,
+  holds: 'text' | 'files' = 'text',
+): Html {
+  const encoding = holds === 'files' && html`enctype="multipart/form-data"`;
+  return html`<form method="post" action="${action}" ${id && html`id="${id}"`} ${encoding}>
     <input type="hidden" name="csrf" value="${csrfToken}" />
     <input type="hidden" name="once" value="${randomUUID()}" />
     ${content}

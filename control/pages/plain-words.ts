@@ -1,4 +1,5 @@
 import type { z } from 'zod';
+import { Refusal } from '../../shared/errors.ts';
 import { cut } from '../../shared/text.ts';
 
 /** What a person calls the fields whose name does not say it. */
@@ -25,6 +26,18 @@ export function describeIssues(issues: z.core.$ZodIssue[], sent: Record<string, 
     return `${subject} ${problem}. ${adviceOn(issue)}`;
   });
   return [...new Set(sentences)].join(' ');
+}
+
+export function tooMuchText(): Refusal {
+  return new Refusal(413, 'too_large', 'A form may have at most 1 MiB of text. Go back, and send less.');
+}
+
+export function notAForm(status: number): Refusal {
+  return new Refusal(
+    status,
+    'bad_request',
+    'What was sent is not a form. Load the page, and send it from there.',
+  );
 }
 
 export function isBlank(issue: z.core.$ZodIssue): boolean {

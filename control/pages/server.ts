@@ -7,21 +7,22 @@ import { addAssets } from './assets.ts';
 import { addAutomationsPage } from './automations.ts';
 import { refuseOtherOrigins } from './csrf.ts';
 import { noSuchPage, showError } from './error-page.ts';
+import { MAX_FORM_BYTES } from './form-limits.ts';
 import { addActions } from './item/actions.ts';
 import { addChanges } from './item/diff/routes.ts';
 import { addFiles } from './item/files.ts';
 import { addLogPage } from './item/log/page.ts';
 import { addItemPage } from './item/page.ts';
+import { addPosting } from './item/posting.ts';
 import { addTranscriptPage } from './item/transcript/page.ts';
+import { addUnpushedPage } from './item/unpushed/page.ts';
 import { addLogin } from './login.ts';
+import { acceptFiles } from './multipart.ts';
 import { addNewItemPage } from './new-item.ts';
 import { addQueuesPage } from './queues.ts';
 import { addRunnersPage } from './runners.ts';
 import { visitorOf } from './visitor.ts';
 import { addWorkList } from './work-list.ts';
-
-/** Room for a comment of 65,536 characters, at nine bytes each. */
-const MAX_FORM_BYTES = 1024 * 1024;
 
 const HEADERS = {
   'content-security-policy':
@@ -41,6 +42,7 @@ export async function createPages(services: Services): Promise<FastifyInstance> 
   });
   pages.removeAllContentTypeParsers();
   await pages.register(cookie).register(formbody);
+  acceptFiles(pages, services);
   pages.addHook('onRequest', async (request, reply) => {
     reply.headers(HEADERS);
     if (request.method === 'POST') refuseOtherOrigins(request, services.publicUrl);
@@ -65,7 +67,8 @@ export async function createPages(services: Services): Promise<FastifyInstance> 
   ])
     add(pages, services);
   addNewItemPage(pages, services);
-  for (const add of [addActions, addChanges, addLogPage, addTranscriptPage]) add(pages, services);
+  for (const add of [addActions, addPosting, addChanges, addLogPage, addTranscriptPage, addUnpushedPage])
+    add(pages, services);
   await pages.ready();
   return pages;
 }

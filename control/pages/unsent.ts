@@ -7,7 +7,8 @@ import type { FastifyReply, FastifyRequest } from 'fastify';
 import { z } from 'zod';
 import { html, type Content, type Html } from './html.ts';
 import { sendPage } from './layout.ts';
-import { hidden } from './parts.ts';
+import { filesOf } from './multipart.ts';
+import { hidden, notes } from './parts.ts';
 import type { Visitor } from './visitor.ts';
 
 /** Only a page of ours, so that a login cannot lead to another site. */
@@ -33,12 +34,14 @@ export function encodeUnsent(unsent: UnsentForm): string {
   return new URLSearchParams(unsent).toString();
 }
 
-export function unsentFormOf({ method, url, body, headers }: FastifyRequest): UnsentForm | undefined {
+export function unsentFormOf(request: FastifyRequest): UnsentForm | undefined {
+  const { method, url, body, headers } = request;
   const sent = Fields.safeParse(body).data;
   if (method !== 'POST' || !sent) return undefined;
   const fields = new URLSearchParams();
   for (const [name, values] of Object.entries(sent))
     if (name !== 'csrf') for (const value of [values].flat()) fields.append(name, value);
+  for (const { name } of filesOf(request).files) fields.append('lostFiles', name);
   const referer = PagePath.safeParse(headers.referer?.replace(/^https?:\/\/[^/]+/, '')).data;
   // A proxy may remove the header. A form's address begins with that of its item, or else is its page's.
   const page = referer ?? /^\/factories\/[^/]+\/items\/\d+/.exec(url)?.[0] ?? url;
@@ -72,9 +75,11 @@ export function typedText(fields: string): Content {
   const texts = [...new URLSearchParams(fields)].flatMap(([name, text]) =>
     TEXT_FIELDS.includes(name) && text.trim() !== '' ? text : [],
   );
+  const files = new URLSearchParams(fields).getAll('lostFiles');
   return (
     texts.length > 0 &&
     html`<label for="typed" class="field">What you typed</label>
-      <textarea id="typed" rows="6" readonly>${texts.join('\n\n')}</textarea>`
+      <textarea id="typed" rows="6" readonly>${texts.join('\n\n')}</textarea>
+      ${files.length > 0 && notes(`Its files are not kept: ${files.join(', ')}`)}`
   );
 }

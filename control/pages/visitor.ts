@@ -24,7 +24,13 @@ export interface Visitor {
   call<Name extends RouteName>(name: Name, parts?: Parts): Promise<Reply<Name>>;
 }
 
-type Parts = Partial<Record<'params' | 'query' | 'body', unknown>>;
+interface Parts {
+  params?: unknown;
+  query?: unknown;
+  body?: unknown;
+  /** JSON that tells this call from the form's other calls of the route. By default, that is all the parts. */
+  identity?: unknown;
+}
 
 const FactoryParams = z.object({ factory: z.string().optional() });
 const Once = z.object({ once: z.string().min(1) });
@@ -61,12 +67,12 @@ export async function findVisitor(services: Services, request: FastifyRequest): 
         credential: key,
         params: route.params?.parse(parts.params) ?? {},
         query: route.query?.parse(parts.query ?? {}),
-        body: typeof route.body === 'object' ? route.body.parse(parts.body) : undefined,
+        body: typeof route.body === 'object' ? route.body.parse(parts.body) : parts.body,
         // A form that is sent twice, as by a double click, has its effect once.
         kept:
           once === undefined
             ? undefined
-            : new IdempotentReply(cookie, JSON.stringify([once, name, parts]), name),
+            : new IdempotentReply(cookie, JSON.stringify([once, name, parts.identity ?? parts]), name),
       };
       return (await answer(services, name, route, parsed)) as Reply<Name>;
     },

@@ -1,6 +1,6 @@
 import type { FastifyInstance } from 'fastify';
 import { conflictsText, queueStateText } from '../../shared/evidence/merge-queue.ts';
-import { counted } from '../../shared/text.ts';
+import { counted, cut, oneLine } from '../../shared/text.ts';
 import { itemRoutes } from '../../shared/api/item-routes.ts';
 import {
   MAX_SEARCH_LENGTH,
@@ -114,13 +114,16 @@ function whyEmpty(
 
 function list({ factory }: Visitor, entries: ListedItem[]): Html {
   const rows = entries.map((entry) => {
-    const { item, title, repository, accepted, createdAt, queued, behind, conflicts } = entry;
+    const { item, title, repository, accepted, createdAt, queued, behind, conflicts, question, paused } =
+      entry;
     const [words, tone] = standingOf(entry);
     return html`<li id="item-${item}">
       <div>
         <a href="${itemPagePath({ factory: factory.slug, item })}">${title}</a>
         ${notes(`#${item}`, repository, time(createdAt), accepted && `${counted(accepted, 'failure')} accepted`, behind && `${counted(behind, 'commit')} behind`, queued && queueStateText(queued), conflicts && conflictsText(conflicts))}
+        ${question && html`<div class="asks"><bdi>${cut(oneLine(question.text), 240)}</bdi></div>`}
       </div>
+      ${paused && html`<span class="badge">paused by ${paused.by}</span>`}
       <span class="badge ${tone}">${words}</span>
     </li>`;
   });
@@ -129,7 +132,14 @@ function list({ factory }: Visitor, entries: ListedItem[]): Html {
   </ul>`;
 }
 
-function standingOf({ listState, verdict, claim, queued }: ListedItem): [words: string, tone?: string] {
+function standingOf({
+  listState,
+  verdict,
+  claim,
+  queued,
+  question,
+}: ListedItem): [words: string, tone?: string] {
+  if (question) return ['waiting for an answer', 'pending'];
   if (queued) return [`merging, place ${queued.place}`, 'active'];
   if (claim) {
     return claim.status === 'running'

@@ -4,7 +4,7 @@
  */
 type Field = HTMLInputElement | HTMLTextAreaElement | HTMLSelectElement;
 
-const FIELDS = '[data-drafts] :is(input, textarea, select)[id]';
+const FIELDS = '[data-drafts] :is(input, textarea, select)[id]:not([type=file])';
 /** Holds the keys of the fields that the last form sent. Its answer may be another page. */
 const SENT = 'sent drafts';
 

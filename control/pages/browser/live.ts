@@ -8,8 +8,9 @@ import { poll } from './poll.ts';
 
 /** What the visitor sets: a fold's state, and a field's content. */
 const VISITORS_ATTRIBUTES = new Set(['open', 'value', 'checked', 'selected']);
-/** A form that the visitor has opened stays about the heads and failures that they saw then, and so can be refused. */
-const SERVERS_VALUES = 'button, [name=csrf], input[type=hidden]:not([name=once], .ask[open] *)';
+/** A form that the visitor has opened or typed in stays about the heads, failures or question that they saw then, and so can be refused. */
+const SERVERS_VALUES =
+  'button, [name=csrf], input[type=hidden]:not([name=once], .ask[open] *, form:has(textarea:valid) *)';
 
 export function followPage(): void {
   const main = document.querySelector('main');
@@ -29,6 +30,8 @@ function update(main: HTMLElement, page: Document): void {
   if (!newer) throw new Error('The reply is not a page of ours.');
   document.title = page.title;
   main.dataset.version = newer.dataset.version;
+  // A notice such as "Cancelling" tells of a state that has then passed.
+  if (stateOf(main) !== stateOf(newer)) document.querySelector('.notices .good')?.remove();
   const anchor = scrollAnchor(main);
   const top = anchor?.getBoundingClientRect().top ?? 0;
   void Idiomorph.morph(main, [...newer.childNodes], {
@@ -54,12 +57,18 @@ function scrollAnchor(main: HTMLElement): Element | undefined {
   return read && read !== main ? read : undefined;
 }
 
+function stateOf(main: Element): string | undefined {
+  return main.querySelector<HTMLElement>('#verdict')?.dataset.state;
+}
+
 function keepOf(node: Node): string | undefined {
   return node instanceof HTMLElement ? node.dataset.keep : undefined;
 }
 
 function holdsTypedText(node: Node): boolean {
   if (!(node instanceof Element)) return false;
-  const fields = node.querySelectorAll<HTMLTextAreaElement | HTMLInputElement>('textarea, input[type=text]');
+  const fields = node.querySelectorAll<HTMLTextAreaElement | HTMLInputElement>(
+    'textarea, input:is([type=text], [type=file])',
+  );
   return [...fields].some(({ value, defaultValue }) => value !== defaultValue);
 }

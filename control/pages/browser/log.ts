@@ -1,4 +1,5 @@
 /** Opens a log at its end, and appends what a live one gains. */
+import { Idiomorph } from 'idiomorph';
 import { poll } from './poll.ts';
 
 /** While the reader follows, older lines are dropped past this many bytes, so that the page stays quick. */
@@ -13,6 +14,10 @@ interface Growth {
   lines: string;
   unfinished: string;
   hasMore: boolean;
+  isHeldBack: boolean;
+  /** The address of the log to move on to. */
+  next?: string;
+  around: [id: string, markup: string][];
 }
 
 export function followLog(): void {
@@ -22,24 +27,41 @@ export function followLog(): void {
   if (log.dataset.live === undefined) return;
   const mark = document.getElementById('following');
   mark?.removeAttribute('hidden');
+  const follows = new URLSearchParams(location.search).has('follow') ? '&follow' : '';
   void poll(
-    () => ({ url: `?after=${log.dataset.end}`, headers: {} }),
+    () => ({ url: `?after=${log.dataset.end}${follows}`, headers: {} }),
     async (reply) => {
       const growth = (await reply.json()) as Growth;
       const isAtEnd = scrollY + innerHeight >= document.documentElement.scrollHeight - NEAR_END_PX;
+      if (growth.next !== undefined && isAtEnd) {
+        location.replace(growth.next);
+        return 'stop';
+      }
       // The lines that a reader has scrolled back to must stay, so the log waits for their return.
-      if (!isAtEnd && (hasGap(log, growth) || shownBytes(log) > 2 * MAX_SHOWN_BYTES)) return 'wait';
+      const waits = !isAtEnd && (hasGap(log, growth) || shownBytes(log) > 2 * MAX_SHOWN_BYTES);
+      mark?.replaceChildren(waits ? 'scroll to the end for more' : stateOf(growth));
+      mark?.classList.toggle('active', mark.textContent === 'following');
+      for (const [id, markup] of growth.around) showAround(id, markup);
+      if (waits) return 'wait';
       append(log, growth);
       if (isAtEnd) dropOldLines(log);
       if (isAtEnd) scrollToEnd();
       if (growth.hasMore) return 'again';
-      if (growth.isLive) return 'wait';
-      mark?.replaceChildren('ended');
-      mark?.classList.remove('active');
-      document.getElementById('claim-state')?.replaceChildren('ended');
-      return 'stop';
+      return growth.isLive ? 'wait' : 'stop';
     },
   );
+}
+
+function stateOf({ isLive, isHeldBack, hasMore }: Growth): string {
+  if (hasMore) return 'following';
+  if (!isLive) return 'ended';
+  return isHeldBack ? 'waiting for the end' : 'following';
+}
+
+/** A link that has the focus keeps it. */
+function showAround(id: string, markup: string): void {
+  const element = document.getElementById(id);
+  if (element) void Idiomorph.morph(element, markup, { morphStyle: 'innerHTML' });
 }
 
 function append(log: HTMLElement, growth: Growth): void {

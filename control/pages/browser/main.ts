@@ -8,15 +8,19 @@ import { followPage } from './live.ts';
 import { followLog } from './log.ts';
 import { offerDismissal } from './notices.ts';
 import { keepUnsentForm } from './unsent.ts';
+import { refuseLargeFiles } from './files.ts';
+import { openReportLinks } from './report.ts';
 import { focusOpenedForms } from './folds.ts';
 
 keepUnsentForm();
 offerDismissal();
 focusOpenedForms();
 refuseBlanks();
+refuseLargeFiles();
 followPage();
 followLog();
 followDiff();
+openReportLinks();
 offerLineComments();
 // Last, since they throw where the browser's storage is off.
 keepDrafts();

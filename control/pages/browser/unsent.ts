@@ -55,7 +55,8 @@ function resume(): void {
   if (form) fill(form, unsent.fields);
   else showApart(unsent.fields);
   const notice = { role: 'status', className: 'pending' };
-  const textContent = 'You are logged in again. Your form was not sent: check it, and send it again.';
+  const files = unsent.fields.has('lostFiles') ? ', attach its files again' : '';
+  const textContent = `You are logged in again. Your form was not sent: check it${files}, and send it again.`;
   document
     .querySelector('.notices')
     ?.append(Object.assign(document.createElement('p'), notice, { textContent }));
@@ -63,7 +64,7 @@ function resume(): void {
 
 function fieldsOf(form: HTMLFormElement): Field[] {
   return [...form.querySelectorAll<Field>('input, textarea, select')].filter(
-    ({ name }) => !['', 'csrf', 'once'].includes(name),
+    ({ name, type }) => !['', 'csrf', 'once'].includes(name) && type !== 'file',
   );
 }
 

@@ -11,7 +11,7 @@ import type { Services } from '../../services.ts';
 import { redirectWithNotice, type Tone } from '../notice.ts';
 import { visitorOf, type Visitor } from '../visitor.ts';
 import { failuresDigest } from './acceptance.ts';
-import { anchor, claimNumber, ITEM_ROUTE } from './view.ts';
+import { anchor, claimNumber, ITEM_ROUTE, kindOf } from './view.ts';
 
 interface Answer {
   text: string;
@@ -28,22 +28,22 @@ interface Press {
   fields: unknown;
 }
 
-const CommentFields = z.object({ body: z.string(), thread: z.string(), amend: z.string().optional() });
 const FailureFields = z.object({ criterion: z.string(), what: z.string() });
 const AcceptFields = z.object({ reason: z.string(), heads: z.string(), failures: z.string() });
-const BuildFields = z.object({ afterMerge: z.string().optional() });
+const BuildFields = z.object({ afterMerge: z.string().optional(), fresh: z.literal('true').optional() });
 const RerunFields = z.object({ stage: z.string() });
 const FixFields = z.object({ failing: z.string() });
 
 const ACTIONS: Record<string, (press: Press) => Promise<Answer>> = {
   builds: unlessUnderWay(async ({ visitor, item, params, fields }) => {
+    const { afterMerge, fresh } = BuildFields.parse(fields);
     // The button may be from before the merge.
-    if (item.state === 'merged' && !BuildFields.parse(fields).afterMerge) {
+    if (item.state === 'merged' && !afterMerge) {
       const text = 'The item is merged, so no build was queued. To start new work, choose "Build again…".';
       return { text, tone: 'pending' };
     }
-    await visitor.call('POST /v1/items/:item/builds', { params });
-    return { text: 'The build is queued.' };
+    await visitor.call('POST /v1/items/:item/builds', { params, query: { fresh } });
+    return { text: `The build is queued${fresh ? ', with a new session' : ''}.` };
   }),
 
   reruns: unlessUnderWay(async ({ visitor, params, fields }) => {
@@ -65,9 +65,10 @@ const ACTIONS: Record<string, (press: Press) => Promise<Answer>> = {
     return { text: `The base is merged in.${claim ? ' The checks run again, with no agent.' : ''}` };
   },
 
-  async cancel({ visitor, params }) {
+  async cancel({ visitor, item, params }) {
     const { claims, merge } = await visitor.call('POST /v1/items/:item/cancel', { params });
     if (merge) return { text: MERGE_CANCELS[merge] };
+    if (claims.length === 0 && item.question) return { text: 'The question is withdrawn.' };
     if (claims.length === 0)
       return { text: 'Nothing is under way, so nothing was cancelled.', tone: 'pending' };
     return { text: claims.every(hasEnded) ? 'Cancelled.' : 'Cancelling. The runner is told to stop.' };
@@ -98,19 +99,15 @@ const ACTIONS: Record<string, (press: Press) => Promise<Answer>> = {
     return { text: `Withdrew the acceptance of ${cut(criterion, 200)}.`, at };
   },
 
-  async comments({ visitor, item, params, fields }) {
-    const { body: text, thread, amend } = CommentFields.parse(fields);
-    // A browser sends each line break as CRLF.
-    const body = { body: text.replaceAll('\r\n', '\n'), thread, amend: amend !== undefined };
-    const { id, warning } = await visitor.call('POST /v1/items/:item/comments', { params, body });
-    const at = `comment-${id}`;
-    if (warning) return { text: `Posted. ${warning}`, tone: 'pending', at };
-    if (!body.amend) return { text: 'Posted. No agent was asked.', at };
-    const isRunning = item.claims.some(({ status }) => status === 'running');
-    return {
-      text: `Posted. The agent gets it ${isRunning ? 'once the running claim has ended' : 'next'}.`,
-      at,
-    };
+  async pause({ visitor, params }) {
+    const { claims } = await visitor.call('POST /v1/items/:item/pause', { params });
+    return { text: `Paused.${claims.length > 0 ? ' The claim that is under way goes on.' : ''}` };
+  },
+
+  async resume({ visitor, item, params }) {
+    if (!item.paused) return { text: 'The item is not paused.', tone: 'pending' };
+    await visitor.call('POST /v1/items/:item/resume', { params });
+    return { text: 'Resumed.' };
   },
 };
 
@@ -139,7 +136,7 @@ function unlessUnderWay(act: (press: Press) => Promise<Answer>): (press: Press) 
     if (item.closed) return { text: 'The item is closed. Make a new item.', tone: 'bad' };
     const live = item.claims.find((claim) => !hasEnded(claim));
     if (!live) return act(press);
-    const claim = `${live.queue === 'amend' ? 'An' : 'A'} ${live.queue} is under way (claim ${claimNumber(item, live.id)})`;
+    const claim = `${kindOf(live) === 'amend' ? 'An' : 'A'} ${kindOf(live)} is under way (claim ${claimNumber(item, live.id)})`;
     return { text: `${claim}, so no other was queued. Wait for it, or cancel it.`, tone: 'pending' };
   };
 }

@@ -8,32 +8,34 @@ import { END_BYTES, lastLines } from './log/terminal.ts';
 import { evidenceByCriterion } from './rulings.ts';
 import type { ItemView } from './view.ts';
 
-const MAX_PREVIEWED = 12;
+/** The preview of a text is a read, where a browser fetches a picture or a video only when it needs it. */
+const MAX_READ = 12;
 const PREVIEW_LINES = 8;
 
 /** The artifacts that are not shown beside a criterion. */
 export async function artifactsSection(view: ItemView): Promise<Content> {
   const shown = new Set(evidenceByCriterion(view.item).flatMap(({ artifacts }) => artifacts));
   const others = view.item.artifacts.filter((artifact) => !shown.has(artifact));
-  const gallery = async (artifacts: Artifact[], previewed: number): Promise<Html> => {
-    const figures = artifacts.map((artifact, at) => artifactFigure(view, artifact, at < previewed));
+  const gallery = async (artifacts: Artifact[], read: number): Promise<Html> => {
+    const figures = artifacts.map((artifact, at) => artifactFigure(view, artifact, at < read));
     return html`<div class="gallery">${await Promise.all(figures)}</div>`;
   };
   const current = others.filter((artifact) => artifact.current);
   const stale = others.filter((artifact) => !artifact.current);
   return (
     others.length > 0 && [
-      await gallery(current, MAX_PREVIEWED),
+      await gallery(current, MAX_READ),
       stale.length > 0 && details('stale-artifacts', `${stale.length} out of date`, await gallery(stale, 0)),
     ]
   );
 }
 
-export async function artifactFigure(view: ItemView, artifact: Artifact, hasPreview: boolean): Promise<Html> {
+/** Without `isRead`, nothing of it is fetched before it is in view, or played. */
+export async function artifactFigure(view: ItemView, artifact: Artifact, isRead: boolean): Promise<Html> {
   const { id, name, kind, bytes, commit, current, recorder, caption } = artifact;
   const url = `${view.path}/artifacts/${id}`;
   return html`<figure id="artifact-${id}" class="artifact">
-    ${hasPreview && (await preview(view, url, artifact))}
+    ${await preview(view, url, artifact, isRead)}
     <figcaption>
       <a href="${url}">${name}</a> ${!current && badge('out of date')} ${prose(caption)}
       ${notes(
@@ -47,13 +49,23 @@ export async function artifactFigure(view: ItemView, artifact: Artifact, hasPrev
   </figure>`;
 }
 
-async function preview(view: ItemView, url: string, artifact: Artifact): Promise<Content> {
+async function preview(view: ItemView, url: string, artifact: Artifact, isRead: boolean): Promise<Content> {
   const { name, mediaType, kind } = artifact;
   if (mediaType.startsWith('image/'))
     return html`<a href="${url}"><img src="${url}" alt="The picture ${name}" loading="lazy" /></a>`;
   if (mediaType.startsWith('video/'))
-    return html`<video src="${url}" controls preload="metadata" aria-label="${name}"></video>`;
-  return (kind === 'test' || kind === 'log') && mediaType.startsWith('text/') && textPreview(view, artifact);
+    return html`<video
+      src="${url}"
+      controls
+      preload="${isRead ? 'metadata' : 'none'}"
+      aria-label="${name}"
+    ></video>`;
+  return (
+    isRead &&
+    (kind === 'test' || kind === 'log') &&
+    mediaType.startsWith('text/') &&
+    textPreview(view, artifact)
+  );
 }
 
 async function textPreview({ visitor, item }: ItemView, { id, bytes }: Artifact): Promise<Html> {

@@ -11,6 +11,7 @@ import { markdown } from '../markdown.ts';
 import { badge, details, notes, outsideLink, prose } from '../parts.ts';
 import { acceptanceControls } from './acceptance.ts';
 import { rerunButton } from './forms.ts';
+import { neverRan } from './not-run.ts';
 import { anchor, claimNumber, logLink, type ItemView } from './view.ts';
 
 /** The rest of a row's failing items are folded. */
@@ -91,7 +92,7 @@ function rowEntry(view: ItemView, row: Row): Html {
     ),
     acceptanceControls(view, row, row),
   ];
-  return entry(state, content, anchor('row', id));
+  return entry(neverRan(view.item, row) ? 'not run' : state, content, anchor('row', id));
 }
 
 /** Rulings on criteria are left to that section. */

@@ -1,9 +1,15 @@
+import { AWAITING_ANSWER } from '../../../shared/claims/reason.ts';
 import { costText } from '../../../shared/evidence/sessions.ts';
 import type { Claim } from '../../../shared/schemas/claims.ts';
 import { STAGES, stepOfTitle } from '../../../shared/stages.ts';
 import { html, type Content, type Html } from '../html.ts';
 import { badge, notes, prose, time } from '../parts.ts';
-import { logLink, logPath, type ItemView } from './view.ts';
+import { transcriptLink } from './transcript/names.ts';
+import { unpushedLink } from './unpushed/notes.ts';
+import { kindOf, logLink, logPath, type ItemView } from './view.ts';
+
+/** Without a claim's number, it prints only the newest work. */
+const PATCH_COMMAND = /outerlayer work patch --item \d+(?=\))/;
 
 /** Newest first, and only that one unfolded. */
 export function claimsSection(view: ItemView): Content {
@@ -13,30 +19,58 @@ export function claimsSection(view: ItemView): Content {
 
 function claimFold(view: ItemView, claim: Claim, ordinal: number): Html {
   const { path, item } = view;
-  const { id, queue, status, code, reason, waitingFor, requestedBy, host, isolation, choices, cost } = claim;
+  const {
+    id,
+    agent,
+    fresh,
+    cancelledBy,
+    code,
+    reason,
+    waitingFor,
+    requestedBy,
+    host,
+    isolation,
+    choices,
+    cost,
+  } = claim;
   const logs = view.logs
     .filter((log) => log.claim === id)
     .map((log) => html`<a href="${logPath(path, log)}">${log.name}</a>`);
   const patches = (item.patches ?? [])
     .filter((patch) => patch.claim === id)
-    .map(
-      ({ repository }) =>
-        html`<a href="${path}/claims/${id}/patch?repository=${encodeURIComponent(repository)}"
-          >Unpushed work in ${repository}</a
-        >`,
-    );
+    .map((patch) => unpushedLink(path, patch));
+  const transcripts = item.sessions
+    .filter((session) => session.claim === id && session.bytes > 0)
+    .map((session) => html`<li>${transcriptLink(path, session)}</li>`);
+  const builder =
+    agent === 'command'
+      ? "the team's own command"
+      : (agent ?? (choices?.agent && `asked for ${choices.agent}`));
   return html`<details id="claim-${ordinal}" class="card claim" ${ordinal === item.claims.length && 'open'}>
     <summary>
-      <b>Claim ${ordinal}: ${queue}</b> ${badge(status)}
-      <span class="notes">${time(claim.createdAt)} for ${requestedBy}</span>
+      <b>Claim ${ordinal}: ${kindOf(claim)}</b> ${statusBadge(claim)}
+      <span class="notes"
+        >${time(claim.createdAt)} for ${requestedBy}${cancelledBy && `, cancelled by ${cancelledBy}`}</span
+      >
     </summary>
-    ${prose(waitingFor ?? reason)}
-    ${notes(host && `on ${host}`, isolation, choices?.agent, choices?.model, cost && costText(cost), code, html`<code>${claim.workflowId}</code>`)}
+    ${prose(waitingFor ?? reason?.replace(PATCH_COMMAND, `$& --claim ${ordinal}`))}
+    ${notes(host && `on ${host}`, isolation, builder, choices?.model, fresh && 'new session', cost && costText(cost), code, html`<code>${claim.workflowId}</code>`)}
     <table class="stages">
       ${stageRows(view, claim)}
     </table>
+    ${
+      transcripts.length > 0 &&
+      html`<ul class="transcripts">
+        ${transcripts}
+      </ul>`
+    }
     ${notes(...logs, ...patches)}
   </details>`;
+}
+
+/** The API files a claim that gave up its slot for a question as cancelled. */
+export function statusBadge({ status, code }: Claim): Html {
+  return badge(code === AWAITING_ANSWER ? 'asked a question' : status);
 }
 
 /** A stage lasts until the next begins. The bars are SVG, since the pages allow no inline style. */

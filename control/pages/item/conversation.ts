@@ -5,12 +5,15 @@ import type { CommentLine } from '../../../shared/schemas/review.ts';
 import { counted } from '../../../shared/text.ts';
 import { threadOfPull } from '../../items/forge-comments.ts';
 import { isMadeThread } from '../../review/line-comments.ts';
+import { attachmentList } from '../attachments.ts';
 import { NOT_BLANK } from '../fields.ts';
 import { html, type Content, type Html } from '../html.ts';
 import { markdown } from '../markdown.ts';
 import { hidden, notes, outsideLink, time } from '../parts.ts';
+import { composer } from './composer.ts';
+import { deliveryNote } from './delivery.ts';
 import { lineExcerpt } from './diff/threads.ts';
-import { fold, post } from './forms.ts';
+import { fold } from './forms.ts';
 import { anchor, type ItemView } from './view.ts';
 
 /** The newest are shown, unless the address asks for all. */
@@ -34,11 +37,13 @@ export function conversationSection(view: ItemView): Content {
     const isGeneral = name === 'general';
     return html`<div id="${anchor('thread', name)}">
       ${(names.length > 1 || !isGeneral) && html`<h3>${titleOf(view, name, comments[0]?.line)}</h3>`}
-      <div class="card flush">${comments.map(commentEntry)}</div>
+      <div class="card flush">
+        ${comments.map((comment, at) => commentEntry(view, comment, comments[at - 1]))}
+      </div>
       ${mayComment && !isGeneral && replyFold(view, name)}
     </div>`;
   });
-  const thread = html`<label
+  const thread = html`<label class="thread"
     >Thread <input id="thread" type="text" name="thread" value="general" maxlength="100" ${NOT_BLANK}
   /></label>`;
   return [
@@ -48,7 +53,7 @@ export function conversationSection(view: ItemView): Content {
       </p>`,
     threads,
     all.length === 0 && notes('No comments.'),
-    mayComment && post(view, 'comments', composer('body', 'Your comment', thread), 'comment-form'),
+    mayComment && commentForm(view, 'body', 'Your comment', thread),
   ];
 }
 
@@ -66,36 +71,30 @@ function pullOf({ item }: ItemView, thread: string): PullRequest | undefined {
   return item.pullRequests.find((pull) => pull.url !== undefined && threadOfPull(pull) === thread);
 }
 
-function commentEntry(
-  { id, author, authorKind, body, line, createdAt }: Comment,
-  at: number,
-  thread: Comment[],
-): Html {
-  const link = html`<a href="#comment-${id}">${time(createdAt)}</a>`;
-  const excerpt = !isDeepStrictEqual(line, thread[at - 1]?.line) && lineExcerpt(line);
-  return html`<div id="comment-${id}" class="entry">
-    <div>${notes(html`<b>${author}</b>`, AUTHOR_KINDS[authorKind], link)}${excerpt}${markdown(body)}</div>
+function commentEntry(view: ItemView, comment: Comment, previous: Comment | undefined): Html {
+  return html`<div id="comment-${comment.id}" class="entry">
+    <div>${commentContent(view, comment, !isDeepStrictEqual(comment.line, previous?.line))}</div>
   </div>`;
+}
+
+export function commentContent({ item, path }: ItemView, comment: Comment, quotesLine: boolean): Content {
+  const { id, author, authorKind, body, line, attachments, createdAt } = comment;
+  const link = html`<a href="#comment-${id}">${time(createdAt)}</a>`;
+  return [
+    notes(html`<b>${author}</b>`, AUTHOR_KINDS[authorKind], link, deliveryNote(comment, item)),
+    quotesLine && lineExcerpt(line),
+    markdown(body),
+    attachmentList(path, attachments),
+  ];
 }
 
 function replyFold(view: ItemView, name: string): Html {
   const id = anchor('reply', name);
-  const thread = [hidden('thread', name), pullOf(view, name) && notes('It is not copied to the forge.')];
-  return fold(
-    id,
-    'Reply…',
-    post(view, 'comments', composer(`${id}-body`, 'Your reply', thread), `${id}-form`),
-  );
+  const lead = [hidden('thread', name), pullOf(view, name) && notes('It is not copied to the forge.')];
+  return fold(id, 'Reply…', commentForm(view, `${id}-body`, 'Your reply', lead));
 }
 
-function composer(id: string, label: string, thread: Content): Html {
-  return html`<div class="card composer">
-    <label for="${id}">${label}, in Markdown</label>
-    <textarea id="${id}" name="body" rows="4" maxlength="65536" required></textarea>
-    <div class="actions">
-      ${thread}
-      <button>Comment</button>
-      <button name="amend" value="on">Ask the agent</button>
-    </div>
-  </div>`;
+function commentForm(view: ItemView, id: string, label: string, lead: Content): Html {
+  const controls = html`<button>Comment</button> <button name="amend" value="on">Ask the agent</button>`;
+  return composer(view, { action: 'comments', id, label, rows: 4, lead, controls });
 }

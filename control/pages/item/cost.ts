@@ -1,21 +1,22 @@
-import { sizeOf } from '../../../shared/evidence/outline.ts';
 import { costText } from '../../../shared/evidence/sessions.ts';
 import type { Session } from '../../../shared/schemas/items.ts';
 import { counted } from '../../../shared/text.ts';
 import { html, type Content } from '../html.ts';
-import { notes, table } from '../parts.ts';
-import type { ItemView } from './view.ts';
+import { notes, table, time } from '../parts.ts';
+import { ownerOf } from './transcript/names.ts';
+import { transcriptPath, type ItemView } from './view.ts';
 
 const TOKEN_KINDS = ['input', 'output', 'cacheRead', 'cacheWrite'] as const;
 const HEADINGS = ['Session', 'Turns', 'Models', 'Input', 'Output', 'Cache read', 'Cache write', 'Cost'];
 
-export function costSection({ item: { sessions, judging, cost, claims }, path }: ItemView): Content {
+export function costSection(view: ItemView): Content {
+  const { sessions, judging, cost, claims } = view.item;
   const waits = claims.flatMap(({ status, waitingFor }) =>
     status === 'running' && waitingFor
       ? html`<p class="caution">Waiting for the model: ${waitingFor}</p>`
       : [],
   );
-  const rows = sessions.map((session) => [nameOf(session, path), session.turns, ...spending(session)]);
+  const rows = sessions.map((session) => [nameOf(view, session), session.turns, ...spending(session)]);
   if (judging.runs > 0)
     rows.push([['Judges', notes(counted(judging.runs, 'run'))], '', ...spending(judging)]);
   return [
@@ -27,14 +28,12 @@ export function costSection({ item: { sessions, judging, cost, claims }, path }:
   ];
 }
 
-function nameOf({ traceId, subagent, recorder, bytes }: Session, path: string): Content {
+function nameOf({ item, path }: ItemView, session: Session): Content {
+  const { traceId, agent, savedAt, bytes } = session;
+  const name = `Of ${ownerOf(item, session)}`;
   return [
-    html`<code>${traceId}</code>`,
-    notes(
-      subagent && 'subagent',
-      recorder === 'person' && 'synced by a member',
-      bytes > 0 && html`<a href="${path}/sessions/${traceId}">Transcript, ${sizeOf(bytes)}</a>`,
-    ),
+    bytes > 0 ? html`<a href="${transcriptPath(path, traceId)}">${name}</a>` : name,
+    notes(agent, savedAt && time(savedAt)),
   ];
 }
 

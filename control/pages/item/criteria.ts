@@ -9,7 +9,7 @@ import { artifactFigure } from './artifacts.ts';
 import { evidenceByCriterion, type CriterionEvidence, type Ruling } from './rulings.ts';
 import { anchor, claimNumber, logLink, type ItemView } from './view.ts';
 
-/** Each preview is a request or a read, so the criteria past this many get links alone. */
+/** The preview of a text is a read, so the criteria past this many get none. */
 const MAX_PREVIEWED = 30;
 const MAX_TESTS = 6;
 

@@ -20,9 +20,28 @@ export function buildButton(view: ItemView, emphasis: Emphasis): Content {
   return fold('build-again', 'Build again…', post(view, 'builds', fields, 'form-build-again'));
 }
 
+/** Only where an agent would otherwise go on with a session. */
+export function freshBuildButton(view: ItemView): Content {
+  const { sessions, claims, state } = view.item;
+  const isOffered = state === 'open' && claims.every(hasEnded) && sessions.some(({ agent }) => agent);
+  const fields = [hidden('fresh', 'true'), button('Build with a new session', 'plain')];
+  return isOffered && may(view, 'builds.request') && post(view, 'builds', fields, 'form-fresh-build');
+}
+
+export function pauseButton(view: ItemView): Content {
+  const { paused, state } = view.item;
+  return (
+    !paused && state === 'open' && may(view, 'items.write') && post(view, 'pause', button('Pause', 'plain'))
+  );
+}
+
+export function resumeButton(view: ItemView): Content {
+  return may(view, 'items.write') && post(view, 'resume', button('Resume', 'plain'));
+}
+
 export function cancelButton(view: ItemView): Content {
-  const { claims, queued } = view.item;
-  const isLive = queued !== undefined || !claims.every(hasEnded);
+  const { claims, queued, question } = view.item;
+  const isLive = queued !== undefined || question !== undefined || !claims.every(hasEnded);
   return (
     isLive &&
     may(view, 'items.write') &&

@@ -17,6 +17,8 @@ import { criteriaSection } from './criteria.ts';
 import { descriptionSection } from './description.ts';
 import { looksOf, pageStateOf } from './diff/looks.ts';
 import { changesSection } from './diff/section.ts';
+import { questionBox } from './question.ts';
+import { runningSection } from './running.ts';
 import { verdictBox } from './verdict.ts';
 import { allComments, ITEM_ROUTE, type ItemView, type Log } from './view.ts';
 
@@ -83,7 +85,8 @@ async function itemMain(view: ItemView): Promise<Html> {
     SECTIONS.map(async (one) => ({ ...one, content: await one.render(view) })),
   );
   const sections = rendered.filter(({ content }) => content);
-  return html`${heading(view.item)} ${await verdictBox(view)}
+  return html`${heading(view.item)} ${questionBox(view)} ${await verdictBox(view)}
+    ${await runningSection(view)}
     <nav id="contents" class="contents" aria-label="On this page">
       ${sections.map(({ id, title }) => html`<a href="#${id}">${title}</a>`)}
     </nav>

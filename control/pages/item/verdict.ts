@@ -1,7 +1,7 @@
 import { BUILD_OUTCOME } from '../../../shared/evidence/build-outcome.ts';
 import { MERGE_CONFLICT } from '../../evidence/merge-result.ts';
 import { BUILD_REQUESTS } from '../../evidence/open-requests.ts';
-import { headline } from '../../../shared/evidence/headline.ts';
+import { AWAITING_ANSWER, CANCELLED_REASON } from '../../../shared/claims/reason.ts';
 import { problemText } from '../../../shared/evidence/forge-problem.ts';
 import { hasEnded } from '../../../shared/claims/status.ts';
 import { MERGE_RESULT, queueStateText } from '../../../shared/evidence/merge-queue.ts';
@@ -18,10 +18,22 @@ import { badge, notes, prose } from '../parts.ts';
 import { acceptanceControls } from './acceptance.ts';
 import { rowPlace } from './checks.ts';
 import { mergeAction, mergeRecord } from './diff/merge.ts';
-import { buildButton, cancelButton, closeFold, fixButton, rerunButton, updateButton } from './forms.ts';
+import {
+  buildButton,
+  cancelButton,
+  closeFold,
+  fixButton,
+  freshBuildButton,
+  pauseButton,
+  rerunButton,
+  updateButton,
+} from './forms.ts';
 import { logEnd, logFailure } from './log/read.ts';
-import { situationOf, type Situation } from './situation.ts';
-import { claimNumber, logPath, type ItemView, type Log } from './view.ts';
+import { headlineOf, neverRan } from './not-run.ts';
+import { interruptedClaim, situationOf, type Situation } from './situation.ts';
+import { heldCommentsNote, pausedNote } from './standing.ts';
+import { unpushedNotes } from './unpushed/notes.ts';
+import { claimNumber, kindOf, logPath, type ItemView, type Log } from './view.ts';
 
 const MAX_CAUSES = 5;
 const SET_UP_LOGS = ['image.log', 'prepare.log', 'setup.log'];
@@ -40,15 +52,17 @@ export async function verdictBox(view: ItemView): Promise<Html> {
   const { item } = view;
   const situation = situationOf(item);
   const { tone, title, cause, next } = await verdictIn(situation, view);
-  const offersBuild = !['new', 'stopped', 'queued'].includes(situation.kind);
-  return html`<section id="verdict" class="card verdict is-${tone}">
-    <h2 aria-live="polite">${title ?? headline(item)}</h2>
-    ${cause} ${title && notes(headline(item))} ${await mergeRecord(view)} ${queueNotes(item)}
+  const offersBuild = !['new', 'stopped', 'queued', 'asking'].includes(situation.kind);
+  return html`<section id="verdict" class="card verdict is-${tone}" data-state="${situation.kind}">
+    <h2 aria-live="polite">${title ?? headlineOf(item)}</h2>
+    ${cause} ${title && !item.question && notes(headlineOf(item))} ${await mergeRecord(view)}
+    ${queueNotes(item)} ${unpushedNotes(view)} ${heldCommentsNote(view)} ${pausedNote(view)}
     ${item.claims.some(({ isolation }) => isolation === 'hooks') && html`<p role="alert">${NO_ISOLATION}</p>`}
     ${item.forgeProblems?.map((problem) => html`<p role="alert">${problemText(problem)}</p>`)}
     <div id="actions" class="actions">
       ${next} ${await mergeAction(view)} ${updateButton(view)} ${cancelButton(view)}
-      ${offersBuild && buildButton(view, 'plain')} ${closeFold(view)}
+      ${offersBuild && buildButton(view, 'plain')} ${!item.question && freshBuildButton(view)}
+      ${pauseButton(view)} ${closeFold(view)}
     </div>
   </section>`;
 }
@@ -63,20 +77,52 @@ function verdictIn(situation: Situation, view: ItemView): Verdict | Promise<Verd
       return { tone: 'pending', title: 'Not built yet', next: buildButton(view, 'primary') };
     case 'live':
       return underWay(view, situation.claim);
+    case 'asking':
+      return {
+        tone: 'pending',
+        title: 'Waiting for an answer',
+        cause: prose(
+          'The agent holds no runner meanwhile. An answer lets it go on, and Cancel withdraws the question.',
+        ),
+      };
     case 'queued':
       return inQueue(view, situation.queued);
     case 'stopped':
       return stopped(view, situation.claim);
     case 'flagged':
       if (view.item.verdict === 'waiting') return { tone: 'pending', cause: caveats(view) };
-      return flagged(view, situation.failing);
+      return afterInterruption(view, flagged(view, situation.failing));
     case 'passed':
-      return { tone: 'good', cause: caveats(view) };
+      return afterInterruption(view, { tone: 'good', cause: caveats(view) });
   }
 }
 
+/** The verdict is then about earlier work, which must not read as the newest claim's outcome. */
+function afterInterruption(view: ItemView, verdict: Verdict): Verdict {
+  const claim = interruptedClaim(view.item);
+  if (!claim) return verdict;
+  const { title, reason } = endingOf(view, claim);
+  const tone = verdict.tone === 'good' ? 'pending' : verdict.tone;
+  return { ...verdict, tone, title, cause: [prose(reason), verdict.cause] };
+}
+
+/** For a claim that failed or was cancelled. */
+function endingOf({ comments }: ItemView, claim: Claim): { title: string; reason: string | undefined } {
+  const { status, code, reason, cancelledBy } = claim;
+  if (code === AWAITING_ANSWER) {
+    return comments.some(({ delivery }) => delivery?.state === 'pending')
+      ? { title: 'The question is answered', reason: 'The agent goes on in a few seconds.' }
+      : { title: 'The agent stopped at a question', reason: 'The question is no longer open.' };
+  }
+  if (status === 'failed') return { title: `The ${kindOf(claim)} failed`, reason };
+  return {
+    title: `The ${kindOf(claim)} was cancelled${cancelledBy ? ` by ${cancelledBy}` : ''}`,
+    reason: reason?.startsWith(CANCELLED_REASON) ? undefined : reason,
+  };
+}
+
 async function underWay(view: ItemView, claim: Claim): Promise<Verdict> {
-  const name = `Claim ${claimNumber(view.item, claim.id)} (${claim.queue})`;
+  const name = `Claim ${claimNumber(view.item, claim.id)} (${kindOf(claim)})`;
   if (claim.status === 'waiting') {
     const runners = html`<a class="button" href="${factoryPagePath(view.visitor.factory.slug)}/runners"
       >See the runners</a
@@ -90,15 +136,22 @@ async function underWay(view: ItemView, claim: Claim): Promise<Verdict> {
   }
   const logs = view.logs.filter((log) => log.claim === claim.id);
   const log = logs.findLast((one) => one.name !== 'runner.log') ?? logs[0];
+  // The command's output stands below, in the conversation.
+  const isQuoted = log && log.name !== 'command.log' && claim.stages.at(-1)?.name !== 'command';
   return {
-    tone: 'active',
-    title: `${name} is running: ${claim.stages.at(-1)?.name ?? 'starting'}`,
+    tone: claim.question ? 'pending' : 'active',
+    title: `${name} ${activityOf(claim)}`,
     cause: [
       prose(claim.waitingFor && `Waiting: ${claim.waitingFor}`),
-      log && (await quote(view, log, logEnd, 6)),
+      isQuoted && (await quote(view, log, logEnd, 6)),
     ],
-    next: log && html`<a class="button primary" href="${logPath(view.path, log)}">Follow the log</a>`,
+    next: log && html`<a class="button" href="${logPath(view.path, log)}?follow">Follow the log</a>`,
   };
+}
+
+function activityOf({ cancelledBy, question, stages }: Claim): string {
+  if (cancelledBy !== undefined) return `is stopping, since ${cancelledBy} cancelled it`;
+  return question ? 'waits for the answer' : `is running: ${stages.at(-1)?.name ?? 'starting'}`;
 }
 
 async function inQueue(view: ItemView, queued: QueuePlace): Promise<Verdict> {
@@ -137,12 +190,15 @@ function queueNotes({ leftQueue, pullRequests, rows }: Item): Content {
 async function stopped(view: ItemView, claim: Claim): Promise<Verdict> {
   const build = view.item.rows.find(({ id }) => id === BUILD_OUTCOME);
   const log = telltaleLog(view, claim);
-  const what = { failed: 'failed', cancelled: 'was cancelled' }[claim.status as string];
+  const { title, reason } =
+    claim.status === 'succeeded'
+      ? { title: 'No change is proposed', reason: build?.reason }
+      : endingOf(view, claim);
   return {
-    tone: 'bad',
-    title: what ? `The ${claim.queue} ${what}` : 'No change is proposed',
+    tone: claim.code === AWAITING_ANSWER ? 'pending' : 'bad',
+    title,
     cause: [
-      prose(what ? claim.reason : build?.reason),
+      prose(reason),
       log && (await quote(view, log, claim.status === 'failed' ? logFailure : logEnd, 16)),
     ],
     next: [buildButton(view, 'primary'), build && acceptanceControls(view, build, build, 'verdict')],
@@ -188,7 +244,7 @@ function flagged(view: ItemView, failing: Row[]): Verdict {
 
 function causeEntry(view: ItemView, row: Row): Html {
   return html`<li class="cause">
-    ${badge('fail')}
+    ${badge(neverRan(view.item, row) ? 'not run' : 'fail')}
     <a href="#${rowPlace(view, row)}"><b>${cut(row.text, 200)}</b></a>
     <span class="prose">${cut(row.reason ?? '', 300)}</span>
   </li>`;

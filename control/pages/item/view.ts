@@ -1,5 +1,6 @@
 import { createHash } from 'node:crypto';
 import { allPages } from '../../../shared/client/all-pages.ts';
+import type { Claim } from '../../../shared/schemas/claims.ts';
 import type { Comment, Item } from '../../../shared/schemas/items.ts';
 import { html, type Content, type Html } from '../html.ts';
 import type { Visitor } from '../visitor.ts';
@@ -41,6 +42,10 @@ export function logPath(path: string, { claim, name }: Omit<Log, 'bytes'>): stri
   return `${path}/claims/${claim}/logs/${encodeURIComponent(name)}`;
 }
 
+export function transcriptPath(path: string, traceId: string): string {
+  return `${path}/sessions/${traceId}`;
+}
+
 /** Nothing for a log that is not stored, as when its step printed nothing. */
 export function logLink(
   { path, logs }: ItemView,
@@ -54,6 +59,11 @@ export function logLink(
 /** A claim's place among the item's, from 1. */
 export function claimNumber({ claims }: Item, claim: string | undefined): number {
   return claims.findIndex(({ id }) => id === claim) + 1;
+}
+
+/** The API files a rerun among the amends. */
+export function kindOf({ queue, reruns }: Claim): string {
+  return reruns === undefined ? queue : `rerun of the ${reruns}`;
 }
 
 /** The heading of a page that belongs to an item, with the way back. */

@@ -45,7 +45,7 @@ export function filePart(view: FileView, content: FileDiff, query: PartQuery): C
   const block = (thread: Thread, where: 'beside' | 'apart'): Content => {
     const spot = `thread:${thread.name}`;
     const reply = mayComment && html`<button form="${formId}" name="at" value="${spot}">Reply</button>`;
-    return [threadBlock(thread, reply, where), formAt(spot)];
+    return [threadBlock(view, thread, reply, where), formAt(spot)];
   };
   const gap = (count: number): Content => {
     const text = counted(count, 'unchanged line');
@@ -94,14 +94,16 @@ export function partLink(path: string, query: PartQuery, text: string): Html {
 
 /** Changes when a part of this file has to be fetched again. */
 export function commentsVersion(view: FileView): string {
-  return versionOf(threadsOf(view).map(({ comments, line }) => [comments.length, line.current]));
+  return versionOf(
+    threadsOf(view).map(({ comments, line }) => [comments.map(({ delivery }) => delivery), line.current]),
+  );
 }
 
 function spotOf({ numbers }: Row): string {
   return numbers.new === undefined ? `old:${numbers.old}` : `new:${numbers.new}`;
 }
 
-function rowLine(row: Row, code: Content, formId: string | undefined): Html {
+export function rowLine(row: Row, code: Content, formId: string | undefined): Html {
   const { kind, numbers } = row;
   const spot = spotOf(row);
   const label = `Comment on ${kind === 'removed' ? `removed line ${numbers.old}` : `line ${numbers.new}`}`;
@@ -114,7 +116,7 @@ function rowLine(row: Row, code: Content, formId: string | undefined): Html {
   return html`<div class="line ${kind}" data-at="${spot}">${margin}<span class="sign">${SIGNS[kind]}</span><code>${code}</code></div>`;
 }
 
-function endingOf({ ending }: Row, isAllCrlf: boolean): Content {
+export function endingOf({ ending }: Row, isAllCrlf: boolean): Content {
   if (ending === 'none') return html`<span class="remark">no newline at the end</span>`;
   return ending === 'crlf' && !isAllCrlf && html`<span class="remark">CRLF</span>`;
 }

@@ -8,6 +8,7 @@ import { html } from '../../html.ts';
 import { sendPage } from '../../layout.ts';
 import { redirectWithNotice } from '../../notice.ts';
 import { visitorOf } from '../../visitor.ts';
+import { postedNotice } from '../delivery.ts';
 import { ITEM_ROUTE, allComments } from '../view.ts';
 import { fileCard, fileId } from './file.ts';
 import { addMerge } from './merge.ts';
@@ -47,6 +48,7 @@ export function addChanges(pages: FastifyInstance, services: Services): void {
       path: side === 'old' ? file.oldPath : file.path,
       number: Number(name),
     };
+    const before = await visitor.call('GET /v1/items/:item', { params: { item } });
     const posted = await visitor.call('POST /v1/items/:item/comments', {
       params: { item },
       body: {
@@ -55,13 +57,8 @@ export function addChanges(pages: FastifyInstance, services: Services): void {
         ...(side === 'thread' ? { thread: name } : { line }),
       },
     });
-    const next = posted.warning ?? (amend ? 'The agent gets it in its next claim.' : 'No agent was asked.');
-    return redirectWithNotice(
-      reply,
-      partPath(path, query),
-      `Posted. ${next}`,
-      posted.warning ? 'pending' : 'good',
-    );
+    const { text, tone } = postedNotice(before, posted);
+    return redirectWithNotice(reply, partPath(path, query), text, tone);
   });
 
   pages.get(`${ITEM_ROUTE}/diff.patch`, async (request, reply) => {

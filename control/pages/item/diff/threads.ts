@@ -1,9 +1,11 @@
 import { lineLabel } from '../../../../shared/evidence/review.ts';
 import type { Comment } from '../../../../shared/schemas/items.ts';
 import type { CommentLine, Diff, Side } from '../../../../shared/schemas/review.ts';
+import { attachmentList } from '../../attachments.ts';
 import { html, type Content, type Html } from '../../html.ts';
 import { markdown } from '../../markdown.ts';
 import { badge, form, notes, time } from '../../parts.ts';
+import { deliveryNote } from '../delivery.ts';
 import { visible } from './code.ts';
 import type { Row } from './rows.ts';
 import { searchOf, type FileView, type PartQuery } from './view.ts';
@@ -39,16 +41,21 @@ export function rowOf({ line }: Thread, rows: Row[], { head, since }: Diff): Row
 
 /** `reply` is the button for an answer. A thread that stands away from its line quotes that. */
 export function threadBlock(
+  { path }: FileView,
   { name, line, comments }: Thread,
   reply: Content,
   place: 'beside' | 'apart',
 ): Html {
-  const entries = comments.map(
-    ({ author, authorKind, body, createdAt }) =>
-      html`<div>
-        ${notes(html`<b>${author}</b>`, authorKind === 'item' && 'the build', time(createdAt))}${markdown(body)}
-      </div>`,
-  );
+  const entries = comments.map((comment) => {
+    const { author, authorKind, body, attachments, createdAt } = comment;
+    const about = notes(
+      html`<b>${author}</b>`,
+      authorKind === 'item' && 'the build',
+      time(createdAt),
+      deliveryNote(comment),
+    );
+    return html`<div>${about}${markdown(body)}${attachmentList(path, attachments)}</div>`;
+  });
   return html`<div class="line-thread" data-at="thread:${name}">
     ${(place === 'apart' || line.current === null) && lineExcerpt(line)} ${entries} ${reply}
   </div>`;

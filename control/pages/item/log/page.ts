@@ -8,12 +8,13 @@ import { itemPagePath } from '../../../page-paths.ts';
 import type { Services } from '../../../services.ts';
 import { html, type Content, type Html } from '../../html.ts';
 import { sendPage } from '../../layout.ts';
-import { badge, notes, nothing, time } from '../../parts.ts';
+import { notes, nothing, time } from '../../parts.ts';
 import { visitorOf } from '../../visitor.ts';
 import { PLAIN_TEXT, sendUpload } from '../send-upload.ts';
-import { ITEM_ROUTE, logPath, subpageHeading } from '../view.ts';
-import { logFile, PART_BYTES, readPart, type LogFile } from './read.ts';
+import { ITEM_ROUTE, kindOf, logPath, subpageHeading } from '../view.ts';
+import { isHeldBack, logFile, PART_BYTES, readPart, type LogFile } from './read.ts';
 import { MAX_MATCHES, MAX_QUERY_LENGTH, searchLog } from './search.ts';
+import { logAfter, surroundingsOf } from './surroundings.ts';
 import { coloured, marked } from './terminal.ts';
 
 /** How much is shown above a match. */
@@ -30,6 +31,8 @@ const Query = z.object({
   /** Asks for the JSON that `browser/log.ts` appends. */
   after: Offset,
   raw: z.string().optional(),
+  /** Moves on from a log of the set-up to the command's. */
+  follow: z.string().optional(),
 });
 type Query = z.infer<typeof Query>;
 
@@ -41,29 +44,41 @@ export function addLogPage(pages: FastifyInstance, services: Services): void {
     const query = Query.parse(request.query);
     // The claim is read first, so that a log is whole when its claim reads as ended.
     const claim = await visitor.call('GET /v1/items/:item/claims/:claim', { params });
-    const { logs } = await visitor.call('GET /v1/items/:item/claims/:claim/logs', { params });
+    const listed = await visitor.call('GET /v1/items/:item/claims/:claim/logs', { params });
+    const logs = listed.logs.map((one) => ({ ...one, claim: claim.id }));
     const log = logs.find((one) => one.name === name);
     if (!log) throw notFound(`log ${name} of this claim. It was empty, or was removed for its age`);
-    const file = logFile(visitor, claim.item, { ...log, claim: claim.id });
+    const file = logFile(visitor, claim.item, log);
     const isLive = !hasEnded(claim);
     if (query.raw !== undefined) return sendUpload(reply, await file.read(0, file.bytes), name, PLAIN_TEXT);
-    if (query.after !== undefined) return growthOf(file, query.after, isLive);
 
     const path = itemPagePath({ factory: visitor.factory.slug, item: claim.item });
-    const others = logs.map((one) => {
-      const url = logPath(path, { ...one, claim: claim.id });
-      return html`<a href="${url}" aria-current="${String(one.name === name)}">${one.name}</a>`;
-    });
+    const later = query.follow === undefined ? undefined : logAfter(logs, log);
+    const next = later && `${logPath(path, later)}?follow`;
+    const around = surroundingsOf(path, claim, logs, log);
+    if (query.after !== undefined) {
+      const markup = Object.entries(around).map(([id, content]) => [id, html`${content}`.markup]);
+      return {
+        ...(await growthOf(file, query.after)),
+        isLive,
+        isHeldBack: isHeldBack(log),
+        next,
+        around: markup,
+      };
+    }
+    if (next) return reply.redirect(next, 303);
+
     const isSearch = query.q !== '' && query.at === undefined && query.from === undefined;
     const main = [
       subpageHeading(path, claim.item, name),
       notes(
-        [`The ${claim.queue} of `, time(claim.createdAt)],
-        html`<span id="claim-state">${badge(claim.status)}</span>`,
+        [`The ${kindOf(claim)} of `, time(claim.createdAt)],
+        html`<span id="claim-state">${around['claim-state']}</span>`,
       ),
-      html`<nav class="logs" aria-label="The claim's logs">${others}</nav>`,
+      html`<nav id="log-tabs" class="logs" aria-label="The claim's logs">${around['log-tabs']}</nav>`,
       toolbar(query),
       isSearch ? await matchList(file, query.q) : await shownPart(file, query, isLive),
+      html`<div id="log-end">${around['log-end']}</div>`,
     ];
     return sendPage(reply, { title: `${name} of #${claim.item}`, section: 'Work', visitor, main });
   });
@@ -109,14 +124,13 @@ async function shownPart(file: LogFile, { q: query, from, at }: Query, isLive: b
 }
 
 /** What a log has gained. A reader who has fallen far behind skips to the end. */
-async function growthOf(file: LogFile, after: number, isLive: boolean): Promise<object> {
+async function growthOf(file: LogFile, after: number): Promise<object> {
   const isBehind = file.bytes - after > 8 * PART_BYTES;
   const offset = isBehind ? file.bytes - PART_BYTES : after;
   const part = after < file.bytes ? await readPart(file, offset) : undefined;
-  if (!part) return { isLive, start: after, end: after, lines: '', unfinished: '', hasMore: false };
+  if (!part) return { start: after, end: after, lines: '', unfinished: '', hasMore: false };
   const { start, end, text, before, unfinished } = part;
   return {
-    isLive,
     start,
     end,
     lines: html`${coloured(text, { before })}`.markup,

@@ -11,6 +11,8 @@ export const PART_BYTES = 128 * 1024;
 /** How far back a part looks for the start of its first line, and for the colour in force. A longer line is split. */
 const LOOK_BACK_BYTES = 8 * 1024;
 const SEARCHED_BYTES = 9 * 1024 * 1024;
+/** A runner sends this much of a log as it comes, and the end only when the step has ended. */
+const LIVE_BYTES = 6 * 1024 * 1024;
 const NEWLINE = 0x0a;
 
 export interface LogFile {
@@ -26,6 +28,13 @@ export interface LogPart {
   before: string;
   /** The log's last line, while that has no line break. The next part has it again. */
   unfinished: string;
+}
+
+export const HELD_BACK = 'The log has reached 6 MiB. The runner sends its end when the step has ended.';
+
+/** For a log of a claim that still runs. */
+export function isHeldBack({ bytes }: Pick<Log, 'bytes'>): boolean {
+  return bytes === LIVE_BYTES;
 }
 
 export function logFile(visitor: Visitor, item: number, { claim, name, bytes }: Log): LogFile {

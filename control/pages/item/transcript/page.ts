@@ -1,29 +1,27 @@
+import { Readable } from 'node:stream';
 import type { FastifyInstance } from 'fastify';
 import { z } from 'zod';
 import { ItemParams } from '../../../../shared/api/item-routes.ts';
-import { cut, oneLine } from '../../../../shared/text.ts';
-import type { CallEntry, ResultEntry } from '../../../../shared/transcripts/entries.ts';
+import type { Item, Session } from '../../../../shared/schemas/items.ts';
+import { notFound } from '../../../api/authorize.ts';
 import { itemPagePath } from '../../../page-paths.ts';
 import type { Services } from '../../../services.ts';
 import { itemId } from '../../../store/items.ts';
 import { findSession } from '../../../store/sessions.ts';
-import { html, type Content, type Html } from '../../html.ts';
+import { html, type Content } from '../../html.ts';
 import { sendPage } from '../../layout.ts';
 import { isShown, versionOf } from '../../live.ts';
-import { markdown } from '../../markdown.ts';
-import { badge, notes, nothing } from '../../parts.ts';
+import { notes, nothing, time } from '../../parts.ts';
 import { visitorOf } from '../../visitor.ts';
-import { coloured } from '../log/terminal.ts';
 import { sendUpload } from '../send-upload.ts';
-import { ITEM_ROUTE, subpageHeading } from '../view.ts';
-import { readTranscript, type TranscriptPage } from './read.ts';
-
-const MAX_MESSAGE_LENGTH = 20_000;
-const MAX_OUTPUT_LENGTH = 6000;
-/** The fields that best say what a call did. The first that it has is its summary. */
-const TELLING_FIELDS = ['command', 'cmd', 'file_path', 'pattern', 'description', 'path', 'url', 'query'];
+import { talkingClaim } from '../situation.ts';
+import { ITEM_ROUTE, subpageHeading, transcriptPath } from '../view.ts';
+import { entryRenderer } from './entries.ts';
+import { ownerOf } from './names.ts';
+import { readPicture, readTranscript } from './read.ts';
 
 const Params = ItemParams.extend({ id: z.string() });
+const PictureParams = Params.extend({ key: z.string().regex(/^\d{1,12}-\d{1,6}-\d{1,6}$/) });
 const Query = z.object({
   from: z.coerce.number<number>().int().min(0).default(0),
   raw: z.string().optional(),
@@ -47,15 +45,25 @@ export function addTranscriptPage(pages: FastifyInstance, services: Services): v
     if (raw !== undefined) return sendUpload(reply, bytes, `${params.id}.jsonl`, undefined);
 
     const { entries, next } = await readTranscript(bytes, from);
+    const item = await visitor.call('GET /v1/items/:item', { params });
+    const own = item.sessions.find(({ traceId }) => traceId === params.id);
+    if (!own) throw notFound(`session ${params.id}`);
+    const path = itemPagePath(ref);
+    const title = `Transcript of ${ownerOf(item, own)}`;
+    const isRunning = next === undefined && own.claim !== undefined && own.claim === talkingClaim(item)?.id;
+    const render = entryRenderer(entries, { url: transcriptPath(path, params.id), place: 'page', isRunning });
     const main = [
-      subpageHeading(itemPagePath(ref), params.item, 'Transcript'),
+      subpageHeading(path, params.item, title),
       notes(
+        own.agent,
+        own.savedAt && time(own.savedAt),
+        ...otherParts(item, path, own),
         html`<code>${params.id}</code>`,
         from > 0 && html`<a href="?">Start</a>`,
         html`<a href="?raw">Download</a>`,
       ),
       entries.length > 0
-        ? html`<div id="transcript" class="transcript">${conversation(entries)}</div>`
+        ? html`<div id="transcript" class="transcript">${entries.map(render)}</div>`
         : nothing(
             'The transcript has no message in a format that is known here. The download has all of it.',
           ),
@@ -64,69 +72,41 @@ export function addTranscriptPage(pages: FastifyInstance, services: Services): v
     // Only the last page can grow.
     const live = next === undefined && records.hasLiveClaim && { version };
     return sendPage(reply, {
-      title: `Transcript of #${params.item}`,
+      title: `${title} of #${params.item}`,
       section: 'Work',
       visitor,
       main,
       ...live,
     });
   });
-}
 
-function conversation(entries: TranscriptPage['entries']): Content {
-  const results = new Map(entries.flatMap((entry) => (entry.kind === 'result' ? [[entry.id, entry]] : [])));
-  const calls = new Set(entries.flatMap((entry) => (entry.kind === 'call' ? entry.id : [])));
-  return entries.map((entry) => {
-    const id = `entry-${entry.key}`;
-    switch (entry.kind) {
-      case 'user':
-      case 'agent':
-        return html`<div id="${id}" class="message from-${entry.kind}">
-          <h2>${entry.kind === 'user' ? 'Prompt' : 'Agent'}</h2>
-          ${markdown(shortened(entry.text, MAX_MESSAGE_LENGTH))}
-        </div>`;
-      case 'thinking':
-      case 'context': {
-        const text = markdown(shortened(entry.text, MAX_MESSAGE_LENGTH));
-        return text && fold(id, entry.kind === 'thinking' ? 'Thinking' : 'Context', text);
-      }
-      case 'call':
-        return callFold(id, entry, results.get(entry.id));
-      case 'result':
-        return !calls.has(entry.id) && fold(id, 'The result of an earlier call', output(entry.text));
-    }
+  pages.get(`${ITEM_ROUTE}/sessions/:id/pictures/:key`, async (request, reply) => {
+    const visitor = await visitorOf(services, request);
+    const { key, ...params } = PictureParams.parse(request.params);
+    const [offset, place = 0, at = 0] = key.split('-').map(Number);
+    const bytes = await visitor.call('GET /v1/items/:item/sessions/:id/transcript', {
+      params,
+      query: { offset },
+    });
+    const picture = await readPicture(bytes, place, at);
+    if (!picture) throw notFound('such picture in this transcript');
+    const { mediaType, data } = picture;
+    return sendUpload(
+      reply,
+      Readable.from([Buffer.from(data, 'base64')]),
+      mediaType.replace('/', '.'),
+      mediaType,
+    );
   });
 }
 
-function callFold(id: string, { tool, input }: CallEntry, result: ResultEntry | undefined): Html {
-  const fields =
-    typeof input === 'object' && input !== null ? Object.entries(input) : [['input', input] as const];
-  const texts = new Map(
-    fields.map(([name, value]) => [name, typeof value === 'string' ? value : (JSON.stringify(value) ?? '')]),
-  );
-  const [telling = ''] = [...TELLING_FIELDS.flatMap((name) => texts.get(name) ?? []), ...texts.values()];
-  const state = result ? result.failed && badge('failed') : badge('no result');
-  const summary = html`<b>${cut(tool, 100)}</b> <code>${oneLine(cut(telling, 160))}</code> ${state}`;
-  return fold(id, summary, [
-    [...texts].slice(0, 20).map(([name, text]) => [notes(cut(name, 100)), output(text)]),
-    result && [notes('Result'), output(result.text)],
-  ]);
-}
-
-function fold(id: string, summary: Content, content: Content): Html {
-  return html`<details id="${id}" class="call">
-    <summary>${summary}</summary>
-    ${content}
-  </details>`;
-}
-
-function output(text: string): Html {
-  return html`<pre class="output">${coloured(shortened(text, MAX_OUTPUT_LENGTH))}</pre>`;
-}
-
-/** Keeps both ends, since a command's output tends to end with what matters. */
-function shortened(text: string, limit: number): string {
-  if (text.length <= limit) return text;
-  const gap = `\n\n[${text.length - limit} characters are left out here. The download has them.]\n\n`;
-  return text.slice(0, limit / 2) + gap + text.slice(-limit / 2);
+/** A session that was resumed is stored in parts, each with only its own turns. */
+function otherParts(item: Item, path: string, own: Session): Content[] {
+  return item.sessions.flatMap((other) => {
+    const relation =
+      other.traceId === own.continues ? 'Goes on from' : other.continues === own.traceId && 'Resumed by';
+    return relation
+      ? html`<a href="${transcriptPath(path, other.traceId)}">${relation} ${ownerOf(item, other)}</a>`
+      : [];
+  });
 }
