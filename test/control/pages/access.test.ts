@@ -1,4 +1,5 @@
 import { afterAll, describe, expect, onTestFinished, test, vi } from 'vitest';
+import { MAX_ATTACHMENT_BYTES } from '../../../shared/limits.ts';
 import { ControlSettings } from '../../../shared/schemas/settings.ts';
 import { startTestPlane } from '../../support/control-plane.ts';
 
@@ -10,7 +11,9 @@ const ITEM = `/factories/local/items/${work.item}`;
 const PAGES = ['/factories/local', '/factories/local/runners', '/factories/local/automations', ITEM].concat(
   [
     'artifacts/x',
-
+    'attachments/x',
+    'sessions/x/pictures/0-0-0',
+    `claims/${claim.ref.claim}/unpushed`,
     `claims/${claim.ref.claim}/logs/x.log`,
     `claims/${claim.ref.claim}/patch`,
     'sessions/x',
@@ -21,6 +24,8 @@ const FORMS = [
   `${ITEM}/builds`,
   `${ITEM}/cancel`,
   `${ITEM}/comments`,
+  `${ITEM}/answer`,
+  `${ITEM}/pause`,
   '/factories/local/automations',
   '/logout',
 ];
@@ -182,6 +187,50 @@ describe('a form', () => {
     );
   });
 
+  test('with files stores none unless all of it is good, and has its effect once', async () => {
+    const { cookie, csrf } = await logIn();
+    const { item, params, read } = await newItem();
+    const send = (
+      fields: Record<string, string>,
+      sizes: number[],
+      headers = { cookie },
+      path = 'comments',
+    ) => {
+      const body = new FormData();
+      for (const [name, value] of Object.entries({ once: 'a', body: 'See these', ...fields }))
+        body.append(name, value);
+      for (const size of sizes) body.append('files', new Blob([Buffer.alloc(size)]), `é-${size}.bin`);
+      return fetch(`${url}/factories/local/items/${item}/${path}`, {
+        method: 'POST',
+        headers,
+        body,
+        redirect: 'manual',
+      });
+    };
+    const refused = [
+      await send({ csrf }, [1], { cookie: '' }),
+      await send({ csrf: 'stale' }, [1]),
+      await send({ csrf }, [1, MAX_ATTACHMENT_BYTES + 1]),
+      await send(
+        { csrf },
+        Array.from({ length: 21 }, () => 1),
+      ),
+      await send({ csrf, thread: 'a/b' }, [1]),
+      await send({ csrf, question: 'gone' }, [1], { cookie }, 'answer'),
+    ];
+    expect(refused.map(({ status }) => status)).toEqual([401, 403, 413, 413, 400, 409]);
+    for (const reply of refused) expect(await reply.text()).toMatch(/>See these<.*not kept: é-1\.bin/s);
+    expect((await send({ csrf, body: 'x'.repeat(2 ** 20 + 1) }, [1])).status).toBe(413);
+    for (const type of ['multipart/form-data', 'multipart/form-data; boundary=x'])
+      expect((await post(`${ITEM}/comments`, { csrf }, { cookie, 'content-type': type })).status).toBe(400);
+    expect((await read()).attachments).toBeUndefined();
+
+    await Promise.all([1, 2].map(() => send({ csrf }, [0, MAX_ATTACHMENT_BYTES])));
+    const attachments = [{ name: 'é-0.bin', bytes: 0 }, { bytes: MAX_ATTACHMENT_BYTES }];
+    const { entries } = await member.call('GET /v1/items/:item/comments', { params, query: {} });
+    expect([entries, (await read()).attachments]).toMatchObject([[{ attachments }], attachments]);
+  });
+
   test('can do no more than the key of its login', async () => {
     const { cookie, csrf } = await logIn({ code: await newCode(await newKey('member', 'plain')) });
     const reply = await post('/factories/local/automations', { csrf, shown, costCapUsd: '1' }, { cookie });
@@ -223,7 +272,8 @@ test('the timeline links to what a claim left unpushed, which stays text', async
   const { cookie } = await logIn();
 
   const timeline = await (await get(ITEM, cookie)).text();
-  const reply = await get(/href="([^"]+)"\s*>Unpushed work/.exec(timeline)![1]!, cookie);
+  const diff = await (await get(/href="([^"]+)"\s*>Unpushed work/.exec(timeline)![1]!, cookie)).text();
+  const reply = await get(/href="([^"]+)"\s*download/.exec(diff)![1]!, cookie);
 
   expect([reply.headers.get('content-type'), await reply.text()]).toEqual([
     'text/plain; charset=utf-8',

@@ -33,7 +33,7 @@ describe.skipIf(!hasChromium())("an item's page", async () => {
     await expect.poll(() => picture.evaluate((image: HTMLImageElement) => image.naturalWidth)).toBe(40);
     expect(await textOf(page, '#checks')).toMatch(/cart\.js:1 unused.*rounds down\s+Expected 3, got 4/s);
     expect(await textOf(page, '#description')).toMatch(/Add the total.*Sums the prices/s);
-    expect(await textOf(page, '#cost')).toMatch(/trace-1\s+3\s.*\s1,200\s+30\s+0\s+0\s+\$1\.25/s);
+    expect(await textOf(page, '#cost')).toMatch(/Of claim 1.*\s3\s.*\s1,200\s+30\s+0\s+0\s+\$1\.25/s);
     expect(await faultsOf(page, 'item-flagged')).toEqual([]);
 
     for (const viewport of [{ width: 390, height: 500 }, page.viewportSize()!]) {
@@ -275,8 +275,9 @@ describe.skipIf(!hasChromium())("an item's page", async () => {
     await runner.call('PUT /v1/claims/:claim/model-use', { params: claim.params, body: { waitingFor } });
     const { page, complaints } = await open(work, { viewport: { width: 1280, height: 500 } });
     expect(await textOf(page, '#verdict')).toMatch(
-      /^Claim 2 \(build\) is running: command.*overloaded.*working.*Cancel/s,
+      /^Claim 2 \(build\) is running: command.*overloaded.*Cancel/s,
     );
+    expect(await textOf(page, '#feed')).toBe('working');
     expect(await textOf(page, '#cost')).toContain(waitingFor);
     expect(await faultsOf(page, 'item-running')).toEqual([]);
 

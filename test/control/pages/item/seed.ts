@@ -1,4 +1,10 @@
+import { execFileSync } from 'node:child_process';
+import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
 import type { Page } from 'playwright-core';
+import { onTestFinished } from 'vitest';
+import type { Claim } from '../../../../shared/schemas/claims.ts';
 import type { CheckItem, Criterion } from '../../../../shared/schemas/evidence.ts';
 import type { RunnerResult, TestResults } from '../../../../shared/schemas/runner-results.ts';
 import { hostCheck, type TestItem, type TestPlane } from '../../../support/control-plane.ts';
@@ -6,6 +12,17 @@ import type { Files } from '../../../support/git.ts';
 import { judgeCheck } from '../../../support/judge.ts';
 
 export const PICTURE = '<svg xmlns="http://www.w3.org/2000/svg" width="40" height="30"/>';
+
+/** A row of Claude Code's transcript, written now. */
+export const row = (type: 'user' | 'assistant', block: object) => ({
+  type,
+  timestamp: new Date().toISOString(),
+  message: { content: [block] },
+});
+export const words = (text: string) => row('assistant', { type: 'text', text });
+
+export const widthOf = (page: Page, selector: string) =>
+  page.locator(selector).evaluate((image: HTMLImageElement) => (image.scrollIntoView(), image.naturalWidth));
 
 export const textOf = (page: Page, selector: string) => page.locator(selector).innerText();
 
@@ -35,6 +52,58 @@ export async function runClaim({ runner, activities }: TestPlane, work: TestItem
     ...claim,
     stage,
     print,
+    /** Starts the command. */
+    async begin(agent: Claim['agent']) {
+      await runner.call('PUT /v1/claims/:claim/isolation', {
+        params,
+        body: { isolation: 'builtin:bubblewrap', agent },
+      });
+      await stage('command');
+    },
+    /** Adds rows to a transcript of Claude Code's. */
+    async say(id: string, rows: object[], continues?: string) {
+      const digest = { turns: 1, tokens: {}, costUsd: 0, commands: [], edits: [] };
+      const session = { ...params, id };
+      await runner.call('PUT /v1/claims/:claim/sessions/:id', {
+        params: session,
+        body: { subagent: false, agent: 'claude', digest, continues },
+      });
+      const [offset, body] = [
+        sizes.get(id) ?? 0,
+        Buffer.from(rows.map((one) => `${JSON.stringify(one)}\n`).join('')),
+      ];
+      await runner.call('PUT /v1/claims/:claim/sessions/:id/transcript', {
+        params: session,
+        query: { copy: 'a', offset },
+        body,
+      });
+      sizes.set(id, offset + body.length);
+    },
+    ask: (text: string) =>
+      build.call('POST /v1/items/:item/question', { params: work.params, body: { text } }),
+    /** Stores a checkpoint of one commit and some edits, on top of the base or the branch. */
+    async leave(committed: Files, edited: Files, start = 'main') {
+      const clone = mkdtempSync(join(tmpdir(), 'unpushed-'));
+      onTestFinished(() => rmSync(clone, { recursive: true }));
+      work.origin.git('clone', '--quiet', '--branch', start, '.', clone);
+      const git = (...words: string[]) =>
+        work.origin
+          .git('-C', clone, '-c', 'user.name=A', '-c', 'user.email=a@example.invalid', ...words)
+          .trim();
+      const from = git('rev-parse', 'HEAD');
+      for (const files of [committed, edited]) {
+        for (const [name, text] of Object.entries(files)) writeFileSync(join(clone, name), text as string);
+        git('add', '.');
+        git('commit', '--allow-empty', '-m', 'Work');
+      }
+      const body = execFileSync('git', ['pack-objects', '--revs', '--stdout'], {
+        cwd: clone,
+        input: `HEAD\n^${from}\n`,
+      });
+      const counts = { commits: 1, files: Object.keys(edited).length };
+      const query = { savedAt: new Date().toISOString(), commit: git('rev-parse', 'HEAD'), from, ...counts };
+      await runner.call('PUT /v1/claims/:claim/checkpoint', { params, query, body });
+    },
     /** Pushes a change, and ends the command. */
     async propose(changes?: Files) {
       const commit = work.push(changes);

@@ -1,6 +1,6 @@
 import { Readable } from 'node:stream';
 import { expect, test } from 'vitest';
-import { readTranscript } from '../../../../control/pages/item/transcript/read.ts';
+import { readTail, readTranscript } from '../../../../control/pages/item/transcript/read.ts';
 
 const row = (type: string, block: object) => JSON.stringify({ type, message: { content: [block] } });
 
@@ -27,4 +27,24 @@ test('a page of long messages ends early, so that it never holds a large transcr
   const { entries, next } = await readTranscript(Readable.from(Array.from({ length: 100 }, () => line)), 0);
 
   expect([entries.length, next]).toEqual([3, 3 * line.length]);
+});
+
+test.each([
+  ['short lines', 10, 256 * 1024],
+  ['a last line that is longer than the first read', 300_000, 4.25 * 2 ** 20],
+])('the end of a large transcript with %s costs a bounded read', async (_, length, bound) => {
+  const line = (text: string) => `${row('assistant', { type: 'text', text })}\n`;
+  const data = Buffer.from(line('x'.repeat(1000)).repeat(20_000) + line('y'.repeat(length)));
+  let read = 0;
+
+  const { entries, isWhole } = await readTail(data.length, async (offset) => {
+    read += data.length - offset;
+    return Readable.from([data.subarray(offset)]);
+  });
+
+  expect([entries.length, isWhole, read]).toEqual([60, false, bound]);
+  expect(entries.at(-1)).toMatchObject({
+    text: 'y'.repeat(length),
+    key: `${20_000 * line('x'.repeat(1000)).length}-0`,
+  });
 });

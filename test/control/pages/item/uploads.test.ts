@@ -132,7 +132,7 @@ describe.skipIf(!hasChromium())("an item's uploads", async () => {
     const half = recorded.indexOf('rm -rf build');
     await store('claude', 0, recorded.subarray(0, half));
     await page.goto(path);
-    await Promise.all([page.waitForEvent('load'), page.getByRole('link', { name: 'Transcript' }).click()]);
+    await Promise.all([page.waitForEvent('load'), page.getByRole('link', { name: 'Of the item' }).click()]);
 
     expect(await mainText(page)).toMatch(
       /Prompt\s+Go\s+Agent\s+Looking\.\s+Bash cd \. && git init.*\s+Write a\.txt\s/,
