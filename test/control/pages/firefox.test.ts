@@ -34,7 +34,7 @@ test.skipIf(!hasFirefox())(
     await shown('#verdict h2').toBe('Pass: 1 check passed');
     expect(Math.abs((await top()) - before)).toBeLessThan(2);
     await page.keyboard.type(' **good**');
-    await click('#comment-form button');
+    await click('#body-form button');
     await shown('#conversation .markdown').toBe('Looks good');
     expect(errors).toEqual([]);
   },

@@ -183,7 +183,7 @@ describe.skipIf(!hasChromium())('the changes on the page of an item', () => {
     await button(page, 'Discard').first().click();
     await page.reload();
     await page.getByLabel('Your comment').fill('In general');
-    await Promise.all([page.waitForEvent('load'), button(page.locator('#comment-form'), 'Comment').click()]);
+    await Promise.all([page.waitForEvent('load'), button(page.locator('#body-form'), 'Comment').click()]);
     expect(await drafts()).toEqual([
       ['new:3', 'About a.js <3>'],
       ['new:2', 'About b.js <2>'],
