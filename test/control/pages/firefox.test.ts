@@ -20,9 +20,10 @@ test.skipIf(!hasFirefox())(
     await click('button.primary');
     await click('#verdict .primary');
     await shown('.notices').toContain('The build is queued.');
-    await shown('#verdict').toMatch(/is running: command.*at one/s);
+    await shown('#verdict').toContain('is running: command');
+    await shown('#feed').toContain('at one');
 
-    await click('#verdict .primary');
+    await click('#verdict a[href$="?follow"]');
     home.openGate('one');
     await shown('#log .t-green').toBe('built');
     await click('.back a');
