@@ -20,9 +20,10 @@ test.skipIf(!hasFirefox())(
     await click('button.primary');
     await click('#verdict .primary');
     await shown('.notices').toContain('The build is queued.');
-    await shown('#verdict').toMatch(/is running: command.*at one/s);
+    await shown('#verdict').toContain('is running: command');
+    await shown('#feed').toContain('at one');
 
-    await click('#verdict .primary');
+    await click('#verdict a[href$="?follow"]');
     home.openGate('one');
     await shown('#log .t-green').toBe('built');
     await click('.back a');
@@ -34,7 +35,7 @@ test.skipIf(!hasFirefox())(
     await shown('#verdict h2').toBe('Pass: 1 check passed');
     expect(Math.abs((await top()) - before)).toBeLessThan(2);
     await page.keyboard.type(' **good**');
-    await click('#comment-form button');
+    await click('#body-form button');
     await shown('#conversation .markdown').toBe('Looks good');
     expect(errors).toEqual([]);
   },
