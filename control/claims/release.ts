@@ -72,7 +72,13 @@ export async function release(
     const isAsking = code === AWAITING_ANSWER || questionOf(records.item)?.claim === id;
     const reason = isAsking ? ASKED_REASON : claimReason(final, evidence, stored.proofsCause);
     await updateClaim(tx, id, {
-      reason: mergeReason ?? withSavedWork(reason, item.number, { patches, keptFolder: stored.keptFolder }),
+      reason:
+        mergeReason ??
+        withSavedWork(
+          reason,
+          { item: item.number, claim: stored.ordinal },
+          { patches, keptFolder: stored.keptFolder },
+        ),
       unrecordedProofsKey: left ? staleKey(left) : null,
     });
     await saveVerdict(tx, item, evidence);

@@ -24,7 +24,7 @@ export function claimReason(outcome: Outcome, evidence: Evidence, proofsCause: s
 /** Adds that the claim left work unpushed, where it did, and how to see it. */
 export function withSavedWork(
   reason: string,
-  item: number,
+  { item, claim }: Record<'item' | 'claim', number>,
   { patches, keptFolder }: { patches: Patch[]; keptFolder: string | null },
 ): string {
   if (patches.length === 0 && keptFolder === null) return reason;
@@ -32,7 +32,7 @@ export function withSavedWork(
   const lacking = leftOut > 0 ? `, less ${counted(leftOut, 'file')}` : '';
   const sentence =
     keptFolder === null
-      ? `Unpushed work is saved${lacking} (outerlayer work patch --item ${item}).`
+      ? `Unpushed work is saved${lacking} (outerlayer work patch --item ${item} --claim ${claim}).`
       : `Some unpushed work is only on the host (outerlayer work show --item ${item}).`;
   const start = cut(/[.…]$/.test(reason) ? reason : `${reason}.`, MAX_REASON_LENGTH - sentence.length - 1);
   return `${start} ${sentence}`;

@@ -1,13 +1,14 @@
 import { appendFileSync, mkdirSync, readFileSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { Writable } from 'node:stream';
+import { LIVE_LOG_BYTES } from '../../shared/limits.ts';
 
 export interface LogBounds {
   headBytes: number;
   tailBytes: number;
 }
 
-export const LOG_BOUNDS: LogBounds = { headBytes: 6 * 1024 * 1024, tailBytes: 2 * 1024 * 1024 };
+export const LOG_BOUNDS: LogBounds = { headBytes: LIVE_LOG_BYTES, tailBytes: 2 * 1024 * 1024 };
 
 /**
  * A log file that keeps the start and the end of any amount of output, in flat memory. The start is written

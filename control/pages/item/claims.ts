@@ -8,9 +8,6 @@ import { transcriptLink } from './transcript/names.ts';
 import { unpushedLink } from './unpushed/notes.ts';
 import { kindOf, logLink, logPath, type ItemView } from './view.ts';
 
-/** Without a claim's number, it prints only the newest work. */
-const PATCH_COMMAND = /outerlayer work patch --item \d+(?=\))/;
-
 /** Newest first, and only that one unfolded. */
 export function claimsSection(view: ItemView): Content {
   const { claims } = view.item;
@@ -53,7 +50,7 @@ function claimFold(view: ItemView, claim: Claim, ordinal: number): Html {
         >${time(claim.createdAt)} for ${requestedBy}${cancelledBy && `, cancelled by ${cancelledBy}`}</span
       >
     </summary>
-    ${prose(waitingFor ?? reason?.replace(PATCH_COMMAND, `$& --claim ${ordinal}`))}
+    ${prose(waitingFor ?? reason)}
     ${notes(host && `on ${host}`, isolation, builder, choices?.model, fresh && 'new session', cost && costText(cost), code, html`<code>${claim.workflowId}</code>`)}
     <table class="stages">
       ${stageRows(view, claim)}

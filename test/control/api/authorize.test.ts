@@ -21,6 +21,7 @@ const ALL = OPERATIONS.filter(({ security }) => security[0]?.key);
 const OF_ITEM = ALL.filter(({ path }) => path.includes('{item}'));
 const OF_CLAIM = ALL.filter(({ path }) => path.startsWith('/v1/claims/'));
 
+const SESSION = { subagent: false, digest: { turns: 0, tokens: {}, costUsd: 0, commands: [], edits: [] } };
 /** Sound enough to pass the route's schemas, so that only the key decides. */
 const BODIES: Record<string, unknown> = {
   'PUT /v1/items/:item/pull-request': {},
@@ -30,15 +31,22 @@ const BODIES: Record<string, unknown> = {
   'POST /v1/items/:item/pull-requests': { repository: 'a/b', number: 1 },
   'PUT /v1/items/:item/criteria': { criteria: [] },
   'POST /v1/items/:item/findings': { findings: [{ title: 'x', severity: 'low' }] },
-  'PUT /v1/items/:item/sessions/:id': {
-    subagent: false,
-    digest: { turns: 0, tokens: {}, costUsd: 0, commands: [], edits: [] },
-  },
+  'PUT /v1/items/:item/sessions/:id': SESSION,
+  'PUT /v1/claims/:claim/sessions/:id': SESSION,
+  'PUT /v1/claims/:claim/sessions/:id/transcript': Buffer.from('x'),
   'PUT /v1/items/:item/sessions/:id/transcript': Buffer.from('x'),
   'POST /v1/claims/:claim/access': { repository: work.repository, kind: 'read' },
   'POST /v1/claims/:claim/stages': { name: 'x', at: new Date().toISOString() },
   'PUT /v1/claims/:claim/logs/:name': Buffer.from('x'),
   'PUT /v1/claims/:claim/proofs-cause': { cause: 'set-up failed' },
+  'PUT /v1/claims/:claim/checkpoint': Buffer.from('x'),
+  'PUT /v1/claims/:claim/kept-folder': { path: '/x' },
+  'POST /v1/claims/:claim/inbox': { read: [] },
+  'POST /v1/items/:item/claims/:claim/patch/settle': {},
+  'POST /v1/items/:item/question': { text: 'x' },
+  'POST /v1/items/:item/answer': { text: 'x' },
+  'POST /v1/items/:item/inbox': {},
+  'POST /v1/items/:item/attachments': Buffer.from('x'),
   'PUT /v1/items/:item/looks': { heads: {} },
   'POST /v1/items/:item/merge': { heads: {} },
   'POST /v1/items/:item/amends': { reason: 'x' },
@@ -64,7 +72,16 @@ const BODIES: Record<string, unknown> = {
 
 /** The distinct refusal codes that the routes give this key. */
 async function codesOf(key: string | undefined, operations: Operation[], target: object = claim.ref) {
-  const values = { ...target, name: 'x.log', id: 'x', offset: 0, copy: 'x', repository: work.repository };
+  const values = {
+    ...target,
+    name: 'x.log',
+    id: 'x',
+    offset: 0,
+    copy: 'x',
+    repository: work.repository,
+    commit: 'a'.repeat(40),
+    savedAt: new Date().toISOString(),
+  };
   const codes = operations.map(async ({ name, method, urlWith }) => {
     const body = BODIES[name];
     const reply = await fetch(urlWith(values), {
@@ -129,7 +146,7 @@ describe('each route of the OpenAPI document', () => {
   test("refuses another item's key", async () => {
     const stranger = await (await newItem()).start();
     expect(await codesOf(stranger.secret, OF_ITEM)).toEqual(['forbidden', 'wrong_item']);
-    const ofBoth = OF_ITEM.filter(({ path }) => path.includes('{claim}'));
+    const ofBoth = needing('items.read').filter(({ path }) => /{item}.*{claim}/.test(path));
     expect(await codesOf(stranger.secret, ofBoth, { ...stranger.ref, ...claim.params })).toEqual([
       'not_found',
     ]);
@@ -178,10 +195,11 @@ describe('each route of the OpenAPI document', () => {
   });
 });
 
-test('an ended claim can do nothing', async () => {
+test('an ended claim can do nothing but hand over its work', async () => {
   const ended = await (await newItem()).start();
   await ended.succeed();
-  expect(await codesOf(keys.runner, OF_CLAIM, ended.ref)).toEqual(['claim_ended']);
+  const others = OF_CLAIM.filter(({ path }) => !/\/(checkpoint|kept-folder|sessions)/.test(path));
+  expect(await codesOf(keys.runner, others, ended.ref)).toEqual(['claim_ended']);
   expect(await codesOf(ended.secret, ALL, ended.ref)).toEqual(['claim_ended']);
 });
 

@@ -80,7 +80,7 @@ export function issueContract(setUp: () => Promise<IssuesUnderTest>): void {
     const ref = { factory: 'local', item, claim: claims[0]!.id, queue: 'build' as const };
     await activities.startClaim(ref, ASSIGNMENT);
     const { secret } = await runner.call('POST /v1/claims/:claim/key', { params: ref });
-    await setTimeout(2100);
+    await setTimeout(5000);
     await as(secret).call('POST /v1/items/:item/question', {
       params: { item },
       body: { text: 'EUR or USD?' },

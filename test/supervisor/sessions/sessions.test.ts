@@ -29,6 +29,7 @@ test('the stored transcript follows a file that grows, shrinks, is rewritten or 
     sandbox,
     agent: defaultAgent,
     store: storeOfItem(api, item),
+    builder: {},
     folder: temporaryFolder(),
     secrets: new SecretSearch([]),
     note: (line: string) => expect.fail(line),

@@ -1,6 +1,7 @@
 /** Reads a log a part at a time, so that its size does not matter. Offsets are in bytes. */
 import type { Readable } from 'node:stream';
 import { buffer } from 'node:stream/consumers';
+import { LIVE_LOG_BYTES } from '../../../../shared/limits.ts';
 import { logExcerpt } from '../../../../shared/log-excerpt.ts';
 import type { Content } from '../../html.ts';
 import type { Visitor } from '../../visitor.ts';
@@ -11,8 +12,6 @@ export const PART_BYTES = 128 * 1024;
 /** How far back a part looks for the start of its first line, and for the colour in force. A longer line is split. */
 const LOOK_BACK_BYTES = 8 * 1024;
 const SEARCHED_BYTES = 9 * 1024 * 1024;
-/** A runner sends this much of a log as it comes, and the end only when the step has ended. */
-const LIVE_BYTES = 6 * 1024 * 1024;
 const NEWLINE = 0x0a;
 
 export interface LogFile {
@@ -34,7 +33,7 @@ export const HELD_BACK = 'The log has reached 6 MiB. The runner sends its end wh
 
 /** For a log of a claim that still runs. */
 export function isHeldBack({ bytes }: Pick<Log, 'bytes'>): boolean {
-  return bytes === LIVE_BYTES;
+  return bytes === LIVE_LOG_BYTES;
 }
 
 export function logFile(visitor: Visitor, item: number, { claim, name, bytes }: Log): LogFile {

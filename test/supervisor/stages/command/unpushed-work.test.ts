@@ -35,7 +35,7 @@ test('commits that the command did not push are pushed and checked, and nothing 
 
   expect(statesOf(item)).toEqual({ built: 'pass' });
   expect(repository.git('log', '--format=%s', item.pullRequests[0]!.branch)).toBe('Build\nStart');
-  expect(item.claims[0]!.reason).toBe(`Every check passes. ${SAVED} ${item.item}).`);
+  expect(item.claims[0]!.reason).toBe(`Every check passes. ${SAVED} ${item.item} --claim 1).`);
   expect((await patchOf(home, item.item)).match(/^\+.*/gm)).toEqual([
     '+++ b/notes.txt',
     `+${'*'.repeat(SECRET.length)}`,
@@ -106,7 +106,7 @@ test.each(['builtin:bubblewrap', ...(hasDocker() ? ['builtin:container'] : [])])
 
     const { claims, pullRequests } = await home.ended(item);
     expect(claims).toMatchObject([
-      { code: 'exit_status', reason: `The command exited with status 1. ${SAVED} ${item}).` },
+      { code: 'exit_status', reason: `The command exited with status 1. ${SAVED} ${item} --claim 1).` },
     ]);
     expect(pullRequests).toEqual([]);
     const clone = repository.clone();
