@@ -73,14 +73,14 @@ export function issueContract(setUp: () => Promise<IssuesUnderTest>): void {
     const on = await setUp();
     const { member, runner, as, activities, poll, items } = await linkForIssues(on);
     const issue = await on.open();
-    await on.label(issue, LABEL, 'member');
     await on.comment(issue, 'Before the question', 'member');
+    await on.label(issue, LABEL, 'member');
     await poll();
     const [{ item, claims }] = await items();
     const ref = { factory: 'local', item, claim: claims[0]!.id, queue: 'build' as const };
     await activities.startClaim(ref, ASSIGNMENT);
     const { secret } = await runner.call('POST /v1/claims/:claim/key', { params: ref });
-    await setTimeout(5000);
+    await setTimeout(4000);
     await as(secret).call('POST /v1/items/:item/question', {
       params: { item },
       body: { text: 'EUR or USD?' },

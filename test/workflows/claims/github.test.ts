@@ -60,7 +60,7 @@ test('a build outlasts outages of git, an expired token and a workflow file that
   remote.push('feature', { 'a.txt': 'a' });
   await home.json('work', 'link-pr', '--item', refused, '--number', remote.openPull('feature').number);
   await home.build(refused);
-  const reason = expect.stringMatching(/ci\.yml.*control\.github\.workflows.*saved as a patch/);
+  const reason = expect.stringMatching(/ci\.yml.*control\.github\.workflows.*work is saved/);
   expect(await home.ended(refused)).toMatchObject({
     claims: [{ code: 'push_failed', reason }],
     pullRequests: [{ branch: 'feature' }],

@@ -31,7 +31,7 @@ test('at the time limit a frozen supervisor ends with its work and sessions kept
   expect((await home.ended(punctual)).claims).toMatchObject([{ status: 'succeeded' }]);
   expect(await home.ended(late)).toMatchObject({
     claims: [
-      { code: 'time_limit', reason: expect.stringMatching(/runner\.timeLimitMinutes.*saved as a patch/) },
+      { code: 'time_limit', reason: expect.stringMatching(/runner\.timeLimitMinutes.*work is saved/) },
     ],
     cost: { usd: 0.018 },
   });
