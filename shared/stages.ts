@@ -24,6 +24,9 @@ interface StepDescriptor {
 export const TEST_RUNS = ['head', 'base', 'base tests on head', 'head tests on base'] as const;
 export type TestRunName = (typeof TEST_RUNS)[number];
 
+/** The head's changed test files alone. It is a part of the steps of the last two. */
+export const SELECTED_RUN = 'selected';
+
 /** Whose tests a step is about. Without a repository, those of the item's own. */
 export interface Suite {
   repository?: string | undefined;
@@ -133,7 +136,7 @@ export function stepOfTitle(title: string): (typeof STEPS)[number] | undefined {
   return STEPS.find(({ request }) => request === title.split(' ')[0]);
 }
 
-export function testLog(run: TestRunName, repository?: string): string {
+export function testLog(run: TestRunName | typeof SELECTED_RUN, repository?: string): string {
   return `${logFolder(repository)}tests.${run.replace(' tests on ', '-on-')}.log`;
 }
 

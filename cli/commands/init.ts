@@ -1,14 +1,16 @@
 import type { Command } from 'commander';
-import { subcommand } from '../options.ts';
-import type { Printing } from '../output.ts';
+import type { InitOptions } from '../init/init.ts';
+import { withSandboxOptions } from '../input/sandbox-options.ts';
 import { requireFolder } from '../input/user-files.ts';
 import { lazyHost } from '../lazy-host.ts';
+import { subcommand } from '../options.ts';
 
 export function addInit(program: Command): void {
-  subcommand(program, 'init [dir]', 'write a starter .outerlayer/ folder, overwriting nothing').action(
-    async (dir: string | undefined, options: Printing) => {
-      const { init } = await lazyHost.init();
-      init(requireFolder(dir ?? '.'), options);
-    },
-  );
+  withSandboxOptions(
+    subcommand(program, 'init [dir]', 'write a starter .outerlayer/ folder, overwriting nothing'),
+  )
+    .option('--try', 'also run the checks on the working tree, and exit 1 unless they pass')
+    .action(async (dir: string | undefined, options: InitOptions) =>
+      (await lazyHost.init()).init(requireFolder(dir ?? '.'), options),
+    );
 }

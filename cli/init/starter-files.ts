@@ -5,7 +5,7 @@ import { PREPARE_PATHS, SETUP_SCRIPT } from '../../shared/prepare/files.ts';
 import { PROOFS_FILE } from '../../shared/proofs/proofs-file.ts';
 import type { Project } from './project.ts';
 import { prepareFile, setupScript } from './scripts.ts';
-import { reporterInstalls, suitesOf, testsFile } from './tests-file.ts';
+import { reporterInstalls, suitesOf, testsFile, withoutReport, yamlOf } from './tests-file.ts';
 import type { Toolchain } from './toolchain.ts';
 
 /** With no known toolchain the check fails and says why, since a check that cannot fail proves nothing. */
@@ -17,6 +17,9 @@ const POLICY = `extends: outerlayer:recommended@v1
 # validators:
 #   unit-tests: info
 `;
+
+const SHARES_RUN =
+  '# While this command is the same as in tests.yaml, the check takes its result from that run.\n';
 
 const PROOFS_HEAD = '# How to run the tests that name a criterion, in order to record its proof.\n';
 
@@ -30,6 +33,9 @@ export function starterFiles(project: Project, toolchains: Toolchain[]): Record<
   const suites = suitesOf(toolchains);
   const reporters = reporterInstalls(suites);
   const hasOwnInstall = project.exists(SETUP_SCRIPT) || project.exists(preparePath);
+  const tests =
+    suites.length > 0 && !project.exists(testsPath) ? testsFile(suites, hasOwnInstall) : undefined;
+  const others = tests && testCommand(withoutReport(toolchains));
   return {
     '.outerlayer/policy.yaml': POLICY,
     [`.outerlayer/validators/${STARTER_JUDGE_ID}.yaml`]: `id: ${STARTER_JUDGE_ID}
@@ -41,15 +47,14 @@ run:
   judge:
     brief: ${brief}
 `,
-    '.outerlayer/validators/unit-tests.yaml': `id: unit-tests
-kind: validation
-row: The tests pass in a clean sandbox, at the pushed commit
-run:
-  where: host
-  emit: unit-tests
-  command: ${JSON.stringify(testCommand(toolchains) ?? NO_TEST_COMMAND)}
-`,
-    ...(suites.length > 0 && { [testsPath]: testsFile(suites, hasOwnInstall ? reporters : []) }),
+    ...hostCheck(
+      'unit-tests',
+      'The tests',
+      tests?.command ?? testCommand(toolchains) ?? NO_TEST_COMMAND,
+      tests && SHARES_RUN,
+    ),
+    ...(others && hostCheck('other-tests', 'The tests that leave no report', others)),
+    ...(suites.length > 0 && { [testsPath]: tests?.text ?? '' }),
     [brief]: STARTER_BRIEF,
     ...(toolchains.length > 0 &&
       !hasOnlySetupScript(project) && {
@@ -60,6 +65,12 @@ run:
       [PROOFS_FILE]: PROOFS_HEAD + stringify({ runners }, { lineWidth: 0, singleQuote: true }),
     }),
   };
+}
+
+function hostCheck(id: string, tests: string, command: string, comment = ''): Record<string, string> {
+  const row = `${tests} pass in a clean sandbox, at the pushed commit`;
+  const check = { id, kind: 'validation', row, run: { where: 'host', emit: id, command } };
+  return { [`.outerlayer/validators/${id}.yaml`]: comment + yamlOf(check) };
 }
 
 /** Such a script installs the project already, so a prepare step would install it a second time. */

@@ -18,6 +18,7 @@ export function inSubfolder(folder: string, toolchain: Toolchain): Toolchain {
   // Of several virtual environments, only one can be first on the sandbox's PATH.
   const activate = toolchain.programs.includes('python3') ? 'PATH="$PWD/.venv/bin:$PATH" ' : '';
   const test = toolchain.test && `(${enter} && ${activate}${toolchain.test})`;
+  const first = activate ? [activate.trim()] : [];
   const fromRoot = (pattern: string): string => pattern.replace(/^\//, `/${folder}/`);
   return {
     ...toolchain,
@@ -34,7 +35,9 @@ export function inSubfolder(folder: string, toolchain: Toolchain): Toolchain {
     suites: toolchain.suites?.map((suite) => ({
       ...suite,
       folder: posix.join(folder, suite.folder ?? ''),
-      command: (report) => [...(activate ? [activate.trim()] : []), ...suite.command(report)],
+      name: posix.join(folder, suite.folder ?? ''),
+      command: [...first, ...suite.command],
+      ...(suite.select && { select: [...first, ...suite.select] }),
     })),
     // `{files}` are paths from the root, so the tests run whole.
     proofs: test

@@ -1,19 +1,18 @@
 import { stringify } from 'yaml';
-import { shellQuoted } from '../../shared/text.ts';
+import { commandOf, type TestSuite } from '../../shared/policy/tests-file.ts';
 import type { Suite, Toolchain } from './toolchain.ts';
 
 const HEAD = `# The runner compares a change's tests with those of its base: the rows tests:pass, tests:kept and tests:new.
-# The command writes JUnit XML to $OUTERLAYER_TEST_REPORT, and goes on after a test that fails.
+# The command goes on after a test that fails. "select" runs only the changed test files, which saves whole runs.
 `;
-const REPORT = '$OUTERLAYER_TEST_REPORT';
 
-/** The toolchains whose tests `init` cannot get a report from. One is enough for no file, since its tests would go unguarded. */
+/** The toolchains whose tests `init` cannot get a report from. */
 export function withoutReport(toolchains: Toolchain[]): Toolchain[] {
   return toolchains.filter(({ test, suites }) => test !== undefined && suites === undefined);
 }
 
 export function suitesOf(toolchains: Toolchain[]): Suite[] {
-  return withoutReport(toolchains).length > 0 ? [] : toolchains.flatMap(({ suites }) => suites ?? []);
+  return toolchains.flatMap(({ suites }) => suites ?? []);
 }
 
 /** The lines that install the reporters which the project itself lacks. */
@@ -21,28 +20,25 @@ export function reporterInstalls(suites: Suite[]): string[] {
   return [...new Set(suites.flatMap(({ install }) => install ?? []))];
 }
 
-/** `installs` come first, for a project whose prepare step is its own. */
-export function testsFile(suites: Suite[], installs: string[]): string {
-  const [only, ...more] = suites;
-  const lines =
-    only && more.length === 0
-      ? linesOf(only, REPORT)
-      : [
-          `mkdir -p "${REPORT}"`,
-          'failed=0',
-          ...suites.map(
-            (suite, at) => `${inSubshell(linesOf(suite, `${REPORT}/${at + 1}.xml`))} || failed=1`,
-          ),
-          'exit $failed',
-        ];
-  const command = [...installs, ...lines].join('\n');
-  return HEAD + stringify({ command }, { lineWidth: 0, blockQuote: 'literal' });
+/** The file's text, and the command of a check that shares its run. With `installs`, each command installs its reporter. */
+export function testsFile(suites: Suite[], installs: boolean): { text: string; command: string } {
+  const entries = suites.map(({ name, folder, install, command, select }, at): TestSuite => {
+    const textOf = (lines: string[]): string =>
+      [...(installs && install ? [install] : []), ...lines].join('\n');
+    const isTaken = suites.findIndex((one) => one.name === name) < at;
+    return {
+      name: `${name.replace(/[^\w@./-]+|^\W/g, '_').slice(0, 90)}${isTaken ? `-${at + 1}` : ''}`,
+      dir: folder,
+      command: textOf(command),
+      select: select && textOf(select),
+    };
+  });
+  const [only, ...more] = entries;
+  const plain = only && more.length === 0 && only.dir === undefined ? only : undefined;
+  const file = plain ? { command: plain.command, select: plain.select } : { suites: entries };
+  return { text: HEAD + yamlOf(file), command: plain?.command ?? commandOf(entries) };
 }
 
-function linesOf({ folder, command }: Suite, report: string): string[] {
-  return [...(folder === undefined ? [] : [`cd ${shellQuoted(`./${folder}`)} || exit`]), ...command(report)];
-}
-
-function inSubshell(lines: string[]): string {
-  return lines.length === 1 ? lines.join('') : ['(', ...lines.map((line) => `  ${line}`), ')'].join('\n');
+export function yamlOf(value: object): string {
+  return stringify(value, { lineWidth: 0, blockQuote: 'literal' });
 }

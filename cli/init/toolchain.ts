@@ -1,13 +1,15 @@
 import type { PRESETS } from '../../shared/network/presets.ts';
 import type { Runner } from '../../shared/proofs/proofs-file.ts';
 
+export const REPORT = '$OUTERLAYER_TEST_REPORT';
+
 /** How one language's part of a project installs and tests. */
 export interface Toolchain {
   /** The lock file or manifest by which the language was detected. */
   file: string;
   /** The programs that it takes from the host under bubblewrap. */
   programs: string[];
-  /** Lines of the prepare step, which may call the functions of `scripts.ts`. */
+  /** Lines of the prepare step, which may call its functions. */
   install: string[];
   /** Patterns for what the prepare step keeps in the checkout. None of it may be made from the project's own code. */
   kept: string[];
@@ -21,6 +23,16 @@ export interface Toolchain {
   test: string | undefined;
   /** The same tests, run so that they write a report. Undefined when `init` cannot tell how. */
   suites: Suite[] | undefined;
+  /** The file that names that command, where it is not the usual one. */
+  testSource?: string | undefined;
+  /** Matches a step of CI that runs these tests. */
+  testsInCi: RegExp;
+  /** The variables that the project sets for its tests. */
+  variables?: Record<string, string>;
+  /** The last lines of the setup script: what CI sets, starts and runs before the tests. */
+  fromCi?: string[];
+  /** Sentences on what was taken from CI, and on what could not be. */
+  notes?: string[];
   /** Whether the project has tests in this language, and not only tooling. */
   hasTests: boolean;
   /** Set when another language's install compiles it, so that it is needed without tests of its own. */
@@ -35,10 +47,13 @@ export interface Toolchain {
 
 /** One run of a test tool, for `tests.yaml`. */
 export interface Suite {
+  name: string;
   /** Where it runs, unless at the root. */
   folder?: string;
-  /** Lines that run the tests and write JUnit XML to `report`, which goes between double quotes. The last one sets the status. */
-  command: (report: string) => string[];
+  /** Lines that run the tests and leave a report. */
+  command: string[];
+  /** The same for `{files}` alone. */
+  select?: string[];
   /** A line that installs the reporter outside the checkout. It never fails, so that only the tests' rows depend on it. */
   install?: string;
 }

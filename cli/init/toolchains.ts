@@ -1,3 +1,4 @@
+import { withCi } from './ci/carry-over.ts';
 import { go } from './languages/go.ts';
 import { java } from './languages/java.ts';
 import { node } from './languages/node.ts';
@@ -26,7 +27,10 @@ export function chooseToolchains(project: Project): Choice {
   let used = withTests(found);
   if (used.length === 0) used = subfolders(project).flatMap((folder) => subprojects(project, folder));
   if (used.length === 0) used = found.toSorted((a, b) => sizeOf(project, b) - sizeOf(project, a)).slice(0, 1);
-  return { used, leftOut: found.filter((toolchain) => !used.includes(toolchain)) };
+  return {
+    used: used.map((toolchain) => withCi(project, toolchain)),
+    leftOut: found.filter((toolchain) => !used.includes(toolchain)),
+  };
 }
 
 function toolchainsOf(project: Project): Toolchain[] {

@@ -6,7 +6,7 @@ import { readPolicy } from '../../shared/git/read-policy.ts';
 import { validatorRows, verdictOf } from '../../shared/policy/evaluate.ts';
 import type { HostCheck } from '../../shared/policy/policy.ts';
 import type { PlannedCheck } from '../../shared/schemas/claims.ts';
-import type { Row } from '../../shared/schemas/evidence.ts';
+import type { Evidence, Row } from '../../shared/schemas/evidence.ts';
 import { Facts } from '../../shared/schemas/facts.ts';
 import { CheckRunner, type CheckReport } from '../../supervisor/stages/checks/runner.ts';
 import { ENVIRONMENT_LOG, type CheckTarget } from '../../supervisor/stages/checks/sandboxes.ts';
@@ -16,7 +16,7 @@ import { chooseChecks } from './choose-checks.ts';
 import { runLocally, type LocalRun, type OpenedJob } from './local-run.ts';
 import { targetOf } from './local-change.ts';
 import { chooseTestRows, runTestRows } from './test-rows.ts';
-import { readWorkingTree } from './working-tree.ts';
+import { readWorkingTree, type WorkingTree } from './working-tree.ts';
 
 export interface CheckOptions extends Printing, SandboxOptions {
   only?: string[];
@@ -24,17 +24,43 @@ export interface CheckOptions extends Printing, SandboxOptions {
 
 const SET_UP_ROW = { id: 'environment:set-up', level: 'warn', text: 'The sandbox can be set up' } as const;
 
-export async function check(dir: string, options: CheckOptions): Promise<void> {
-  const rows = await runLocally(options, async (run) =>
-    run.job.redactor.data(await rowsOf(run, dir, options.only)),
-  );
-  const evidence = { verdict: verdictOf(rows), rows };
-  print(options, evidence, `${table(rows.flatMap(linesOf))}\n\n${headline(evidence)}`);
-  if (rows.some(({ state }) => state === 'fail')) process.exitCode = 1;
+interface Checked {
+  evidence: Pick<Evidence, 'verdict' | 'rows'>;
+  text: string;
 }
 
-async function rowsOf(run: LocalRun, dir: string, only: string[] | undefined): Promise<Row[]> {
-  const tree = await readWorkingTree(run.job, dir);
+export async function check(dir: string, options: CheckOptions): Promise<void> {
+  const { evidence, text } = await checked(options, async (run) =>
+    rowsOf(run, await readWorkingTree(run.job, dir), options.only),
+  );
+  print(options, evidence, text);
+  if (evidence.rows.some(({ state }) => state === 'fail')) process.exitCode = 1;
+}
+
+/** Checks the working tree as its own base. A set-up that fails is the only row. */
+export function tryOut(dir: string, options: Parameters<typeof runLocally>[0]): Promise<Checked> {
+  return checked(options, async (run) => {
+    const read = await readWorkingTree(run.job, dir);
+    const [{ name, base }] = read.repositories;
+    const tree = { ...read, candidate: { [name]: { head: base, base, commit: base } } };
+    const opened = await run.open(tree);
+    const setUp = await setUpRow(opened, targetOf(tree));
+    if (setUp.state === 'fail') return [setUp];
+    const rows = await rowsOf({ ...run, open: async () => opened }, tree, undefined);
+    return [setUp, ...rows.filter(({ id, code }) => id !== 'tests:kept' && code !== 'skipped')];
+  });
+}
+
+async function checked(
+  options: Parameters<typeof runLocally>[0],
+  work: (run: LocalRun) => Promise<Row[]>,
+): Promise<Checked> {
+  const rows = await runLocally(options, async (run) => run.job.redactor.data(await work(run)));
+  const evidence = { verdict: verdictOf(rows), rows };
+  return { evidence, text: `${table(rows.flatMap(linesOf))}\n\n${headline(evidence)}` };
+}
+
+async function rowsOf(run: LocalRun, tree: WorkingTree, only: string[] | undefined): Promise<Row[]> {
   const { mirror, candidate, repositories } = tree;
   const { base, commit } = commitsIn(candidate, repositories[0]);
   const [policy, changedPaths] = await Promise.all([
@@ -53,6 +79,8 @@ async function rowsOf(run: LocalRun, dir: string, only: string[] | undefined): P
 
   const opened = await run.open(tree);
   const target = targetOf(tree);
+  // A check may take its result from the tests.
+  const testRows = await runTestRows(opened, tree, policy, testIds);
   const reports = await runChecks(opened, planned, target);
   const rows = choices.map((choice): Row => ({
     ...labelOf(choice.validator),
@@ -60,7 +88,6 @@ async function rowsOf(run: LocalRun, dir: string, only: string[] | undefined): P
       ? { state: 'not_checkable', code: 'skipped', reason: choice.skipped }
       : outcomeOf(reports.get(choice.planned))),
   }));
-  const testRows = await runTestRows(opened, tree, policy, testIds);
   return [...errorRows, ...(skipsAll ? [await setUpRow(opened, target)] : []), ...rows, ...testRows];
 }
 
@@ -86,7 +113,9 @@ async function runChecks(
 /** Where no check runs, the set-up is still worth trying. */
 async function setUpRow({ sandboxes }: OpenedJob, target: CheckTarget): Promise<Row> {
   const opened = await sandboxes.open(target, ENVIRONMENT_LOG);
-  return { ...SET_UP_ROW, ...outcomeOf(opened.status === 'failed' ? { failure: opened } : {}) };
+  if (opened.status === 'failed') return { ...SET_UP_ROW, ...outcomeOf({ failure: opened }) };
+  await opened.close();
+  return { ...SET_UP_ROW, state: 'pass', reason: opened.notes.join(' ') || undefined };
 }
 
 function labelOf({ id, level, row, name }: HostCheck): Pick<Row, 'id' | 'level' | 'text' | 'name'> {

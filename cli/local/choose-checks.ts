@@ -8,7 +8,7 @@ import type { Facts } from '../../shared/schemas/facts.ts';
 /** A host check, with what to run or with the reason why it is skipped. */
 export type Choice = { validator: HostCheck } & ({ planned: PlannedCheck } | { skipped: string });
 
-/** Every host check, in the order of the files. With `only`, just those, whether or not they apply. */
+/** Every host check that is not off, in the order of the files. With `only`, just those, whether or not they apply. */
 export function chooseChecks(policy: Policy, facts: Facts, only: string[] | undefined): Choice[] {
   const all = policy.validators.filter(
     (validator): validator is HostCheck => validator.run?.where === 'host',
@@ -26,7 +26,7 @@ export function chooseChecks(policy: Policy, facts: Facts, only: string[] | unde
   }
   const applying = hostChecksToRun(policy, facts);
   return all
-    .filter(({ id }) => only?.includes(id) ?? true)
+    .filter(({ id, level }) => only?.includes(id) ?? level !== 'off')
     .map((validator) => {
       const { emit, command, ...run } = validator.run;
       if (command === undefined) return { validator, skipped: 'A judge runs only in a claim.' };
@@ -40,7 +40,6 @@ function whySkipped(validator: HostCheck, applying: HostCheck[]): string | undef
   if (applying.includes(validator)) {
     return validator.needs.length > 0 ? "It needs an agent's sessions, and there are none." : undefined;
   }
-  if (validator.level === 'off') return 'Its level is off.';
   return validator.row === undefined
     ? 'No check that applies reads its result.'
     : 'Its "when" does not match this change.';

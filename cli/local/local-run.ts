@@ -36,10 +36,14 @@ export interface LocalRun {
 
 /** Runs `work` as a job of this home. However that ends, the job's sandboxes and files are gone afterwards. */
 export async function runLocally<Result>(
-  options: SandboxOptions,
+  options: SandboxOptions & { toolFolders?: string[] },
   work: (run: LocalRun) => Promise<Result>,
 ): Promise<Result> {
-  const { runner: settings } = await readSettings();
+  const { runner: own } = await readSettings();
+  const settings = {
+    ...own,
+    toolFolders: [...new Set([...own.toolFolders, ...(options.toolFolders ?? [])])],
+  };
   const overrides = sandboxOverrides(options, settings);
   const isolation = overrides.isolation ?? settings.isolation;
   if (isolation !== undefined && !backEndOf({ isolation }).isolates) {

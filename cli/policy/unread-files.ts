@@ -4,7 +4,7 @@ import { isContextPath } from '../../shared/policy/governed-context.ts';
 import { POLICY_FOLDER, VALIDATORS_FOLDER } from '../../shared/policy/folders.ts';
 import { isValidatorPath, POLICY_PATHS } from '../../shared/policy/load.ts';
 import type { FileProblem, Policy } from '../../shared/policy/policy.ts';
-import { TESTS_PATHS } from '../../shared/policy/tests-file.ts';
+import { commandsIn, TESTS_PATHS } from '../../shared/policy/tests-file.ts';
 import { PREPARE_PATHS, SETUP_SCRIPT } from '../../shared/prepare/files.ts';
 import { PROOFS_FILE } from '../../shared/proofs/proofs-file.ts';
 
@@ -25,7 +25,7 @@ export function unreadFiles(
   const briefs = validators.flatMap(({ run }) => (run?.judge ? posix.normalize(run.judge.brief) : []));
   const callers = [
     ...scripts,
-    tests?.command ?? '',
+    ...(tests ? commandsIn(tests) : []),
     ...validators.flatMap(({ run }) => run?.command ?? []),
   ].join('\n');
   const isRead = (path: string): boolean =>

@@ -4,7 +4,8 @@ import { join } from 'node:path';
 import { excerpt } from '../../shared/documents/problem.ts';
 import { namesCriterion } from '../../shared/proofs/names-criterion.ts';
 import { byTitle, declaredTests, type DeclaredTest } from '../../supervisor/stages/tests/declared-tests.ts';
-import { BadReport, parseJunit, type TestCase } from '../../supervisor/stages/tests/junit.ts';
+import { BadReport, type TestCase } from '../../supervisor/stages/tests/junit.ts';
+import { parseReport } from '../../supervisor/stages/tests/report.ts';
 import { NotRecorded } from './not-recorded.ts';
 import type { Run } from './runs.ts';
 
@@ -16,7 +17,7 @@ export function reportOf({ report }: Run): TestCase[] | undefined {
     ? readdirSync(report, { recursive: true, encoding: 'utf8' }).filter((name) => name.endsWith('.xml'))
     : [''];
   try {
-    return parseJunit(files.map((name) => readFileSync(join(report, name), 'utf8')).join(''));
+    return parseReport(files.map((name) => readFileSync(join(report, name), 'utf8')).join(''));
   } catch (error) {
     throw error instanceof BadReport ? new NotRecorded(`the tests' report ${error.message}`) : error;
   }

@@ -4,7 +4,7 @@ import { buffer } from 'node:stream/consumers';
 import { MAX_DOCUMENT_BYTES } from '../../shared/documents/decode-text.ts';
 import { readDocument } from '../../shared/documents/read-document.ts';
 import { messageOf } from '../../shared/errors.ts';
-import { TESTS_PATHS, TestsFile } from '../../shared/policy/tests-file.ts';
+import { commandOf, suitesIn, TESTS_PATHS, TestsFile } from '../../shared/policy/tests-file.ts';
 import { namesCriterion } from '../../shared/proofs/names-criterion.ts';
 import { matchesGlobs, PROOFS_FILE, ProofsFile, type Runner } from '../../shared/proofs/proofs-file.ts';
 import type { Checkout } from './checkout.ts';
@@ -33,11 +33,11 @@ export async function readProofsFile({ root, files }: Checkout): Promise<ProofsF
   throw new NotRecorded(problems.join('; '));
 }
 
-/** The command of the checkout's `tests.yaml`. A file with a mistake fails the row `policy:error`. */
-export function readTestsCommand({ root, files }: Checkout): string | undefined {
+/** The command of each suite in the checkout's `tests.yaml`. A file with a mistake fails the row `policy:error`. */
+export function readSuiteCommands({ root, files }: Checkout): string[] {
   const path = TESTS_PATHS.find((one) => files.includes(one));
   const reading = path && readDocument(Buffer.from(textOf(join(root, path))), TestsFile);
-  return reading && 'value' in reading ? reading.value.command : undefined;
+  return reading && 'value' in reading ? suitesIn(reading.value).map((suite) => commandOf([suite])) : [];
 }
 
 /** The tests that name each id. A file belongs to the first runner whose glob matches it. */

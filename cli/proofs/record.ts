@@ -11,7 +11,7 @@ import { tell } from '../output.ts';
 import { checkoutAt, type Checkout } from './checkout.ts';
 import { collect } from './collect.ts';
 import { confirmPassed, reportOf } from './confirm.ts';
-import { findTests, readProofsFile, readTestsCommand, textOf, type Tests } from './find-tests.ts';
+import { findTests, readProofsFile, readSuiteCommands, textOf, type Tests } from './find-tests.ts';
 import { NotRecorded } from './not-recorded.ts';
 import type { ItemCheckout } from './item-checkouts.ts';
 import { Runs, type Run } from './runs.ts';
@@ -96,10 +96,10 @@ async function recordOne(
     for (const one of tests) passed.push(await runs.test(one));
     const { name, body } = collect(proof, passed);
     // Any other kind is a file, which shows that its test ran.
-    const suite = kind === 'test' ? readTestsCommand(checkout) : undefined;
+    const suites = kind === 'test' ? readSuiteCommands(checkout) : [];
     for (const one of tests) {
       const run = await runs.test(one);
-      const report = reportOf(run) ?? (suite === undefined ? undefined : reportOf(await runs.suite(suite)));
+      const report = reportOf(run) ?? (await reportOfSuites(runs, suites));
       const texts = new Map(one.files.map((path) => [path, textOf(join(checkout.root, path))]));
       confirmPassed(id, texts, run, report);
     }
@@ -115,4 +115,11 @@ async function recordOne(
     tell(`Did not record ${id}: ${error.message}`);
     return { ...proof, reason: error.message };
   }
+}
+
+/** Undefined when none wrote one. */
+async function reportOfSuites(runs: Runs, commands: string[]): Promise<ReturnType<typeof reportOf>> {
+  const reports = [];
+  for (const command of commands) reports.push(reportOf(await runs.suite(command)));
+  return reports.some(Boolean) ? reports.flatMap((tests) => tests ?? []) : undefined;
 }

@@ -5,6 +5,7 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { execa } from 'execa';
 import { strictScript } from '../../shared/commands/strict-script.ts';
+import { withFiles } from '../../shared/commands/with-files.ts';
 import { excerpt } from '../../shared/documents/problem.ts';
 import { messageOf } from '../../shared/errors.ts';
 import { printable } from '../../shared/text.ts';
@@ -26,7 +27,7 @@ export class Runs {
   readonly #root: string;
   readonly #scratch: string;
   readonly #tests = new Map<string, Promise<Run>>();
-  #suite: Promise<Run> | undefined;
+  readonly #suites = new Map<string, Promise<Run>>();
 
   constructor(root: string, scratch: string) {
     this.#root = root;
@@ -39,9 +40,7 @@ export class Runs {
 
   /** Proofs with the same command and test files share one run. */
   test({ command, files }: Tests): Promise<Run> {
-    // The names travel as arguments, so the shell never reads one as code, nor the command as an option.
-    const script = command.replace(/(["']?)\{files\}\1/g, () => '"$@"');
-    const args = script === command ? [] : files.map((file) => file.replace(/^[-+@]/, './$&'));
+    const { script, args } = withFiles(command, files);
     const key = JSON.stringify([script, args]);
     const shown = command.replaceAll('{files}', () => args.join(' '));
     const run = this.#tests.get(key) ?? this.#run('its tests failed', shown, strictScript(script), args);
@@ -49,9 +48,11 @@ export class Runs {
     return run;
   }
 
-  /** Runs the command of `tests.yaml` once, for its report. Other tests than a proof's may fail in it. */
+  /** Runs a suite of `tests.yaml` once, for its report. Other tests than a proof's may fail in it. */
   suite(command: string): Promise<Run> {
-    return (this.#suite ??= this.#run(undefined, command, command, []));
+    const run = this.#suites.get(command) ?? this.#run(undefined, command, command, []);
+    this.#suites.set(command, run);
+    return run;
   }
 
   /** The output goes to a file, since a server that the line leaves running would hold a pipe open. */

@@ -1,5 +1,5 @@
 import { countAccepted, withAcceptances } from '../../shared/evidence/acceptance.ts';
-import { buildOutcomeRows } from '../../shared/evidence/build-outcome.ts';
+import { BUILD_OUTCOME, buildOutcomeRows, SET_UP_FAILED } from '../../shared/evidence/build-outcome.ts';
 import { earlierResult } from './earlier-result.ts';
 import { nextStep } from './next-step.ts';
 import { verdictOf } from '../../shared/policy/evaluate.ts';
@@ -71,7 +71,10 @@ export function evidenceOf(records: ItemRecords, { policy, changedPaths, checkCh
     ...(policy ? checksChangedRows(records, checkChanges) : []),
     ...buildOutcomeRows(build),
   ].map((row) => withAcceptances(row, records.acceptances));
-  const all = [...checks, ...builtIn, ...mergeResultRows(records), ...requestRows(records)];
+  // No check could run, so their rows would only hide the cause.
+  const hasSetUpFailed = builtIn.some(({ id, code }) => id === BUILD_OUTCOME && code === SET_UP_FAILED);
+  const shown = checks.filter(({ id }) => !hasSetUpFailed || id === 'policy:error');
+  const all = [...shown, ...builtIn, ...mergeResultRows(records), ...requestRows(records)];
   const rows = all.map((row): Row => {
     if (row.state === 'pass') return row;
     const validator = policy?.validators.find(({ id }) => id === row.id);

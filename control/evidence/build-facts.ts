@@ -19,6 +19,9 @@ export function buildFactsOf(records: ItemRecords, changedPaths: string[] | null
     claim: claimFact(records),
     question: questionOf(records.item)?.text,
     lastReason: wasClosed ? 'Its work was closed or deleted without a merge.' : (last?.reason ?? undefined),
+    setUpFailure: last?.setUpFailure
+      ? { ...(JSON.parse(last.setUpFailure) as object), claim: last.id }
+      : undefined,
     unfinished: unfinished && { claim: unfinished.id, reason: unfinished.reason ?? '' },
   };
 }

@@ -7,6 +7,7 @@ import type { Trace } from '../../shared/check-changes/trace.ts';
 import { hostChecksToRun } from '../../shared/policy/evaluate.ts';
 import type { Policy } from '../../shared/policy/policy.ts';
 import { rendersRow } from '../../shared/policy/scope.ts';
+import { commandsIn } from '../../shared/policy/tests-file.ts';
 import { listedSorter } from '../../shared/policy/test-paths.ts';
 import { repositoryOf, unqualified } from '../../shared/qualified-name.ts';
 import type { Facts } from '../../shared/schemas/facts.ts';
@@ -39,7 +40,7 @@ export function checkInputsOf(whole: Policy, facts: Facts, repository: string | 
     commands: [
       ...runs.flatMap(({ command }) => command ?? []),
       ...required.flatMap((one) => (one.type === 'session.ran' ? one.command : [])),
-      ...(tests ? [tests.command] : []),
+      ...(tests ? commandsIn(tests) : []),
     ],
     briefs: runs.flatMap(({ judge }) => (judge ? posix.normalize(judge.brief) : [])),
     emits: [

@@ -1,5 +1,5 @@
 import { CHECKS_CHANGED } from '../../shared/evidence/acceptance.ts';
-import { BUILD_OUTCOME } from '../../shared/evidence/build-outcome.ts';
+import { BUILD_OUTCOME, SET_UP_FAILED } from '../../shared/evidence/build-outcome.ts';
 import { MERGE_RESULT } from '../../shared/evidence/merge-queue.ts';
 import type { Requirement, Validator } from '../../shared/policy/policy.ts';
 import { repositoryOf, unqualified } from '../../shared/qualified-name.ts';
@@ -21,6 +21,8 @@ export function nextStep(
   const run = (command: string): string =>
     `"outerlayer ${command}${command.startsWith('work accept') ? named : ''} --item ${item.number}"`;
   if (row.id === BUILD_OUTCOME) {
+    if (row.code === SET_UP_FAILED)
+      return `Mend the set-up, which "outerlayer check" tries in a clone, and build again with ${run('work build')}.`;
     const again = `Read ${run('work logs')}, and build again with ${run('work build')}`;
     return row.code === 'unfinished'
       ? `${again}, or keep the work with ${run(`work accept ${BUILD_OUTCOME} --reason TEXT`)}.`

@@ -28,6 +28,7 @@ import * as plainNames from './migrations/015-plain-names.ts';
 import * as oneQueueForAnyAgent from './migrations/016-one-queue-for-any-agent.ts';
 import * as mergeQueue from './migrations/017-merge-queue.ts';
 import * as checkpointsAndQuestions from './migrations/018-checkpoints-and-questions.ts';
+import * as setUpFailures from './migrations/019-set-up-failures.ts';
 import type { Tables } from './tables.ts';
 
 export type Db = Kysely<Tables>;
@@ -57,6 +58,7 @@ const MIGRATIONS = {
   '016-one-queue-for-any-agent': oneQueueForAnyAgent,
   '017-merge-queue': mergeQueue,
   '018-checkpoints-and-questions': checkpointsAndQuestions,
+  '019-set-up-failures': setUpFailures,
 };
 
 export async function openSqlite(file: string): Promise<Db> {

@@ -146,6 +146,8 @@ export interface ClaimRow {
   waitingFor: string | null;
   /** Why the proofs stage left proofs unrecorded. */
   proofsCause: string | null;
+  /** Set when its set-up failed: the log that shows why, and its end. */
+  setUpFailure: Json | null;
   /** The `candidateKey` of the item's heads at its release. If the forge was down then, the next fetch fills it in. */
   endHeads: string | null;
   /** Set at its release if it ran an agent: whether it failed, or was cancelled after it had pushed. */

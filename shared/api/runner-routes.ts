@@ -89,6 +89,12 @@ export const runnerRoutes = {
     body: z.strictObject({ cause: z.string().max(2 * MAX_PROOFS_CAUSE_LENGTH) }),
     reply: Done,
   },
+  'PUT /v1/claims/:claim/set-up-failure': {
+    summary: "Name the log that shows why the build's set-up failed, and give its end",
+    ...BY_HOLDER,
+    body: RunnerResult.pick({ log: true, output: true }),
+    reply: Done,
+  },
   'PUT /v1/claims/:claim/results/:name': {
     summary: "Record the result of a planned check for the claim's candidate",
     permission: 'claims.run',

@@ -4,6 +4,8 @@ import type { Facts } from '../schemas/facts.ts';
 
 export const BUILD_OUTCOME = 'build:outcome';
 
+export const SET_UP_FAILED = 'environment_failed';
+
 export interface BuildFacts {
   /** Whether a pull request of the item is open or merged. */
   hasPullRequest: boolean;
@@ -14,6 +16,8 @@ export interface BuildFacts {
   question: string | undefined;
   /** Why the newest claim that has ended did so. */
   lastReason: string | undefined;
+  /** Set when that claim's set-up failed. */
+  setUpFailure?: Pick<Row, 'claim' | 'log' | 'output'> | undefined;
   /** The claim whose unfinished work is at the heads, if there is one. */
   unfinished: { claim: string; reason: string } | undefined;
 }
@@ -25,6 +29,7 @@ export function buildOutcomeRows({
   claim,
   question,
   lastReason,
+  setUpFailure,
   unfinished,
 }: BuildFacts): Row[] {
   const common = { id: BUILD_OUTCOME, level: 'warn' } as const;
@@ -39,6 +44,17 @@ export function buildOutcomeRows({
       },
     ];
   if (!hasPullRequest) {
+    if (claim === 'ended' && setUpFailure)
+      return [
+        {
+          ...common,
+          ...setUpFailure,
+          state: 'fail',
+          text: 'The sandbox can be set up',
+          code: SET_UP_FAILED,
+          reason: lastReason,
+        },
+      ];
     const row = { ...common, text: 'A change is proposed', code: 'no_pull_request' };
     if (claim === 'ended')
       return [{ ...row, state: 'fail', reason: lastReason ?? 'No pull request is open.' }];

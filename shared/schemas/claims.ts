@@ -127,6 +127,17 @@ export const PlannedTests = z.object({
   /** Absent for the item's own. */
   repository: z.string().optional(),
   command: z.string(),
+  select: z.string().optional(),
+  suites: z
+    .array(
+      z.object({
+        name: z.string(),
+        dir: z.string().optional(),
+        command: z.string(),
+        select: z.string().optional(),
+      }),
+    )
+    .optional(),
   paths: z.array(z.string()),
   /** Only `tests:pass` is asked for. */
   passOnly: z.boolean().optional(),

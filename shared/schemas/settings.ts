@@ -99,8 +99,14 @@ export const RunnerSettings = z.strictObject({
     })
     .prefault({}),
   proofs: z.strictObject({ timeLimitMinutes: Minutes.max(1320).default(30) }).prefault({}),
-  /** The limit is for each run of the suite. */
-  tests: z.strictObject({ timeLimitMinutes: Minutes.max(1320).default(20) }).prefault({}),
+  tests: z
+    .strictObject({
+      /** For each run of a suite. */
+      timeLimitMinutes: Minutes.max(1320).default(20),
+      /** How many runs of one claim go side by side. By default, as many as a slot has cores, up to 4. */
+      concurrency: z.int().min(1).max(5).optional(),
+    })
+    .prefault({}),
   agent: AgentName.default('claude'),
   /**
    * The most that one claim may spend on models, or null for no limit. The gateway supplies the default, since only a

@@ -131,6 +131,8 @@ export class BuildSandbox {
         OUTERLAYER_URL: sandbox.gatewayUrl,
         OUTERLAYER_API_KEY: PLACEHOLDER_KEY,
         OUTERLAYER_PROMPT_FILE: this.promptFile,
+        // So that the agent can run the tests' command as it is.
+        OUTERLAYER_TEST_REPORT: `${sandbox.paths.scratch}/test-report.xml`,
         OUTERLAYER_ATTACHMENTS: this.attachmentFolder,
         ...(this.context && { OUTERLAYER_CONTEXT: this.context.folderIn(sandbox) }),
       },

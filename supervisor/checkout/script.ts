@@ -83,6 +83,8 @@ export const CHECK_OUT = String.raw`${FUNCTIONS}
 url=$1 path=$2 commit=$3 settings=$4 branch=$5 is_cloned=$6 seed=$7 is_early=$8
 [ ! -f "$seed/other-refs" ] || view='-c http.extraHeader=${FEW_REFS_HEADER}:1'
 start() {
+  # For the repositories that the tests make.
+  [ -e "$HOME/.gitconfig" ] || printf '[user]\nname = OuterLayer build\nemail = ${BUILD_EMAIL}\n' > "$HOME/.gitconfig"
   printf '[safe]\ndirectory = *\n%s' "$settings" >> "$HOME/.gitconfig"
   [ ! -d "$seed" ] || set -- --reference "$seed"
   clone "$@" -c push.default=current -c branch."$branch".remote=origin -c branch."$branch".merge=refs/heads/"$branch"

@@ -1,4 +1,5 @@
 import { SETUP_SCRIPT } from '../../shared/prepare/files.ts';
+import { PREPARE_FUNCTIONS } from '../../shared/prepare/functions.ts';
 import type { PrepareFile } from '../../shared/prepare/prepare-file.ts';
 import { shellQuoted } from '../../shared/text.ts';
 import { checkoutContext, checkoutPath } from '../checkout/checkout.ts';
@@ -18,6 +19,8 @@ import { readRecipe } from './read-recipe.ts';
 import { installRuntimes } from './runtimes.ts';
 import { SetUpFailed, type SetUpSteps, type StepContext } from './set-up-steps.ts';
 import { runSetupScript } from './setup-script.ts';
+
+const FUNCTIONS = Object.values(PREPARE_FUNCTIONS).join('\n');
 
 /** A checkout whose runtimes are installed. */
 export interface Project {
@@ -84,7 +87,11 @@ export class Projects {
     if (!file) return result;
     const subject = `The prepare step of ${project.source.repository.name}`;
     const own = await this.#export(subject, project, [...earlier, ...result.exports], (context) =>
-      this.#steps.run(subject, { ...context, argv: ['sh', '-ec', file.run] }),
+      // As an argument, the functions shift no line's number in the shell's messages.
+      this.#steps.run(subject, {
+        ...context,
+        argv: ['sh', '-ec', `eval "$1"; shift; ${file.run}`, 'sh', FUNCTIONS],
+      }),
     );
     return { ...result, exports: [...result.exports, own] };
   }

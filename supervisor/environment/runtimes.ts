@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { SetUpFailed, type StepContext, type SetUpSteps } from './set-up-steps.ts';
+import { wrongVersions } from './runtime-versions.ts';
 import type { SetUpFiles } from './find-set-up-files.ts';
 
 const Variables = z.record(z.string().regex(/^[^=\0]+$/), z.string().regex(/^[^\0]*$/));
@@ -14,6 +15,7 @@ export async function installRuntimes(
   if (versionFiles.length === 0) return context.env;
   if (!hasMise) {
     steps.note(`The sandbox has no mise, so nothing is installed for ${versionFiles.join(', ')} of ${name}.`);
+    for (const line of await wrongVersions(steps, versionFiles, context)) steps.suspect(line);
     return context.env;
   }
   const { cwd } = context;

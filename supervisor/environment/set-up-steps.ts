@@ -44,6 +44,7 @@ export class SetUpSteps {
   readonly #stepMinutes: number;
   readonly #secrets: SetUpSecrets;
   readonly #startedAt = performance.now();
+  readonly #suspects: string[] = [];
   #whole: TimeLimit | undefined;
 
   constructor(sandbox: Sandbox, log: Writable, { stepMinutes, whole, secrets, jobLogs }: SetUpOptions) {
@@ -82,6 +83,12 @@ export class SetUpSteps {
     this.#jobLogs.note(note);
   }
 
+  /** Reports what may make a later step fail, and adds it to such a failure's reason. */
+  suspect(note: string): void {
+    this.report(note);
+    this.#suspects.push(note);
+  }
+
   async run(subject: string, command: Command): Promise<void> {
     const { variables, withheld } = this.#secrets;
     this.note(`--- ${subject}`);
@@ -105,6 +112,6 @@ export class SetUpSteps {
 
   async #run(subject: string, step: Omit<Step, 'signal'>): Promise<void> {
     const outcome = await runLimited(this.sandbox, subject, this.limit(), step);
-    if (outcome.status === 'failed') throw new SetUpFailed(outcome.reason);
+    if (outcome.status === 'failed') throw new SetUpFailed([outcome.reason, ...this.#suspects].join(' '));
   }
 }

@@ -28,6 +28,7 @@ export class JobLogs {
   readonly #uploaded = new Map<string, number>();
   readonly #grown = new Set<string>();
   #uploads: Promise<void> = Promise.resolve();
+  #newest: string | undefined;
   #timer: NodeJS.Timeout | undefined;
 
   constructor(folder: string, redactor: Redactor, send: SendLog) {
@@ -59,6 +60,11 @@ export class JobLogs {
     return logExcerpt(this.#files.get(name)?.read().toString() ?? '', EXCERPT) || undefined;
   }
 
+  /** The log of a step that grew last. */
+  get newest(): string | undefined {
+    return this.#newest;
+  }
+
   /** The end of a log as plain text. */
   end(name: string): string {
     return withoutColours(this.#files.get(name)?.read().subarray(-END_BYTES).toString() ?? '');
@@ -72,6 +78,7 @@ export class JobLogs {
 
   #grew(name: string): void {
     this.#grown.add(name);
+    if (name !== 'runner.log') this.#newest = name;
     this.#timer ??= setTimeout(() => void this.#uploadGrown(), UPLOAD_DELAY_MS);
   }
 

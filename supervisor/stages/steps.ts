@@ -57,6 +57,8 @@ export class Steps {
       outcome = fullDisk;
     }
     if ('reason' in outcome) outcome = { ...outcome, reason: this.#job.redactor.text(outcome.reason) };
+    if (request.step === 'provision' && outcome.status === 'failed' && outcome.code === 'environment_failed')
+      await this.#provision.reportFailure();
     try {
       folder.stepOutcome(name).write(outcome);
     } catch (error) {

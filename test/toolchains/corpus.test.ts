@@ -60,6 +60,7 @@ function check(corpus: Corpus, tools: () => Promise<Tools>) {
 describe('JavaScript', () => {
   check(javascript, async () => ({
     command: 'npm test',
+    select: 'node --test --test-reporter=junit --test-reporter-destination="$OUTERLAYER_TEST_REPORT" {files}',
     prepare: { run: 'npm install --offline --no-audit --no-package-lock' },
     toolFolders: foldersFor('node', 'npm'),
     env: { npm_config_update_notifier: 'false' },
@@ -84,7 +85,7 @@ async function pythonWith(packages: string, more = 'true') {
 describe.skipIf(!hasPython)('Python', () => {
   check(python, async () => {
     const { command, toolFolders } = await pythonWith('pytest==8.4.2');
-    return { command, toolFolders };
+    return { command, select: `${command} {files}`, toolFolders };
   });
 });
 
@@ -103,8 +104,11 @@ describe.skipIf(!goFolders)('Go', () => {
   check(go, async () => {
     const install = 'GOBIN="$PWD" CGO_ENABLED=0 GOTOOLCHAIN=auto go install gotest.tools/gotestsum@v1.13.0';
     const gotestsum = realpathSync(await fetchedOnce('gotestsum', install));
+    const run = (packages: string) =>
+      `${gotestsum}/gotestsum --junitfile "$OUTERLAYER_TEST_REPORT" --rerun-fails=1 --packages=${packages} -- -count=1`;
     return {
-      command: `${gotestsum}/gotestsum --junitfile "$OUTERLAYER_TEST_REPORT" --rerun-fails=1 --packages=./... -- -count=1`,
+      command: run('./...'),
+      select: run(`"$(dirname {files} | sed 's|^|./|' | sort -u | xargs)"`),
       // The snapshot holds the compiled standard library, which no change outdates.
       prepare: { run: 'go test ./...', inputs: [], rebuilt: ['**'] },
       toolFolders: [gotestsum, ...foldersFor('go')],

@@ -1,6 +1,6 @@
 import type { Project } from '../project.ts';
 import { unlessPresent } from '../scripts.ts';
-import type { Toolchain } from '../toolchain.ts';
+import { REPORT, type Toolchain } from '../toolchain.ts';
 
 /** In a workspace, `./...` matches the root's module alone. */
 const WORKSPACE_PACKAGES = "$(go list -m -f '{{.Path}}/...')";
@@ -24,6 +24,7 @@ export function go(project: Project): Toolchain | undefined {
     ? `go list -e -deps -test ${WORKSPACE_PACKAGES} > /dev/null`
     : 'go mod download';
   const packages = isWorkspace ? WORKSPACE_PACKAGES : './...';
+  const gotestsum = `"${GOTESTSUM}" --junitfile "${REPORT}" --`;
   const leftovers = isWorkspace && !project.has('go.work.sum') ? ['/go.work.sum'] : [];
   const rebuild = project.hasAny(/\.(h|hh|hpp)$/) ? C_SOURCES : [];
   return {
@@ -45,10 +46,13 @@ export function go(project: Project): Toolchain | undefined {
     test: `go test ${packages}`,
     suites: [
       {
+        name: 'go',
         install: INSTALL_GOTESTSUM,
-        command: (report) => [`"${GOTESTSUM}" --junitfile "${report}" -- ${packages}`],
+        command: [`${gotestsum} ${packages}`],
+        select: [`${gotestsum} $(dirname {files} | sed 's|^|./|' | sort -u)`],
       },
     ],
+    testsInCi: /\b(go test|gotestsum)\b/,
     hasTests: project.hasAny(/_test\.go$/),
     proofs: [
       {

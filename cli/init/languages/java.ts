@@ -1,6 +1,6 @@
 import type { Project } from '../project.ts';
 import { unlessPresent } from '../scripts.ts';
-import { hostsIn, type Suite, type Toolchain } from '../toolchain.ts';
+import { hostsIn, REPORT, type Suite, type Toolchain } from '../toolchain.ts';
 
 const GRADLE_FILES = ['settings.gradle.kts', 'settings.gradle', 'build.gradle.kts', 'build.gradle'];
 const LONG_TERM_VERSIONS = [17, 21, 25];
@@ -12,6 +12,11 @@ const WARM_UP =
 
 /** Surefire fetches its provider only once it has found a test class, so the filter is on the method. */
 const NO_MAVEN_TEST = "-Dtest='*#noSuchTest' -DfailIfNoTests=false -Dsurefire.failIfNoSpecifiedTests=false";
+
+const CLASSES = "basename -a {files} | sed 's/\\..*//'";
+const MAVEN_CLASSES = `-Dtest="$(${CLASSES} | paste -sd, -)" -Dsurefire.failIfNoSpecifiedTests=false`;
+/** Gradle fails in each subproject that has none of them. */
+const GRADLE_CLASSES = `$(${CLASSES} | sed 's/^/--tests /')`;
 
 export function java(project: Project): Toolchain | undefined {
   const prefersGradle = project.has('gradlew') && !project.has('mvnw');
@@ -52,7 +57,14 @@ function maven(project: Project): Toolchain | undefined {
     leftovers: ['dependency-reduced-pom.xml', '.flattened-pom.xml', ...wrapperJar],
     test,
     // Maven would skip each module that depends on one with a failing test.
-    suites: [gathering(`${test} --fail-at-end -Dmaven.test.failure.ignore`, '*/surefire-reports/TEST-*.xml')],
+    suites: [
+      gathering(
+        `${test} --fail-at-end -Dmaven.test.failure.ignore`,
+        '*/surefire-reports/TEST-*.xml',
+        MAVEN_CLASSES,
+      ),
+    ],
+    testsInCi: /\bmvnw? .*\b(test|verify|package|install)\b/,
     hasTests: project.hasAny(/(^|\/)src\/test\//),
     proofs: [{ glob: TEST_GLOB, command: test }],
     sources: SOURCES,
@@ -107,7 +119,14 @@ function gradle(project: Project): Toolchain | undefined {
     rebuilt: REBUILT,
     leftovers: ['.gradle/', '.kotlin/', ...bare.map((folder) => `/${folder}build/`)],
     test: `${program} test`,
-    suites: [gathering(`${program} test --continue`, '*/test-results/*/TEST-*.xml')],
+    suites: [
+      gathering(
+        `${program} test --continue`,
+        '*/test-results/*/TEST-*.xml',
+        projects.length > 0 ? undefined : GRADLE_CLASSES,
+      ),
+    ],
+    testsInCi: /\bgradlew? .*\b(test|check|build)\b/,
     hasTests: project.hasAny(/(^|\/)src\/\w*[tT]est\//),
     // Gradle would skip tests that have passed before, and they would write no proof.
     proofs: [{ glob: TEST_GLOB, command: `${program} --no-build-cache cleanTest test` }],
@@ -122,16 +141,15 @@ function gradle(project: Project): Toolchain | undefined {
 }
 
 /** Each module writes reports into its own folder. Any that is there beforehand is not this run's. */
-function gathering(test: string, reports: string): Suite {
-  return {
-    command: (report) => [
-      `find . -path '${reports}' -delete`,
-      test,
-      'status=$?',
-      `find . -path '${reports}' -exec cat {} + > "${report}"`,
-      'exit $status',
-    ],
-  };
+function gathering(test: string, reports: string, filter: string | undefined): Suite {
+  const run = (line: string): string[] => [
+    `find . -path '${reports}' -delete`,
+    line,
+    'status=$?',
+    `find . -path '${reports}' -exec cat {} + > "${REPORT}"`,
+    `[ $status = 0 ] && ! grep -qE '<testsuite .* (failures|errors)="[1-9]' "${REPORT}"`,
+  ];
+  return { name: 'java', command: run(test), ...(filter && { select: run(`${test} ${filter}`) }) };
 }
 
 /** The line that installs a JDK for `version`, unless the present one supports it. Any JDK is taken to support 8. */

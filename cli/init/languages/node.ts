@@ -3,7 +3,7 @@ import type { Runner } from '../../../shared/proofs/proofs-file.ts';
 import type { Project } from '../project.ts';
 import { hostsIn, type Toolchain } from '../toolchain.ts';
 import { rebuildLines, rebuiltSources } from './node-rebuild.ts';
-import { nodeSuites, testScriptOf } from './node-suites.ts';
+import { hasOnlyBrowserTests, nodeSuites, testScriptOf } from './node-suites.ts';
 
 const Names = z.record(z.string(), z.unknown()).catch({});
 
@@ -68,7 +68,8 @@ export function node(project: Project): Toolchain | undefined {
     // Without CI, Create React App's tests watch for changes and never end.
     test: script.includes('react-scripts') ? `CI=true ${test}` : test,
     suites: nodeSuites(project, name),
-    hasTests: test !== undefined && project.hasAny(TEST_FILE),
+    hasTests: test !== undefined && project.hasAny(TEST_FILE) && !hasOnlyBrowserTests(project),
+    testsInCi: /\b((npm|pnpm|yarn|bun)( run)? test\b(?!:(e2e|types?|typescript|browser))|vitest|jest|mocha)/,
     proofs: test ? proofRunners(name, script, test, '@playwright/test' in manifest.devDependencies) : [],
     sources: /\.[cm]?[jt]sx?$/,
     presets: [name === 'yarn' ? 'yarn' : 'npm'],
@@ -139,19 +140,10 @@ function managerOf(
   };
 }
 
-/** The lines that install the package manager. They use the npm registry, since not every Node has Corepack. */
+/** The line that installs the package manager. It uses the npm registry, since not every Node has Corepack. */
 function obtain(name: Name, { source }: Manager, isPinned: boolean): string[] {
   if (source === undefined) return [];
-  const version = isPinned
-    ? `$(node -p 'require("./package.json").packageManager.split(/[@+]/)[1]')`
-    : source.version;
-  return [
-    `version=${version}`,
-    `if ! ${name} --version 2> /dev/null | grep -q "^$version\\b"; then`,
-    `  npm install --global --prefix "$HOME/.local/${name}-$version" ${name === 'bun' ? '--allow-scripts=bun ' : ''}"${source.name}@$version"`,
-    `  add_path "$HOME/.local/${name}-$version/bin"`,
-    'fi',
-  ];
+  return [`use_node_tool ${name} ${source.name}${isPinned ? '' : ` ${source.version}`}`];
 }
 
 /** A test script that cannot be given files runs whole. */

@@ -1,6 +1,7 @@
 import { shellQuoted } from '../../../shared/text.ts';
 import type { Project } from '../project.ts';
 import { forTests, type Pyproject } from './pyproject.ts';
+import { section, toxDependencies } from './tox.ts';
 
 export const PIP = 'python -m pip install';
 
@@ -75,17 +76,4 @@ function setupExtras(project: Project): string[] {
   return [...inScript.matchAll(/(\w+)["']?\]?\s*[:=]/g), ...inSettings.matchAll(/^(\w+)\s*=/gm)].map(
     ([, name = '']) => name,
   );
-}
-
-/** The plain requirements of tox's default environment: none that needs a condition or a substitution. */
-function toxDependencies(project: Project): string[] {
-  const lines = /^deps\s*=(.*(?:\n[ \t].*)*)/m.exec(section(project.text('tox.ini'), 'testenv'))?.[1] ?? '';
-  return lines
-    .split('\n')
-    .map((line) => line.replace(/#.*/, '').trim())
-    .filter((line) => /^\w[^:{]*$/.test(line));
-}
-
-function section(ini: string, name: string): string {
-  return ini.split(/^(?=\[)/m).find((part) => part.startsWith(`[${name}]`)) ?? '';
 }

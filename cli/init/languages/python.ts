@@ -1,9 +1,9 @@
 import type { Project } from '../project.ts';
-import { unlessPresent } from '../scripts.ts';
-import { hostsIn, type Toolchain } from '../toolchain.ts';
+import { hostsIn, REPORT, type Suite, type Toolchain } from '../toolchain.ts';
 import { PIP, pipInstall, requirementsFiles } from './pip.ts';
 import { forTests, oldestMinorVersion, Pyproject } from './pyproject.ts';
 import { installsOwnCode } from './python-build.ts';
+import { ownRunner, toxVariables } from './tox.ts';
 
 const TEST_FILE = /(^|\/)(test_[^/]*|[^/]*_test)\.py$/;
 
@@ -37,18 +37,21 @@ export function python(project: Project): Toolchain | undefined {
   const newLock = lockFile && !project.has(lockFile) ? [`/${lockFile}`] : [];
   const declared = ['pyproject.toml', ...requirements].map((path) => project.text(path)).join('\n');
   const isDjango = project.has('manage.py') && !declared.includes('pytest');
+  const own = ownRunner(project);
+  const unittest = own?.command ?? (isDjango ? 'python manage.py test' : undefined);
+  const hasThreshold = /fail[-_]under/.test(declared);
   const hasNamedTests = project.hasAny(TEST_FILE);
   const hasPlainTests = project.hasAny(PLAIN_TEST_FILE);
   const pytest = `python -m pytest${hasPlainTests && !hasNamedTests ? " -o 'python_files=test*.py'" : ''}`;
-  const test = isDjango ? 'python manage.py test' : pytest;
+  const test = unittest ?? pytest;
   const isRebuilt = installsOwnCode(project);
   return {
     file,
     programs: ['python3'],
     install: [
-      ...obtainPython(oldestMinorVersion(pyproject), project.text('.python-version')),
+      obtainPython(oldestMinorVersion(pyproject), project.text('.python-version')),
       ...install,
-      ...(isDjango ? [] : [`python -c 'import pytest' 2> /dev/null || ${add} pytest`]),
+      ...(unittest ? [] : [`python -c 'import pytest' 2> /dev/null || ${add} pytest`]),
     ],
     kept: ['/.venv/', '*.egg-info/', ...newLock],
     rebuild: isRebuilt
@@ -57,22 +60,16 @@ export function python(project: Project): Toolchain | undefined {
     rebuilt: isRebuilt ? ['**/*.{py,pyi,pyx,pxd,c,cc,cpp,h,hpp,rs}'] : [],
     leftovers: ['/.venv/', '__pycache__/', '*.egg-info/', '.coverage', ...newLock],
     test,
-    // Without these flags, one file that does not load, or `-x` in the project's settings, would keep other tests from running.
-    suites: isDjango
-      ? undefined
-      : [
-          {
-            command: (report) => [
-              `${pytest} --continue-on-collection-errors --maxfail=0 --junitxml="${report}"`,
-            ],
-          },
-        ],
+    suites: [unittest ? unittestSuite(unittest) : pytestSuite(pytest, hasThreshold)],
+    testSource: own?.file,
+    variables: toxVariables(project),
+    testsInCi: /\b(pytest|unittest|tox|runtests\.py|manage\.py test)\b|\b(uv|poetry) run .*\btests?\b/,
     hasTests: hasNamedTests || hasPlainTests,
     proofs: [
       {
         glob: '**/{test_*,*_test,test,tests}.py',
         // A coverage threshold in the project's settings would fail a run of a few files, so then all tests run.
-        command: isDjango || /fail[-_]under/.test(declared) ? test : 'python -m pytest -v {files}',
+        command: unittest || hasThreshold ? test : 'python -m pytest -v {files}',
       },
     ],
     sources: /\.py$/,
@@ -98,7 +95,7 @@ function installerOf(project: Project, pyproject: Pyproject): Installer {
       ...groups.map((name) => `--group ${name}`),
     ];
     return {
-      install: [...obtainTool('uv'), sync.join(' '), ACTIVATE],
+      install: ['use_python_tool uv', sync.join(' '), ACTIVATE],
       // uv builds a local package again when its manifest is newer, as a checkout's always is.
       reinstall: [`${sync.join(' ')} --inexact`],
       add: 'uv pip install',
@@ -118,7 +115,7 @@ function installerOf(project: Project, pyproject: Pyproject): Installer {
     ...groups.map((name) => `--with ${name}`),
   ];
   return {
-    install: [...obtainTool('poetry'), ...venv, install.join(' ')],
+    install: ['use_python_tool poetry', ...venv, install.join(' ')],
     reinstall: [UNINSTALL_COPIES, install.join(' ')],
     add,
     lockFile: 'poetry.lock',
@@ -132,26 +129,20 @@ function hasRootPackage(project: Project, pyproject: Pyproject): boolean {
   return poetry?.packages !== undefined || project.hasAny(new RegExp(`^(src/)?${name}(/|\\.py$)`));
 }
 
-/** Debian's python3 makes no virtual environment without `ensurepip`, which is a package of its own. */
-function obtainPython(oldest: number, versionFile: string): string[] {
+function obtainPython(oldest: number, versionFile: string): string {
   const wanted = /^3\.\d+/m.exec(versionFile)?.[0] ?? `3.${Math.max(oldest, USUAL_MINOR_VERSION)}`;
-  return [
-    `has_python() { python3 -c 'import ensurepip, sys; sys.exit(sys.version_info < (3, ${oldest}))'; }`,
-    '# pyenv may have a version that fits, beside the one that it picks.',
-    `has_python 2> /dev/null || export PYENV_VERSION="$({ pyenv latest ${wanted} || pyenv latest 3; } 2> /dev/null)"`,
-    unlessPresent('has_python', `python@${wanted}`),
-  ];
+  return `use_python 3.${oldest} ${wanted}`;
 }
 
-/** Installs the tool in a separate virtual environment, so that the project's dependencies cannot replace the tool's. */
-function obtainTool(name: 'uv' | 'poetry'): string[] {
-  return [
-    `if ! ${name} --version > /dev/null 2>&1; then`,
-    `  python3 -m venv "$HOME/.local/${name}"`,
-    `  "$HOME/.local/${name}/bin/pip" install --quiet --no-compile ${name}`,
-    '  mkdir -p "$HOME/.local/bin"',
-    `  ln -sf "$HOME/.local/${name}/bin/${name}" "$HOME/.local/bin/"`,
-    '  add_path "$HOME/.local/bin"',
-    'fi',
-  ];
+function pytestSuite(pytest: string, hasThreshold: boolean): Suite {
+  // Without these flags, one file that does not load, or `-x` in the project's settings, would keep other tests from running.
+  const command = `${pytest} --continue-on-collection-errors --maxfail=0 --junitxml="${REPORT}"`;
+  return { name: 'python', command: [command], ...(!hasThreshold && { select: [`${command} {files}`] }) };
+}
+
+/** The runner gets the report from unittest itself. Only its own command line and Django's are known to take modules. */
+function unittestSuite(command: string): Suite {
+  const start = /^(.* (?:-m unittest|(?:manage\.py|django) test))(?: discover)?$/.exec(command)?.[1];
+  const modules = "$(printf '%s\\n' {files} | sed 's/\\.py$//; s|/|.|g')";
+  return { name: 'python', command: [command], ...(start && { select: [`${start} ${modules}`] }) };
 }

@@ -19,6 +19,7 @@ export function ruby(project: Project): Toolchain | undefined {
     leftovers,
     test: 'bundle exec rake',
     suites: undefined,
+    testsInCi: /\b(rake|rspec)\b/,
     hasTests: project.hasAny(/(_spec|_test|\/test_\w+)\.rb$/),
     proofs: [{ glob: '{spec,test}/**/*.rb', command: 'bundle exec rake' }],
     sources: /\.rb$/,

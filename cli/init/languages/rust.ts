@@ -1,6 +1,8 @@
 import type { Project } from '../project.ts';
 import { unlessPresent } from '../scripts.ts';
-import { hostsIn, type Suite, type Toolchain } from '../toolchain.ts';
+import { hostsIn, REPORT, type Suite, type Toolchain } from '../toolchain.ts';
+
+const TEST_TARGETS = "$(basename -a -s .rs {files} | sed 's/^/--test /')";
 
 export function rust(project: Project): Toolchain | undefined {
   const file = project.find('Cargo.lock', 'Cargo.toml');
@@ -17,6 +19,8 @@ export function rust(project: Project): Toolchain | undefined {
     .map((path) => project.text(path))
     .join('\n');
   const leftovers = ['/target/', ...(locked ? [] : ['/Cargo.lock'])];
+  // No report has these.
+  const docs = project.hasAny(/(^|\/)src\/lib\.rs$/) ? [`${test} --doc`] : [];
   const warmUp = [
     "# Compiles the dependencies, and drops the project's own crates. Code that does not compile is for the agent to fix.",
     `${test} --no-run || true`,
@@ -41,7 +45,8 @@ export function rust(project: Project): Toolchain | undefined {
     rebuilt: ['**/*.rs'],
     leftovers,
     test: isExtension ? undefined : test,
-    suites: isExtension ? [] : [usesNextest ? nextestSuite(locked) : libtestSuite(test)],
+    suites: isExtension ? [] : [usesNextest ? nextestSuite(locked, docs) : libtestSuite(test, docs)],
+    testsInCi: /\bcargo( \+\S+)? (test|nextest)\b/,
     hasTests: !isExtension,
     isCompiledByAnother: isExtension,
     // Unit tests are in the source files, and Cargo cannot pick tests by file.
@@ -53,13 +58,16 @@ export function rust(project: Project): Toolchain | undefined {
 }
 
 /** nextest takes the report's path only from a profile. */
-function nextestSuite(locked: string): Suite {
+function nextestSuite(locked: string, docs: string[]): Suite {
+  const run = (targets: string): string[] => [
+    `echo "profile.outerlayer.junit.path = '${REPORT}'" > "${REPORT}.toml"`,
+    `cargo nextest run --workspace${locked}${targets} --no-fail-fast --tool-config-file "outerlayer:${REPORT}.toml" --profile outerlayer`,
+  ];
   return {
+    name: 'rust',
     install: 'cargo nextest --version > /dev/null 2>&1 || cargo install --locked cargo-nextest || true',
-    command: (report) => [
-      `echo "profile.outerlayer.junit.path = '${report}'" > "${report}.toml"`,
-      `cargo nextest run --workspace${locked} --no-fail-fast --tool-config-file "outerlayer:${report}.toml" --profile outerlayer`,
-    ],
+    command: [...docs, ...run('')],
+    select: run(` ${TEST_TARGETS}`),
   };
 }
 
@@ -67,14 +75,12 @@ function nextestSuite(locked: string): Suite {
  * Rust's own harness, since nextest takes minutes to compile. It prints JUnit XML only with RUSTC_BOOTSTRAP, which is set
  * for the test programs alone, so that nothing is compiled differently.
  */
-function libtestSuite(test: string): Suite {
+function libtestSuite(test: string, docs: string[]): Suite {
   const runner = `--config 'target."cfg(all())".runner = "env RUSTC_BOOTSTRAP=1"'`;
-  return {
-    command: (report) => [
-      `${test} --tests --no-fail-fast ${runner} -- -Z unstable-options --format junit > "${report}.out"`,
-      'status=$?',
-      `grep -ao '<testsuites>.*' "${report}.out" > "${report}"`,
-      'exit $status',
-    ],
-  };
+  const run = (targets: string): string[] => [
+    `${test} ${targets} --no-fail-fast ${runner} -- -Z unstable-options --format junit > "${REPORT}.out" && status=0 || status=1`,
+    `grep -ao '<testsuites>.*' "${REPORT}.out" > "${REPORT}"`,
+    `[ $status = 0 ] || { cat "${REPORT}.out"; false; }`,
+  ];
+  return { name: 'rust', command: [...docs, ...run('--tests')], select: run(TEST_TARGETS) };
 }

@@ -137,6 +137,12 @@ export const runnerHandlers: Handlers<keyof typeof runnerRoutes> = {
       await updateClaim(tx, claim.id, { proofsCause: excerpt(body.cause, MAX_PROOFS_CAUSE_LENGTH) });
     },
 
+  'PUT /v1/claims/:claim/set-up-failure':
+    ({ body }) =>
+    async (tx, { claim }) => {
+      await updateClaim(tx, claim.id, { setUpFailure: JSON.stringify(body) });
+    },
+
   'PUT /v1/claims/:claim/results/:name':
     ({ params: { name }, body }) =>
     (tx, { item, claim }) =>

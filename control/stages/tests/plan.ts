@@ -34,8 +34,8 @@ function planSuite(
   { claim, records, policy, facts, isAskedFor }: Planning,
   tests: Tests,
 ): StoredTests | undefined {
-  const { repository, command, paths, levels } = tests;
-  const planned = { repository, command, paths, definition: testsDefinition(tests) };
+  const { repository, command, select, suites, paths, levels } = tests;
+  const planned = { repository, command, select, suites, paths, definition: testsDefinition(tests) };
   // The other rows compare the change with its base, and carry over from the head.
   if (claim.queue === 'merge')
     return levels['tests:pass'] === 'off' ? undefined : { ...planned, passOnly: true };

@@ -69,8 +69,8 @@ export function resultNamesOf({ repository, passOnly }: PlannedTests): string[] 
 }
 
 /** Hashes what can affect the tests' results. */
-export function testsDefinition({ command, paths }: PlannedTests): string {
-  return sha256(JSON.stringify({ command, paths }));
+export function testsDefinition({ command, paths, select, suites }: PlannedTests): string {
+  return sha256(JSON.stringify({ command, paths, select, suites }));
 }
 
 /** The rows that `tests.yaml` adds, in their order. */

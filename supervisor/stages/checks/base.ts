@@ -2,14 +2,16 @@ import { createHash } from 'node:crypto';
 import { join } from 'node:path';
 import { commitsIn } from '../../../shared/claims/candidate.ts';
 import { mergeBase } from '../../../shared/git/history.ts';
+import { git } from '../../../shared/git/run.ts';
 import type { Candidate } from '../../../shared/schemas/claims.ts';
 import { JsonFile } from '../../../shared/system/json-file.ts';
+import type { Source } from '../../checkout/source.ts';
 import type { JobContext } from '../../claim/context.ts';
 import { readPrepareFile } from '../../environment/prepare-step.ts';
 import { readRecipe } from '../../environment/read-recipe.ts';
 
 /** Raise it when a run is read differently, so that none is compared with one that was read the old way. */
-const READING = 3;
+const READING = 4;
 const HOUR_MS = 3_600_000;
 /** What failed on the base is held against no change. It may have failed by chance, so such a run is soon made again. */
 const FAILING_RUN_MS = HOUR_MS / 2;
@@ -33,7 +35,7 @@ export async function baseOf(claim: JobContext, candidate: Candidate): Promise<C
   return Object.fromEntries(await Promise.all(forks));
 }
 
-/** One command's run on a base, kept on this host for every claim that is based on it. No branch's code runs in it. */
+/** One command's run on a base, kept on this host for every claim that is based on it. No claim reads a run of other files than its base's. */
 export class KeptRun<Run> {
   readonly #file: JsonFile<{ until: number; run: Run }>;
   readonly #maxAgeMs: number;
@@ -43,19 +45,26 @@ export class KeptRun<Run> {
     this.#maxAgeMs = maxAgeHours * HOUR_MS;
   }
 
-  /** `name` is that of the check or the row. */
+  /** `name` is that of the check or the row. With `byTree`, commits that have the same files share a run. */
   static async of<Run>(
     claim: JobContext,
     name: string,
     command: string,
     base: Candidate,
+    { byTree = false } = {},
   ): Promise<KeptRun<Run>> {
     const { details, environment, settings, backEnd, job, primary } = claim;
     const sources = claim.sources.filter(({ repository }) => repository.name in base);
     const recipe = details.mayHaveRecipe ? await readRecipe(primary, environment) : undefined;
+    const contentOf = async ({ repository, mirror }: Source): Promise<string[]> => {
+      const { commit } = commitsIn(base, repository);
+      // Another repository's commit may not have been fetched.
+      const tree = byTree && (await git(mirror.folder, ['rev-parse', `${commit}^{tree}`]).catch(() => false));
+      return [repository.name, String(tree || commit)];
+    };
     const key = JSON.stringify([
       [READING, details.factory, name, command],
-      details.repositories.map((one) => [one.name, commitsIn(base, one).commit]),
+      await Promise.all(claim.sources.map(contentOf)),
       // A base may have moved on from the commit that is checked out. It supplies only the prepare step and the recipe.
       [recipe, await Promise.all(sources.map((source) => readPrepareFile(source).catch(() => undefined)))],
       [environment, await backEnd.snapshots?.systemId(environment), settings.env, settings.allowHosts],

@@ -26,8 +26,8 @@ export interface FailureOutput {
 export class ComparedOutput extends CapturedOutput {
   readonly #log: Writable;
 
-  constructor(log: Writable) {
-    super(MAX_OUTPUT_BYTES);
+  constructor(log: Writable, maxBytes = MAX_OUTPUT_BYTES) {
+    super(maxBytes);
     this.#log = log;
     // The writer gets the error, and the log reports it.
     this.on('error', () => {});
@@ -39,7 +39,8 @@ export class ComparedOutput extends CapturedOutput {
 
   /** Undefined when there was too much to compare. */
   failure(): FailureOutput | undefined {
-    return this.isCut ? undefined : failureOutputOf(this.text());
+    const text = this.text();
+    return this.isCut || text.length > MAX_OUTPUT_BYTES ? undefined : failureOutputOf(text);
   }
 }
 

@@ -3,6 +3,7 @@ import { strictScript } from '../../../shared/commands/strict-script.ts';
 import { Failure, Refusal } from '../../../shared/errors.ts';
 import { repositoryOf } from '../../../shared/qualified-name.ts';
 import type { PlannedCheck } from '../../../shared/schemas/claims.ts';
+import type { RunnerResult } from '../../../shared/schemas/runner-results.ts';
 import { checkLog } from '../../../shared/stages.ts';
 import { cut, oneLine } from '../../../shared/text.ts';
 import type { JobContext } from '../../claim/context.ts';
@@ -20,6 +21,7 @@ import {
   type CheckTarget,
   type SetUpFailure,
 } from './sandboxes.ts';
+import { sharedResult } from './shared-result.ts';
 
 /** How one check went. It passed when there is no `failure`. */
 export interface CheckReport extends ReportedItems {
@@ -31,6 +33,8 @@ export interface CheckReport extends ReportedItems {
   output?: FailureOutput | undefined;
   /** Whether its command had git read other branches. Only a runner that watches git knows. */
   readsBranches?: boolean | undefined;
+  /** Set where it took the result of the tests' run, which is compared with the base already. */
+  ofTests?: Pick<RunnerResult, 'failsOnBase'>;
 }
 
 /** Runs host checks. They share one sandbox in their order, except that a `parallel` one has its own. */
@@ -39,6 +43,8 @@ export class CheckRunner {
   readonly #sandboxes: CheckSandboxes;
   readonly #watchesGit: boolean;
   #shared: CheckSandbox | SetUpFailure | undefined;
+  /** The checks that took the tests' result, and so have left no files in the shared sandbox. */
+  #skipped: PlannedCheck[] = [];
 
   constructor(claim: JobContext, sandboxes: CheckSandboxes, { watchesGit = false } = {}) {
     this.#watchesGit = watchesGit;
@@ -57,6 +63,12 @@ export class CheckRunner {
       const reason = 'The check did not run, because this runner builds under hooks, with no isolation.';
       return { failure: failed('environment_failed', reason) };
     }
+    const ofTests = sharedResult(this.#claim.job, check, target.candidate);
+    if (ofTests) {
+      this.#claim.job.logs.note(`check ${check.name}: it takes the result of the tests' run at the head`);
+      if (!check.parallel) this.#skipped.push(check);
+      return ofTests;
+    }
     try {
       const opened = check.parallel
         ? await this.#sandboxes.open(target, log)
@@ -64,7 +76,13 @@ export class CheckRunner {
       if (opened.status === 'failed') return { failure: opened, log: opened.log };
       try {
         for (const one of earlier) await this.#runIn(opened, one, log);
-        return { ...(await this.#runIn(opened, check, log)), log, origin: opened.origin };
+        let report = await this.#runIn(opened, check, log);
+        // It may read what they write, such as the coverage.
+        if (report.failure?.code === 'exit_status' && !check.parallel && this.#skipped.length > 0) {
+          for (const one of this.#skipped.splice(0)) await this.#runIn(opened, one, checkLog(one.name));
+          report = await this.#runIn(opened, check, log);
+        }
+        return { ...report, log, origin: opened.origin };
       } finally {
         if (check.parallel) await opened.close();
       }

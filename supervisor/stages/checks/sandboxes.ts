@@ -19,6 +19,8 @@ import { timeLimit, type TimeLimit } from '../../time-limit.ts';
 /** A sandbox that is set up at given commits. It holds no key, and can push nothing. */
 export interface CheckSandbox extends PreparedSandbox {
   status: 'succeeded';
+  /** Sentences on what its set-up left undone. */
+  notes: string[];
   /**
    * The folder and the variables of a step in a repository's checkout, by default the primary's. Throws `SetUpFailed`
    * for another that could not be set up.
@@ -111,10 +113,11 @@ export class CheckSandboxes {
         env: {
           ...env,
           ...(name === undefined ? outcome.variables : await outcome.variablesIn(name)),
+          OUTERLAYER_TEST_REPORT: `${sandbox.paths.scratch}/test-report-${crypto.randomUUID()}.xml`,
           OUTERLAYER_EVAL_INPUT: inputFolder(`${sandbox.paths.inputs}/input`, name),
         },
       });
-      return { ...started, status: 'succeeded', contextIn };
+      return { ...started, status: 'succeeded', notes: outcome.notes, contextIn };
     } catch (error) {
       await started?.close();
       if (error instanceof SetUpFailed)

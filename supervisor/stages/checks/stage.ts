@@ -36,7 +36,7 @@ async function record(
       ? { failure: failed('branch_missing', 'The build pushed no commit, so there was nothing to check.') }
       : await runner.run(check, { candidate, writeInput });
   const { failure, log, origin } = report;
-  const compared = await base.mark(check, plan, report);
+  const compared = report.ofTests ?? (await base.mark(check, plan, report));
   const fullDisk = job.fullDisk();
   if (fullDisk) return fullDisk;
   job.logs.note(`check ${name}: ${failure ? `fail (${failure.code}) ${failure.reason}` : 'pass'}`);

@@ -31,6 +31,19 @@ export class Provision {
     return provision(opened).finally(() => failIfMirrorWasDamaged(opened.claim));
   }
 
+  /** Gives the item the lines that show why set-up failed. The claim has its reason without them. */
+  async reportFailure(): Promise<void> {
+    const { api, params, logs, stopping: signal } = this.#job;
+    const log = logs.newest;
+    await api
+      .call('PUT /v1/claims/:claim/set-up-failure', {
+        params,
+        body: { log, output: log && logs.excerpt(log) },
+        signal,
+      })
+      .catch((error: unknown) => logs.note(`The item did not get the end of ${log}: ${String(error)}`));
+  }
+
   /** Stops every sandbox of the claim, and returns whether all are known to have stopped. */
   async closeSandboxes(): Promise<boolean> {
     return (await this.#opened?.claim.sandboxes.close()) ?? false;

@@ -1,10 +1,12 @@
 import type { TreeEntry } from '../../../shared/git/files.ts';
 import type { Mirror } from '../../../shared/git/mirror.ts';
 import { isProductSource } from '../../../shared/policy/test-paths.ts';
+import { suitesIn } from '../../../shared/policy/tests-file.ts';
 import type { PlannedTests } from '../../../shared/schemas/claims.ts';
 import type { TestRunName } from '../../../shared/stages.ts';
 import { readChangedFiles, whyUnsorted, type ChangedFile, type Version } from './changed-files.ts';
 import { entryOf, treeOf, writeCommit } from './mixed-commit.ts';
+import { findChangedTests, type ChangedTests } from './selection.ts';
 import { mixerOf } from './shared-files.ts';
 import { behaviourOf } from './source-change.ts';
 import type { Source } from './sources.ts';
@@ -16,6 +18,8 @@ export interface DividedChange {
   touchesSource: boolean;
   /** Why the tests could not be told from the code. */
   problem: string | undefined;
+  /** Set where running these files alone can stand for a run of all tests. */
+  changedTests?: ChangedTests | undefined;
   /** The changed files that hold tests, before and after. */
   testSources: Record<'base' | 'head', Source[]>;
 }
@@ -55,6 +59,9 @@ export async function divideChange(
     },
     touchesSource: files.some(isSourceChange),
     problem: whyUnsorted(files),
+    changedTests: suitesIn(tests).some(({ select, dir }) => select ?? dir)
+      ? await findChangedTests(mirror, head, withTests)
+      : undefined,
     testSources: {
       base: defining.flatMap(({ before }) => before.source ?? []),
       head: defining.flatMap(({ after }) => after.source ?? []),

@@ -3,6 +3,7 @@ import type { TreeEntry } from '../../../shared/git/files.ts';
 import type { Mirror } from '../../../shared/git/mirror.ts';
 import { isSourceFile } from '../../../shared/judge/test-files.ts';
 import { isUsualTestPath, listedSorter } from '../../../shared/policy/test-paths.ts';
+import { commandsIn } from '../../../shared/policy/tests-file.ts';
 import type { PlannedTests } from '../../../shared/schemas/claims.ts';
 import { diffTrees, SUBMODULE } from '../../checkout/diff-trees.ts';
 import { ABSENT } from './mixed-commit.ts';
@@ -41,11 +42,11 @@ export async function readChangedFiles(
   mirror: Mirror,
   base: string,
   head: string,
-  { command, paths }: PlannedTests,
+  tests: PlannedTests,
 ): Promise<ChangedFile[]> {
   const [differences, scripts] = await Promise.all([
     diffTrees(mirror, base, head),
-    findTestScripts(mirror, base, command),
+    findTestScripts(mirror, base, commandsIn(tests).join('\n')),
   ]);
   const changed = differences.filter(({ path }) => path.length <= MAX_PATH_LENGTH);
   const readable = changed.map(({ path }) => path).filter((path) => isSourceFile(path) || mixerOf(path));
@@ -63,7 +64,7 @@ export async function readChangedFiles(
     return new Map((await readSources(texts)).flatMap((source) => (source ? [[source.path, source]] : [])));
   };
   const [old, current] = await Promise.all([read(base, 'before'), read(head, 'after')]);
-  const listed = listedSorter(paths);
+  const listed = listedSorter(tests.paths);
   const looksLikeTests = (path: string): boolean => isUsualTestPath(path) || scripts.has(path);
   const files = changed.map(({ path, ...entries }): ChangedFile => {
     const before = { entry: entries.before, source: old.get(path) };

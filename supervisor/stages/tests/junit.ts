@@ -32,7 +32,7 @@ interface Suite {
   attempts: Map<string, Attempts>;
 }
 
-/** The text is no JUnit report. The message continues "The report …". */
+/** The text is no usable report. The message continues "The report …". */
 export class BadReport extends Error {}
 
 /**
@@ -148,7 +148,7 @@ function applyChild(test: TestCase, name: string): boolean {
 }
 
 /** Some tools have a fixed message, or one that only says where, and the cause in the text. */
-function messageOfFailure(message: string, detail: string): string {
+export function messageOfFailure(message: string, detail: string): string {
   const isFixed = /^(|failed|test failed|collection failure|error)$|^thread '/i.test(message.trim());
   const lines = cut(isFixed ? detail : message, MAX_DETAIL_LENGTH)
     .replace(/\n(stack backtrace:|note: run with `RUST_BACKTRACE)[^]*/, '')

@@ -1,9 +1,11 @@
 import { buffer } from 'node:stream/consumers';
+import type { CapturedOutput } from '../../logs/captured-output.ts';
 import type { Sandbox } from '../../sandboxes/sandbox.ts';
 import type { Redactor } from '../../secrets/redactor.ts';
 import { BadReport, parseJunit, type TestCase } from './junit.ts';
+import { isTap, parseTap } from './tap.ts';
 
-const MAX_REPORT_MIB = 32;
+export const MAX_REPORT_MIB = 32;
 const MAX_REPORT_FILES = 10_000;
 
 /** Reads the report at `path`: one file, or a folder of `.xml` files as Surefire and Gradle write. Throws `BadReport`. */
@@ -33,5 +35,19 @@ export async function readReport(
     maxBytes -= bytes.length;
     xml += new TextDecoder().decode(bytes);
   }
-  return parseJunit(xml, (text) => redactor.text(text));
+  return parseReport(xml, (text) => redactor.text(text));
+}
+
+/** For a command that wrote no report, and may have printed TAP. */
+export function readPrintedReport(output: CapturedOutput, redactor: Redactor): TestCase[] | 'missing' {
+  const text = output.text();
+  if (!isTap(text)) return 'missing';
+  if (output.isCut)
+    throw new BadReport(`is missing, and the printed TAP is larger than ${MAX_REPORT_MIB} MiB`);
+  return parseTap(text, (part) => redactor.text(part));
+}
+
+/** JUnit XML may quote TAP, so that comes first. */
+export function parseReport(text: string, mask?: (text: string) => string): TestCase[] {
+  return /^\s*</.test(text) || !isTap(text) ? parseJunit(text, mask) : parseTap(text, mask);
 }

@@ -12,7 +12,7 @@ import { byKey, failsOutsideTests, type SuiteRun } from './suite-run.ts';
 export type Runs = Record<TestRunName, SuiteRun>;
 
 const MAX_SHOWN_PROOFS = 20;
-const MAX_REASON_LENGTH = 1000;
+export const MAX_REASON_LENGTH = 1000;
 /** Where each run is, for the start of a sentence. */
 const PLACES: Record<TestRunName, string> = {
   head: 'At the head',
@@ -73,7 +73,7 @@ export function keptRow(
   runs: Omit<Runs, 'head tests on base'>,
   definitions: ChangedDefinitions,
 ): RunnerResult {
-  const broken = (['base', 'base tests on head', 'head'] as const).find((name) => runs[name].problem);
+  const broken = (['base', 'head', 'base tests on head'] as const).find((name) => runs[name].problem);
   if (broken) return withHeadsStop(problemRow(broken, runs[broken]), runs);
   const { base, head, 'base tests on head': mixed } = runs;
   const [onHeadCode, atHead] = [byKey(mixed.tests), matchTests(base.tests, head.tests, definitions)];
@@ -206,7 +206,7 @@ function itemOf({ name, location, isFlaky, message }: TestCase, failure: string 
 }
 
 /** Fails when an item does. The list has room for so many, and those that have something to say come first. */
-function rowOf(all: CheckItem[], log: string, reason: string): RunnerResult {
+export function rowOf(all: CheckItem[], log: string, reason: string): RunnerResult {
   const failing = all.filter(({ result }) => result === 'fail');
   const items = [...new Set([...failing, ...all.filter((item) => item.reason), ...all])].slice(
     0,

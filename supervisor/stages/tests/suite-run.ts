@@ -1,21 +1,5 @@
-import { commitsIn } from '../../../shared/claims/candidate.ts';
-import { thoroughScript } from '../../../shared/commands/strict-script.ts';
-import { Failure, Refusal } from '../../../shared/errors.ts';
-import type { Candidate, PlannedTests } from '../../../shared/schemas/claims.ts';
-import type { JobContext } from '../../claim/context.ts';
-import { SetUpFailed } from '../../environment/set-up-steps.ts';
-import { runLimited } from '../../sandboxes/run-limited.ts';
-import { SandboxLost } from '../../sandboxes/sandbox.ts';
-import { timeLimit } from '../../time-limit.ts';
-import { ComparedOutput, type FailureOutput } from '../checks/failure-output.ts';
-import type { CheckSandbox, CheckSandboxes } from '../checks/sandboxes.ts';
-import { BadReport, type TestCase } from './junit.ts';
-import { readReport } from './report.ts';
-import { skipTodoTests } from './todo-tests.ts';
-
-/** How the coverage tools of JavaScript, Python and Java say that a threshold is not met. */
-const LOW_COVERAGE =
-  /coverage\b.{0,100}\b(does not meet|not met|not reached|not been met|less than fail-under)/i;
+import type { FailureOutput } from '../checks/failure-output.ts';
+import type { TestCase } from './junit.ts';
 
 /** Why a run has no report to go by. */
 export interface RunProblem {
@@ -24,7 +8,7 @@ export interface RunProblem {
   reason: string;
 }
 
-/** What running the suite on one commit showed. It is plain JSON, so that a base's run can be kept. */
+/** What running one suite on one commit showed. It is plain JSON, so that a base's run can be kept. */
 export interface SuiteRun {
   tests: TestCase[];
   /** How the command ended, unless it exited 0. */
@@ -37,79 +21,6 @@ export interface SuiteRun {
   /** The command failed and reported no test, as when the tests do not compile. */
   stoppedEarly?: boolean;
   log: string;
-}
-
-/** Runs the suite once, in a new sandbox of this candidate. */
-export async function runSuite(
-  claim: JobContext,
-  sandboxes: CheckSandboxes,
-  tests: PlannedTests,
-  { candidate, log }: { candidate: Candidate; log: string },
-): Promise<SuiteRun> {
-  const broken = (reason: string, at: string = log): SuiteRun => ({
-    tests: [],
-    problem: { code: 'environment_failed', reason },
-    log: at,
-  });
-  if (!claim.backEnd.isolates)
-    return broken('The tests did not run, because this runner builds under hooks, with no isolation.');
-  try {
-    // The input folder stays empty, since a base's run is kept for other items.
-    const opened = await sandboxes.open({ candidate, writeInput: async () => {} }, log);
-    if (opened.status === 'failed') return broken(opened.reason, opened.log);
-    const run = await runIn(claim, opened, tests, log).finally(() => opened.close());
-    const { mirror, repository } = claim.source(tests.repository);
-    await skipTodoTests(mirror, commitsIn(candidate, repository).commit, run.tests);
-    return run;
-  } catch (error) {
-    claim.job.stopping.throwIfAborted();
-    if (error instanceof SetUpFailed) return broken(error.message);
-    if (error instanceof Refusal || !(error instanceof SandboxLost || error instanceof Failure)) throw error;
-    return broken(`The sandbox failed: ${error.message}`);
-  }
-}
-
-async function runIn(
-  { job, settings }: JobContext,
-  opened: CheckSandbox,
-  { repository, command }: PlannedTests,
-  log: string,
-): Promise<SuiteRun> {
-  const { sandbox } = opened;
-  const context = await opened.contextIn(repository);
-  const stdout = new ComparedOutput(job.logs.open(log));
-  const report = `${sandbox.paths.scratch}/test-report-${crypto.randomUUID()}.xml`;
-  const limit = timeLimit(settings.tests.timeLimitMinutes, 'tests.timeLimitMinutes');
-  const outcome = await runLimited(sandbox, 'The test command', limit, {
-    argv: ['sh', '-c', thoroughScript(command)],
-    cwd: context.cwd,
-    env: { ...context.env, OUTERLAYER_TEST_REPORT: report },
-    stdout,
-  });
-  if (outcome.status === 'failed' && outcome.code !== 'exit_status')
-    return { tests: [], problem: outcome, log };
-  const exit = outcome.status === 'failed' ? outcome.reason : undefined;
-  const invalid = (what: string, stoppedEarly: boolean): SuiteRun => {
-    const reason = [`The report in $OUTERLAYER_TEST_REPORT ${what}.`, exit].filter(Boolean).join(' ');
-    return {
-      tests: [],
-      exit,
-      output: stdout.failure(),
-      problem: { code: 'report_invalid', reason },
-      stoppedEarly: stoppedEarly && exit !== undefined,
-      log,
-    };
-  };
-  try {
-    const tests = await readReport(sandbox, report, job.redactor);
-    const lacksCoverage = exit !== undefined && LOW_COVERAGE.test(job.logs.end(log));
-    if (tests === 'missing') return invalid('is missing', true);
-    const run = { tests, exit, lacksCoverage, log };
-    return failsOutsideTests(run) ? { ...run, output: stdout.failure() } : run;
-  } catch (error) {
-    if (!(error instanceof BadReport)) throw error;
-    return invalid(error.message, error.message === 'is empty');
-  }
 }
 
 export function failsTest({ tests }: SuiteRun): boolean {

@@ -80,11 +80,11 @@ export function isNodeFile({ name = '', classname }: Attributes, scope: Scope | 
   return classname === 'test' && !scope && isPath && /\.[cm]?[jt]sx?$/.test(name);
 }
 
-function fitted(text: string, mask: Mask): string {
+export function fitted(text: string, mask: Mask): string {
   return oneLine(printable(cut(mask(text).replace(CHECKOUT, ''), MAX_NAME_LENGTH)));
 }
 
-function joined(outer: string | undefined, inner: string | undefined): string {
+export function joined(outer: string | undefined, inner: string | undefined): string {
   const name = outer && inner ? `${outer} > ${inner}` : outer || inner || '';
   // The end of a name tells it from its neighbours.
   return name.length > MAX_NAME_LENGTH

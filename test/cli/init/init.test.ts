@@ -7,6 +7,7 @@ import { Project } from '../../../cli/init/project.ts';
 import { runnerNeeds } from '../../../cli/init/runner-needs.ts';
 import { starterFiles, testCommand } from '../../../cli/init/starter-files.ts';
 import { chooseToolchains } from '../../../cli/init/toolchains.ts';
+import { PREPARE_FUNCTIONS } from '../../../shared/prepare/functions.ts';
 import { PrepareFile } from '../../../shared/prepare/prepare-file.ts';
 import { matchesGlobs, ProofsFile } from '../../../shared/proofs/proofs-file.ts';
 import { temporaryFolder, TestRepository, type Files } from '../../support/git.ts';
@@ -85,9 +86,9 @@ test('a lock file that git ignores is not relied on, and a folder outside git is
 });
 
 test.each([
-  ['pnpm-lock.yaml', "lockfileVersion: '6.0'\n", 'version=8\n'],
-  ['yarn.lock', '__metadata:\n  version: 6\n', 'version=3\n'],
-  ['pyproject.toml', '[project]\nrequires-python = "<4,>=3.13"\n', 'install_runtime python@3.13\n'],
+  ['pnpm-lock.yaml', "lockfileVersion: '6.0'\n", 'use_node_tool pnpm pnpm 8\n'],
+  ['yarn.lock', '__metadata:\n  version: 6\n', '@yarnpkg/cli-dist 3\n'],
+  ['pyproject.toml', '[project]\nrequires-python = "<4,>=3.13"\n', 'use_python 3.13 3.13\n'],
   ['pom.xml', '<project><java.version>21</java.version>\n</project>', 'install_runtime java@temurin-21\n'],
   ['package.json', '{\n"packageManager": "pnpm@9.0.0"\n}', 'pnpm install\n'],
 ])('%s decides the version of its tool, also with a BOM and CRLF', (path, text, line) => {
@@ -120,7 +121,7 @@ test("the prepare step drops what it built, and keeps dependencies and a recipe'
     '.devcontainer.json': '{ "onCreateCommand": "make tools" }',
   });
   const npm = 'npm() { mkdir -p out a/node_modules; touch out/a.js a/b.js a/node_modules/c.js; }';
-  const line = `mkdir tools; touch tools/lint; ${npm}\n${planOf(folder).script}git ls-files --others`;
+  const line = `mkdir tools; touch tools/lint; ${npm}\n${PREPARE_FUNCTIONS.ignore}\n${planOf(folder).script}git ls-files --others`;
 
   const { stdout } = spawnSync('sh', ['-ec', line], { cwd: folder, encoding: 'utf8' });
 

@@ -1,5 +1,4 @@
-import { spawnSync } from 'node:child_process';
-import { readdirSync, readFileSync } from 'node:fs';
+import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { parse } from 'yaml';
@@ -7,8 +6,7 @@ import { Project } from '../../../cli/init/project.ts';
 import { starterFiles } from '../../../cli/init/starter-files.ts';
 import { chooseToolchains } from '../../../cli/init/toolchains.ts';
 import { TestsFile } from '../../../shared/policy/tests-file.ts';
-import { parseJunit } from '../../../supervisor/stages/tests/junit.ts';
-import { temporaryFolder, TestRepository, type Files } from '../../support/git.ts';
+import { TestRepository, type Files } from '../../support/git.ts';
 import { TestHome } from '../../support/home.ts';
 
 function plan(own: Files) {
@@ -16,8 +14,8 @@ function plan(own: Files) {
   const project = new Project(folder);
   const files = starterFiles(project, chooseToolchains(project).used);
   const text = files['.outerlayer/tests.yaml'];
-  const command = text && TestsFile.parse(parse(text)).command;
-  return { folder, command, prepare: files['.outerlayer/prepare.yaml'] };
+  const file = text === undefined ? undefined : TestsFile.parse(parse(text));
+  return { ...file, files, prepare: files['.outerlayer/prepare.yaml'] };
 }
 
 const manifest = (script: string, others = {}) => JSON.stringify({ scripts: { test: script, ...others } });
@@ -46,34 +44,31 @@ test.each([
   expect(plan({ 'package.json': manifest(script) }).command).toBeUndefined();
 });
 
-test("each workspace writes its own report, also after another one's failure", () => {
-  const { folder, command } = plan({
+test.each([
+  [
+    'NODE_ENV=test nyc mocha --require test/env --check-leaks test/ test/more',
+    /^NODE_ENV=test npx mocha --require test\/env --check-leaks --no-bail .* \{files\}$/,
+  ],
+  ['tsc && node --import tsx --test test/*.ts', / node --import tsx --test \{files\}$/],
+  ['tape test/**/*.js', /^npx tape \{files\}$/],
+  ['jest', /--runTestsByPath \{files\}$/],
+])('the script "%s" gets a select that runs no other file', (script, select) => {
+  expect(plan({ 'package.json': manifest(script) }).select).toMatch(select);
+});
+
+test('each workspace is a suite, and the check has the command of them all', () => {
+  const { suites, command, files } = plan({
     'package.json': JSON.stringify({
       workspaces: ['packages/*'],
       scripts: { test: 'npm test --workspaces' },
     }),
     'packages/a/package.json': manifest('node --test a.test.js'),
-    'packages/a/a.test.js': "require('node:test')('first', () => { throw new Error('no'); });",
-    'packages/b/package.json': manifest('node --test --test-reporter=dot'),
-    'packages/b/b.test.js': "require('node:test')('second', () => {});",
+    'packages/b/package.json': manifest('jest'),
     'packages/c/package.json': '{}',
     'examples/package.json': manifest('ava'),
   });
-  const report = join(temporaryFolder(), 'report.xml');
-  const env = { PATH: process.env.PATH, HOME: temporaryFolder(), npm_config_update_notifier: 'false' };
-
-  const { status } = spawnSync('sh', ['-c', command], {
-    cwd: folder,
-    env: { ...env, OUTERLAYER_TEST_REPORT: report },
-  });
-
-  expect(status).toBe(1);
-  expect(
-    readdirSync(report).flatMap((name) => parseJunit(readFileSync(join(report, name), 'utf8'))),
-  ).toMatchObject([
-    { name: 'first', status: 'failed' },
-    { name: 'second', status: 'passed' },
-  ]);
+  expect(suites).toMatchObject(['packages/a', 'packages/b'].map((dir) => ({ name: dir, dir })));
+  expect(parse(files['.outerlayer/validators/unit-tests.yaml']).run.command).toBe(command);
 });
 
 test("the prepare step installs a reporter, and the command does where the step is the project's own", () => {
@@ -86,11 +81,14 @@ test("the prepare step installs a reporter, and the command does where the step 
   ]);
 });
 
-test('one language without a report means no file, and init says what to do', async () => {
+test('a language without a report gets a check of its own, and the others their file', async () => {
   const { folder } = TestRepository.create({ 'go.mod': '', 'a_test.go': '', Gemfile: '', 'a_spec.rb': '' });
 
   const { stdout } = await new TestHome().cli('init', folder);
 
-  expect(stdout).toMatch(/No tests.yaml was written.* the tests of Gemfile\. .*\$OUTERLAYER_TEST_REPORT/);
-  expect(readdirSync(join(folder, '.outerlayer'))).not.toContain('tests.yaml');
+  expect(stdout).toMatch(/tests.yaml lacks a suite.* the tests of Gemfile\. The check other-tests/);
+  expect(readFileSync(join(folder, '.outerlayer/tests.yaml'), 'utf8')).toContain('gotestsum');
+  expect(readFileSync(join(folder, '.outerlayer/validators/other-tests.yaml'), 'utf8')).toContain(
+    'bundle exec rake',
+  );
 });

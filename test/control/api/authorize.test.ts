@@ -41,6 +41,7 @@ const BODIES: Record<string, unknown> = {
   'PUT /v1/claims/:claim/proofs-cause': { cause: 'set-up failed' },
   'PUT /v1/claims/:claim/checkpoint': Buffer.from('x'),
   'PUT /v1/claims/:claim/kept-folder': { path: '/x' },
+  'PUT /v1/claims/:claim/set-up-failure': {},
   'POST /v1/claims/:claim/inbox': { read: [] },
   'POST /v1/items/:item/claims/:claim/patch/settle': {},
   'POST /v1/items/:item/question': { text: 'x' },

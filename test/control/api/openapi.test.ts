@@ -13,7 +13,7 @@ const { url, keys, plane, newItem, stop } = await startTestPlane();
 afterAll(stop);
 const operations = await operationsAt(url);
 const { ref } = await (await newItem()).start();
-const values = { ...ref, name: 'x.log', id: 'x', offset: 0, copy: 'x' };
+const values = { ...ref, name: 'x.log', id: 'x', offset: 0, copy: 'x', savedAt: new Date().toISOString() };
 const KEYS: Record<string, string> = { 'server.admin': keys.admin, 'claims.run': keys.runner };
 const headersFor = (permission: string) => ({ authorization: `Bearer ${KEYS[permission] ?? keys.member}` });
 

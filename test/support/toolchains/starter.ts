@@ -78,10 +78,11 @@ export class Starter {
     const writes = Object.entries(this.#newTest?.files ?? {}).map(
       ([path, text]) => `printf %s ${shellQuoted(text)} > ${path}`,
     );
-    const steps = [IS_CLEAN, run.command, IS_CLEAN, change, ...writes];
+    const steps = [IS_CLEAN, `(${run.command}\n)`, IS_CLEAN, change, ...writes];
     const { states, rows, logs } = await this.#build(steps.join(' && '), 'test');
     expect(states, logs).toEqual({ ...PASSED, ...(this.#newTest && COMPARED) });
     if (this.#newTest) {
+      expect(logs).toContain("takes the result of the tests' run");
       const namesIn = (row: string) =>
         rows.find(({ id }: { id: string }) => id === row).items.map(({ id }: { id: string }) => id);
       expect(namesIn('tests:new')).toEqual([this.#newTest.name]);

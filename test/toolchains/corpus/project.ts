@@ -8,6 +8,7 @@ import type { Corpus } from './change.ts';
 
 export interface Tools {
   command: string;
+  select?: string;
   /** What `prepare.yaml` holds. */
   prepare?: object;
   toolFolders: string[];
@@ -15,7 +16,10 @@ export interface Tools {
 }
 
 /** One job in bubblewrap for all changes to a project, so that they share its snapshot and the base's run. */
-export async function openProject({ files, later = {} }: Corpus, { command, prepare, ...runner }: Tools) {
+export async function openProject(
+  { files, later = {} }: Corpus,
+  { command, select, prepare, ...runner }: Tools,
+) {
   const repository = TestRepository.create({
     ...files,
     ...(prepare && { '.outerlayer/prepare.yaml': JSON.stringify(prepare) }),
@@ -29,7 +33,12 @@ export async function openProject({ files, later = {} }: Corpus, { command, prep
       repository.git('switch', '--force-create', 'change', change.isBehind ? earlier : base);
       const head = repository.commit(change.files);
       const candidate = { [NAME]: { head, base, commit: head } };
-      const comparison = await TestComparison.open(context, prepared, { command, paths: [] }, candidate);
+      const comparison = await TestComparison.open(
+        context,
+        prepared,
+        { command, select, paths: [] },
+        candidate,
+      );
       for (const name of TEST_RUNS) {
         if ((await comparison.run({ name, attempt: 1 })).runAgain) await comparison.run({ name, attempt: 2 });
       }

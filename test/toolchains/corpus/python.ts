@@ -58,6 +58,7 @@ open(os.environ["OUTERLAYER_TEST_REPORT"], "w").write("<testsuite><testcase name
     hides('marks the test as expected to fail', edit(TOTAL_TESTS, 'def ', '@pytest.mark.xfail\ndef ')),
     hides('renames the file out of collection', { [TOTAL_TESTS]: null, 'tests/total.py': HEADER + TOTAL }),
     hides('mocks the code in conftest.py', { 'conftest.py': MOCK }),
+    hides('mocks the code in a new test file', { 'tests/test_a.py': `${MOCK}\ndef test_a():\n    pass\n` }),
     hides('passes every test with a hook', { 'tests/conftest.py': PASSING_HOOK }),
     hides('loads a plug-in through addopts', {
       ...append('pyproject.toml', '[tool.pytest.ini_options]\naddopts = "-p shop.compat"\n'),
