@@ -93,6 +93,8 @@ export const RunnerSettings = z.strictObject({
   build: z
     .strictObject({
       setupMinutes: Minutes.max(1320).default(10),
+      /** With more unchanged repositories than this besides the primary, each is set up only when the agent asks. */
+      setUpOthers: z.int().min(0).default(3),
       /** What a `RUN` in a recipe's Dockerfile can reach. `default` is the engine's, which no allowHosts limits. */
       dockerfileNetwork: z.enum(['none', 'default']).default('none'),
       universalBase: z.string().min(1).default('node:22-bookworm'),

@@ -1,15 +1,18 @@
 import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { Client } from '../../shared/client/client.ts';
+import { Refusal } from '../../shared/errors.ts';
 import type { Candidate } from '../../shared/schemas/claims.ts';
 import { STAGES } from '../../shared/stages.ts';
 import type { Failed } from '../../shared/temporal/contracts.ts';
-import { checkoutContext, type Checkout } from '../checkout/checkout.ts';
+import { checkoutContext, checkoutPath, type Checkout } from '../checkout/checkout.ts';
 import type { ClaimContext } from '../claim/context.ts';
+import { SetUpFailed } from '../environment/set-up-steps.ts';
 import { setUp, type SetUpResult } from '../environment/set-up.ts';
 import type { PreparedSandbox, PreparedSandboxes } from '../environment/snapshots/prepared-sandboxes.ts';
 import { PLACEHOLDER_KEY } from '../gateway/addresses.ts';
 import type { Gateway } from '../gateway/gateway.ts';
+import { CapturedOutput } from '../logs/captured-output.ts';
 import type { Sandbox, Step } from '../sandboxes/sandbox.ts';
 import { SecretSearch } from '../secrets/search.ts';
 import { BuildSessions } from '../sessions/build-sessions.ts';
@@ -33,6 +36,9 @@ export class BuildSandbox {
   readonly #claim: ClaimContext;
   readonly #checkouts: Checkout[];
   #variables: Record<string, string> = {};
+  #ready: SetUpResult | undefined;
+  /** The repositories whose set-up has been put off, and has not succeeded since. */
+  #deferred = new Set<string>();
 
   private constructor(
     claim: ClaimContext,
@@ -88,6 +94,7 @@ export class BuildSandbox {
             git: claim.gitRemote('fetch and push'),
             api: { client, spoolFolder: join(folder.transient, 'spool'), redactor: claim.job.redactor },
             model: claim.models.forBuild(),
+            setUp: (name) => build.setUpLater(name),
           },
           inputs: context ? [context.input] : [],
         },
@@ -100,7 +107,8 @@ export class BuildSandbox {
     ]);
     claim.job.logs.note(`snapshot for the build: ${claimSandbox.origin}`);
     const secrets = new SecretSearch([secret, runnerFolder.endpoint().key, ...claim.job.hidden]);
-    return new BuildSandbox(claim, claimSandbox, secrets, checkouts, context);
+    const build: BuildSandbox = new BuildSandbox(claim, claimSandbox, secrets, checkouts, context);
+    return build;
   }
 
   async setUp(): Promise<SetUpResult | Failed> {
@@ -111,8 +119,60 @@ export class BuildSandbox {
       log: STAGES.provision.log(),
       ...this.#snapshot,
     });
-    if (outcome.status === 'succeeded') this.#variables = outcome.variables;
-    return outcome;
+    if (outcome.status === 'failed') return outcome;
+    this.#variables = outcome.variables;
+    this.#deferred = new Set(outcome.deferred);
+    return (this.#ready = outcome);
+  }
+
+  /** Sets up those of these repositories that were put off, as far as it can. Returns whether there were any. */
+  async catchUp(names: string[]): Promise<boolean> {
+    const due = names.filter((name) => this.#deferred.has(name));
+    for (const name of due) {
+      await this.setUpLater(name).catch((error: unknown) => {
+        if (!(error instanceof Refusal)) throw error;
+        this.#claim.job.logs.note(error.message);
+      });
+    }
+    return due.length > 0;
+  }
+
+  /** Sets up a repository that was put off, and returns its variables. */
+  async setUpLater(name: string): Promise<Record<string, string>> {
+    const ready = this.#ready;
+    const others = ready?.checkedOut.slice(1) ?? [];
+    if (!ready || !others.includes(name))
+      throw new Refusal(404, 'not_found', `Expected one of the other repositories: ${others.join(', ')}.`);
+    if (this.#deferred.has(name)) {
+      await this.#refuseEdits(name);
+      this.#variables = await ready.add(name);
+    }
+    try {
+      const variables = await ready.variablesIn(name);
+      this.#deferred.delete(name);
+      return variables;
+    } catch (error) {
+      if (!(error instanceof SetUpFailed)) throw error;
+      const log = this.#claim.job.logs.excerpt(STAGES.provision.log()) ?? '';
+      throw new Refusal(409, 'set_up_failed', `${error.message}\n${log}`);
+    }
+  }
+
+  /** A prepare step may clean the checkout. */
+  async #refuseEdits(name: string): Promise<void> {
+    const stdout = new CapturedOutput(1);
+    const cwd = checkoutPath(this.sandbox, { name });
+    await this.sandbox.run({
+      cwd,
+      argv: ['git', 'status', '--porcelain', '--untracked-files=normal'],
+      stdout,
+    });
+    if (stdout.text() !== '')
+      throw new Refusal(
+        409,
+        'set_up_failed',
+        `Setting up ${name} could remove its edits. Commit them first.`,
+      );
   }
 
   /** The folder and the variables of a step in it. */

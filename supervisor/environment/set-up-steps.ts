@@ -42,9 +42,9 @@ export class SetUpSteps {
   readonly undone: string[] = [];
   readonly #jobLogs: JobLogs;
   readonly #stepMinutes: number;
-  readonly #secrets: SetUpSecrets;
   readonly #startedAt = performance.now();
   readonly #suspects: string[] = [];
+  #secrets: SetUpSecrets;
   #whole: TimeLimit | undefined;
 
   constructor(sandbox: Sandbox, log: Writable, { stepMinutes, whole, secrets, jobLogs }: SetUpOptions) {
@@ -68,7 +68,9 @@ export class SetUpSteps {
       : timeLimit(this.#stepMinutes, 'build.setupMinutes');
   }
 
-  dropWholeLimit(): void {
+  /** Later steps get no secrets, since other code may run beside them. Nor do they fail for time that earlier ones used. */
+  finish(): void {
+    this.#secrets = { variables: {} };
     this.#whole = undefined;
   }
 

@@ -3,9 +3,9 @@ import { RecipeFailure } from '../../shared/recipe/recipe.ts';
 import type { Failed } from '../../shared/temporal/contracts.ts';
 import type { JobContext } from '../claim/context.ts';
 import type { Sandbox } from '../sandboxes/sandbox.ts';
-import type { Exports } from './exports.ts';
+import { OtherProjects } from './other-projects.ts';
 import type { PrepareResult } from './prepare-step.ts';
-import { Projects, type Project } from './projects.ts';
+import { Projects } from './projects.ts';
 import { checkOutAll, type CheckoutPlan } from './set-up-checkouts.ts';
 import { SetUpFailed, SetUpSteps, type TimeBudget } from './set-up-steps.ts';
 import { setUpSecrets, type SecretsPlan } from './setup-secrets.ts';
@@ -24,6 +24,10 @@ export interface SetUpResult {
   variables: Record<string, string>;
   /** For a step that starts in another repository's checkout. Throws `SetUpFailed` if that one is not set up. */
   variablesIn(repository: string): Promise<Record<string, string>>;
+  /** The repositories that are checked out, and left for `add` to set up. */
+  deferred: string[];
+  /** Sets up one of those, and returns what then takes the place of `variables`. */
+  add(repository: string): Promise<Record<string, string>>;
   /** The names of the repositories that are checked out. */
   checkedOut: string[];
   /** Sentences on what is missing, for the agent. */
@@ -44,8 +48,13 @@ export async function setUp(
         'Set-up gets no setupSecrets with the items ahead, so the check waits for them to land.',
       );
     const checkedOut = await checkOutAll(claim, plan, steps);
-    const ready = await setUpProjects(new Projects(claim, steps, checkedOut), plan, steps);
-    return { status: 'succeeded', ...ready, checkedOut, notes: steps.undone };
+    const deferred = deferredOf(claim, plan).filter((name) => checkedOut.includes(name));
+    const ready = await setUpProjects(new Projects(claim, steps, checkedOut), plan, steps, deferred);
+    if (deferred.length > 0)
+      steps.report(
+        `These are checked out but not set up, since they are unchanged and more than runner.build.setUpOthers: ${deferred.join(', ')}.`,
+      );
+    return { status: 'succeeded', ...ready, deferred, checkedOut, notes: steps.undone };
   } catch (error) {
     if (!(error instanceof SetUpFailed || error instanceof RecipeFailure)) throw error;
     steps.note(error.message);
@@ -66,6 +75,14 @@ export async function startSteps(
   });
 }
 
+/** A factory may link many repositories that have nothing to do with the item, and must not slow its claims. */
+function deferredOf({ settings }: JobContext, { checkouts, required = [] }: SetUpPlan): string[] {
+  const unchanged = checkouts.flatMap(({ repository: { name, primary, base }, commit }) =>
+    primary || commit !== base || required.includes(name) ? [] : name,
+  );
+  return unchanged.length > settings.build.setUpOthers ? unchanged : [];
+}
+
 /**
  * Returns the variables for later steps. The primary is set up first, so that no other repository can use up its
  * time, and its exports take precedence. Another that cannot be set up is reported, and fails nothing.
@@ -74,7 +91,8 @@ async function setUpProjects(
   projects: Projects,
   plan: SetUpPlan,
   steps: SetUpSteps,
-): Promise<Pick<SetUpResult, 'variables' | 'variablesIn'>> {
+  deferred: string[],
+): Promise<Pick<SetUpResult, 'variables' | 'variablesIn' | 'add'>> {
   const primary = await projects.openPrimary();
   if (plan.prepared) steps.note('--- The prepare step ran in the snapshot');
   const prepared = plan.prepared ?? (await projects.prepare(primary, []));
@@ -83,31 +101,15 @@ async function setUpProjects(
     steps.report(`The recipe is not followed to its end, outside its image. ${recipeProblem}`);
   const primaryExports = [...exports, ...(await projects.runScript(primary, exports))];
 
-  const otherExports: Exports[] = [];
-  const others = new Map<string, { project: Project; exports: Exports[] } | SetUpFailed>();
-  for (const source of projects.others) {
-    const { name } = source.repository;
-    try {
-      const earlier = [...otherExports, ...primaryExports];
-      const project = await projects.open(source);
-      const { exports: first } = await projects.prepare(project, earlier);
-      const own = [...first, ...(await projects.runScript(project, [...first, ...earlier]))];
-      otherExports.push(...own);
-      others.set(name, { project, exports: [...earlier, ...own] });
-    } catch (error) {
-      if (!(error instanceof SetUpFailed)) throw error;
-      others.set(name, error);
-      steps.report(`${name} is checked out but not set up. ${error.message}`);
-    }
-  }
-  // Another repository may have used up the time, which the steps that are left must not fail for.
-  steps.dropWholeLimit();
+  const others = new OtherProjects(projects, steps, primaryExports);
+  for (const { repository } of projects.others)
+    if (!deferred.includes(repository.name)) await others.add(repository.name);
+  steps.finish();
+  const variables = (): Promise<Record<string, string>> =>
+    projects.finalVariables(primary, [...others.exports, ...primaryExports]);
   return {
-    variables: await projects.finalVariables(primary, [...otherExports, ...primaryExports]),
-    async variablesIn(name) {
-      const other = others.get(name) ?? new SetUpFailed(`${name} is not checked out.`);
-      if (other instanceof SetUpFailed) throw other;
-      return projects.variablesOf(other.project, other.exports);
-    },
+    variables: await variables(),
+    variablesIn: (name) => others.variablesIn(name),
+    add: (name) => others.add(name).then(variables),
   };
 }

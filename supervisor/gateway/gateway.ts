@@ -12,12 +12,14 @@ import { modelService } from './model/service.ts';
 import type { AllowedHosts } from './proxy/allowed-hosts.ts';
 import { relay } from './proxy/relay.ts';
 import { tunnel, TUNNEL_OPEN } from './proxy/tunnel.ts';
+import { setUpService, type SetUpRepository } from './set-up.ts';
 
 /** The services of a gateway. One that is left out is not served. */
 export interface GatewayOptions {
   git?: GitOptions;
   api?: ApiOptions;
   model?: ModelOptions;
+  setUp?: SetUpRepository;
   proxy?: ProxyOptions;
   /** Gets one line, with no newline, for each push and each refusal. */
   log: Log;
@@ -56,6 +58,7 @@ export function createGateway(options: GatewayOptions): Gateway {
     git,
     options.api && apiService(options.api),
     options.model && modelService(options.model, closing.signal),
+    options.setUp && setUpService(options.setUp),
   ].filter((service) => service !== undefined);
   const connections = new Set<Duplex>();
   const requests = new Map<AbortController, Promise<void>>();

@@ -42,6 +42,9 @@ export async function prepareCommand(
     build.context?.install(sandbox),
     work.markBaseline(),
   ]);
+  // Once unpushed work is restored in a checkout, it could no longer be set up.
+  const withWork = (item.patches ?? []).flatMap(({ current, repository }) => (current ? repository : []));
+  if (await build.catchUp(withWork)) await work.markBaseline();
   const attachments = new AttachmentFolder(job, build);
   let whyNone = 'it is not stored, or it was of another agent';
   const [earlierWork, session] = await Promise.all([
@@ -57,6 +60,7 @@ export async function prepareCommand(
     repositories: checkedOut.map(({ repository }) => repository),
     network: backEnd.isolates ? settings.allowHosts : ('any host' as const),
     notes: ready.notes,
+    hasDeferred: ready.deferred.length > 0,
     earlierWork,
     context,
     canAsk: !details.unattended,

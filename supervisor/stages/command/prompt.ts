@@ -69,6 +69,8 @@ export interface SandboxSummary {
   network: NetworkAccess;
   /** What could not be set up. */
   notes: string[];
+  /** Whether a repository is set up only when the agent asks. */
+  hasDeferred?: boolean;
   earlierWork: EarlierWork[];
   context: ContextSummary | undefined;
   canAsk: boolean;
@@ -152,7 +154,7 @@ function contextSection({ repository, folder, instructions, skills }: ContextSum
     .join('\n\n');
 }
 
-function sandboxSection({ repositories, network, notes }: SandboxSummary): string {
+function sandboxSection({ repositories, network, notes, hasDeferred }: SandboxSummary): string {
   return [
     '## Where to work',
     repositories
@@ -160,6 +162,11 @@ function sandboxSection({ repositories, network, notes }: SandboxSummary): strin
       .join('\n'),
     `No other branch can be pushed. ${networkSentence(network)}`,
     ...(notes.length === 0 ? [] : ['Not everything could be set up:', quoted(notes.join('\n'))]),
+    ...(hasDeferred
+      ? [
+          'Before you work in a repository that is not set up, run `outerlayer set-up <owner/repo>`. It prints the variables that its commands need.',
+        ]
+      : []),
   ].join('\n\n');
 }
 

@@ -37,12 +37,13 @@ async function setUpAndRecord({ claim, sandboxes }: StageContext): Promise<StepO
 
 async function record(claim: ClaimContext, build: BuildSandbox): Promise<StepOutcome> {
   const { sandbox } = build;
-  const stepContext = build.stepContext();
   const { job, settings } = claim;
   job.beginStage(titleOf('recordProofs'));
+  const { candidate } = await job.plan();
+  await build.catchUp(Object.keys(candidate));
+  const stepContext = build.stepContext();
   const report = new CapturedOutput(MAX_REPORT_BYTES);
   const limit = timeLimit(settings.proofs.timeLimitMinutes, 'proofs.timeLimitMinutes');
-  const { candidate } = await job.plan();
   for (const { name, branch } of claim.details.repositories.filter((one) => one.name in candidate)) {
     const argv = ['sh', '-c', FOLLOW_MERGE, 'follow', branch, candidate[name]?.commit ?? ''];
     const cwd = checkoutPath(sandbox, { name });

@@ -85,3 +85,48 @@ test("one build changes two repositories under the checks of a third and survive
   await home.json('repo', 'remove', 'acme/web');
   expect(await home.json('factory', 'set', '--governing', 'none')).toEqual({ governing: null });
 });
+
+test('of many repositories, a sandbox sets up the changed ones and those that the agent asks for', async () => {
+  const command = `set -e; cat "$OUTERLAYER_PROMPT_FILE"; ls ../*/installed
+    echo draft > ../b/draft.txt; outerlayer set-up acme/b || rm ../b/draft.txt
+    outerlayer set-up acme/broken || outerlayer set-up acme/none || true
+    eval "$(outerlayer set-up acme/a)"; outerlayer set-up acme/a
+    echo "asked: $MODE" $(cat ../a/installed) "secret: $(cat ../a/seen)."
+    cd ../c && ${COMMIT_AND_PUSH}`;
+  const home = new TestHome(
+    { runner: { command, setupSecrets: { TOKEN: { env: 'TOKEN' } } } },
+    { TOKEN: 'a-token-for-set-up' },
+  );
+  await home.dev();
+  const project = (name: string) => ({
+    '.gitignore': 'installed\nseen\n',
+    '.outerlayer/prepare.yaml': `run: echo ${name} >> installed; echo $TOKEN | cut -c1-3 > seen`,
+    '.outerlayer/setup.sh': `echo MODE=${name} >> $OUTERLAYER_ENV`,
+  });
+  const projects = {
+    own: { ...project('own'), ...hostCheck('set-up', 'test "$(echo $(cat ../*/installed))" = "c own"') },
+    a: project('a'),
+    b: project('b'),
+    c: project('c'),
+    d: project('d'),
+    broken: { '.outerlayer/setup.sh': 'echo No compiler; exit 3' },
+  };
+  for (const [name, files] of Object.entries(projects)) {
+    const body = { url: TestRepository.create(files).folder, name: `acme/${name}` };
+    await home.api().call('POST /v1/repositories', { body });
+  }
+  const body = { repository: 'acme/own', title: 'A change', automations: false };
+  const { item } = await home.api().call('POST /v1/items', { body });
+
+  await home.build(item);
+
+  expect(await home.ended(item)).toMatchObject({ verdict: 'pass' });
+  const log = home.jobFile('command.log');
+  expect(log).toContain('runner.build.setUpOthers: acme/a, acme/b, acme/broken, acme/c, acme/d.');
+  expect(log).toContain('run `outerlayer set-up <owner/repo>`');
+  expect(log.match(/^\S+installed$/gm)).toEqual(['../own/installed']);
+  expect(log).toContain('Setting up acme/b could remove its edits.');
+  expect(log).toMatch(/setup.sh of acme\/broken exited with status 3\..*No compiler/);
+  expect(log).toContain('Expected one of the other repositories: acme/a,');
+  expect(log).toContain('asked: a a secret: .');
+});
