@@ -11,7 +11,7 @@ const COMMAND = `${RUN} test/*.test.js`;
 /** Each file keeps a core busy for half a second. */
 const testFile = (number: number) => `const test = require('node:test'), assert = require('node:assert');
 test('module ${number} works', () => {
-  while (process.cpuUsage().user < 500_000);
+  for (let used; (used = process.cpuUsage()).user + used.system < 500_000; );
   assert.equal(require('../source/${number}.js').number, ${number});
 });
 `;
