@@ -75,8 +75,12 @@ async function wantsToTry(): Promise<boolean> {
   return typeof answer === 'string' && /^(y|$)/i.test(answer.trim());
 }
 
-function sourcesOf({ file, test, testSource = file, notes = [] }: Toolchain): string[] {
-  return [...(test === undefined ? [] : [`From ${testSource}: the tests run with "${test}".`]), ...notes];
+function sourcesOf({ file, test, testSource = file, notes = [], suites = [] }: Toolchain): string[] {
+  return [
+    ...(test === undefined ? [] : [`From ${testSource}: the tests run with "${test}".`]),
+    ...new Set(suites.flatMap(({ note }) => note ?? [])),
+    ...notes,
+  ];
 }
 
 function create(file: string, content: string): boolean {

@@ -54,6 +54,8 @@ export interface Suite {
   command: string[];
   /** The same for `{files}` alone. */
   select?: string[];
+  /** A sentence on what it leaves out. */
+  note?: string;
   /** A line that installs the reporter outside the checkout. It never fails, so that only the tests' rows depend on it. */
   install?: string;
 }

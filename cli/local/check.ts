@@ -78,7 +78,10 @@ async function rowsOf(run: LocalRun, tree: WorkingTree, only: string[] | undefin
   if (skipsAll && errorRows.length > 0) return errorRows;
 
   const opened = await run.open(tree);
-  const target = targetOf(tree);
+  const target = targetOf(
+    tree,
+    planned.map(({ command }) => command),
+  );
   // A check may take its result from the tests.
   const testRows = await runTestRows(opened, tree, policy, testIds);
   const reports = await runChecks(opened, planned, target);

@@ -21,8 +21,8 @@ export interface LocalChange {
   item?: Item;
 }
 
-export function targetOf(change: LocalChange): CheckTarget {
-  return { candidate: change.candidate, writeInput: (folder) => writeInput(change, folder) };
+export function targetOf(change: LocalChange, commands: string[] = []): CheckTarget {
+  return { candidate: change.candidate, commands, writeInput: (folder) => writeInput(change, folder) };
 }
 
 /** The input folder as a claim writes it, without the sessions. */

@@ -30,7 +30,10 @@ export async function shell(
       ? readWorkingTree(job, source)
       : readItemHeads(job, source));
     const { context, sandboxes } = await run.open(change);
-    const opened = await sandboxes.open({ ...targetOf(change), keepsFailed: isInteractive }, ENVIRONMENT_LOG);
+    const opened = await sandboxes.open(
+      { ...targetOf(change, command), keepsFailed: isInteractive },
+      ENVIRONMENT_LOG,
+    );
     if (opened.status === 'failed' && !isInteractive)
       throw new Failure(`The set-up failed. ${opened.reason}`);
     const ready =

@@ -38,8 +38,13 @@ install_maven() {
 use_node_tool() {
   version=\${3:-$(node -p 'require("./package.json").packageManager.split(/[@+]/)[1]')}
   if "$1" --version 2> /dev/null | grep -q "^$version\\b"; then return; fi
-  npm install --global --prefix "$HOME/.local/$1-$version" $([ "$1" != bun ] || echo --allow-scripts=bun) "$2@$version"
+  npm install --global --engine-strict --no-update-notifier --prefix "$HOME/.local/$1-$version" $([ "$1" != bun ] || echo --allow-scripts=bun) "$2@$version"
   add_path "$HOME/.local/$1-$version/bin"
+}`,
+  use_node_headers: `# Has native addons compile against the sandbox's own Node, in place of headers from nodejs.org.
+use_node_headers() {
+  prefix=$(node -p 'path.resolve(process.execPath, "../..")')
+  [ ! -f "$prefix/include/node/node.h" ] || export npm_config_nodedir="$prefix"
 }`,
   use_python: `# Unless python3 is at least version OLDEST and can make a virtual environment, takes version WANTED.
 use_python() {

@@ -10,6 +10,7 @@ import type { ClaimContext } from '../claim/context.ts';
 import { SetUpFailed } from '../environment/set-up-steps.ts';
 import { setUp, type SetUpResult } from '../environment/set-up.ts';
 import type { PreparedSandbox, PreparedSandboxes } from '../environment/snapshots/prepared-sandboxes.ts';
+import { unneededOf } from '../environment/unneeded.ts';
 import { PLACEHOLDER_KEY } from '../gateway/addresses.ts';
 import type { Gateway } from '../gateway/gateway.ts';
 import { CapturedOutput } from '../logs/captured-output.ts';
@@ -116,6 +117,9 @@ export class BuildSandbox {
     if (hook.status === 'failed') return hook;
     const outcome = await setUp(this.#claim, this.sandbox, {
       checkouts: this.#checkouts,
+      unneeded: await unneededOf(this.#claim, this.#checkouts, {
+        commands: [this.#claim.settings.command ?? ''],
+      }),
       log: STAGES.provision.log(),
       ...this.#snapshot,
     });

@@ -89,6 +89,11 @@ export class ClaimSandboxes {
     return closings.every(({ status }) => status === 'fulfilled');
   }
 
+  /** A sentence for each host that its sandboxes have been refused, the oldest first. */
+  refusals(): string[] {
+    return this.#hosts.reports();
+  }
+
   /** The variables that the runner gives the steps of a build or a check, and that they cannot change. */
   variableNames(sandbox: Sandbox): string[] {
     return Object.keys({ ...this.#variables(sandbox), ...this.#job.secrets.values });

@@ -32,6 +32,8 @@ export interface SetUpOptions {
   whole: TimeBudget | undefined;
   secrets: SetUpSecrets;
   jobLogs: JobLogs;
+  /** Sentences on the hosts that have been refused so far. */
+  refusals(): string[];
 }
 
 /** Runs the steps of one set-up, each within its time, and throws `SetUpFailed` for one that fails. */
@@ -44,10 +46,16 @@ export class SetUpSteps {
   readonly #stepMinutes: number;
   readonly #startedAt = performance.now();
   readonly #suspects: string[] = [];
+  readonly #refusals: () => string[];
   #secrets: SetUpSecrets;
   #whole: TimeLimit | undefined;
 
-  constructor(sandbox: Sandbox, log: Writable, { stepMinutes, whole, secrets, jobLogs }: SetUpOptions) {
+  constructor(
+    sandbox: Sandbox,
+    log: Writable,
+    { stepMinutes, whole, secrets, jobLogs, refusals }: SetUpOptions,
+  ) {
+    this.#refusals = refusals;
     this.#jobLogs = jobLogs;
     this.#secrets = secrets;
     this.sandbox = sandbox;
@@ -113,7 +121,11 @@ export class SetUpSteps {
   }
 
   async #run(subject: string, step: Omit<Step, 'signal'>): Promise<void> {
+    const before = this.#refusals().length;
     const outcome = await runLimited(this.sandbox, subject, this.limit(), step);
-    if (outcome.status === 'failed') throw new SetUpFailed([outcome.reason, ...this.#suspects].join(' '));
+    if (outcome.status !== 'failed') return;
+    // A tool's own words on a refused host are seldom plain, and seldom at the end of its output.
+    const refused = this.#refusals().slice(before).slice(-1);
+    throw new SetUpFailed([outcome.reason, ...this.#suspects, ...refused].join(' '));
   }
 }

@@ -12,6 +12,8 @@ import { setUpSecrets, type SecretsPlan } from './setup-secrets.ts';
 
 export interface SetUpPlan extends CheckoutPlan, SecretsPlan {
   log: string;
+  /** The repositories that are not set up now, whether or not they are among the checkouts. */
+  unneeded: string[];
   /** Limits the set-up as a whole. Each step has `runner.build.setupMinutes` besides. */
   whole?: TimeBudget;
   /** Given when the sandbox started from a snapshot. Otherwise the primary's prepare step runs in it. */
@@ -48,11 +50,11 @@ export async function setUp(
         'Set-up gets no setupSecrets with the items ahead, so the check waits for them to land.',
       );
     const checkedOut = await checkOutAll(claim, plan, steps);
-    const deferred = deferredOf(claim, plan).filter((name) => checkedOut.includes(name));
+    const deferred = plan.unneeded.filter((name) => checkedOut.includes(name));
     const ready = await setUpProjects(new Projects(claim, steps, checkedOut), plan, steps, deferred);
-    if (deferred.length > 0)
+    if (plan.unneeded.length > 0)
       steps.report(
-        `These are checked out but not set up, since they are unchanged and more than runner.build.setUpOthers: ${deferred.join(', ')}.`,
+        `These are not ${deferred.length > 0 ? 'set up' : 'checked out'}, since they are unchanged, named by no file, and more than runner.build.setUpOthers: ${plan.unneeded.join(', ')}.`,
       );
     return { status: 'succeeded', ...ready, deferred, checkedOut, notes: steps.undone };
   } catch (error) {
@@ -71,16 +73,9 @@ export async function startSteps(
     stepMinutes: claim.settings.build.setupMinutes,
     whole: plan.whole,
     secrets: await setUpSecrets(claim, plan),
+    refusals: () => claim.sandboxes.refusals(),
     jobLogs: claim.job.logs,
   });
-}
-
-/** A factory may link many repositories that have nothing to do with the item, and must not slow its claims. */
-function deferredOf({ settings }: JobContext, { checkouts, required = [] }: SetUpPlan): string[] {
-  const unchanged = checkouts.flatMap(({ repository: { name, primary, base }, commit }) =>
-    primary || commit !== base || required.includes(name) ? [] : name,
-  );
-  return unchanged.length > settings.build.setUpOthers ? unchanged : [];
 }
 
 /**

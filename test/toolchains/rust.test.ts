@@ -28,9 +28,9 @@ const NEW_TEST = {
 describe.skipIf(!path)('Cargo', () => {
   test("a workspace passes without and with a lock file, and a member's broken test is flagged", async () => {
     const files = {
-      'Cargo.toml': `${manifest('app')}[workspace]\nmembers = ["words"]\n`,
+      'Cargo.toml': `${manifest('app')}[workspace]\nmembers = ["words"]\n[[test]]\nname = "own"\nharness = false\n`,
       'src/lib.rs': '',
-      'tests/.keep': '',
+      'tests/own.rs': 'fn main() { assert_eq!(std::env::args().count(), 1); }\n',
       'words/Cargo.toml': `${manifest('words')}[dependencies]\ngreeting = "1"\n`,
       'words/src/lib.rs': `pub fn text() -> String { format!("{}, world", greeting::WORD) }
         #[test] fn greets() { assert_eq!(text(), concat!("Hello, w", "orld")); } // AC-1`,

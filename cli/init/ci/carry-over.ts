@@ -1,10 +1,19 @@
 /** Takes from the CI job that runs a toolchain's tests what they need: their folder, variables, services and earlier steps. */
 import { posix } from 'node:path';
+import { z } from 'zod';
 import { cut, oneLine, printable, shellQuoted } from '../../../shared/text.ts';
 import type { Project } from '../project.ts';
 import type { Toolchain } from '../toolchain.ts';
-import { ciJobs, type CiJob, type CiService, type CiStep, type Variables } from './jobs.ts';
-import { composedServices, startLines } from './services.ts';
+import {
+  calledWorkflows,
+  ciJobs,
+  VariablesField,
+  type CiJob,
+  type CiService,
+  type CiStep,
+  type Variables,
+} from './jobs.ts';
+import { startedServices, startLines } from './services.ts';
 
 const INSTALLS = /\b(install|npm ci|uv sync|corepack|go mod|cargo fetch|rustup)\b|^(yarn|pnpm i)( --\S+)*$/;
 const NEEDLESS =
@@ -21,7 +30,7 @@ export function withCi(project: Project, toolchain: Toolchain): Toolchain {
   const [found] = jobs.flatMap((job) =>
     job.steps.filter((step) => runsTests(toolchain, step)).map((step) => ({ job, step })),
   );
-  if (!found) return { ...toolchain, fromCi: variableLines(toolchain.variables ?? {}) };
+  if (!found) return withoutJob(project, toolchain);
   const { job, step } = found;
   const needed = jobs.filter(({ file, name }) => file === job.file && job.needs.includes(name));
   const own = job.steps.slice(0, job.steps.indexOf(step));
@@ -29,7 +38,7 @@ export function withCi(project: Project, toolchain: Toolchain): Toolchain {
     (PREPARES.test(run) || /\bmigrat/i.test(title)) && !ONLY_IN_CI.test(run + folder) && !INSTALLS.test(run);
   const steps = [...needed.flatMap((one) => one.steps), ...own].filter(isCarried);
   // tox tests on each database in turn, and init takes its first command.
-  const all = [...job.services, ...own.flatMap(({ run }) => composedServices(project, run))];
+  const all = [...job.services, ...own.flatMap(({ run }) => startedServices(project, run))];
   const services = /\btox\b/.test(step.run) ? [] : all.filter(startLines);
   const variables = withLocalHosts({ ...step.variables, ...toolchain.variables }, services);
   const folder = folderOf(project, toolchain, step);
@@ -56,6 +65,27 @@ export function withCi(project: Project, toolchain: Toolchain): Toolchain {
     ...(folder && { suites: toolchain.suites?.map((suite) => ({ ...suite, folder })) }),
     fromCi: lines.length > 0 ? [`# From ${oneLine(printable(job.file))}.`, ...new Set(lines)] : [],
     notes: [...noteOn('From', job, taken), ...noteOn('Not carried over from', job, left)],
+  };
+}
+
+/** Where CI does not show how the tests run, a script of `package.json` may still show their server. */
+function withoutJob(project: Project, toolchain: Toolchain): Toolchain {
+  const { scripts } = project.manifest('package.json', z.object({ scripts: VariablesField }));
+  const services = Object.values(scripts).flatMap((line) =>
+    startedServices(project, line).filter(startLines),
+  );
+  const called = calledWorkflows(project);
+  const notes = [
+    ...services.slice(0, 1).map(({ image }) => `From the scripts of package.json: a server for ${image}.`),
+    ...(called.length > 0 ? [`Not read, since they lie in another repository: ${called.join(', ')}.`] : []),
+  ];
+  return {
+    ...toolchain,
+    fromCi: [
+      ...variableLines(toolchain.variables ?? {}),
+      ...services.slice(0, 1).flatMap((one) => startLines(one) ?? []),
+    ],
+    notes: notes.map((note) => oneLine(printable(note))),
   };
 }
 

@@ -34,6 +34,7 @@ export interface CiJob {
 
 const ACTIONS_FILE = /^\.(github|gitea|forgejo)\/workflows\/[^/]+\.ya?ml$/;
 const GITLAB_FILE = '.gitlab-ci.yml';
+const SERVER_ACTION = /^[^/]+\/[^@]*\b(postgres|redis|mysql|mariadb|mongodb)/;
 const MAX_FILE_LENGTH = 1024 * 1024;
 
 const Text = z.union([z.string(), z.number(), z.boolean()]).transform(String);
@@ -73,6 +74,7 @@ const ActionsJob = z.object({
     z.object({
       name: Text.catch(''),
       run: Text.catch(''),
+      uses: Text.catch(''),
       with: VariablesField,
       env: VariablesField,
       'working-directory': Folder,
@@ -97,11 +99,22 @@ const GitLabJob = z.object({
 
 /** Those of the workflows that are named for tests come first. */
 export function ciJobs(project: Project): CiJob[] {
-  const isForTests = (path: string): number => Number(/\b(tests?|ci)\b/i.test(path));
+  const isForTests = (path: string): number =>
+    [/\b(tests?|ci)\b/i, /\/(tests?|ci)\.\w+$/i].filter((name) => name.test(path)).length;
   return project.files
     .filter((path) => ACTIONS_FILE.test(path) || path === GITLAB_FILE)
     .toSorted((one, other) => isForTests(other) - isForTests(one))
     .flatMap((file) => (file === GITLAB_FILE ? gitLabJobs : actionsJobs)(file, readYaml(project, file)));
+}
+
+/** The workflows that the jobs of its own call, which are not read. */
+export function calledWorkflows(project: Project): string[] {
+  const Call = z.object({ uses: z.string() });
+  return project.files
+    .filter((path) => ACTIONS_FILE.test(path))
+    .flatMap((file) => Object.values(Table.parse(readYaml(project, file).jobs)))
+    .flatMap((job) => Call.safeParse(job).data?.uses ?? [])
+    .filter((path) => !path.startsWith('./'));
 }
 
 /** Empty for a file that its own tool could not read either. */
@@ -128,11 +141,17 @@ function actionsJobs(file: string, document: Record<string, unknown>): CiJob[] {
       file,
       name,
       needs: job.needs,
-      services: Object.values(job.services).map(({ image, env, ports }) => ({
-        image,
-        variables: env,
-        port: portOf(ports),
-      })),
+      services: [
+        ...Object.values(job.services).map(({ image, env, ports }) => ({
+          image,
+          variables: env,
+          port: portOf(ports),
+        })),
+        ...job.steps.flatMap(({ uses }) => {
+          const image = SERVER_ACTION.exec(uses)?.[1];
+          return image === undefined ? [] : { image, variables: {} };
+        }),
+      ],
       versions: job.steps.flatMap((step) =>
         Object.entries(step.with).flatMap(([key, text]) => {
           const runtime = /^(node|python|go|java|ruby)-version$/.exec(key)?.[1];

@@ -11,8 +11,18 @@ const ComposeService = z.object({
   ports: z.array(z.string()).catch([]),
 });
 
-/** The services that a line such as `docker compose up -d db` starts. */
-export function composedServices(project: Project, line: string): CiService[] {
+/** The services that a line such as `docker compose up -d db` or `docker run -d redis` starts. */
+export function startedServices(project: Project, line: string): CiService[] {
+  const image = /\bdocker run .*?(?<!--name) ((?:postgres|redis)(?::\S+)?)(?: |$)/.exec(line)?.[1];
+  if (image === undefined) return composedServices(project, line);
+  const values = (flag: string): string[] =>
+    Array.from(line.matchAll(new RegExp(` (?:${flag})[ =](\\S+)`, 'g')), ([, value = '']) => value);
+  return [
+    { image, variables: VariablesField.parse(values('-e|--env')), port: portOf(values('-p|--publish')) },
+  ];
+}
+
+function composedServices(project: Project, line: string): CiService[] {
   const [, named, rest] = /\bdocker[ -]compose(?: -f (\S+))? up\b(.*)/.exec(line) ?? [];
   const file = rest !== undefined && project.find(...(named ? [named] : COMPOSE_FILES));
   if (!file) return [];

@@ -14,7 +14,7 @@ const Manifest = z.object({
 });
 
 const RUNS_WORKSPACES =
-  /^(npm|pnpm|yarn) (?:[^&;|]* )?(--workspaces|-ws|--recursive|-r|workspaces)( [^&;|]*)?$/;
+  /^(npm|pnpm|yarn) (?:[^&;|]* )?(--workspaces|-ws|--recursive|-r|workspaces)( [^&;|]*)?$|^(turbo|lerna|nx) [^&;|]*\btest\b[^&;|]*$/;
 /** The tools, and the programs that hand their last arguments on to one. */
 const STARTERS =
   /^(vitest|jest|mocha|tape?|react-scripts|node|tsx|npx|pnpm|yarn|bunx|c8|nyc|env|cross-env|dotenv)$/;
@@ -34,6 +34,8 @@ interface Call {
   variables: string[];
   /** What must come before flags for the tool, after the script's name. Undefined when they would go to another program. */
   separators: string[] | undefined;
+  /** The script that ends with it, if one does. */
+  lastOf: string | undefined;
 }
 
 /** The root's test script, or else each workspace's. Undefined when one of them cannot be made to write a report. */
@@ -87,8 +89,12 @@ function suiteOf(project: Project, manager: string): Suite | undefined {
   if (!call || second) return undefined;
   const script = manager === 'npm' ? 'npm test' : `${manager} run test`;
   const direct = directCommand(call, manager);
+  const part = call.separators || !['vitest', 'jest', 'mocha'].includes(call.tool) ? undefined : call.lastOf;
   const suite = (command: string, select: string | false, first: string[] = []): Suite => ({
     name: 'node',
+    ...(part !== undefined && {
+      note: `Of the script "test", only ${JSON.stringify(part)} is run, since flags for a report reach no other. Add checks for the rest.`,
+    }),
     command: [...first, command],
     ...(select && { select: [...first, `${select} {files}`] }),
   });
@@ -97,8 +103,12 @@ function suiteOf(project: Project, manager: string): Suite | undefined {
     const reporters = nodeReporters(call.words);
     return suite(`${reporters} ${script}`, `${reporters} ${direct}`);
   }
-  if (!call.separators) return undefined;
-  const run = [script, ...(manager === 'npm' ? ['--'] : []), ...call.separators].join(' ');
+  if (!call.separators && part === undefined) return undefined;
+  const run = [
+    call.separators ? script : `${manager} run ${shellQuoted(part ?? '')}`,
+    ...(manager === 'npm' ? ['--'] : []),
+    ...(call.separators ?? []),
+  ].join(' ');
   if (call.tool === 'vitest') {
     const command = `${run} --reporter=default --reporter=junit --outputFile.junit="${REPORT}"`;
     return suite(command, command);
@@ -152,7 +162,15 @@ function callsOf(scripts: Record<string, string>, name: string, depth: number): 
     // A script that sets NODE_OPTIONS itself would drop the reporter.
     if (tool === 'node' && script.includes('NODE_OPTIONS=')) return [];
     const variables = script.match(/(?<=^| )[A-Z_]\w*=[\w./:-]*(?= )/g) ?? [];
-    if (tool) return [{ tool, words, variables, separators: isLast ? [] : undefined }];
+    if (tool)
+      return [
+        { tool, words, variables, separators: isLast ? [] : undefined, lastOf: isLast ? name : undefined },
+      ];
+    const several = severalScripts(words, Object.keys(scripts)).filter((one) => one !== name);
+    if (several.length > 0)
+      return several
+        .flatMap((one) => callsOf(scripts, one, depth + 1))
+        .map((call) => ({ ...call, separators: undefined }));
     const [, manager, called] =
       /\b(npm|pnpm|yarn|bun) (?:run |run-script )?(\S+)/.exec(words.join(' ')) ?? [];
     if (called === undefined || called === name) return [];
@@ -162,6 +180,14 @@ function callsOf(scripts: Record<string, string>, name: string, depth: number): 
       separators: isLast && call.separators ? [...own, ...call.separators] : undefined,
     }));
   });
+}
+
+/** Those that `run-s` and its kin, or `pnpm run /pattern/`, run. A pattern counts for the plain start that it has. */
+function severalScripts([program = '', ...words]: string[], names: string[]): string[] {
+  const isPnpm = program === 'pnpm' && words.some((word) => /^\/.*\/$/.test(word));
+  if (!isPnpm && !/^(run-[sp]|npm-run-all2?)$/.test(program)) return [];
+  const starts = words.flatMap((word) => /^(?:\/\^?)?([\w:-]+)[.*/]/.exec(word)?.[1] ?? []);
+  return names.filter((name) => words.includes(name) || starts.some((start) => name.startsWith(start)));
 }
 
 /** The tool may follow a wrapper, such as `cross-env`, `c8` or `node` with flags. */

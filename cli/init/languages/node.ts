@@ -56,7 +56,7 @@ export function node(project: Project): Toolchain | undefined {
   return {
     file: lock ?? file,
     programs: ['node'],
-    install: [...obtain(name, manager, version !== undefined), manager.install],
+    install: [...obtain(name, manager, version !== undefined), 'use_node_headers', manager.install],
     kept: [
       'node_modules/',
       ...(name === 'yarn' ? ['/.yarn/', '/.pnp*'] : []),
@@ -69,7 +69,8 @@ export function node(project: Project): Toolchain | undefined {
     test: script.includes('react-scripts') ? `CI=true ${test}` : test,
     suites: nodeSuites(project, name),
     hasTests: test !== undefined && project.hasAny(TEST_FILE) && !hasOnlyBrowserTests(project),
-    testsInCi: /\b((npm|pnpm|yarn|bun)( run)? test\b(?!:(e2e|types?|typescript|browser))|vitest|jest|mocha)/,
+    testsInCi:
+      /\b((npm|pnpm|yarn|bun)( run)? test\b(?!:(e2e|types?|typescript|browser|lint|format))|vitest|jest|mocha)/,
     proofs: test ? proofRunners(name, script, test, '@playwright/test' in manifest.devDependencies) : [],
     sources: /\.[cm]?[jt]sx?$/,
     presets: [name === 'yarn' ? 'yarn' : 'npm'],

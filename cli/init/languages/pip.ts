@@ -31,8 +31,7 @@ export function pipInstall(project: Project, pyproject: Pyproject): string[] {
     ...setupExtras(project),
   ]);
   const groups = forTests(Object.keys(pyproject['dependency-groups']));
-  const isDeclared = extras.length + groups.length > 0 || files.some((path) => /test|dev/.test(path));
-  const fromTox = isDeclared ? [] : toxDependencies(project);
+  const fromTox = toxDependencies(project);
   return [
     ...files.map((path) => `${PIP} -r ${shellQuoted(path)}`),
     ...installProject(project, pyproject, [...new Set(extras)]),

@@ -14,6 +14,11 @@ export function rust(project: Project): Toolchain | undefined {
     project.text('Cargo.toml').includes('pyo3') &&
     /maturin|setuptools[-_]rust/.test(project.text('pyproject.toml'));
   const usesNextest = project.has('.config/nextest.toml');
+  const hasOwnHarness = project.files.some(
+    (path) =>
+      /(^|\/)Cargo\.toml$/.test(path) &&
+      /^\[\[test\]\](\n(?!\[).*)*\nharness\s*=\s*false/m.test(project.text(path)),
+  );
   const toolchainFile = project.find('rust-toolchain.toml', 'rust-toolchain');
   const sources = ['Cargo.toml', 'Cargo.lock', '.cargo/config.toml']
     .map((path) => project.text(path))
@@ -45,7 +50,9 @@ export function rust(project: Project): Toolchain | undefined {
     rebuilt: ['**/*.rs'],
     leftovers,
     test: isExtension ? undefined : test,
-    suites: isExtension ? [] : [usesNextest ? nextestSuite(locked, docs) : libtestSuite(test, docs)],
+    suites: isExtension
+      ? []
+      : [usesNextest ? nextestSuite(locked, docs) : libtestSuite(test, docs, hasOwnHarness)],
     testsInCi: /\bcargo( \+\S+)? (test|nextest)\b/,
     hasTests: !isExtension,
     isCompiledByAnother: isExtension,
@@ -75,10 +82,18 @@ function nextestSuite(locked: string, docs: string[]): Suite {
  * Rust's own harness, since nextest takes minutes to compile. It prints JUnit XML only with RUSTC_BOOTSTRAP, which is set
  * for the test programs alone, so that nothing is compiled differently.
  */
-function libtestSuite(test: string, docs: string[]): Suite {
-  const runner = `--config 'target."cfg(all())".runner = "env RUSTC_BOOTSTRAP=1"'`;
+function libtestSuite(test: string, docs: string[], hasOwnHarness: boolean): Suite {
+  const junit = '-Z unstable-options --format junit';
+  const flags = hasOwnHarness
+    ? `--config "target.'cfg(all())'.runner = 'sh ${REPORT}.sh'"`
+    : `--config 'target."cfg(all())".runner = "env RUSTC_BOOTSTRAP=1"' -- ${junit}`;
+  const runner = [
+    '# A test program with a harness of its own would refuse these flags. It counts by its exit status.',
+    `echo 'grep -qa "<testsuites>" "$1" && set -- env RUSTC_BOOTSTRAP=1 "$1" ${junit}; exec "$@"' > "${REPORT}.sh"`,
+  ];
   const run = (targets: string): string[] => [
-    `${test} ${targets} --no-fail-fast ${runner} -- -Z unstable-options --format junit > "${REPORT}.out" && status=0 || status=1`,
+    ...(hasOwnHarness ? runner : []),
+    `${test} ${targets} --no-fail-fast ${flags} > "${REPORT}.out" && status=0 || status=1`,
     `grep -ao '<testsuites>.*' "${REPORT}.out" > "${REPORT}"`,
     `[ $status = 0 ] || { cat "${REPORT}.out"; false; }`,
   ];

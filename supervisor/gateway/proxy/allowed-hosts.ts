@@ -74,6 +74,11 @@ export class AllowedHosts {
     return true;
   }
 
+  /** Those messages, the oldest first. */
+  reports(): string[] {
+    return [...this.#reported];
+  }
+
   /**
    * A host behind a proxy often cannot resolve public names, so a failed lookup passes. An address that it does
    * resolve is still checked.

@@ -83,7 +83,7 @@ export class BaseFailures {
       this.#claim.job.logs.note(`check ${name}: its run on the base is kept from an earlier claim`);
       return known;
     }
-    const target = { candidate, writeInput: async () => {} };
+    const target = { candidate, commands: [commands], writeInput: async () => {} };
     const { failure, items, output, readsBranches } = await this.#runner.run(
       { ...check, parallel: true },
       target,

@@ -13,6 +13,7 @@ import { SetUpFailed } from '../../environment/set-up-steps.ts';
 import { setUp } from '../../environment/set-up.ts';
 import { PREPARE_LOG } from '../../environment/snapshots/make.ts';
 import type { PreparedSandbox, PreparedSandboxes } from '../../environment/snapshots/prepared-sandboxes.ts';
+import { unneededOf } from '../../environment/unneeded.ts';
 import { SandboxLost, type Step } from '../../sandboxes/sandbox.ts';
 import { timeLimit, type TimeLimit } from '../../time-limit.ts';
 
@@ -33,6 +34,8 @@ export type SetUpFailure = Failed & { log: string; kept?: PreparedSandbox };
 
 export interface CheckTarget {
   candidate: Candidate;
+  /** What will run in the sandbox, since it may name other repositories. */
+  commands: string[];
   /** Fills the folder that `OUTERLAYER_EVAL_INPUT` names. It is called once for all sandboxes. */
   writeInput(folder: string): Promise<void>;
   /** A sandbox whose set-up fails stays open, as the failure's `kept`. */
@@ -79,7 +82,10 @@ export class CheckSandboxes {
     const claim = this.#claim;
     const { candidate } = target;
     const commitOf = ({ repository }: Source): string => commitsIn(candidate, repository).commit;
-    const checkouts = claim.sources.map((source) => ({ ...source, isFinal: true, commit: commitOf(source) }));
+    const all = claim.sources.map((source) => ({ ...source, isFinal: true, commit: commitOf(source) }));
+    const required = Object.keys(candidate);
+    const unneeded = await unneededOf(claim, all, { required, commands: target.commands });
+    const checkouts = all.filter(({ repository }) => !unneeded.includes(repository.name));
     await Promise.all(
       checkouts.map((one) =>
         claim.fetch(one, [one.repository.base, commitsIn(candidate, one.repository).base, one.commit]),
@@ -98,7 +104,8 @@ export class CheckSandboxes {
           ...one,
           isCloned: cloned.includes(one.repository.name),
         })),
-        required: Object.keys(candidate),
+        required,
+        unneeded,
         log,
         whole: checkLimit(claim),
         prepared: started.prepared,
@@ -154,10 +161,10 @@ export class CheckSandboxes {
   }
 
   async #startAndClone(): Promise<Started> {
-    const { primary, sources, settings, job } = this.#claim;
+    const { primary, settings, job } = this.#claim;
     const [started, large] = await Promise.all([
       this.#start(primary.repository.start),
-      largeCheckouts(sources),
+      largeCheckouts(this.#claim),
     ]);
     if (large.length === 0) return started;
     const limit = timeLimit(settings.build.setupMinutes, 'build.setupMinutes');
@@ -178,10 +185,12 @@ export function checkLimit({ settings }: JobContext): TimeLimit {
   return timeLimit(settings.checks.timeLimitMinutes, 'checks.timeLimitMinutes');
 }
 
-async function largeCheckouts(sources: Source[]): Promise<Checkout[]> {
+async function largeCheckouts(claim: JobContext): Promise<Checkout[]> {
+  const all = claim.sources.map((source) => ({ ...source, commit: source.repository.start, isEarly: true }));
+  const unneeded = await unneededOf(claim, all, {});
   const checkouts = await Promise.all(
-    sources.map(async (source) =>
-      (await isLarge(source.mirror)) ? [{ ...source, commit: source.repository.start, isEarly: true }] : [],
+    all.map(async (one) =>
+      !unneeded.includes(one.repository.name) && (await isLarge(one.mirror)) ? [one] : [],
     ),
   );
   return checkouts.flat();

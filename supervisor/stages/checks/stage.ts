@@ -34,7 +34,7 @@ async function record(
   const report: CheckReport =
     Object.keys(candidate).length === 0
       ? { failure: failed('branch_missing', 'The build pushed no commit, so there was nothing to check.') }
-      : await runner.run(check, { candidate, writeInput });
+      : await runner.run(check, { candidate, commands: checks.map(({ command }) => command), writeInput });
   const { failure, log, origin } = report;
   const compared = report.ofTests ?? (await base.mark(check, plan, report));
   const fullDisk = job.fullDisk();

@@ -90,7 +90,9 @@ export function parseJunit(xml: string, mask: (text: string) => string = (text) 
       if (suite.size > Number(attributes.tests)) for (const one of suite.instant) one.mayBeTodo = true;
     }
     if (test && detail !== undefined && open.at(-1) === 'testcase') {
-      test.message ||= messageOfFailure(mask(attributes.message ?? ''), mask(detail));
+      // Node escapes quotes twice.
+      const message = (attributes.message ?? '').replaceAll('&quot;', '"');
+      test.message ||= messageOfFailure(mask(message), mask(detail));
       detail = undefined;
     }
     if (name !== 'testcase' || !test) return;

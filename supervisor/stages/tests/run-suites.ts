@@ -50,7 +50,8 @@ export async function runSuites(
     return broken('The tests did not run, because this runner builds under hooks, with no isolation.');
   try {
     // The input folder stays empty, since a base's run is kept for other items.
-    const opened = await sandboxes.open({ candidate, writeInput: async () => {} }, log);
+    const commands = suites.flatMap(({ command, select = '' }) => [command, select]);
+    const opened = await sandboxes.open({ candidate, commands, writeInput: async () => {} }, log);
     if (opened.status === 'failed') return broken(opened.reason, opened.log);
     const runs: SuiteRun[] = [];
     try {

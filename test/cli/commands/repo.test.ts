@@ -86,13 +86,13 @@ test("one build changes two repositories under the checks of a third and survive
   expect(await home.json('factory', 'set', '--governing', 'none')).toEqual({ governing: null });
 });
 
-test('of many repositories, a sandbox sets up the changed ones and those that the agent asks for', async () => {
+test('of many repositories, a sandbox sets up those that are changed, named or asked for', async () => {
   const command = `set -e; cat "$OUTERLAYER_PROMPT_FILE"; ls ../*/installed
-    echo draft > ../b/draft.txt; outerlayer set-up acme/b || rm ../b/draft.txt
+    up=..; echo draft > $up/b/draft.txt; outerlayer set-up acme/b || rm $up/b/draft.txt
     outerlayer set-up acme/broken || outerlayer set-up acme/none || true
     eval "$(outerlayer set-up acme/a)"; outerlayer set-up acme/a
-    echo "asked: $MODE" $(cat ../a/installed) "secret: $(cat ../a/seen)."
-    cd ../c && ${COMMIT_AND_PUSH}`;
+    echo "asked: $MODE" $(cat $up/a/installed) "secret: $(cat $up/a/seen)."
+    cd ..; cd c && ${COMMIT_AND_PUSH}`;
   const home = new TestHome(
     { runner: { command, setupSecrets: { TOKEN: { env: 'TOKEN' } } } },
     { TOKEN: 'a-token-for-set-up' },
@@ -104,7 +104,16 @@ test('of many repositories, a sandbox sets up the changed ones and those that th
     '.outerlayer/setup.sh': `echo MODE=${name} >> $OUTERLAYER_ENV`,
   });
   const projects = {
-    own: { ...project('own'), ...hostCheck('set-up', 'test "$(echo $(cat ../*/installed))" = "c own"') },
+    own: {
+      ...project('own'),
+      'go.work': 'use ../lib/core',
+      ...hostCheck(
+        'set-up',
+        'test "$(echo $(ls ..) / $(cat ../*/installed))" = "c deep lib own / c deep lib own"',
+      ),
+    },
+    lib: { ...project('lib'), 'README.md': 'See ../d', 'build.sh': 'make -C ../../acme/deep' },
+    deep: project('deep'),
     a: project('a'),
     b: project('b'),
     c: project('c'),
@@ -124,7 +133,7 @@ test('of many repositories, a sandbox sets up the changed ones and those that th
   const log = home.jobFile('command.log');
   expect(log).toContain('runner.build.setUpOthers: acme/a, acme/b, acme/broken, acme/c, acme/d.');
   expect(log).toContain('run `outerlayer set-up <owner/repo>`');
-  expect(log.match(/^\S+installed$/gm)).toEqual(['../own/installed']);
+  expect(log.match(/^\S+installed$/gm)).toEqual(['deep', 'lib', 'own'].map((name) => `../${name}/installed`));
   expect(log).toContain('Setting up acme/b could remove its edits.');
   expect(log).toMatch(/setup.sh of acme\/broken exited with status 3\..*No compiler/);
   expect(log).toContain('Expected one of the other repositories: acme/a,');

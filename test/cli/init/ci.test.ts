@@ -99,3 +99,50 @@ test.each(['jobs: [', 'jobs: { a: { steps: 1 } }', '- 1', 'a: &a [*a]'])(
     expect(plan({ ...NODE, '.github/workflows/ci.yml': text, '.gitlab-ci.yml': text }).notes).toEqual([]);
   },
 );
+
+test.each([
+  [
+    'an action',
+    { uses: 'someone/actions-setup-redis@v1' },
+    'redis-server --daemonize yes --dir ~ --port 6379',
+  ],
+  ['docker run', { run: 'docker run -d --name redis -p 7000:6379 redis:7' }, '--dir ~ --port 7000'],
+  ['docker run', { run: 'docker run -e POSTGRES_DB=shop -d postgres' }, '--username postgres shop'],
+])('a server that %s starts is started', (_, step, line) => {
+  const workflow = JSON.stringify({ jobs: { test: { steps: [step, { run: 'npm test' }] } } });
+  expect(plan({ ...NODE, '.github/workflows/ci.yml': workflow }).setup).toContain(line);
+});
+
+test('test.yml comes before the workflows that only have the word in their name', () => {
+  const workflow = (zone: string) => `{ env: { TZ: ${zone} }, jobs: { a: { steps: [run: npm test] } } }`;
+  const { setup } = plan({
+    ...NODE,
+    '.github/workflows/test-old.yml': workflow('CET'),
+    '.github/workflows/test.yml': workflow('UTC'),
+  });
+  expect(setup).toContain('TZ=UTC');
+});
+
+test("another repository's workflow is named, and a script shows the server", () => {
+  const { setup, notes } = plan({
+    'a.test.js': '',
+    'package.json': JSON.stringify({
+      scripts: { test: 'vitest', db: 'docker run -p 5433:5432 postgres:18' },
+    }),
+    '.github/workflows/ci.yml': 'jobs: { test: { uses: acme/ci/.github/workflows/node.yml@v6 } }',
+  });
+  expect(setup).toContain('-p 5433');
+  expect(notes).toEqual([
+    'From the scripts of package.json: a server for postgres:18.',
+    'Not read, since they lie in another repository: acme/ci/.github/workflows/node.yml@v6.',
+  ]);
+});
+
+test("a task runner's workspaces each get a suite", () => {
+  const { tests } = plan({
+    'package.json': JSON.stringify({ workspaces: ['a'], scripts: { test: 'turbo run test --parallel' } }),
+    'a/package.json': NODE['package.json'],
+    'a/a.test.js': '',
+  });
+  expect(tests.suites).toMatchObject([{ dir: 'a' }]);
+});

@@ -26,6 +26,10 @@ test.each([
   ['node --experimental-vm-modules node_modules/jest/bin/jest.js', 'npm test -- --reporters=default'],
   ['react-scripts test', 'CI=true npm test -- --reporters=default'],
   ['npm run lint && npm run unit', 'npm test -- -- --reporter=default'],
+  ['npm run unit && npm run lint', 'npm run unit -- --reporter=default'],
+  ['run-s -n unit lint', 'npm run unit -- --reporter=default'],
+  ['npm-run-all -p "un*" lint', 'npm run unit -- --reporter=default'],
+  ['pnpm run "/^un.*/"', 'npm run unit -- --reporter=default'],
   ['node --test test/*.js && eslint .', 'NODE_OPTIONS="$NODE_OPTIONS --test-reporter=junit'],
 ])('the flags for a report reach the tool of the script "%s"', (script, part) => {
   const scripts = { lint: 'eslint .', unit: 'vitest' };
