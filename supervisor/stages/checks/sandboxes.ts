@@ -91,7 +91,9 @@ export class CheckSandboxes {
         claim.fetch(one, [one.repository.base, commitsIn(candidate, one.repository).base, one.commit]),
       ),
     );
-    await this.#writeInput(target);
+    // Reading the item can take as long as the checkout, and no step of set-up is given the input.
+    const written = this.#writeInput(target);
+    await (claim.backEnd.mountsInputs ? void written.catch(() => {}) : written);
     let early: Started | undefined;
     let started: Started | undefined;
     try {
@@ -111,6 +113,7 @@ export class CheckSandboxes {
         prepared: started.prepared,
         readInputs: started.readInputs,
       });
+      await written;
       if (outcome.status === 'failed' && target.keepsFailed) return { ...outcome, log, kept: started };
       if (outcome.status === 'failed') return started.close().then(() => ({ ...outcome, log }));
       const { cwd, env } = checkoutContext(started.sandbox, claim.details.repositories);
