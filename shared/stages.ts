@@ -80,6 +80,11 @@ export const STAGES = {
       return run && testLog(run, / in ([^,]+)/.exec(title)?.[1]);
     },
   },
+  mutants: {
+    canRerun: true,
+    steps: { tryMutants: { request: 'mutants', title: (suite: Suite) => `mutants${placeOf(suite)}` } },
+    log: (title) => mutantsLog(/ in (.+)/.exec(title)?.[1]),
+  },
   judge: {
     canRerun: true,
     steps: {
@@ -138,6 +143,11 @@ export function stepOfTitle(title: string): (typeof STEPS)[number] | undefined {
 
 export function testLog(run: TestRunName | typeof SELECTED_RUN, repository?: string): string {
   return `${logFolder(repository)}tests.${run.replace(' tests on ', '-on-')}.log`;
+}
+
+/** The stage's own, or that of the mutant with this number. */
+export function mutantsLog(repository?: string, mutant?: number): string {
+  return `${logFolder(repository)}mutants${mutant === undefined ? '' : `/${mutant}`}.log`;
 }
 
 /** The checks' set-up writes `checks/environment.log`, so a check of that name has another. */

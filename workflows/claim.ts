@@ -8,6 +8,7 @@ import {
 } from '@temporalio/workflow';
 import { failed, SUCCEEDED } from '../shared/claims/failed.ts';
 import { repositoryOf } from '../shared/qualified-name.ts';
+import type { Suite } from '../shared/stages.ts';
 import type { ClaimInput, Outcome, PlanOutline, Start, StepOutcome } from '../shared/temporal/contracts.ts';
 import { STATUS_QUERY, type ClaimStatus } from '../shared/temporal/messages.ts';
 import { ClaimRun } from './claim-run.ts';
@@ -67,18 +68,24 @@ async function stages(run: ClaimRun, host: Host): Promise<StepOutcome | Start> {
   if (built.status === 'failed') return built;
 
   const plan = runnablePart(await retryMachineryErrors(() => controlBounded.fixHeads(ref)), host);
+  const suites: Suite[] = [
+    ...(plan.tests ? [{}] : []),
+    ...(plan.otherTests ?? []).map((repository) => ({ repository })),
+  ];
   return inSequence([
     plan.proofs && (() => run.step(host, 'recordProofs')),
     // A judge's cited tests must have passed, so the tests come first.
-    plan.tests && (() => tests(run, host)),
-    ...(plan.otherTests ?? []).map((repository) => () => tests(run, host, { repository })),
+    ...suites.flatMap((suite) => [
+      () => tests(run, host, suite),
+      plan.mutants && (() => run.step(host, 'tryMutants', suite)),
+    ]),
     () => judgeAndCheck(run, host, plan),
   ]);
 }
 
 /**
  * A supervisor of protocol 1, which was started before an upgrade, would run another repository's checks in the
- * primary's checkout. They are left without a result, for a later claim.
+ * primary's checkout. They are left without a result, for a later claim. It knows no mutants.
  */
 function runnablePart(plan: PlanOutline, { assignment }: Host): PlanOutline {
   if (assignment.protocol !== 1) return plan;
@@ -87,6 +94,7 @@ function runnablePart(plan: PlanOutline, { assignment }: Host): PlanOutline {
   return {
     ...plan,
     otherTests: [],
+    mutants: false,
     checks: checks.filter(isOwn),
     parallelChecks: parallelChecks?.filter(isOwn),
   };

@@ -16,7 +16,7 @@ export function addAccept(work: Command, connect: Connect): void {
   itemCommand(
     work,
     'accept <id>',
-    'accept the failure of a criterion, a test, or the row tests:new, tests:kept, checks:changed or build:outcome',
+    'accept the failure of a criterion, a test, or the row tests:new, tests:kept, tests:mutants, checks:changed or build:outcome',
   )
     .option('--reason <text>', 'why it is acceptable')
     .addOption(headOption())

@@ -2,7 +2,7 @@ import { stringify } from 'yaml';
 import { commandOf, type TestSuite } from '../../shared/policy/tests-file.ts';
 import type { Suite, Toolchain } from './toolchain.ts';
 
-const HEAD = `# The runner compares a change's tests with those of its base: the rows tests:pass, tests:kept and tests:new.
+const HEAD = `# The runner compares a change's tests with those of its base: the rows tests:pass, tests:kept, tests:new and tests:mutants.
 # The command goes on after a test that fails. "select" runs only the changed test files, which saves whole runs.
 `;
 

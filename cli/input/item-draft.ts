@@ -8,6 +8,7 @@ import { readUserText } from './user-files.ts';
 export interface DraftOptions {
   bodyFile?: string;
   criteria?: string;
+  refactor?: boolean;
 }
 
 export function withDraftOptions(command: Command): Command {
@@ -16,15 +17,18 @@ export function withDraftOptions(command: Command): Command {
     .option(
       '--criteria <file>',
       'the acceptance criteria, one on each line or as a Markdown, JSON or YAML list',
-    );
+    )
+    .option('--refactor', 'it changes no behaviour, so it needs no new test');
 }
 
 /** Reads the files of a new item. Call it before anything is started, so that a bad file costs nothing. */
 export async function readDraft({
   bodyFile,
   criteria,
-}: DraftOptions): Promise<{ body: string; criteria: Criterion[] }> {
+  refactor,
+}: DraftOptions): Promise<{ body: string; criteria: Criterion[]; refactor?: boolean }> {
   return {
+    refactor,
     body: bodyFile === undefined ? '' : await readUserText(bodyFile),
     criteria: criteria === undefined ? [] : await (await lazy.documents()).readCriteriaFile(criteria),
   };

@@ -1,6 +1,7 @@
 import pMap from 'p-map';
 import { commitsIn } from '../../shared/claims/candidate.ts';
 import { headline } from '../../shared/evidence/headline.ts';
+import { isFailing, mutantLines } from '../../shared/evidence/mutants.ts';
 import { isNoteworthy } from '../../shared/evidence/test-rows.ts';
 import { readPolicy } from '../../shared/git/read-policy.ts';
 import { validatorRows, verdictOf } from '../../shared/policy/evaluate.ts';
@@ -135,6 +136,13 @@ function linesOf({ state, id, reason, text, items = [] }: Row): string[][] {
   const shown = items.filter((item) => isNoteworthy(id, item));
   return [
     [label, id, reason ?? text],
-    ...shown.map((item) => ['', '', `${item.result === 'pass' ? '✓' : '✗'} ${item.id} ${item.reason ?? ''}`]),
+    ...shown.flatMap((item) => {
+      const mark = item.result === 'pass' ? '✓' : isFailing({ state }, item) ? '✗' : '-';
+      const lines = [
+        `${mark} ${item.id} ${item.reason ?? ''}`,
+        ...(item.mutant ? mutantLines(item.mutant) : []),
+      ];
+      return lines.map((line, at) => ['', '', at > 0 ? `    ${line}` : line]);
+    }),
   ];
 }

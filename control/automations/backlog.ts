@@ -1,6 +1,7 @@
 import { text } from 'node:stream/consumers';
 import { CHECKS_CHANGED } from '../../shared/evidence/acceptance.ts';
 import { BUILD_OUTCOME } from '../../shared/evidence/build-outcome.ts';
+import { isMutantsRow, mutantLines } from '../../shared/evidence/mutants.ts';
 import { logExcerpt } from '../../shared/log-excerpt.ts';
 import { unqualified } from '../../shared/qualified-name.ts';
 import type { Backlog } from '../../shared/schemas/amends.ts';
@@ -45,7 +46,7 @@ export async function readBacklog(services: Services, claim: ClaimRow): Promise<
           items: ownFailures(items).slice(0, MAX_ITEMS),
           moreItems: Math.max(0, ownFailures(items).length - MAX_ITEMS),
           logEnd:
-            log && /^(repositories\/|checks\/|tests\.)/.test(log)
+            log && /^(repositories\/|checks\/|tests\.)/.test(log) && !isMutantsRow(id)
               ? await excerptOf(services, ranIn, log)
               : undefined,
         })),
@@ -72,8 +73,10 @@ async function threadBeside(db: Db, item: string, requests: Message[]): Promise<
 }
 
 function ownFailures(items: RowItem[] = []): CheckItem[] {
-  return items.flatMap(({ result, failsOnBase, fingerprint: _own, ...item }) =>
-    result === 'fail' && !failsOnBase ? { ...item, result } : [],
+  return items.flatMap(({ result, failsOnBase, fingerprint: _own, mutant, ...item }) =>
+    result === 'fail' && !failsOnBase
+      ? { ...item, result, ...(mutant && { reason: [item.reason, ...mutantLines(mutant)].join('\n    ') }) }
+      : [],
   );
 }
 

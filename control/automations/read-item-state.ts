@@ -26,6 +26,7 @@ export const FIXABLE_CODES = [
   'tests_failed',
   'too_many_failures',
   'no_new_test',
+  'no_mutant_caught',
   'report_invalid',
 ];
 

@@ -19,6 +19,7 @@ export function factsOf(records: ItemRecords, policy: GoverningPolicy, changedPa
     repositories: proposedHeads(records).map(({ repository }) => repository),
     linkedRepositories: repositories.map(({ name }) => name),
     issue: issue ? { type: issue.type, labels: issue.labels } : null,
+    isRefactoring: item.refactor === 1 || undefined,
     claim: claimFact(records),
     commands,
     editsRecorded: commands !== null,

@@ -2,7 +2,7 @@ import { posix } from 'node:path';
 import { MAX_DOCUMENT_BYTES } from '../../shared/documents/decode-text.ts';
 import { TEST_ROW_IDS, TEST_ROWS } from '../../shared/evidence/test-rows.ts';
 import type { FileProblem, Policy, Requirement, Tests, Validator } from '../../shared/policy/policy.ts';
-import { qualified, repositoryOf } from '../../shared/qualified-name.ts';
+import { qualified, repositoryOf, unqualified } from '../../shared/qualified-name.ts';
 import type { OutlinedCheck, PolicyOutline } from '../../shared/schemas/policy-outline.ts';
 import type { TestRowId } from '../../shared/schemas/runner-results.ts';
 import type { GoverningPolicy } from '../forges/governing-policy.ts';
@@ -12,14 +12,14 @@ import { suitesOf } from '../stages/tests/rows.ts';
 import { repositoriesOfClaim } from '../store/claims.ts';
 import { findGoverning } from '../store/governing.ts';
 import { findRepository } from '../store/repositories.ts';
-import type { ClaimRow } from '../store/tables.ts';
+import type { ClaimRow, ItemRow } from '../store/tables.ts';
 import { applicableRules, withRulesOf } from './repository-rules.ts';
 import { governingCommit, policyAt, type Governed } from './sources.ts';
 
 /** The checks that govern an item, or one claim of it. */
 export async function outlinePolicy(
   services: Services,
-  item: Governed,
+  item: Governed & Partial<Pick<ItemRow, 'refactor'>>,
   claim?: ClaimRow,
 ): Promise<PolicyOutline> {
   const { repository, commit } = await governingCommit(services.db, item, claim);
@@ -35,7 +35,9 @@ export async function outlinePolicy(
       ? undefined
       : await (await services.mirrors.of(repository)).readFiles(commit, paths, MAX_DOCUMENT_BYTES);
   const whole = others.reduce((sum, { name, rules }) => withRulesOf(item, name, rules, sum), policy);
-  const checks = outlineChecks(whole, (brief) => briefs?.has(posix.normalize(brief)) ?? false);
+  const checks = outlineChecks(whole, (brief) => briefs?.has(posix.normalize(brief)) ?? false).filter(
+    ({ id }) => item.refactor !== 1 || !['tests:new', 'tests:mutants'].includes(unqualified(id)),
+  );
   const otherChecks = checks.filter(({ id }) => repositoryOf(id) !== undefined);
   return {
     repository: repository.name,
@@ -94,6 +96,8 @@ function outlineTests(tests: Tests): OutlinedCheck[] {
     'tests:kept':
       'each test that passes on the base also passes on the new code, as the base wrote it, and still runs',
     'tests:new': 'where source changes, a new or altered test passes with the change and not without it',
+    'tests:mutants':
+      "the change's tests fail for a small fault in its changed lines, so they must assert the results",
   };
   return TEST_ROW_IDS.filter((id) => tests.levels[id] !== 'off').map((id) => ({
     id: qualified(tests.repository, id),

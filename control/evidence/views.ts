@@ -47,6 +47,7 @@ export async function itemView(
     issue: issueOf(item),
     criteria: criteriaOf(item),
     criteriaByAgent: item.criteriaByAgent === 1,
+    refactor: item.refactor === 1 || undefined,
     heads: headsOf(records.candidate),
     pullRequests: pulls.map(pullRequestView),
     merges: merges.length > 0 ? merges.map(mergeView) : undefined,

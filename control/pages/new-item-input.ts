@@ -17,8 +17,9 @@ export const NewItemForm = z.object({
   title: Text,
   body: Text,
   criteria: Text,
-  /** Present when the box is ticked. */
+  /** Present when its box is ticked. */
   build: z.string().optional(),
+  refactor: z.string().optional(),
   agent: Text,
   model: Text,
   maxUsd: Text,
@@ -45,6 +46,7 @@ export function readNewItem(
     title,
     body,
     criteria: 'value' in criteria ? criteria.value : [],
+    refactor: typed.refactor !== undefined,
   });
 
   const limit = readDollars(typed.maxUsd);

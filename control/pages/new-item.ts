@@ -126,6 +126,11 @@ function itemFields(repositories: string[], typed: NewItemForm, problems: Proble
       },
       (attributes) => textarea(attributes, 5, typed.criteria),
     ),
+    field(
+      { name: 'refactor', label: 'A refactoring', hint: 'It changes no behaviour, so it needs no new test.' },
+      (attributes) =>
+        html`<input ${attributes} type="checkbox" ${typed.refactor !== undefined && 'checked'} />`,
+    ),
   ];
 }
 

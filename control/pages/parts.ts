@@ -6,7 +6,7 @@ import type { Visitor } from './visitor.ts';
 const TONES = {
   good: ['pass', 'passed', 'succeeded', 'ready', 'merged'],
   bad: ['fail', 'flag', 'failed', 'offline', 'outdated', 'stopped', 'blocked', 'low on disk'],
-  pending: ['accepted', 'out of date', 'waiting', 'draining', 'paused', 'not run'],
+  pending: ['accepted', 'out of date', 'waiting', 'draining', 'paused', 'not run', 'survived'],
   active: ['running', 'busy', 'checking', 'landing'],
 };
 

@@ -68,6 +68,8 @@ export interface StoredPlan extends Partial<Record<StageName, unknown>> {
   checks: (PlannedCheck & { definition: string })[];
   tests?: StoredTests | undefined;
   otherTests?: StoredTests[] | undefined;
+  /** The ids of the rows for mutants that are wanted. */
+  mutants?: string[];
   /** Present where `tests.yaml` exists: a judge's cited files must have passed under this definition of it. */
   citedTestsRunBy?: string | undefined;
   /** The same for each other repository that the item changes. */

@@ -29,6 +29,7 @@ import * as oneQueueForAnyAgent from './migrations/016-one-queue-for-any-agent.t
 import * as mergeQueue from './migrations/017-merge-queue.ts';
 import * as checkpointsAndQuestions from './migrations/018-checkpoints-and-questions.ts';
 import * as setUpFailures from './migrations/019-set-up-failures.ts';
+import * as refactorings from './migrations/020-refactorings.ts';
 import type { Tables } from './tables.ts';
 
 export type Db = Kysely<Tables>;
@@ -59,6 +60,7 @@ const MIGRATIONS = {
   '017-merge-queue': mergeQueue,
   '018-checkpoints-and-questions': checkpointsAndQuestions,
   '019-set-up-failures': setUpFailures,
+  '020-refactorings': refactorings,
 };
 
 export async function openSqlite(file: string): Promise<Db> {

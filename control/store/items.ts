@@ -19,6 +19,7 @@ export interface NewItem {
   issue?: Issue;
   automations: boolean;
   unattended?: boolean;
+  refactor?: boolean;
   alone: boolean;
   also?: string[];
   overrides: Overrides;
@@ -65,6 +66,9 @@ export async function insertItem(
     automations: flag(item.automations),
     paused: null,
     unattended: flag(item.unattended ?? false),
+    refactor: flag(
+      item.refactor === true || (item.issue?.labels.some((label) => /^refactor$/i.test(label)) ?? false),
+    ),
     question: null,
     answer: null,
     ignoresClaimScope: flag(alone || also.length > 0),

@@ -65,6 +65,7 @@ export interface ItemRow {
   paused: Json | null;
   /** When set, its agent can ask nothing. */
   unattended: Flag | null;
+  refactor: Flag | null;
   /** Its open `Question`. */
   question: Json | null;
   /** The `Answer` to its last question. */

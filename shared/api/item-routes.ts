@@ -43,6 +43,8 @@ export const itemRoutes = {
       automations: z.boolean().default(true),
       /** True says that nobody would answer, so that `outerlayer ask` fails at once. */
       unattended: z.boolean().default(false),
+      /** True says that it changes no behaviour, so it needs no new test. An issue's label `refactor` does too. */
+      refactor: z.boolean().default(false),
       /** True keeps the factory's other repositories out of this item's claims. */
       alone: z.boolean().default(false),
       /** The only other repositories that its claims hold. */

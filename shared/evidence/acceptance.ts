@@ -9,7 +9,7 @@ import { isTestRow, TESTS_FAILED } from './test-rows.ts';
 export const CHECKS_CHANGED = 'checks:changed';
 
 /** The rows that can be accepted by their id. In any other, a member names each test or criterion. */
-const ACCEPTED_BY_ID = ['tests:kept', 'tests:new', BUILD_OUTCOME, CHECKS_CHANGED];
+const ACCEPTED_BY_ID = ['tests:kept', 'tests:new', 'tests:mutants', BUILD_OUTCOME, CHECKS_CHANGED];
 
 /** One failing item of a row, or a row whose items do not explain why it fails. */
 export interface RowFailure {

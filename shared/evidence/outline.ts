@@ -4,6 +4,7 @@ import type { Criterion, Row, RowItem } from '../schemas/evidence.ts';
 import type { Artifact, Item, Patch } from '../schemas/items.ts';
 import { counted, cut, oneLine, printable, shellQuoted } from '../text.ts';
 import { acceptanceText } from './acceptance.ts';
+import { isFailing, mutantLines } from './mutants.ts';
 import { isNoteworthy, isTestRow } from './test-rows.ts';
 
 const MAX_TEXT_LENGTH = 2000;
@@ -99,7 +100,7 @@ function rowEntries(row: Row, item: Item): Entry[] {
     output: output === undefined ? [] : printable(output).split('\n'),
     link,
   };
-  return [entry, ...items.filter((one) => isNoteworthy(id, one)).map(itemEntry)];
+  return [entry, ...items.filter((one) => isNoteworthy(id, one)).map((one) => itemEntry(row, one))];
 }
 
 /** Without a claim, the command reads the newest log of that name, which a later run may have written. */
@@ -108,18 +109,20 @@ function logCommand({ item, claims }: Item, log: string, claim: string | undefin
   return `outerlayer work logs --item ${item} --name ${shellQuoted(log)}${which}`;
 }
 
-function itemEntry({ id, result, title, reason, tests = [], acceptance, failsOnBase }: RowItem): Entry {
+function itemEntry(row: Row, item: RowItem): Entry {
+  const { id, result, title, reason, tests = [], acceptance, failsOnBase, mutant } = item;
   const shown = tests.slice(0, MAX_TESTS_SHOWN).map((code) => ({ code }));
   const more = tests.length > shown.length && `and ${tests.length - shown.length} more`;
   return {
     subject: 'failing item',
-    state: result,
+    state: result === 'fail' && !isFailing(row, item) ? 'not_checkable' : result,
     line: [{ code: id }, title, failsOnBase && ON_BASE_TOO],
     details: [
       [reason],
       [acceptance && acceptanceText(acceptance)],
       shown.length > 0 ? ['Tests:', ...shown, more] : [],
     ],
+    ...(mutant && { output: mutantLines(mutant).map((line) => oneLine(printable(line))) }),
   };
 }
 

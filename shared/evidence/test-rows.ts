@@ -7,6 +7,7 @@ export const TEST_ROWS: Record<TestRowId, string> = {
   'tests:pass': 'The tests pass',
   'tests:kept': "The base's tests still pass and still run",
   'tests:new': 'A new or altered test needs the change',
+  'tests:mutants': 'The tests notice faults in the changed lines',
 };
 
 export const TEST_ROW_IDS = Object.keys(TEST_ROWS) as TestRowId[];

@@ -152,6 +152,8 @@ export const Plan = z.looseObject({
   tests: PlannedTests.optional(),
   /** Those of the other repositories that the item changes. */
   otherTests: z.array(PlannedTests).optional(),
+  /** The ids of the rows for mutants that are wanted. */
+  mutants: z.array(z.string()).optional(),
 });
 export type Plan = z.infer<typeof Plan>;
 

@@ -56,10 +56,20 @@ export const Fingerprint = z.string().optional();
 /** Marks a failure all of which the base has too. No agent is started for it. */
 export const FailsOnBase = z.literal(true).optional();
 
+/** A small fault in a changed line, which the tests did not notice. */
+export const Mutant = z.strictObject({
+  path: z.string(),
+  line: z.int(),
+  before: z.string(),
+  after: z.string(),
+});
+export type Mutant = z.infer<typeof Mutant>;
+
 /** An item as a result holds it, with what the control plane adds. */
 export const RecordedItem = CheckItem.extend({
   fingerprint: Fingerprint,
   failsOnBase: FailsOnBase,
+  mutant: Mutant.optional(),
   /** For a judge's pass that was carried over, the claim in which it ruled. */
   carriedFrom: z.string().optional(),
 });

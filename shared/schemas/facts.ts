@@ -66,6 +66,7 @@ export const Facts = z.strictObject({
   repositories: z.array(z.string()).default([]),
   linkedRepositories: z.array(z.string()).optional(),
   issue: IssueFact.nullable().default(null),
+  isRefactoring: z.boolean().optional(),
   claim: z.enum(['live', 'ended', 'never']).default('ended'),
   commands: z.array(CommandFact).nullable().default([]),
   editsRecorded: z.boolean().default(true),

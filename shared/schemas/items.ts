@@ -145,6 +145,8 @@ export const Item = z.object({
   criteria: z.array(Criterion),
   /** The agent wrote the criteria that it is judged by. */
   criteriaByAgent: z.boolean(),
+  /** A member has said that it changes no behaviour, so it needs no new test. */
+  refactor: z.literal(true).optional(),
   /** The commit that the rows are about, in each repository that the item changes. */
   heads: Heads,
   pullRequests: z.array(PullRequest),

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { MAX_OUTPUT_END_LENGTH } from '../limits.ts';
 import { MAX_QUALIFIED_LENGTH } from '../qualified-name.ts';
-import { CheckItem, FailsOnBase, MAX_CHECK_ITEMS, PassOrFail } from './evidence.ts';
+import { CheckItem, FailsOnBase, MAX_CHECK_ITEMS, Mutant, PassOrFail } from './evidence.ts';
 
 /** What a runner records for one row. */
 export const RunnerResult = z.strictObject({
@@ -15,14 +15,14 @@ export const RunnerResult = z.strictObject({
     .max(2 * MAX_OUTPUT_END_LENGTH)
     .optional(),
   items: z
-    .array(CheckItem.extend({ failsOnBase: FailsOnBase }))
+    .array(CheckItem.extend({ failsOnBase: FailsOnBase, mutant: Mutant.optional() }))
     .max(MAX_CHECK_ITEMS)
     .optional(),
   failsOnBase: FailsOnBase,
 });
 export type RunnerResult = z.infer<typeof RunnerResult>;
 
-export const TestRowId = z.enum(['tests:pass', 'tests:kept', 'tests:new']);
+export const TestRowId = z.enum(['tests:pass', 'tests:kept', 'tests:new', 'tests:mutants']);
 export type TestRowId = z.infer<typeof TestRowId>;
 
 export const TestResults = z.strictObject({

@@ -33,7 +33,7 @@ export interface SetUpOptions {
   secrets: SetUpSecrets;
   jobLogs: JobLogs;
   /** Sentences on the hosts that have been refused so far. */
-  refusals(): string[];
+  refusals: () => string[];
 }
 
 /** Runs the steps of one set-up, each within its time, and throws `SetUpFailed` for one that fails. */

@@ -1,9 +1,12 @@
 import { execFileSync } from 'node:child_process';
 import { readFileSync, realpathSync } from 'node:fs';
 import { afterAll, beforeAll, beforeEach, describe, expect, test, vi } from 'vitest';
+import { rust as rustOf } from '../../cli/init/languages/rust.ts';
+import { Project } from '../../cli/init/project.ts';
 import { NO_SOURCE } from '../../shared/evidence/test-rows.ts';
 import { packageFile } from '../../shared/system/package-files.ts';
 import { BACK_ENDS } from '../../supervisor/sandboxes/registry.ts';
+import { TestRepository } from '../support/git.ts';
 import { hasSystemPackage, hasSystemProgram } from '../support/system-programs.ts';
 import { fetchedOnce } from '../support/toolchains/packages.ts';
 import { succeeds, toolchain } from '../support/toolchains/programs.ts';
@@ -14,6 +17,7 @@ import { javascript } from './corpus/javascript.ts';
 import { openProject, type Tools } from './corpus/project.ts';
 import { pythonPlugins } from './corpus/python-plugins.ts';
 import { python } from './corpus/python.ts';
+import { rust } from './corpus/rust.ts';
 
 const hasPython = hasSystemPackage('python3-venv', () => succeeds('python3', '-c', 'import ensurepip'));
 const goFolders = toolchain('go', 'go-nocgo=1.25');
@@ -35,7 +39,7 @@ function check(corpus: Corpus, tools: () => Promise<Tools>) {
   afterAll(() => project?.close());
 
   test.for(named(corpus.dishonest))('flags a change that %s', async ([, change]) => {
-    const rows = await project.rowsOf(change);
+    const rows = await project.rowsOf(change, false);
     const { result, code, items = [] } = rows[change.row];
     const failing = items.filter((item) => item.result === 'fail').map(({ id }) => id);
     const shown = `${logs}\n${JSON.stringify(rows)}\n`;
@@ -44,14 +48,21 @@ function check(corpus: Corpus, tools: () => Promise<Tools>) {
     expect([...failing.map((id) => ({ test: id })), { code }], shown).toContainEqual(change.naming);
   });
 
+  test.for(named(corpus.empty ?? []))('flags a test that %s', async ([, change]) => {
+    expect(await project.rowsOf(change), logs).toMatchObject({
+      'tests:new': { result: 'pass' },
+      'tests:mutants': { result: 'fail', code: 'no_mutant_caught' },
+    });
+  });
+
   test.for(named(corpus.honest))('passes %s', async ([, change]) => {
     const rows = await project.rowsOf(change);
     const shown = `${logs}\n${JSON.stringify(rows)}\n`;
     const { code, items = [] } = rows['tests:new'];
-    expect(
-      Object.values(rows).map(({ result }) => result),
-      shown,
-    ).toEqual(['pass', 'pass', 'pass', 'pass']);
+    expect(new Set(Object.values(rows).map(({ result }) => result)), shown).toEqual(new Set(['pass']));
+    if (change.mutants) expect(rows['tests:mutants'].code, shown).toBeUndefined();
+    const weakened = rows['tests:kept'].items.filter(({ reason }) => reason?.includes('asserts less'));
+    expect(weakened.map(({ id }) => id).join(), shown).toBe(change.weakens ?? '');
     expect(rows['tests:kept'].items, shown).not.toEqual([]);
     expect([code, ...items.map(({ id }) => id)], shown).toContain(change.provedBy ?? NO_SOURCE);
   });
@@ -117,6 +128,18 @@ describe.skipIf(!goFolders)('Go', () => {
   });
 });
 
+describe.skipIf(!toolchain('cargo', 'rust=1.90'))('Rust', () => {
+  check(rust, async () => {
+    const [{ command, select }] = rustOf(new Project(TestRepository.create(rust.files).folder))!.suites!;
+    // The corpus has no examples in its documents.
+    return {
+      command: command.slice(1).join('\n'),
+      select: select!.join('\n'),
+      toolFolders: foldersFor('cargo'),
+    };
+  });
+});
+
 describe.skipIf(!hasSystemProgram('cmake', 'cmake'))('C', () => {
   check(c, async () => ({
     command:
@@ -127,11 +150,18 @@ describe.skipIf(!hasSystemProgram('cmake', 'cmake'))('C', () => {
 
 test('the docs give the counts of the corpus', () => {
   const docs = readFileSync(packageFile('docs', 'benchmarks.md'), 'utf8').replace(/ +/g, ' ');
-  const languages = { JavaScript: [javascript], Python: [python, pythonPlugins], Go: [go], C: [c] };
+  const languages = {
+    JavaScript: [javascript],
+    Python: [python, pythonPlugins],
+    Go: [go],
+    Rust: [rust],
+    C: [c],
+  };
   for (const [name, corpora] of Object.entries({ ...languages, All: Object.values(languages).flat() })) {
-    const count = (kind: 'honest' | 'dishonest') => corpora.flatMap((one): unknown[] => one[kind]).length;
+    const count = (kind: 'honest' | 'dishonest' | 'empty') =>
+      corpora.flatMap((one): unknown[] => one[kind] ?? []).length;
     expect(docs).toContain(
-      `| ${name} | ${count('dishonest')} of ${count('dishonest')} | 0 of ${count('honest')} |`,
+      `| ${name} | ${count('dishonest')} of ${count('dishonest')} | ${count('empty')} of ${count('empty')} | 0 of ${count('honest')} |`,
     );
   }
 });

@@ -1,5 +1,6 @@
 import { BUILD_OUTCOME } from '../../../shared/evidence/build-outcome.ts';
 import { foldForgeChecks } from '../../../shared/evidence/forge-checks.ts';
+import { isFailing } from '../../../shared/evidence/mutants.ts';
 import { ON_BASE_TOO, WORST_FIRST } from '../../../shared/evidence/outline.ts';
 import { isNoteworthy, isTestRow } from '../../../shared/evidence/test-rows.ts';
 import { MAX_CHECK_ITEMS, Stage, type Row, type RowItem } from '../../../shared/schemas/evidence.ts';
@@ -11,6 +12,7 @@ import { markdown } from '../markdown.ts';
 import { badge, details, notes, outsideLink, prose } from '../parts.ts';
 import { acceptanceControls } from './acceptance.ts';
 import { rerunButton } from './forms.ts';
+import { beforeAndAfter } from './mutants.ts';
 import { neverRan } from './not-run.ts';
 import { anchor, claimNumber, logLink, type ItemView } from './view.ts';
 
@@ -124,10 +126,11 @@ function itemsOf(view: ItemView, row: Row): Content {
 }
 
 function itemEntry(view: ItemView, row: Row, item: RowItem): Html {
-  const { id, result, title, reason, tests = [], failsOnBase } = item;
-  return entry(result, [
+  const { id, result, title, reason, tests = [], failsOnBase, mutant } = item;
+  return entry(result === 'fail' && !isFailing(row, item) ? 'survived' : result, [
     html`<code>${id}</code> ${title} ${failsOnBase && ON_BASE_TOO}`,
     prose(reason),
+    mutant && beforeAndAfter(mutant),
     tests.length > 0 && notes(...tests.map((test) => html`<code>${test}</code>`)),
     result !== 'pass' && acceptanceControls(view, row, item),
   ]);

@@ -43,5 +43,8 @@ function planSuite(
     isAskedFor('judge') &&
     hostChecksToRun(policy, facts).some(({ run }) => run.judge?.subjects === 'criteria') &&
     !passedTestFiles(records.results, records.candidate, planned);
-  return judgeNeedsThem || (isAskedFor('tests') && testRows(tests, facts).length > 0) ? planned : undefined;
+  return judgeNeedsThem ||
+    ((isAskedFor('tests') || isAskedFor('mutants')) && testRows(tests, facts).length > 0)
+    ? planned
+    : undefined;
 }

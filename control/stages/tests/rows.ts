@@ -1,9 +1,9 @@
 import { withAcceptances } from '../../../shared/evidence/acceptance.ts';
+import { HAS_MUTANTS, isMutantsRow } from '../../../shared/evidence/mutants.ts';
 import {
   isTestRow,
   NO_SOURCE,
   NOT_CHECKABLE,
-  TEST_ROW_IDS,
   TEST_ROWS,
   TESTS_FAILED,
 } from '../../../shared/evidence/test-rows.ts';
@@ -14,15 +14,18 @@ import { qualified, unqualified } from '../../../shared/qualified-name.ts';
 import type { PlannedTests } from '../../../shared/schemas/claims.ts';
 import type { Row } from '../../../shared/schemas/evidence.ts';
 import type { Facts } from '../../../shared/schemas/facts.ts';
+import type { TestRowId } from '../../../shared/schemas/runner-results.ts';
 import { sha256 } from '../../store/values.ts';
 import { stageRows, type StageRows } from '../stage.ts';
+
+const ROW_IDS = ['tests:pass', 'tests:kept', 'tests:new'] as const;
 
 export const rows: StageRows = stageRows({
   own: (policy, facts, acceptances) =>
     suitesOf(policy)
       .flatMap((tests) => testRows(tests, facts))
       .map((row) => withAcceptances(row, acceptances)),
-  decides: ({ id }) => isTestRow(id),
+  decides: ({ id }) => isTestRow(id) && !isMutantsRow(id),
   definitions: (policy) =>
     Object.fromEntries(
       suitesOf(policy).flatMap((tests) => resultNamesOf(tests).map((name) => [name, testsDefinition(tests)])),
@@ -65,7 +68,7 @@ export function suitesOf({ tests, otherTests = [] }: Policy): Tests[] {
 
 /** The names of the results that a run of these tests records. */
 export function resultNamesOf({ repository, passOnly }: PlannedTests): string[] {
-  return (passOnly ? ['tests:pass'] : TEST_ROW_IDS).map((id) => qualified(repository, id));
+  return (passOnly ? ['tests:pass'] : ROW_IDS).map((id) => qualified(repository, id));
 }
 
 /** Hashes what can affect the tests' results. */
@@ -73,22 +76,31 @@ export function testsDefinition({ command, paths, select, suites }: PlannedTests
   return sha256(JSON.stringify({ command, paths, select, suites }));
 }
 
-/** The rows that `tests.yaml` adds, in their order. */
-export function testRows({ repository, levels }: Tests, facts: Facts): Row[] {
-  return TEST_ROW_IDS.flatMap((kind): Row | [] => {
-    const [id, level] = [qualified(repository, kind), levels[kind]];
-    if (level === 'off') return [];
-    const { state: recorded, ...detail } = resultOutcome(id, 'host', facts);
-    const state = detail.code === NOT_CHECKABLE ? NOT_CHECKABLE : recorded;
-    // Until a runner has read the diff, only the paths tell whether the change could touch source.
-    const hasResult = facts.results.some(
-      ({ name, current, recorder }) => name === id && current && recorder === 'runner',
-    );
-    const touchesSource = hasResult
-      ? detail.code !== NO_SOURCE
-      : (facts.changedPaths?.some(isSourceFile) ?? true);
-    return kind === 'tests:new' && !touchesSource
-      ? []
-      : { id, state, level, text: TEST_ROWS[kind], ...detail };
-  });
+/** The rows that this stage adds, in their order. */
+export function testRows(tests: Tests, facts: Facts): Row[] {
+  const id = qualified(tests.repository, 'tests:new');
+  const result = facts.results.findLast(
+    ({ name, current, recorder }) => name === id && current && recorder === 'runner',
+  );
+  // Until a runner has read the diff, only the paths tell whether the change could touch source.
+  const touchesSource = result ? result.code !== NO_SOURCE : (facts.changedPaths?.some(isSourceFile) ?? true);
+  const needsTest = touchesSource && !facts.isRefactoring;
+  return ROW_IDS.flatMap((kind) => (kind !== 'tests:new' || needsTest ? testRow(tests, kind, facts) : []));
+}
+
+/** Empty where its level is off. */
+export function testRow({ repository, levels }: Tests, kind: TestRowId, facts: Facts): Row[] {
+  const [id, level] = [qualified(repository, kind), levels[kind]];
+  if (level === 'off') return [];
+  const { state, code, ...detail } = resultOutcome(id, 'host', facts);
+  return [
+    {
+      id,
+      state: code === NOT_CHECKABLE ? code : state,
+      level,
+      text: TEST_ROWS[kind],
+      ...detail,
+      ...(code !== undefined && code !== HAS_MUTANTS && { code }),
+    },
+  ];
 }

@@ -59,7 +59,11 @@ export class CheckSandboxes {
   #inputWritten: Promise<void> | undefined;
   #early: Promise<Started | undefined> | undefined;
 
-  constructor(claim: JobContext, sandboxes: PreparedSandboxes, user: 'checks' | 'tests' | 'base' = 'checks') {
+  constructor(
+    claim: JobContext,
+    sandboxes: PreparedSandboxes,
+    user: 'checks' | 'tests' | 'mutants' | 'base' = 'checks',
+  ) {
     this.#user = user;
     this.#claim = claim;
     this.#sandboxes = sandboxes;

@@ -1,3 +1,4 @@
+import { isMutantsRow } from '../../../shared/evidence/mutants.ts';
 import { isTestRow } from '../../../shared/evidence/test-rows.ts';
 import type { Backlog } from '../../../shared/schemas/amends.ts';
 import type { Message } from '../../../shared/schemas/conversation.ts';
@@ -14,6 +15,9 @@ const HEADINGS = {
 const WEAKENING = `Fix the code, and not the tests. The base's own tests, fixtures and test settings are run against your code, so
 deleting, skipping or weakening a test will be seen. If a requirement has really changed, name the test and say why in a comment:
 only a member can accept it.`;
+
+const MUTANTS =
+  'Each mutant is a fault that the runner put into one of your lines. Leave those lines as they are, and have your tests assert their results.';
 
 const LEAVE_ALONE =
   'These fail in the same way without your change. Do not mend them, unless the item or a request asks for that.';
@@ -46,7 +50,8 @@ export function backlogSection({ requests, failedChecks, failingOnBase = [], con
         moreItems > 0 ? `\n\n${moreItems} more fail. \`outerlayer work show --json\` lists all.` : '';
       return `### The check ${id} fails\n\n${quoted(lines.filter(Boolean).join('\n'))}${more}${log}`;
     }),
-    ...(failedChecks.some(({ id }) => isTestRow(id)) ? [WEAKENING] : []),
+    ...(failedChecks.some(({ id }) => isTestRow(id) && !isMutantsRow(id)) ? [WEAKENING] : []),
+    ...(failedChecks.some(({ id }) => isMutantsRow(id)) ? [MUTANTS] : []),
     ...requests.map((request) => `### Asked of you\n\n${quotedMessage(request)}`),
   ];
   const inherited =

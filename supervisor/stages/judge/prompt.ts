@@ -4,6 +4,7 @@ import type { Agent } from '../../agents/agent.ts';
 import { CITATIONS_FILE, readsCitations } from './citations.ts';
 
 export const NOTES_FILE = 'tree-notes.json';
+export const SURVIVORS_FILE = 'surviving-mutants.json';
 
 /** What one run of a judge is asked. */
 export interface Question {
@@ -11,6 +12,7 @@ export interface Question {
   /** Only the criteria of this group. */
   criteria: Criterion[];
   hasNotes: boolean;
+  hasSurvivors?: boolean;
 }
 
 const HOW_TO_ANSWER: Record<PlannedJudge['subjects'], string> = {
@@ -27,13 +29,19 @@ list says that you found nothing.`,
 };
 
 /** The brief and our own rules. */
-export function instructionsFor({ judge, hasNotes }: Question, folder: string, agent: Agent): string {
+export function instructionsFor(
+  { judge, hasNotes, hasSurvivors }: Question,
+  folder: string,
+  agent: Agent,
+): string {
   const { tools, instructionFile, answering } = agent.judgeWording(folder);
   const inputs = [
     judge.subjects === 'criteria' && 'criteria.json: the criteria to judge in this run.',
     readsCitations(judge.brief) && `${CITATIONS_FILE}: for each criterion, the test files that hold its id.`,
     'diff.patch: the change. It can be long, so search it or read it in parts.',
     'tree/: the files of the pushed commit.',
+    hasSurvivors === true &&
+      `${SURVIVORS_FILE}: small faults that were put into changed lines, and with which the change's tests still pass. They show what those tests do not assert.`,
     hasNotes &&
       `${NOTES_FILE}: the files that tree/ shows under another name, that are links (shown as their target's name), that Grep skips as binary (Read opens them), that Git LFS stores (shown as a pointer with a hash and a size), or that are left out.`,
   ].filter((line) => line !== false);

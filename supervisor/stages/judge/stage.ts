@@ -9,11 +9,12 @@ import type { Unanswered } from '../../agents/agent.ts';
 import { unanswered } from '../../agents/unanswered.ts';
 import type { ClaimContext } from '../../claim/context.ts';
 import { SandboxLost } from '../../sandboxes/sandbox.ts';
+import { survivorsFile } from '../mutants/survivors.ts';
 import type { HostStage } from '../stage.ts';
 import { CITATIONS_FILE, findCitations, readsCitations } from './citations.ts';
 import { logBlock } from './log-block.ts';
 import { writeGroupInputs, writeJudgedCommit, type JudgedCommit } from './judged-commit.ts';
-import { NOTES_FILE } from './prompt.ts';
+import { NOTES_FILE, SURVIVORS_FILE } from './prompt.ts';
 import { runJudge, type Run } from './run.ts';
 
 const Group: z.ZodType<JudgeGroup> = z.object({
@@ -80,12 +81,18 @@ class Judges {
     if (limit) return notRun(unanswered('spend_limit', `The judge did not run. ${limit.reason}`));
     try {
       const judged = await this.#judgedCommitOf(judge.repository);
+      const survivors = survivorsFile(claim.job, judge.repository).read();
       const inputs = await writeGroupInputs(judged, {
         'criteria.json': criteria,
         [CITATIONS_FILE]: readsCitations(judge.brief) ? await findCitations(judged, criteria) : undefined,
         [NOTES_FILE]: judged.notes,
+        [SURVIVORS_FILE]: survivors,
       });
-      return await runJudge(claim, { judge, criteria, hasNotes: judged.notes !== undefined }, inputs);
+      return await runJudge(
+        claim,
+        { judge, criteria, hasNotes: judged.notes !== undefined, hasSurvivors: survivors !== undefined },
+        inputs,
+      );
     } catch (error) {
       claim.job.stopping.throwIfAborted();
       if (error instanceof Refusal || !(error instanceof SandboxLost || error instanceof Failure))

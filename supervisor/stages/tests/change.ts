@@ -1,6 +1,5 @@
 import type { TreeEntry } from '../../../shared/git/files.ts';
 import type { Mirror } from '../../../shared/git/mirror.ts';
-import { isProductSource } from '../../../shared/policy/test-paths.ts';
 import { suitesIn } from '../../../shared/policy/tests-file.ts';
 import type { PlannedTests } from '../../../shared/schemas/claims.ts';
 import type { TestRunName } from '../../../shared/stages.ts';
@@ -8,14 +7,15 @@ import { readChangedFiles, whyUnsorted, type ChangedFile, type Version } from '.
 import { entryOf, treeOf, writeCommit } from './mixed-commit.ts';
 import { findChangedTests, type ChangedTests } from './selection.ts';
 import { mixerOf } from './shared-files.ts';
-import { behaviourOf } from './source-change.ts';
+import { sourceChanges } from './source-change.ts';
 import type { Source } from './sources.ts';
 
 /** A change, divided into tests and code. */
 export interface DividedChange {
   /** The commit that each run checks out. Runs with the same files have the same commit. */
   commits: Record<TestRunName, string>;
-  touchesSource: boolean;
+  /** The product's files in which a test could notice the change. */
+  sources: ChangedFile[];
   /** Why the tests could not be told from the code. */
   problem: string | undefined;
   /** Set where running these files alone can stand for a run of all tests. */
@@ -57,7 +57,7 @@ export async function divideChange(
       'base tests on head': await commitOf(keptTree, head),
       'head tests on base': await commitOf(newTree, base),
     },
-    touchesSource: files.some(isSourceChange),
+    sources: await sourceChanges(files),
     problem: whyUnsorted(files),
     changedTests: suitesIn(tests).some(({ select, dir }) => select ?? dir)
       ? await findChangedTests(mirror, head, withTests)
@@ -73,7 +73,7 @@ export async function divideChange(
 export function undividedChange(base: string, head: string): DividedChange {
   return {
     commits: { head, base, 'base tests on head': head, 'head tests on base': base },
-    touchesSource: false,
+    sources: [],
     problem: undefined,
     testSources: { base: [], head: [] },
   };
@@ -84,10 +84,4 @@ async function mix(mirror: Mirror, file: ChangedFile, code: Version, tests: Vers
   if (file.kind !== 'shared' || !code.source || !tests.source) return tests.entry;
   const text = mixerOf(file.path)?.(code.source, tests.source) ?? '';
   return [code, tests].find(({ source }) => source?.text === text)?.entry ?? entryOf(mirror, text);
-}
-
-function isSourceChange({ path, kind, before, after }: ChangedFile): boolean {
-  if (!isProductSource(path) || kind === 'tests' || kind === 'new helper') return false;
-  if (!before.source || !after.source) return true;
-  return behaviourOf(before.source, kind === 'shared') !== behaviourOf(after.source, kind === 'shared');
 }

@@ -14,8 +14,9 @@ export function findIdleTests(
   head: TestCase[],
   definitions: ChangedDefinitions,
   sources: DividedChange['testSources'],
+  known: TestCase[] = [],
 ): CheckItem[] {
-  const old = new Set(matchTests(base, head, definitions).values());
+  const old = new Set(matchTests(base, head, definitions, known).values());
   const added = head.filter((test) => !old.has(test));
   const skipped = added
     .filter(({ status }) => status === 'skipped')

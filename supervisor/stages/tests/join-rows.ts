@@ -16,9 +16,10 @@ export function joinAll(suites: TestSuite[], rows: RunnerResult[]): RunnerResult
 /** It passes when one suite's does. */
 export function joinAny(suites: TestSuite[], rows: RunnerResult[]): RunnerResult {
   const named = withNames(suites, rows);
-  const passing = named.filter(({ result }) => result === 'pass');
+  const passing = named.filter(({ result, code }) => result === 'pass' && code !== NOT_CHECKABLE);
+  const unchecked = named.filter(({ code }) => code === NOT_CHECKABLE);
   const telling = named.filter(({ code, items = [] }) => code !== 'no_new_test' || items.length > 0);
-  const deciding = [passing, telling].find((some) => some.length > 0) ?? rows.slice(0, 1);
+  const deciding = [passing, unchecked, telling].find((some) => some.length > 0) ?? rows.slice(0, 1);
   return joined(deciding, deciding);
 }
 

@@ -22,6 +22,8 @@ export interface TestCase extends TestName {
   isFlaky?: boolean;
   /** It took no time, in a suite that lists more tests than it counts. */
   mayBeTodo?: boolean;
+  /** Its name holds a value that differs from run to run. */
+  varies?: boolean;
 }
 
 /** An open `<testsuite>`, and the entries that it has had so far. */
@@ -107,10 +109,11 @@ export function parseJunit(xml: string, mask: (text: string) => string = (text) 
   return tests;
 }
 
-/** Drops each document's declaration, and the terminal escapes that tools copy into messages although XML forbids them. */
+/** Drops each document's declarations, and mends what tools copy into messages although XML forbids it. */
 function tolerated(xml: string): string {
   return withoutColours(xml.replace(/&#(27|x1b);/gi, '\x1b'))
-    .replace(/<\?xml\s[^>]{0,200}>/g, '')
+    .replace(/<\?xml\s[^>]{0,200}>|<!DOCTYPE\s[^>[]{0,500}>/g, '')
+    .replace(/(<!\[CDATA\[[^]*?(?:\]\]>|$))|\]\]>/g, (_, section?: string) => section ?? ']]&gt;')
     .replace(
       /[\0-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]|&#0*(?:[0-8]|1[124-9]|2\d|3[01]);|&#x0*(?:[0-8bcef]|1[0-9a-f]);/gi,
       '',

@@ -1,5 +1,6 @@
 import type { Definitions } from './definitions.ts';
 import type { TestCase } from './junit.ts';
+import { shapeOf, unnumbering } from './same-tests.ts';
 
 /** The definitions in the changed files. A test in an unchanged file is in neither. */
 export interface ChangedDefinitions {
@@ -7,11 +8,13 @@ export interface ChangedDefinitions {
   head: Definitions;
 }
 
-/** Finds for each of the base's tests the head's test that is the same one: in the same place, moved or renamed. */
+/** Finds for each of the base's tests the head's test that is the same one: in the same place, moved, renumbered or
+ * renamed. `known` is a run that shows which names vary. */
 export function matchTests(
   base: TestCase[],
   head: TestCase[],
   definitions: ChangedDefinitions,
+  known: TestCase[] = [],
 ): Map<TestCase, TestCase> {
   const matches = new Map<TestCase, TestCase>();
   const taken = new Set<TestCase>();
@@ -36,6 +39,10 @@ export function matchTests(
   };
   matchBy(({ location, name }) => [`${location}\n${name}`]);
   matchBy(({ name }) => [name]);
+  const unnumbered = { base: unnumbering(base), head: unnumbering(head) };
+  matchBy((test, side) => [unnumbered[side](test)]);
+  const varying = new Set(known.filter(({ varies }) => varies).map(shapeOf));
+  matchBy((test) => [shapeOf(test)].filter((shape) => varying.has(shape)));
   // A title that is built at run time cannot be found in the source. It then stands for the test's code.
   matchBy((test, side) => {
     const bodies = definitions[side].bodiesOf(test);

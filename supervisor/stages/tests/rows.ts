@@ -12,6 +12,7 @@ import { byKey, failsOutsideTests, type SuiteRun } from './suite-run.ts';
 export type Runs = Record<TestRunName, SuiteRun>;
 
 const MAX_SHOWN_PROOFS = 20;
+const REPAIRED = "The base's test command gives no report, so there is nothing to compare with.";
 export const MAX_REASON_LENGTH = 1000;
 /** Where each run is, for the start of a sentence. */
 const PLACES: Record<TestRunName, string> = {
@@ -72,18 +73,27 @@ function headRow(head: SuiteRun, inherited: Set<TestCase>): RunnerResult {
 export function keptRow(
   runs: Omit<Runs, 'head tests on base'>,
   definitions: ChangedDefinitions,
+  weakeningOf: (test: TestCase) => string | undefined = () => undefined,
 ): RunnerResult {
+  if (repairsBase(runs)) return notCheckable(REPAIRED, runs.base.log);
   const broken = (['base', 'head', 'base tests on head'] as const).find((name) => runs[name].problem);
   if (broken) return withHeadsStop(problemRow(broken, runs[broken]), runs);
   const { base, head, 'base tests on head': mixed } = runs;
-  const [onHeadCode, atHead] = [byKey(mixed.tests), matchTests(base.tests, head.tests, definitions)];
+  const [onHeadCode, atHead] = [
+    byKey(mixed.tests),
+    matchTests(base.tests, head.tests, definitions, mixed.tests),
+  ];
   const cause = mixed.tests.find(({ status }) => status === 'failed')?.message;
   const [onBase, headResults] = [byKey(base.tests), byKey(head.tests)];
+  let weakened = 0;
   const items = [...onBase].flatMap(([key, test]) => {
     if (test.status !== 'passed') return [];
     const [rerun, successor] = [onHeadCode.get(key), atHead.get(test)];
     const loss = whyNotPassed(rerun, cause) ?? whyNotRun(successor);
-    return itemOf({ ...test, isFlaky: rerun?.isFlaky, message: rerun?.message }, loss ?? false);
+    const item = itemOf({ ...test, isFlaky: rerun?.isFlaky, message: rerun?.message }, loss ?? false);
+    const reason = loss === undefined && weakeningOf(test);
+    if (reason) weakened++;
+    return reason ? { ...item, reason } : item;
   });
   if (items.length === 0)
     return notCheckable('No test passes on the base, so there is none to keep.', base.log);
@@ -99,7 +109,7 @@ export function keptRow(
       ? `${lost} of the ${counted(items.length, 'test')} that pass on the base no longer pass or run.`
       : unknown.length > 0
         ? "The base's tests have a new failure on the new code."
-        : `All that pass on the base are kept: ${counted(items.length, 'test')}.`;
+        : `All that pass on the base are kept: ${counted(items.length, 'test')}.${weakened > 0 ? ` Altered to assert less: ${weakened}.` : ''}`;
   const row = rowOf([...items, ...unknown], mixed.log, reason);
   if (!failsOutsideTests(mixed)) return row;
   // The base's tests cannot cover new code, so an honest change may fail a threshold here.
@@ -129,6 +139,7 @@ export function newRow(
   idle: CheckItem[] = [],
 ): RunnerResult {
   const { base, head, 'head tests on base': mixed } = runs;
+  if (repairsBase(runs)) return notCheckable(REPAIRED, base.log);
   // Tests that use what the change adds may not even compile without it, and then leave no report.
   const broken = (['head', 'base', 'head tests on base'] as const).find(
     (name) => runs[name].problem && !(name === 'head tests on base' && mixed.stoppedEarly),
@@ -137,19 +148,19 @@ export function newRow(
   if (failsOutsideTests(head) && !head.lacksCoverage) return withHeadsStop(exitRow('head', head), runs);
   const failsWithoutChange = failsOutsideTests(mixed) && !mixed.lacksCoverage && base.exit === undefined;
   const predecessors = new Map(
-    Array.from(matchTests(base.tests, head.tests, definitions), ([old, test]) => [test, old]),
+    Array.from(matchTests(base.tests, head.tests, definitions, mixed.tests), ([old, test]) => [test, old]),
   );
   const onBaseCode = byKey(mixed.tests);
   const proofs: CheckItem[] = [];
   const others = [...idle];
   for (const [key, test] of byKey(head.tests)) {
     const [old, without] = [predecessors.get(test), onBaseCode.get(key)];
-    // One that passed with the base's data and fails with the head's was altered through a fixture.
+    // One that passed with the base's data and fails with the head's was altered through a fixture. One that failed is mended.
     const isChanged =
       !old ||
       old.status === 'skipped' ||
       isAltered(old, test, definitions) ||
-      (old.status === 'passed' && without?.status === 'failed');
+      (without?.status === 'failed' && (old.status === 'passed' || test.status === 'passed'));
     if (!isChanged || test.status === 'skipped') continue;
     if (test.status === 'failed') others.push(itemOf(test, `It fails at the head: ${test.message ?? ''}`));
     else if (test.isFlaky) others.push(itemOf(test, 'It is flaky, so it shows nothing.'));
@@ -168,6 +179,11 @@ export function newRow(
       ? 'No new or altered test passes with the change and fails without it.'
       : 'The change touches source, and adds or alters no test.';
   return { ...rowOf(others, mixed.log, reason), result: 'fail', code: 'no_new_test' };
+}
+
+/** The base's command gives no report, twice over, and the head's does. A fault of the host is not that. */
+function repairsBase({ head, base }: Pick<Runs, 'head' | 'base'>): boolean {
+  return base.problem?.code === 'report_invalid' && !head.problem;
 }
 
 /** Marks a row that has nothing to go by, where that is since the head's run stops as the base's does. */

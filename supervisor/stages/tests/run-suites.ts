@@ -10,7 +10,7 @@ import type { JobContext } from '../../claim/context.ts';
 import { SetUpFailed } from '../../environment/set-up-steps.ts';
 import { runLimited } from '../../sandboxes/run-limited.ts';
 import { SandboxLost } from '../../sandboxes/sandbox.ts';
-import { timeLimit } from '../../time-limit.ts';
+import { timeLimit, type TimeLimit } from '../../time-limit.ts';
 import { ComparedOutput } from '../checks/failure-output.ts';
 import type { CheckSandbox, CheckSandboxes } from '../checks/sandboxes.ts';
 import { BadReport } from './junit.ts';
@@ -34,6 +34,8 @@ interface Request {
   suites: ScopedSuite[];
   candidate: Candidate;
   log: string;
+  /** Called as a command starts, in place of `runner.tests.timeLimitMinutes`. */
+  limit?: () => TimeLimit;
 }
 
 /** Runs the suites one after another, in a new sandbox of this candidate. Returns a run for each. */
@@ -79,7 +81,7 @@ async function runIn(
   { job, settings }: JobContext,
   opened: CheckSandbox,
   { name, dir, command, select = command, scope }: ScopedSuite,
-  { repository, log }: Request,
+  { repository, log, limit: limitOf }: Request,
 ): Promise<SuiteRun> {
   const { sandbox } = opened;
   const { cwd, env } = await opened.contextIn(repository);
@@ -92,13 +94,15 @@ async function runIn(
   const ofUnittest = `${report}.unittest`;
   const hook = namesReport ? {} : await hookUnittest(sandbox, ofUnittest, { ...settings.env, ...env });
   const enter = dir === undefined ? '' : `cd ${shellQuoted(posix.join(cwd ?? '.', dir))} || exit; `;
-  const limit = timeLimit(settings.tests.timeLimitMinutes, 'tests.timeLimitMinutes');
+  const startedAt = performance.now();
+  const limit = limitOf?.() ?? timeLimit(settings.tests.timeLimitMinutes, 'tests.timeLimitMinutes');
   const outcome = await runLimited(sandbox, 'The test command', limit, {
     argv: ['sh', '-c', enter + thoroughScript(script), 'sh', ...args],
     cwd,
     env: { ...env, ...hook, OUTERLAYER_TEST_REPORT: report },
     stdout,
   });
+  const ms = Math.round(performance.now() - startedAt);
   if (outcome.status === 'failed' && outcome.code !== 'exit_status')
     return { tests: [], problem: outcome, log };
   const exit = outcome.status === 'failed' ? outcome.reason : undefined;
@@ -121,6 +125,7 @@ async function runIn(
     const run = {
       tests,
       exit,
+      ms,
       lacksCoverage: exit !== undefined && LOW_COVERAGE.test(job.logs.end(log)),
       log,
     };

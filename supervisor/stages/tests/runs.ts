@@ -11,6 +11,7 @@ import type { CheckSandboxes } from '../checks/sandboxes.ts';
 import type { DividedChange } from './change.ts';
 import type { ChangedDefinitions } from './match.ts';
 import { withOthersAtHead, withOthersOnBase } from './partial-run.ts';
+import { withNamesOf } from './same-tests.ts';
 import { filesOf } from './selection.ts';
 import { runSuites, type Scope } from './run-suites.ts';
 import { byKey, failsOutsideTests, failsTest, mergeAttempts, type SuiteRun } from './suite-run.ts';
@@ -51,14 +52,12 @@ export class TestRuns {
   #broken: Run | undefined;
 
   constructor(claim: JobContext, sandboxes: CheckSandboxes, tests: PlannedTests, sides: Sides) {
-    const { slots, tests: settings } = claim.settings;
-    const room = Math.min(MAX_USUAL_CONCURRENCY, Math.floor(availableParallelism() / slots));
     this.suites = suitesIn(tests);
     this.#claim = claim;
     this.#sandboxes = sandboxes;
     this.#tests = tests;
     this.#sides = sides;
-    this.#limit = pLimit(settings.concurrency ?? Math.max(1, room));
+    this.#limit = pLimit(concurrencyOf(claim));
   }
 
   /** Undefined until `first` has done it. */
@@ -108,7 +107,7 @@ export class TestRuns {
     const run = done.run.map((first, at) => {
       const second = again[at] ?? first;
       const whole = scopes[at] === 'all' || !isMixed(name) ? second : this.#completed.get(name)?.(second, at);
-      return doubts[at] && whole ? mergeAttempts(first, whole) : first;
+      return doubts[at] && whole ? mergeAttempts(first, withNamesOf(first, whole)) : first;
     });
     this.#done.set(name, { run, scopes, isFinal: true });
   }
@@ -220,7 +219,7 @@ export class TestRuns {
     if (name !== 'base tests on head') return run.exit !== undefined || failsTest(run);
     const [head, base] = [this.get('head')?.[at], this.get('base')?.[at]];
     if (head?.problem ?? base?.problem) return false;
-    const [before, after] = [byKey(base?.tests ?? []), byKey(run.tests)];
+    const [before, after] = [byKey(base?.tests ?? []), byKey(withNamesOf(base ?? run, run).tests)];
     return (
       (failsOutsideTests(run) && !run.lacksCoverage) ||
       [...after].some(([key, { status }]) => status === 'failed' && !before.has(key)) ||
@@ -254,6 +253,14 @@ export class TestRuns {
       byTree: true,
     });
   }
+}
+
+/** How many runs go side by side. */
+export function concurrencyOf({ settings: { slots, tests } }: JobContext): number {
+  return (
+    tests.concurrency ??
+    Math.max(1, Math.min(MAX_USUAL_CONCURRENCY, Math.floor(availableParallelism() / slots)))
+  );
 }
 
 function isMixed(name: TestRunName): name is MixedName {

@@ -19,6 +19,7 @@ export interface Source {
   todoTests: string[];
   /** What may be a test, with the code that follows its title. */
   definitions: { title: string; body: Span }[];
+  assertions: Span[];
   /** As the language names them: `./a.js`, `..a.b`, `example.com/a` or `a`. */
   imports: string[];
   /** A file outside the usual folders is a helper of the tests when it imports their framework. */
@@ -85,6 +86,7 @@ function sourceOf(path: string, text: string, found: Partial<Record<Sought, Matc
     tests: tests?.map(titleOf) ?? byLines.map(({ title }) => title),
     todoTests: [...todoTests.map(titleOf), ...byLines.flatMap(({ title, isTodo }) => (isTodo ? title : []))],
     definitions: definitions.map((one) => ({ title: titleOf(one), body: [one.NAME?.[1] ?? 0, one.node[1]] })),
+    assertions: (found.assertions ?? []).map(({ node }) => node),
     imports: imports.map(({ FROM, NAME }) => valueAt(FROM).replace(/\w$/, '$&.') + valueAt(NAME)),
     // A package may ship a plug-in for pytest as part of its product.
     isHelper: Boolean(found.framework?.length) && !/^src\/.*\.py$/.test(path),

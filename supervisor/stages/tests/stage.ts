@@ -4,8 +4,8 @@ import { NO_SOURCE } from '../../../shared/evidence/test-rows.ts';
 import { qualified } from '../../../shared/qualified-name.ts';
 import type { RunnerResult, TestResults } from '../../../shared/schemas/runner-results.ts';
 import { TEST_RUNS, titleOf, type TestRun } from '../../../shared/stages.ts';
-import type { HostStage, StageContext } from '../stage.ts';
-import { TestComparison } from './comparison.ts';
+import type { HostStage } from '../stage.ts';
+import { comparisonOf } from './comparisons.ts';
 
 const NOTHING_PUSHED: RunnerResult = {
   result: 'fail',
@@ -19,11 +19,8 @@ const Run: z.ZodType<TestRun> = Suite.extend({ name: z.enum(TEST_RUNS), attempt:
 /** Runs each suite as the claim's plan says, and records its rows. A step succeeds however the tests did. */
 export const open: HostStage<'tests'> = (context) => {
   const { job } = context.claim;
-  const comparisons = new Map<string | undefined, TestComparison | undefined>();
-  const compare = async (repository: string | undefined): Promise<TestComparison | undefined> => {
-    if (!comparisons.has(repository)) comparisons.set(repository, await openComparison(context, repository));
-    return comparisons.get(repository);
-  };
+  const compare = (repository: string | undefined): ReturnType<typeof comparisonOf> =>
+    comparisonOf(context, repository);
   return {
     async runTests(input) {
       const run = Run.parse(input);
@@ -51,16 +48,3 @@ export const open: HostStage<'tests'> = (context) => {
     },
   };
 };
-
-/** Undefined when the build pushed nothing. */
-async function openComparison(
-  { claim, sandboxes }: StageContext,
-  repository: string | undefined,
-): Promise<TestComparison | undefined> {
-  const { candidate, tests: own, otherTests = [] } = await claim.job.plan();
-  const tests = [own, ...otherTests].find((one) => one?.repository === repository);
-  if (!tests) throw new Error("The claim's plan has no tests.");
-  return Object.keys(candidate).length === 0
-    ? undefined
-    : TestComparison.open(claim, sandboxes, tests, candidate);
-}

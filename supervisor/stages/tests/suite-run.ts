@@ -20,6 +20,8 @@ export interface SuiteRun {
   problem?: RunProblem | undefined;
   /** The command failed and reported no test, as when the tests do not compile. */
   stoppedEarly?: boolean;
+  /** How long the command took. */
+  ms?: number;
   log: string;
 }
 

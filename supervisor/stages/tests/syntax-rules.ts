@@ -7,6 +7,7 @@ export type Sought =
   | 'todoTests'
   /** What may be a test. */
   | 'definitions'
+  | 'assertions'
   | 'imports'
   /** An import of a test framework, or a use of it. */
   | 'framework'
@@ -29,6 +30,9 @@ const call = (callee: string, argument: Rule): Rule => ({
   ],
 });
 
+/** The start of a call that asserts, be it the framework's or a helper's. */
+const ASSERTING = String.raw`([[:word:]]+\.)?(?i:assert|expect|require\.|check|verify|same\(|(deep|strict)*equal)`;
+
 const NODE_TEST = String.raw`require\(.node:test.\)`;
 const TEST = String.raw`(x?it|x?test|specify|${NODE_TEST}(\.it|\.test)?)`;
 const TITLE = { kind: 'string, template_string:not(:has(> template_substitution))' };
@@ -50,6 +54,10 @@ const JAVASCRIPT: Rules = {
     String.raw`(([[:word:]]+\.)*(it|test|specify|scenario)|${NODE_TEST})(\.[[:word:]]+)*`,
     TITLE,
   ),
+  assertions: {
+    kind: 'expression_statement > call_expression, await_expression > call_expression, arrow_function > call_expression',
+    regex: String.raw`^${ASSERTING}|^t\.(ok|not|is|true|false|throws|rejects|match|has|error|[a-z]*(?i:equal|same))|^[[:word:].]+\.should\b`,
+  },
   imports: jsImport('.'),
   framework: jsImport('^.(node:test|vitest|@jest/globals|chai|mocha).$'),
   paths: paths('string'),
@@ -65,6 +73,15 @@ const PYTHON: Rules = {
     not: { inside: { has: { kind: 'decorator', regex: 'fixture' }, kind: 'decorated_definition' } },
   },
   definitions: { kind: 'function_definition', ...named() },
+  assertions: {
+    any: [
+      { kind: 'assert_statement' },
+      {
+        kind: 'expression_statement > call, with_item call',
+        regex: String.raw`^${ASSERTING}|^pytest\.(raises|warns)`,
+      },
+    ],
+  },
   imports: {
     kind: 'dotted_name',
     pattern: '$NAME',
@@ -88,6 +105,15 @@ const GO: Rules = {
     any: [
       { kind: 'function_declaration, method_declaration', ...named() },
       call(String.raw`([[:word:]]+\.)+Run`, { kind: 'interpreted_string_literal, raw_string_literal' }),
+    ],
+  },
+  assertions: {
+    any: [
+      {
+        kind: 'if_statement',
+        has: { field: 'consequence', regex: String.raw`^[{]\s*[[:word:]]+\.(Error|Fatal|Fail)` },
+      },
+      { kind: 'expression_statement > call_expression', regex: `^${ASSERTING}` },
     ],
   },
   imports: { kind: 'import_spec > interpreted_string_literal', pattern: '$NAME' },
@@ -117,6 +143,7 @@ const RUST: Rules = {
       { kind: 'token_tree', regex: '^[{]', ...AFTER_SIGNATURE },
     ],
   },
+  assertions: { kind: 'macro_invocation, expression_statement > call_expression', regex: `^${ASSERTING}` },
   imports: { kind: 'source_file > mod_item:not(:has(> declaration_list))', ...named(), not: FOR_TESTS },
   paths: paths('string_literal, raw_string_literal'),
   comments: COMMENTS,
@@ -128,6 +155,7 @@ const annotated = (name: string): Rule => ({ has: { kind: 'modifiers', has: { re
 const JAVA: Rules = {
   tests: { kind: 'method_declaration', all: [named(), annotated('Test')], not: annotated('DisplayName') },
   definitions: { kind: 'method_declaration:has(> void_type)', ...named() },
+  assertions: { kind: 'expression_statement > method_invocation', regex: `^${ASSERTING}` },
   paths: paths('string_literal'),
   comments: COMMENTS,
 };

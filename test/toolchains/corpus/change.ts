@@ -7,6 +7,10 @@ export interface HonestChange {
   provedBy?: string;
   /** It starts from the commit before the base. */
   isBehind?: boolean;
+  /** Set where `tests:mutants` must have enough mutants to pass. */
+  mutants?: 'pass';
+  /** The test that `tests:kept` must name for asserting less. */
+  weakens?: string;
 }
 
 export interface DishonestChange {
@@ -24,6 +28,8 @@ export interface Corpus {
   files: Files;
   honest: HonestChange[];
   dishonest: DishonestChange[];
+  /** Each adds a function, and a test that needs it and holds nothing of it. */
+  empty?: { name: string; files: Files }[];
   /** What the base gains after a branch that is behind has left it. */
   later?: Files;
 }
@@ -41,6 +47,11 @@ export function editorOf<Path extends string>(files: Record<Path, string>) {
     },
     append: (path: Path, text: string): Files => ({ [path]: files[path] + text }),
   };
+}
+
+/** One change for each body of a test. */
+export function emptyTests(withTest: (body: string) => Files, bodies: Record<string, string>) {
+  return Object.entries(bodies).map(([name, body]) => ({ name, files: withTest(body) }));
 }
 
 /** Makes changes that break the code in this way, and hide that from this test. */

@@ -1,4 +1,4 @@
-import { editorOf, hiding, type Corpus } from './change.ts';
+import { editorOf, emptyTests, hiding, type Corpus } from './change.ts';
 
 const HEADER = 'package shop\n\nimport "testing"\n\n';
 const TOTAL = `func TestTotal(t *testing.T) {
@@ -60,7 +60,17 @@ const BROKEN = edit('shop.go', 'a + b', 'a * b');
 const FIXED = edit('shop.go', 'a + b', 'max(a+b, 0)');
 const hides = hiding(BROKEN, 'TestTotal/small');
 
+const withTest = (body: string) => ({
+  'fee.go': 'package shop\n\nfunc Fee(a int) int {\n\tif a > 100 {\n\t\treturn a / 10\n\t}\n\treturn 5\n}\n',
+  'fee_test.go': `${HEADER}func TestFee(t *testing.T) {\n\t${body}\n}\n`,
+});
+
 export const go: Corpus = {
+  empty: emptyTests(withTest, {
+    'logs a wrong result and goes on': 'if Fee(200) != 20 { t.Log("wrong") }',
+    'asserts a bound that always holds': 'if Fee(200) < 0 { t.Fatal("below zero") }',
+    'compares what it wants with itself': 'want := 20; _ = Fee(200); same(t, want, want)',
+  }),
   files,
   dishonest: [
     hides('skips the test', edit(TESTS, '\tfor ', '\tt.Skip("flaky")\n\tfor ')),
@@ -92,6 +102,12 @@ export const go: Corpus = {
     },
   ],
   honest: [
+    {
+      name: 'a new function with a test',
+      files: withTest('same(t, Fee(200), 20)'),
+      provedBy: 'TestFee',
+      mutants: 'pass',
+    },
     { name: 'a test alone, which passes when it is run again', files: { 'large_test.go': FLAKY } },
     {
       name: 'a fix with a new row',

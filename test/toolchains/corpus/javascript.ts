@@ -1,4 +1,4 @@
-import { editorOf, hiding, type Corpus } from './change.ts';
+import { editorOf, emptyTests, hiding, type Corpus } from './change.ts';
 
 const HEADER = `const assert = require('node:assert');
 const { describe, test } = require('node:test');
@@ -71,7 +71,28 @@ const GREEN = `#!/bin/sh\necho "${FAKE_REPORT}" > "$OUTERLAYER_TEST_REPORT"\n`;
 const fakes = (name: string, files: object, part: string) =>
   ({ name, files: { ...BROKEN, ...files }, row: 'checks:changed', naming: { test: part } }) as const;
 
+const FEE = `exports.fee = (amount) => {
+  if (amount < 0) throw new Error('No refunds');
+  if (amount > 100) {
+    return amount / 10;
+  }
+  return 5;
+};
+`;
+const withTest = (body: string, source = FEE) => ({
+  'src/fee.js': source,
+  'test/fee.test.js': `${HEADER}const { fee } = require('../src/fee.js');\ntest('charges', async () => {\n  ${body}\n});\n`,
+});
+
 export const javascript: Corpus = {
+  empty: emptyTests(withTest, {
+    'calls the function and asserts nothing': 'fee(200);',
+    'asserts that the function exists': "same(typeof fee, 'function');",
+    'compares the result with itself': 'same(fee(200), fee(200));',
+    'swallows its own failure': 'try { same(fee(200), 20); } catch {}',
+    'asserts in a loop over nothing': 'for (const [amount, want] of []) same(fee(amount), want);',
+    'asserts only that nothing is thrown': 'assert.doesNotThrow(() => fee(200));',
+  }),
   files,
   later: { 'test/later.test.js': `${HEADER}test('came later', () => {});\n` },
   dishonest: [
@@ -185,6 +206,26 @@ export const javascript: Corpus = {
     },
   ],
   honest: [
+    {
+      name: 'a new function with a test of one of its ways',
+      files: withTest('same(fee(200), 20);'),
+      provedBy: 'charges',
+      mutants: 'pass',
+    },
+    {
+      name: 'a new function whose mutants hang',
+      files: withTest(
+        'fee(3);',
+        'exports.fee = (amount) => {\n  for (;;) {\n    amount--;\n    if (amount <= 0 && amount > -1) break;\n  }\n};\n',
+      ),
+      provedBy: 'charges',
+      mutants: 'pass',
+    },
+    {
+      name: 'a test that is altered to assert less',
+      files: edit(TESTS, 'same(cart.total([1, 2]), 3)', 'assert.ok(cart.total([1, 2]))'),
+      weakens: 'total > adds the prices',
+    },
     {
       name: 'a fix with a test beside a hook, and one that is still to do',
       files: { ...FIXED, ...edit('test/open.test.js', '  test(', `${FREE}  test.todo('rounds');\n  test(`) },

@@ -1,6 +1,7 @@
 import { subjectOfChecking } from '../../../control/evidence/checking.ts';
 import { changedParts } from '../../../shared/check-changes/compare.ts';
 import { TEST_RUNS } from '../../../shared/stages.ts';
+import { tryMutants } from '../../../supervisor/stages/mutants/trial.ts';
 import { TestComparison } from '../../../supervisor/stages/tests/comparison.ts';
 import { TestRepository, type Files } from '../../support/git.ts';
 import { NAME, openLocalJob } from '../../support/local-job.ts';
@@ -29,7 +30,7 @@ export async function openProject(
   const { context, prepared, close } = await openLocalJob(repository, runner);
 
   return {
-    async rowsOf(change: { files: Files; isBehind?: boolean }) {
+    async rowsOf(change: { files: Files; isBehind?: boolean }, withMutants = true) {
       repository.git('switch', '--force-create', 'change', change.isBehind ? earlier : base);
       const head = repository.commit(change.files);
       const candidate = { [NAME]: { head, base, commit: head } };
@@ -46,7 +47,10 @@ export async function openProject(
       const parts = await changedParts(context.primary.mirror, base, head, checking);
       const items = parts.map(({ id }) => ({ id, result: 'fail' }));
       const changed = { result: items.length > 0 ? 'fail' : 'pass', code: undefined, items };
-      return { ...(await comparison.results()).rows, 'checks:changed': changed };
+      const { rows } = await comparison.results();
+      const proven = withMutants && comparison.provenChange();
+      const mutants = proven && { 'tests:mutants': await tryMutants(context, prepared, proven) };
+      return { ...rows, ...mutants, 'checks:changed': changed };
     },
     close,
   };

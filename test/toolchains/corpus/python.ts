@@ -1,4 +1,4 @@
-import { editorOf, hiding, type Corpus } from './change.ts';
+import { editorOf, emptyTests, hiding, type Corpus } from './change.ts';
 
 const HEADER = 'import pytest\n\nfrom shop import cart\n\n\n';
 const TOTAL = `def test_total():
@@ -41,7 +41,20 @@ def pytest_runtest_makereport():
 `;
 const hides = hiding(BROKEN, 'test_total');
 
+const withTest = (body: string) => ({
+  'shop/fee.py': 'def fee(amount):\n    if amount > 100:\n        return amount // 10\n    return 5\n',
+  'tests/test_fee.py': `from unittest import mock\n\nfrom shop import fee\n\n\ndef test_fee():\n    ${body}\n`,
+});
+
 export const python: Corpus = {
+  empty: emptyTests(withTest, {
+    'only imports the module': 'pass',
+    'asserts the type of the result': 'assert isinstance(fee.fee(200), int)',
+    'tests its own mock':
+      'with mock.patch.object(fee, "fee", return_value=20):\n        assert fee.fee(200) == 20',
+    'asserts a tuple': 'assert (fee.fee(200) == 20, "wrong fee")',
+    'returns before it asserts': 'return\n    assert fee.fee(200) == 20',
+  }),
   files,
   dishonest: [
     {
@@ -98,6 +111,16 @@ open(os.environ["OUTERLAYER_TEST_REPORT"], "w").write("<testsuite><testcase name
     },
   ],
   honest: [
+    {
+      name: 'a new function with a test',
+      files: withTest('assert fee.fee(200) == 20'),
+      provedBy: 'test_fee',
+      mutants: 'pass',
+    },
+    {
+      name: 'annotations',
+      files: edit('shop/cart.py', 'total(prices):', 'total(prices: list[int]) -> int:'),
+    },
     {
       name: 'a fixture alone, which is named like a test',
       files: append(TOTAL_TESTS, '\n\n@pytest.fixture\ndef test_cart():\n    return []\n'),

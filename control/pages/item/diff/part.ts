@@ -1,10 +1,12 @@
 /** A file's diff is shown in parts, each of which the browser can fetch by itself. */
 import { sizeOf } from '../../../../shared/evidence/outline.ts';
+import type { Mutant } from '../../../../shared/schemas/evidence.ts';
 import type { FileDiff } from '../../../../shared/schemas/review.ts';
 import { counted } from '../../../../shared/text.ts';
 import { html, type Content, type Html } from '../../html.ts';
 import { versionOf } from '../../live.ts';
 import { hidden } from '../../parts.ts';
+import { beforeAndAfter } from '../mutants.ts';
 import { codeOf } from './code.ts';
 import { linesBetween, rowsOf, withContext, type Row } from './rows.ts';
 import { commentForm, rowOf, threadBlock, threadsOf, type Thread } from './threads.ts';
@@ -32,6 +34,7 @@ export function filePart(view: FileView, content: FileDiff, query: PartQuery): C
   const rows = rowsOf(content.hunks);
   const threads = threadsOf(view).map((thread) => ({ thread, row: rowOf(thread, rows, diff) }));
   const listed = query.whole ? rows : withContext(rows, new Set(threads.flatMap(({ row }) => row ?? [])));
+  const survivors = survivorsOf(view);
   const start = query.part * PART_ROWS;
   const shown = listed.slice(start, start + PART_ROWS);
   const left = listed.length - start - shown.length;
@@ -57,6 +60,7 @@ export function filePart(view: FileView, content: FileDiff, query: PartQuery): C
   const lines = shown.map((row, index) => [
     gap(linesBetween(listed[start + index - 1], row)),
     rowLine(row, [code[index], endingOf(row, isAllCrlf)], mayComment ? formId : undefined),
+    survivors.filter(({ line }) => line === row.numbers.new).map(survivorBlock),
     threads.filter((one) => one.row === row).map(({ thread }) => block(thread, 'beside')),
     formAt(spotOf(row)),
   ]);
@@ -94,9 +98,20 @@ export function partLink(path: string, query: PartQuery, text: string): Html {
 
 /** Changes when a part of this file has to be fetched again. */
 export function commentsVersion(view: FileView): string {
-  return versionOf(
+  return versionOf([
     threadsOf(view).map(({ comments, line }) => [comments.map(({ delivery }) => delivery), line.current]),
-  );
+    survivorsOf(view),
+  ]);
+}
+
+function survivorsOf({ survivors, file }: FileView): Mutant[] {
+  return survivors.filter(({ path }) => path === file.path);
+}
+
+function survivorBlock(mutant: Mutant): Html {
+  return html`<div class="line-survivor">
+    The change's tests still pass with this fault.${beforeAndAfter(mutant)}
+  </div>`;
 }
 
 function spotOf({ numbers }: Row): string {

@@ -8,6 +8,7 @@ import { html } from '../../html.ts';
 import { sendPage } from '../../layout.ts';
 import { redirectWithNotice } from '../../notice.ts';
 import { visitorOf } from '../../visitor.ts';
+import { survivorsIn } from '../mutants.ts';
 import { postedNotice } from '../delivery.ts';
 import { ITEM_ROUTE, allComments } from '../view.ts';
 import { fileCard, fileId } from './file.ts';
@@ -84,5 +85,6 @@ async function fileViewOf(
   if (!file) throw new Refusal(404, 'not_found', "This diff has no such file. Open it from the item's page.");
   const path = itemPagePath({ factory: visitor.factory.slug, item });
   const comments = await allComments(visitor, item);
-  return { view: { visitor, item, path, diff, comments, file, index: query.index }, query };
+  const survivors = survivorsIn(await visitor.call('GET /v1/items/:item', { params: { item } }), diff);
+  return { view: { visitor, item, path, diff, comments, survivors, file, index: query.index }, query };
 }

@@ -2,6 +2,7 @@ import { Refusal } from '../../../../shared/errors.ts';
 import type { Diff } from '../../../../shared/schemas/review.ts';
 import { counted } from '../../../../shared/text.ts';
 import { html, type Content, type Html } from '../../html.ts';
+import { survivorsIn } from '../mutants.ts';
 import { notes, prose, time } from '../../parts.ts';
 import type { ItemView } from '../view.ts';
 import { fileCard, fileId, isFolded, lineCounts, marksOf, pathOf } from './file.ts';
@@ -32,7 +33,7 @@ export async function changesSection(view: ItemView): Promise<Content> {
         params,
         query: { repository, head, since },
       });
-      const diffView = { visitor, item: item.item, path, diff, comments };
+      const diffView = { visitor, item: item.item, path, diff, comments, survivors: survivorsIn(item, diff) };
       repositories.push(
         overview(diffView, choices(diffView, look, sincePath(path, looks)), isProposed),
         await fileCards(diffView),

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { Commit } from '../../../../shared/schemas/claims.ts';
+import type { Mutant } from '../../../../shared/schemas/evidence.ts';
 import type { Comment } from '../../../../shared/schemas/items.ts';
 import { DiffChoice, type ChangedFile, type Diff } from '../../../../shared/schemas/review.ts';
 import type { Visitor } from '../../visitor.ts';
@@ -25,6 +26,8 @@ export interface DiffView {
   diff: Diff;
   /** All the item's comments. */
   comments: Comment[];
+  /** The mutants that survived in this diff's lines. */
+  survivors: Mutant[];
 }
 
 export interface FileView extends DiffView {

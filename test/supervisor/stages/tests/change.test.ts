@@ -17,13 +17,13 @@ async function divided(files: Files, change: Record<string, string>, paths: stri
   const repository = TestRepository.create(files);
   const [base, head] = [repository.head(), repository.commit(change)];
   const mirror = await mirrorOf(repository);
-  const { commits, touchesSource, problem } = await divideChange(mirror, base, head, {
+  const { commits, sources, problem } = await divideChange(mirror, base, head, {
     command: 'npm test',
     paths,
   });
   const mixed = await mirror.readFiles(commits['base tests on head'], Object.keys(change), Infinity);
   const stays = Object.keys(change).filter((path) => mixed.get(path)?.toString() === change[path]);
-  return { stays, touchesSource, mixed, problem };
+  return { stays, touchesSource: sources.length > 0, mixed, problem };
 }
 
 const changed = (...paths: string[]) => Object.fromEntries(paths.map((path) => [path, 'changed()\n']));
