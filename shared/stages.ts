@@ -147,7 +147,7 @@ export function testLog(run: TestRunName | typeof SELECTED_RUN, repository?: str
 
 /** The stage's own, or that of the mutant with this number. */
 export function mutantsLog(repository?: string, mutant?: number): string {
-  return `${logFolder(repository)}mutants${mutant === undefined ? '' : `/${mutant}`}.log`;
+  return `${logFolder(repository)}${mutant === undefined ? 'mutants' : `mutant-${mutant}`}.log`;
 }
 
 /** The checks' set-up writes `checks/environment.log`, so a check of that name has another. */

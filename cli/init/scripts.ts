@@ -10,8 +10,7 @@ const PREPARE_HEAD = `# Runs once, on the default branch. Sandboxes start from a
 const REBUILT_HEAD = `# Each sandbox builds these again, so a change to one keeps the snapshot. Leave out any that the step installs.
 `;
 
-const SETUP_HEAD = `#!/bin/sh
-# Runs in the checkout before the build, and again before the host checks.
+const SETUP_HEAD = `# Runs in the checkout before the build, and again before the host checks.
 set -e`;
 
 const SPARE_EARLIER_FILES = `# The recipe's commands have run already, and their files are kept.
@@ -42,7 +41,8 @@ export function setupScript(toolchains: Toolchain[]): string {
     toolchains.length === 0
       ? "# Install the project's dependencies here, or once for many builds in prepare.yaml."
       : '# Generate code and start servers here. Dependencies are installed by prepare.yaml.';
-  return `${SETUP_HEAD}\n\n${withFunctions([...new Set(parts), hint])}`;
+  const shell = toolchains.some(({ needsBash }) => needsBash) ? '/usr/bin/env bash' : '/bin/sh';
+  return `#!${shell}\n${SETUP_HEAD}\n\n${withFunctions([...new Set(parts), hint])}`;
 }
 
 /** A setup script runs by itself, so it gets the definitions of those that it calls. */

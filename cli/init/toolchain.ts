@@ -31,6 +31,8 @@ export interface Toolchain {
   variables?: Record<string, string>;
   /** The last lines of the setup script: what CI sets, starts and runs before the tests. */
   fromCi?: string[];
+  /** Whether those lines hold a step of CI, which is written for bash. */
+  needsBash?: boolean;
   /** Sentences on what was taken from CI, and on what could not be. */
   notes?: string[];
   /** Whether the project has tests in this language, and not only tooling. */

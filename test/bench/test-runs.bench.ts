@@ -33,8 +33,11 @@ const CHECKED = {
   }),
 };
 
-const CHANGE = `echo "exports.item = $OUTERLAYER_ITEM;" >> source/3.js
-echo "test('has its item', () => assert(require('../source/3.js').item));" >> test/module-3.test.js
+const NO_MUTANTS = 'extends: outerlayer:recommended@v1\nvalidators: { "tests:mutants": off }';
+
+/** It has a line for each of ten mutants. */
+const CHANGE = `for line in $(seq 10); do echo "exports.item$line = $OUTERLAYER_ITEM;" >> source/3.js; done
+echo "test('has its item', () => assert.equal(require('../source/3.js').item1, $OUTERLAYER_ITEM));" >> test/module-3.test.js
 git commit -qam Change && git push -q`;
 
 test(`the tests and their host check, with ${FILES} files and a kept base run`, async () => {
@@ -51,8 +54,10 @@ test(`the tests and their host check, with ${FILES} files and a kept base run`, 
   const ms = await inTurns(ROUNDS, {
     suite: async () => (await execa('sh', ['-c', COMMAND], { cwd: folder })).durationMs,
     unchecked: await claimOn(SOURCES),
-    checked: await claimOn({ ...SOURCES, ...CHECKED }),
+    checked: await claimOn({ ...SOURCES, ...CHECKED, '.outerlayer/policy.yaml': NO_MUTANTS }),
+    mutated: await claimOn({ ...SOURCES, ...CHECKED }),
   });
   show('one run of the suite', ms.suite / 1000, 's');
   atMost(1.5, 'what the tests and their check add', (ms.checked - ms.unchecked) / ms.suite, 'runs');
+  atMost(2, 'the same with ten mutants', (ms.mutated - ms.unchecked) / ms.suite, 'runs');
 });

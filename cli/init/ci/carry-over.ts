@@ -64,6 +64,7 @@ export function withCi(project: Project, toolchain: Toolchain): Toolchain {
     ...toolchain,
     ...(folder && { suites: toolchain.suites?.map((suite) => ({ ...suite, folder })) }),
     fromCi: lines.length > 0 ? [`# From ${oneLine(printable(job.file))}.`, ...new Set(lines)] : [],
+    needsBash: steps.length > 0,
     notes: [...noteOn('From', job, taken), ...noteOn('Not carried over from', job, left)],
   };
 }

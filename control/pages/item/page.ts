@@ -99,11 +99,12 @@ async function itemMain(view: ItemView): Promise<Html> {
     )}`;
 }
 
-function heading({ item, title, state, repository, issue, createdAt, cost }: Item): Html {
+function heading({ item, title, state, repository, refactor, issue, createdAt, cost }: Item): Html {
   return html`<div id="heading" class="heading">
     <h1><bdi>${title}</bdi> <span class="number">#${item}</span></h1>
     ${notes(
       [badge(state), ' ', repository],
+      refactor && 'a refactoring',
       issue && outsideLink(issue.url, `issue ${issue.number}`),
       time(createdAt),
       html`<a href="#cost">cost: ${costText(cost)}</a>`,

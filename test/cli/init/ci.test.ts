@@ -44,6 +44,7 @@ jobs:
     const path = `${folder}/workflows/ci.yml`;
     const { setup, notes } = plan({ ...NODE, [path]: workflow });
     expect(setup).toContain(`set_variable 'TZ=it'\\''s UTC'\nnpm run build\n\n`);
+    expect(setup).toMatch(/^#!\/usr\/bin\/env bash\n/);
     expect(notes).toEqual([
       `From the job test of ${path}: TZ; "npm run build".`,
       `Not carried over from the job test of ${path}: TOKEN; the service mysql:8; "sudo apt-get install -y gettext"; the version node 22, 24.`,

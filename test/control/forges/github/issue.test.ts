@@ -20,6 +20,12 @@ test('an item takes the title, body, type, labels and criteria of its issue', as
   expect(factsOf(snapshot, sources.policy!, []).issue).toEqual({ type: 'Bug', labels: ['ui'] });
 });
 
+test('the label refactor makes the item a refactoring', async () => {
+  const { remote, newItem } = await startWithGitHub();
+  const from = async (labels: string[]) => (await newItem({ issue: remote.issue({ labels }).number })).read();
+  expect([(await from(['Refactor'])).refactor, (await from(['ui'])).refactor]).toEqual([true, undefined]);
+});
+
 test('a body without criteria is fine, and what cannot make an item is refused with its cause', async () => {
   const { remote, newItem } = await startWithGitHub();
   const from = (body: string) => newItem({ issue: remote.issue({ body }).number });
