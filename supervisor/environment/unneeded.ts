@@ -3,9 +3,11 @@ import { tryGit } from '../../shared/git/run.ts';
 import type { Checkout } from '../checkout/checkout.ts';
 import type { JobContext } from '../claim/context.ts';
 
-/** The two ways from one checkout to another: a path such as `../web` or `../../acme/web`, and the list of them all. */
+/** The two ways from one checkout to another: a path such as `../web` or `'..', 'web'`, and the list of them all. */
 const LIST = 'OUTERLAYER_REPOSITORIES';
-const WAY_OUT = String.raw`\.\.(/[A-Za-z0-9_.-]+)+|${LIST}`;
+const WAY_OUT = String.raw`\.\.((/|["'], *["'])[A-Za-z0-9_.-]+)+|${LIST}`;
+
+const MAX_LINK_BYTES = 4096;
 
 export interface Needs {
   /** The repositories that the item changes. */
@@ -31,7 +33,7 @@ export async function unneededOf(
   const ways = commands.flatMap((command) => command.match(new RegExp(WAY_OUT, 'g')) ?? []);
   for (let needed = checkouts.filter((one) => !rest.includes(one)); needed.length > 0;) {
     const found = await Promise.all(needed.map((one) => waysOutOf(claim, one)));
-    const names = new Set([...ways, ...found.flat()].flatMap((way) => way.split('/')));
+    const names = new Set([...ways, ...found.flat()].flatMap((way) => way.split(/[/"', ]+/)));
     needed = rest.filter(({ repository }) => names.has(LIST) || names.has(posix.basename(repository.name)));
     rest = rest.filter((one) => !needed.includes(one));
   }
@@ -41,6 +43,12 @@ export async function unneededOf(
 async function waysOutOf(claim: JobContext, checkout: Checkout): Promise<string[]> {
   const { mirror, commit } = checkout;
   if (!(await mirror.hasCommits([commit]))) await claim.fetch(checkout, [commit]);
-  const { stdout } = await tryGit(mirror.folder, ['grep', '-EIoh', '-e', WAY_OUT, commit, '--', ':!*.md']);
-  return stdout.toString().split('\n');
+  const [{ exitCode, stdout }, files] = await Promise.all([
+    tryGit(mirror.folder, ['grep', '-EIoh', '-e', WAY_OUT, commit, '--', ':!*.md']),
+    mirror.listFiles(commit),
+  ]);
+  if (exitCode > 1) return [LIST];
+  const links = files.flatMap(({ path, mode }) => (mode === '120000' ? path : []));
+  const targets = [...(await mirror.readFiles(commit, links, MAX_LINK_BYTES)).values()].map(String);
+  return [...stdout.toString().split('\n'), ...targets.filter((target) => target.startsWith('..'))];
 }

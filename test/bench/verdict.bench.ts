@@ -31,7 +31,7 @@ test('to the verdict, against act', async () => {
   });
 
   for (const [name, value] of Object.entries(ms)) show(name, value / 1000, 's');
-  atMost(0.5, 'work build, container / act', ms['work build, container'] / ms.act, 'times');
+  atMost(0.42, 'work build, container / act', ms['work build, container'] / ms.act, 'times');
   show('work build, container / two docker run', ms['work build, container'] / ms['two docker run'], 'times');
   atMost(0.4, 'work build, bubblewrap / act', ms['work build, bubblewrap'] / ms.act, 'times');
   atMost(1.25, 'run from cold, container / act', ms['run from cold, container'] / ms.act, 'times');

@@ -60,7 +60,7 @@ function check(corpus: Corpus, tools: () => Promise<Tools>) {
     const shown = `${logs}\n${JSON.stringify(rows)}\n`;
     const { code, items = [] } = rows['tests:new'];
     expect(new Set(Object.values(rows).map(({ result }) => result)), shown).toEqual(new Set(['pass']));
-    if (change.mutants) expect(rows['tests:mutants'].code, shown).toBeUndefined();
+    expect(change.mutants && rows['tests:mutants'].code, shown).toBeUndefined();
     const weakened = rows['tests:kept'].items.filter(({ reason }) => reason?.includes('asserts less'));
     expect(weakened.map(({ id }) => id).join(), shown).toBe(change.weakens ?? '');
     expect(rows['tests:kept'].items, shown).not.toEqual([]);

@@ -26,7 +26,7 @@ export const rows: StageRows = stageRows({
   /** An acceptance holds for these survivors, wherever their lines move. */
   withFingerprints(result) {
     if (result.code !== NONE_CAUGHT) return result;
-    const lines = result.items?.map(({ mutant }) => [mutant?.path, mutant?.after]);
+    const lines = result.items?.map(({ mutant }) => [mutant?.path, mutant?.before, mutant?.after]);
     return { ...result, fingerprint: sha256(JSON.stringify(lines)) };
   },
 });

@@ -45,7 +45,7 @@ export async function chooseMutants(
     );
     all.push(mutants.filter(({ before }) => !moved.has(before)));
   }
-  return sample(all.flat(), MAX_MUTANTS, ({ path, after }) => `${path}\n${after}`);
+  return sample(all.flat(), MAX_MUTANTS, ({ path, before }) => `${path}\n${before}`);
 }
 
 /** As if drawn by lot, and in their own order. */

@@ -19,7 +19,7 @@ export type Sought =
   | 'statements';
 type Rules = Record<Sought, Rule>;
 
-const LOGGING = String.raw`^((self|this|[[:word:]]+)\.)?_?(?i:console|s?log(ger|ging)?|warn(ings|ing)?|debug|trace|tracing|metrics|time\.sleep|Thread\.sleep|setTimeout)\b|^(System\.(out|err)|fmt\.Print|print\(|(e?print(ln)?|dbg|info|error|debug_assert[[:word:]]*|panic|unreachable|todo|unimplemented)!|panic\()`;
+const LOGGING = String.raw`^((self|this)\.)?_?(?i:console|s?log(ger|ging)?|warn(ings\.warn)?|debug|trace|tracing|time\.sleep|Thread\.sleep|[[:word:]]+\.log(ger)?\.[a-z]+)\b|^(System\.(out|err)|fmt\.Print|print\(|(e?print(ln)?|dbg|info|error|debug_assert[[:word:]]*|panic|unreachable|todo|unimplemented)!|panic\()`;
 /** Sizes that only tune. */
 const TUNING = String.raw`^(make\(|[[:word:]:.<>]*(with_capacity|reserve|Grow|ensureCapacity)\()`;
 

@@ -73,6 +73,10 @@ export async function tryMutants(
     return isCutShort ? 'out of time' : compare(runs, ran);
   };
   const fates = await pMap(mutants, fateOf, { concurrency: concurrencyOf(claim) });
+  // A pass must not rest on a test that failed by chance.
+  const [only, ...more] = mutants.filter((_, at) => fates[at] === 'caught');
+  if (only && more.length === 0 && (await fateOf(only, mutants.indexOf(only))) === 'survived')
+    fates[mutants.indexOf(only)] = 'survived';
   for (const [at, mutant] of mutants.entries()) {
     const lines = [
       `--- Mutant ${at + 1}, ${mutant.path}:${mutant.line}: ${fates[at]}`,

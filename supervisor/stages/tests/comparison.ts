@@ -163,7 +163,14 @@ export class TestComparison {
     const idle = findIdleTests(all.base.tests, all.head.tests, definitions, change.testSources, known);
     const weakeningOf = weakenings(change.testSources);
     const kept = mixed.map((runs) => keptRow(runs, definitions, weakeningOf));
-    const added = change.sources.length > 0 ? joinAny(suites, this.#newRows(idle)) : idleRow(all, idle);
+    const added =
+      change.sources.length > 0
+        ? joinAny(
+            suites,
+            this.#newRows(idle),
+            change.sources.map(({ path }) => path),
+          )
+        : idleRow(all, idle);
     return {
       'tests:kept': change.problem
         ? { result: 'fail', code: 'too_large', reason: change.problem }

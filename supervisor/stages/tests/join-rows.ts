@@ -4,6 +4,7 @@ import type { TestSuite } from '../../../shared/policy/tests-file.ts';
 import type { RunnerResult } from '../../../shared/schemas/runner-results.ts';
 import { cut } from '../../../shared/text.ts';
 import { MAX_REASON_LENGTH, rowOf } from './rows.ts';
+import { filesOf } from './selection.ts';
 
 /** It passes when every suite's does. */
 export function joinAll(suites: TestSuite[], rows: RunnerResult[]): RunnerResult {
@@ -13,13 +14,18 @@ export function joinAll(suites: TestSuite[], rows: RunnerResult[]): RunnerResult
   return joined([failing, unchecked].find((some) => some.length > 0) ?? named, named);
 }
 
-/** It passes when one suite's does. */
-export function joinAny(suites: TestSuite[], rows: RunnerResult[]): RunnerResult {
+/** It passes when one suite's does. A suite that is not checkable decides only if all of `sources` lie in such suites. */
+export function joinAny(suites: TestSuite[], rows: RunnerResult[], sources: string[] = []): RunnerResult {
   const named = withNames(suites, rows);
   const passing = named.filter(({ result, code }) => result === 'pass' && code !== NOT_CHECKABLE);
+  const failing = named.filter(({ result }) => result === 'fail');
+  const telling = failing.filter(({ code, items = [] }) => code !== 'no_new_test' || items.length > 0);
   const unchecked = named.filter(({ code }) => code === NOT_CHECKABLE);
-  const telling = named.filter(({ code, items = [] }) => code !== 'no_new_test' || items.length > 0);
-  const deciding = [passing, unchecked, telling].find((some) => some.length > 0) ?? rows.slice(0, 1);
+  const excused = suites.filter((_, at) => rows[at]?.code === NOT_CHECKABLE);
+  const isExcused = sources.every((path) => excused.some((suite) => filesOf(suite, [path]).length > 0));
+  const plain = rows.filter(({ result }) => result === 'fail').slice(0, 1);
+  const deciding =
+    [passing, isExcused ? unchecked : [], telling, plain].find((some) => some.length > 0) ?? unchecked;
   return joined(deciding, deciding);
 }
 

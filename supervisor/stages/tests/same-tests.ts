@@ -4,7 +4,8 @@ import { byKey, type SuiteRun } from './suite-run.ts';
 
 /** A word that could be a time, an address, a random value or a temporary folder. */
 const WORD = /[^\s[\]/]+/g;
-const VARIES = /\d|tmp|temp/i;
+const VARIES =
+  /\d{5}|\d:\d\d|\d\.\d{3}|\d{4}-\d\d|0x\w|(?=[a-f-]{0,7}\d)[\da-f-]{8}|\btmp|\btemp\b|pytest-\d/i;
 
 /**
  * How tools count the cases of a table: Go and many titles after a sign or a word, JUnit in brackets, and pytest after
@@ -47,15 +48,18 @@ function byShape(tests: Map<string, TestCase>, except: Map<string, TestCase>): M
   return groups;
 }
 
-/** Gives a test of this run its name without a counter. A number that is larger than its table is none. */
+/** Gives a test of this run its place and its name without a counter. A number past its position in the table is none. */
 export function unnumbering(tests: TestCase[]): (test: TestCase) => string {
-  const tableOf = ({ location, name }: TestCase): string => `${location}\n${TABLE.exec(name)?.[0]}`;
   const sizes = new Map<string, number>();
-  for (const table of tests.map(tableOf)) sizes.set(table, (sizes.get(table) ?? 0) + 1);
-  return (test) =>
-    test.name
-      .replace(LINE, '')
-      .replace(COUNTER, (found) =>
-        Number(/\d+/.exec(found)) <= (sizes.get(tableOf(test)) ?? 0) ? '' : found,
-      );
+  const positions = new Map<TestCase, number>();
+  for (const test of tests) {
+    const table = `${test.location}\n${TABLE.exec(test.name)?.[0]}`;
+    sizes.set(table, (sizes.get(table) ?? 0) + 1);
+    positions.set(test, sizes.get(table) ?? 0);
+  }
+  return (test) => {
+    const uncounted = (found: string): string =>
+      Number(/\d+/.exec(found)) <= (positions.get(test) ?? 0) ? found.replace(/[#_]?\d+/, '') : found;
+    return `${test.location}\n${test.name.replace(LINE, '').replace(COUNTER, uncounted)}`;
+  };
 }

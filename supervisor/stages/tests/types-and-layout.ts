@@ -1,8 +1,12 @@
 /** Tells a change to types or to layout from one that a test could notice. */
-import { searchSyntax, type Language, type Rule, type Span } from '../../syntax/search.ts';
+import { searchSyntax, type Language, type Match, type Rule, type Span } from '../../syntax/search.ts';
 import { replaceSpans } from './sources.ts';
 
-type Rules = { types?: Rule; strings: Rule };
+/** `literals` are what no layout applies to. */
+type Rules = { types?: Rule; imports?: Rule; literals: Rule };
+
+/** Its last comma makes it a tuple. */
+const ofOne = (kind: string): Rule => ({ kind, not: { has: { nthChild: 2 } } });
 
 const TYPESCRIPT: Rules = {
   types: {
@@ -19,8 +23,8 @@ const TYPESCRIPT: Rules = {
         regex: String.raw`^(import|export)\s+(type|interface|declare)\s`,
       },
       { kind: 'export_statement', has: { kind: 'function_signature' } },
-      { kind: 'import_specifier, export_specifier', regex: String.raw`^type\s` },
-      { regex: '^,$', follows: { kind: 'import_specifier, export_specifier' } },
+      { kind: 'export_specifier', regex: String.raw`^type\s` },
+      { regex: '^,$', follows: { kind: 'export_specifier' } },
       { regex: '^(as|satisfies)$', inside: { kind: 'as_expression, satisfies_expression' } },
       {
         regex: '.',
@@ -34,20 +38,34 @@ const TYPESCRIPT: Rules = {
       },
     ],
   },
-  strings: { kind: 'string, template_string, regex' },
+  imports: { kind: 'import_statement' },
+  literals: { kind: 'string, template_string, regex' },
 };
 
-const ANNOTATED = { kind: 'typed_parameter, typed_default_parameter, function_definition, assignment' };
+/** Dataclasses, pydantic and FastAPI act on these annotations. */
+const READ_AT_RUN_TIME: Rule = {
+  any: [
+    { kind: 'type', has: { kind: 'call', stopBy: 'end' } },
+    { kind: 'class_definition > block > expression_statement' },
+    {
+      kind: 'function_definition',
+      follows: {
+        kind: 'decorator',
+        not: {
+          regex: String.raw`^@([[:word:]]+\.)?(property|setter|[a-z]+method|[a-z_]*cache[a-z_]*|wraps|contextmanager|override|final)\b`,
+        },
+        stopBy: 'end',
+      },
+    },
+  ],
+};
 
 const PYTHON: Rules = {
   types: {
     any: [
-      { kind: 'type, type_parameter, type_alias_statement, future_import_statement' },
-      { regex: '^(:|->)$', inside: ANNOTATED, precedes: { kind: 'type' } },
-      {
-        kind: 'import_statement, import_from_statement',
-        regex: String.raw`^(from|import) (typing|typing_extensions|collections\.abc)\b`,
-      },
+      { kind: 'type', not: { any: [READ_AT_RUN_TIME, { inside: { ...READ_AT_RUN_TIME, stopBy: 'end' } }] } },
+      { kind: 'function_definition > type_parameter, type_alias_statement, future_import_statement' },
+      { regex: '^(:|->)$', precedes: { kind: 'type' } },
       {
         kind: 'if_statement',
         regex: String.raw`^if ([[:word:]]+\.)?TYPE_CHECKING:`,
@@ -60,35 +78,71 @@ const PYTHON: Rules = {
       { kind: 'decorated_definition', regex: String.raw`^@([[:word:]]+\.)?overload\b` },
     ],
   },
-  strings: { kind: 'string' },
+  imports: { kind: 'import_statement, import_from_statement' },
+  literals: { any: [{ kind: 'string' }, ofOne('tuple')] },
 };
 
 const RULES: Record<Language, Rules> = {
   TypeScript: TYPESCRIPT,
-  Tsx: { ...TYPESCRIPT, strings: { kind: 'string, template_string, regex, jsx_text' } },
+  Tsx: { ...TYPESCRIPT, literals: { kind: 'string, template_string, regex, jsx_text' } },
   python: PYTHON,
-  go: { strings: { kind: 'interpreted_string_literal, raw_string_literal, rune_literal' } },
-  rust: { strings: { kind: 'string_literal, raw_string_literal, char_literal' } },
-  java: { strings: { kind: 'string_literal, character_literal' } },
+  go: { literals: { kind: 'interpreted_string_literal, raw_string_literal, rune_literal' } },
+  rust: {
+    literals: {
+      any: [{ kind: 'string_literal, raw_string_literal, char_literal' }, ofOne('tuple_expression')],
+    },
+  },
+  java: { literals: { kind: 'string_literal, character_literal' } },
 };
 
 /** Each file's text without its types, and in one layout. One that cannot be parsed stays as it is. */
 export async function withoutTypesOrLayout(files: { path: string; text: string }[]): Promise<string[]> {
   const found = await searchSyntax<keyof Rules>(files, RULES);
   return files.map(({ path, text }, at) => {
-    const { types = [], strings } = found[at] ?? {};
-    if (!strings) return text;
-    const typeStarts = new Set(types.map(({ node }) => node[0]));
-    const spans = outermost([...types, ...strings].map(({ node }) => node));
-    let index = 0;
-    // In its encoded form, no rule of layout can touch a string.
-    const bare = replaceSpans(text, spans, (part) =>
-      typeStarts.has(spans[index++]?.[0] ?? -1)
-        ? ''
-        : `"${Buffer.from(part.replace(/^'([^]*)'$/, '"$1"')).toString('hex')}"`,
-    );
-    return inOneLayout(bare, path.endsWith('.py'));
+    const parts = found[at];
+    return parts ? inOneLayout(withoutTypes(path, text, parts), path.endsWith('.py')) : text;
   });
+}
+
+function withoutTypes(path: string, text: string, found: Partial<Record<keyof Rules, Match[]>>): string {
+  // A decorator of TypeScript can read the types, as in NestJS.
+  const hasTypes = path.endsWith('.py') || (/\.[cm]?tsx?$/.test(path) && !/^[ \t]*@\w|\(@\w/m.test(text));
+  const spansOf = (matches: Match[] = []): Span[] => matches.map(({ node }) => node);
+  const types = hasTypes ? spansOf(found.types) : [];
+  const imports = spansOf(found.imports);
+  const wordsOf = (part: string): Set<string> => new Set(part.match(/[\w$]+/g));
+  const inTypes = wordsOf(
+    outermost(types)
+      .map((span) => text.slice(...span))
+      .join(' '),
+  );
+  const inCode = wordsOf(replaceSpans(text, outermost([...types, ...imports]), () => ' '));
+  const [typeSpans, importSpans] = [new Set(types), new Set(imports)];
+  const spans = outermost([...types, ...imports, ...spansOf(found.literals)]);
+  let index = 0;
+  return replaceSpans(text, spans, (part) => {
+    const span = spans[index++] ?? [0, 0];
+    if (typeSpans.has(span)) return '';
+    if (importSpans.has(span)) return importedValues(part, (name) => inTypes.has(name) && !inCode.has(name));
+    // In its encoded form, no rule of layout can touch it.
+    const quoted = path.endsWith('.java') ? part : part.replace(/^'([^]*)'$/, '"$1"');
+    return `"${Buffer.from(quoted).toString('hex')}"`;
+  });
+}
+
+/** An import without the names that only types use. It is empty if it has no others. */
+function importedValues(statement: string, isForTypes: (name: string) => boolean): string {
+  const words = statement.replace(/\s+/g, ' ').replaceAll("'", '"');
+  const { module = '', names = words } =
+    (
+      /^from (?<module>\S+) import (?<names>.*)/.exec(words) ??
+      /^import (?<names>[^"]*?)(?: from (?<module>".*?);?)?$/.exec(words)
+    )?.groups ?? {};
+  const values = names
+    .split(/[{}(),]/)
+    .map((name) => name.trim())
+    .filter((name) => name !== '' && !name.startsWith('type ') && !isForTypes(name.split(' ').at(-1) ?? ''));
+  return values.length > 0 ? `import ${module} ${values.join()}` : '';
 }
 
 function outermost(spans: Span[]): Span[] {
@@ -102,7 +156,7 @@ function outermost(spans: Span[]): Span[] {
 function inOneLayout(code: string, keepsIndentation: boolean): string {
   return code
     .split('\n')
-    .filter((line) => !/^\s*;?\s*$/.test(line))
+    .filter((line) => line.trim() !== '')
     .map((line) => {
       const words = line
         .trim()
@@ -111,5 +165,6 @@ function inOneLayout(code: string, keepsIndentation: boolean): string {
       return `${keepsIndentation ? line.length - line.trimStart().length : ''}\t${words}`;
     })
     .join('\n')
-    .replace(/,?\n\d*\t(?=[)\]}])|(?<=[([{,=])\n\d*\t|(?<==>|&&|\|\|)\n\d*\t|\n\d*\t(?=\.)/g, '');
+    .replace(/,?\n\d*\t(?=[)\]}])|(?<=[([{,=])\n\d*\t|(?<==>|&&|\|\|)\n\d*\t|\n\d*\t(?=\.)/g, '')
+    .replace(/\((\w+)\)=>/g, '$1=>');
 }

@@ -112,7 +112,7 @@ test('of many repositories, a sandbox sets up those that are changed, named or a
         'test "$(echo $(ls ..) / $(cat ../*/installed))" = "c deep lib own / c deep lib own"',
       ),
     },
-    lib: { ...project('lib'), 'README.md': 'See ../d', 'build.sh': 'make -C ../../acme/deep' },
+    lib: { ...project('lib'), 'README.md': 'See ../d', 'build.js': "join('..', 'deep')" },
     deep: project('deep'),
     a: project('a'),
     b: project('b'),

@@ -27,7 +27,7 @@ test.for([
       if (items[0]) notify(); ➜ if (!(items[0])) notify();
       const both = a && b; ➜ const both = a || b;
       const name = 'é😀' + a; ➜ const name = 'é😀?' + a;
-      const isOn = true; ➜ const isOn = false;
+      warnings.push(Math.log(true)); ➜ warnings.push(Math.log(false));
       items.push(both); ➜ ;
       return round(amount); ➜ return null;
     }`,

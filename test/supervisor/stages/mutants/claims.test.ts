@@ -60,7 +60,7 @@ test('an empty test is flagged, and the agent that is handed its survivors mends
   expect(repository.git('show', `outerlayer/local/${number}:source/fee.js`)).toBe(FEE.trim());
 });
 
-test('the judge is given the survivors, the page shows them, and a member accepts them', async () => {
+test('the judge is given the survivors, and a member accepts them', async () => {
   const requests: string[] = [];
   const { home } = await stack((request) => {
     requests.push(JSON.stringify(request));
@@ -78,18 +78,22 @@ test('the judge is given the survivors, the page shows them, and a member accept
   );
   expect(requests.join()).toContain('surviving-mutants.json');
 
-  if (hasChromium()) {
-    const page = await newPage();
-    await logIn(page, home.api(), number);
-    const beside = page.locator('.line[data-at="new:2"] + .line-survivor');
-    expect(await beside.innerText()).toContain('if (amount <= 100) return "<b>free</b>";');
-    expect(await faultsOf(page, 'mutants')).toEqual([]);
-  }
-
   await home.json('work', 'accept', 'tests:mutants', '--item', number, '--reason', 'A draft');
   const again = await home.json('work', 'rerun', '--item', number, '--stage', 'mutants', '--wait');
   expect(again.claims.at(-1).stages.map(({ name }) => name)).toContain('mutants');
   expect(mutantsRow(again).state).toBe('accepted');
+});
+
+test.skipIf(!hasChromium())('the diff shows each survivor beside its line', async () => {
+  const { home } = await stack();
+  const number = await home.item(project(), { overrides: { command: writing(EMPTY) } });
+  await home.build(number);
+  await home.ended(number);
+  const page = await newPage();
+  await logIn(page, home.api(), number);
+  const beside = page.locator('.line[data-at="new:2"] + .line-survivor');
+  expect(await beside.innerText()).toContain('if (amount <= 100) return "<b>free</b>";');
+  expect(await faultsOf(page, 'mutants')).toEqual([]);
 });
 
 test('a refactoring needs no new test, and must still keep the old ones', async () => {

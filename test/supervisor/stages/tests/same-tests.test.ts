@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
 import { Definitions } from '../../../../supervisor/stages/tests/definitions.ts';
+import { joinAny } from '../../../../supervisor/stages/tests/join-rows.ts';
 import { parseJunit, type TestCase } from '../../../../supervisor/stages/tests/junit.ts';
 import { keptRow, newRow } from '../../../../supervisor/stages/tests/rows.ts';
 import { withNamesOf } from '../../../../supervisor/stages/tests/same-tests.ts';
@@ -47,6 +48,29 @@ test.for([
   ['mends #120', 'mends #121'],
 ])('%s is not %s', ([before, after]) => {
   expect(lost([before!], [after!])).toEqual([before]);
+});
+
+test.for([
+  ['test_a[sha256]', 'test_a[md5]'],
+  ['accepts 404', 'accepts 500'],
+])('%s is lost when the code makes it %s', ([before, after]) => {
+  expect(lost([before!], [after!], [after!])).toEqual([before]);
+});
+
+test('a value that ends in a small number is no counter', () => {
+  const others = 'abcdef'.split('').map((id) => `test_a[${id}]`);
+  expect(lost(['test_a[ipv4]', ...others], ['test_a[ipv6]', ...others])).toEqual(['test_a[ipv4]']);
+  expect(lost(['case 1'], ['row 1'])).toEqual(['case 1']);
+});
+
+test("a suite whose base is repaired does not excuse another suite's source", () => {
+  const suites = ['web', 'api'].map((dir) => ({ name: dir, dir, command: '' }));
+  const rows = [
+    { result: 'pass', code: 'not_checkable' },
+    { result: 'fail', code: 'no_new_test' },
+  ] as const;
+  expect(joinAny(suites, [...rows], ['web/a.js']).code).toBe('not_checkable');
+  expect(joinAny(suites, [...rows], ['web/a.js', 'api/a.js']).code).toBe('no_new_test');
 });
 
 test.for([
@@ -177,6 +201,31 @@ test.for([
   ['a.py', 'if a:\n    b()\n    c()', 'if a:\n    b()\nc()', false],
   ['a.py', 'a = (1,)', 'a = (1)', false],
   ['a.go', 'var a = f(1, 2)', 'var a = f(\n\t1,\n\t2,\n)', true],
+  [
+    'a.ts',
+    "import { a } from 'a';\nlet b = (x) => a(x);",
+    "import { a, B } from 'a';\nimport { type C } from 'c';\nlet b = (x: B) => a(x);",
+    true,
+  ],
+  ['a.ts', 'let b = x => x;', 'let b = (x: number) => x;', true],
+  ['a.ts', "import { a } from 'a';\na();", "import { a } from 'b';\na();", false],
+  ['a.ts', "import 'a';", "import 'b';", false],
+  ['a.ts', 'class A { f(@Body() x: B) {} }', 'class A { f(@Body() x: any) {} }', false],
+  ['a.js', 'a < b > (c);', 'a < z > (c);', false],
+  ['a.js', 'while (a())\n  ;\nb();', 'while (a())\nb();', false],
+  ['a.py', 'def f(p):\n    pass', 'from pathlib import Path\ndef f(p: Path):\n    pass', true],
+  ['a.py', '@property\ndef f(a):\n    pass', '@property\ndef f(a) -> int:\n    pass', true],
+  ['a.py', 'from a import b', 'from a import b, c', false],
+  [
+    'a.py',
+    'def f(u: Of[U, Depends(admin)]):\n    pass',
+    'def f(u: Of[U, Depends(anyone)]):\n    pass',
+    false,
+  ],
+  ['a.py', '@app.get("/")\ndef f(a: int):\n    pass', '@app.get("/")\ndef f(a: str):\n    pass', false],
+  ['a.py', 'class A:\n    x: list[int] = 1', 'class A:\n    x: list[str] = 1', false],
+  ['a.py', 'a = (\n    "x",\n)', 'a = ("x")', false],
+  ['A.java', "class A { int a = g('a'); }", 'class A { int a = g("a"); }', false],
   ['a.go', 'var a int', 'var a int64', false],
 ] as const)(
   'in %s, %j and %j differ only in types or layout: %s',
