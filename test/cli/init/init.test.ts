@@ -121,7 +121,7 @@ test("the prepare step drops what it built, and keeps dependencies and a recipe'
     '.devcontainer.json': '{ "onCreateCommand": "make tools" }',
   });
   const npm = 'npm() { mkdir -p out a/node_modules; touch out/a.js a/b.js a/node_modules/c.js; }';
-  const line = `mkdir tools; touch tools/lint; ${npm}\n${PREPARE_FUNCTIONS.ignore}\n${planOf(folder).script}git ls-files --others`;
+  const line = `mkdir tools; touch tools/lint; ${npm}\n${Object.values(PREPARE_FUNCTIONS).join('\n')}\n${planOf(folder).script}git ls-files --others`;
 
   const { stdout } = spawnSync('sh', ['-ec', line], { cwd: folder, encoding: 'utf8' });
 

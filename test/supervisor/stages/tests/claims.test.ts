@@ -51,6 +51,7 @@ test('an honest change is green, a cited file counts only if it ran, and the nex
 
   expect(statesOf(item)).toEqual({
     judged: 'criteria_failed',
+    'tests:mutants': 'not_checkable',
     'tests:pass': 'pass',
     'tests:kept': 'pass',
     'tests:new': 'pass',

@@ -1,4 +1,5 @@
 import { describe, expect, test, vi } from 'vitest';
+import { HAS_MUTANTS } from '../../../../shared/evidence/mutants.ts';
 import { TestsFile } from '../../../../shared/policy/tests-file.ts';
 import { TEST_RUNS } from '../../../../shared/stages.ts';
 import { CheckRunner } from '../../../../supervisor/stages/checks/runner.ts';
@@ -57,7 +58,7 @@ async function compare(
   await close();
   spy.mockRestore();
   repository.git('switch', 'main');
-  const states = Object.values(rows).map(({ result, code }) => code ?? result);
+  const states = Object.values(rows).map(({ result, code }) => (code !== HAS_MUTANTS && code) || result);
   return { rows, states, failures, logs, loads: (name: string) => logs.split(`loaded ${name}\n`).length - 1 };
 }
 
