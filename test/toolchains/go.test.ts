@@ -51,7 +51,7 @@ describe.skipIf(!path)('Go', () => {
   });
   const database = checksumDatabase(laterGo);
   const answers: Record<string, Answer> = { ...greeting.answers, ...laterGo.answers, ...database.answers };
-  /** Only one project gets gotestsum, which takes long to compile. The others show that set-up passes without it. */
+  /** Holds gotestsum and what it needs. */
   let modules: string | undefined;
   const mirror = useMirror(answering(answers), ({ host, pathname }) =>
     modules && host === 'proxy.golang.org'
@@ -66,7 +66,7 @@ describe.skipIf(!path)('Go', () => {
     { docker, newTest }: { docker?: { host: string; image: string }; newTest?: NewTest } = {},
   ) {
     const fetch = `GOMODCACHE="$PWD" GOFLAGS=-modcacherw ${path?.[0]}/go install -n gotest.tools/gotestsum@v1.13.0 2> /dev/null`;
-    modules = newTest && (await fetchedOnce('gotestsum', fetch));
+    modules = await fetchedOnce('gotestsum', fetch);
     const files = {
       [`${folder}go.mod`]: `module example.com/app\ngo ${version}\nrequire example.com/greeting v1.0.0\n`,
       [`${folder}go.sum`]: greeting.sums,
@@ -81,8 +81,6 @@ describe.skipIf(!path)('Go', () => {
         GOSUMDB: database.key,
         GONOSUMDB: 'gotest.tools,github.com,golang.org/x',
         GOFLAGS: QUICK,
-        // Otherwise Go asks gotestsum's own host, once the proxy has refused it.
-        ...(!newTest && { GOPROXY: 'https://proxy.golang.org' }),
       },
       build: { universalBase: docker?.image },
     };
@@ -103,7 +101,7 @@ describe.skipIf(!path)('Go', () => {
       { 'package.json': '{}', 'package-lock.json': '{}' },
       { newTest: NEW_TEST },
     );
-    expect(await starter.passes()).toMatch(/the later Go runs\nok\s+example.com\/app/);
+    expect(await starter.passes()).toMatch(/the later Go runs[^]*DONE 1 test/);
     expect(await starter.flagsOffline('sed -i s/world/moon/ app.go')).toContain('Hello, moon');
   });
 

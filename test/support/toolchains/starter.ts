@@ -4,7 +4,6 @@ import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { expect } from 'vitest';
 import { parse } from 'yaml';
-import { TEST_ROW_IDS } from '../../../shared/evidence/test-rows.ts';
 import { shellQuoted } from '../../../shared/text.ts';
 import { homeWithModel } from '../claude-home.ts';
 import { TestRepository, type Files } from '../git.ts';
@@ -16,7 +15,12 @@ const TESTS_FILE = '.outerlayer/tests.yaml';
 const IS_CLEAN = '! git status --porcelain | grep .';
 
 const PASSED = { verdict: 'pass', 'acceptance-criteria': 'pass', 'proof:AC-1': 'pass', 'unit-tests': 'pass' };
-const COMPARED = { 'tests:pass': 'pass', 'tests:kept': 'pass', 'tests:new': 'pass' };
+const COMPARED = {
+  'tests:pass': 'pass',
+  'tests:kept': 'pass',
+  'tests:new': 'pass',
+  'tests:mutants': 'not_checkable',
+};
 const FLAGGED = { verdict: 'flag', 'unit-tests': 'exit_status' };
 
 /** Files that add code, and a test of it with this name. */
@@ -86,7 +90,7 @@ export class Starter {
       const namesIn = (row: string) =>
         rows.find(({ id }: { id: string }) => id === row).items.map(({ id }: { id: string }) => id);
       expect(namesIn('tests:new')).toEqual([this.#newTest.name]);
-      expect(TEST_ROW_IDS.map((row) => namesIn(row).length)).toEqual([2, 1, 1]);
+      expect(['tests:pass', 'tests:kept', 'tests:new'].map((row) => namesIn(row).length)).toEqual([2, 1, 1]);
       this.#newTest = undefined;
       this.repository.git('rm', TESTS_FILE);
       this.repository.commit({});
