@@ -7,6 +7,8 @@ export const NONE_CAUGHT = 'no_mutant_caught';
 /** The code of a passing `tests:new` result that a `tests:mutants` result is to follow. No row shows it. */
 export const HAS_MUTANTS = 'has_mutants';
 
+export const SURVIVED = "The change's tests still pass with this fault.";
+
 /** Of any repository. */
 export function isMutantsRow(id: string): boolean {
   return unqualified(id) === MUTANTS_ROW;

@@ -72,19 +72,19 @@ export function withCi(project: Project, toolchain: Toolchain): Toolchain {
 /** Where CI does not show how the tests run, a script of `package.json` may still show their server. */
 function withoutJob(project: Project, toolchain: Toolchain): Toolchain {
   const { scripts } = project.manifest('package.json', z.object({ scripts: VariablesField }));
-  const services = Object.values(scripts).flatMap((line) =>
-    startedServices(project, line).filter(startLines),
-  );
+  const services = Object.values(scripts)
+    .flatMap((line) => startedServices(project, line).filter(startLines))
+    .slice(0, 1);
   const called = calledWorkflows(project);
   const notes = [
-    ...services.slice(0, 1).map(({ image }) => `From the scripts of package.json: a server for ${image}.`),
+    ...services.map(({ image }) => `From the scripts of package.json: a server for ${image}.`),
     ...(called.length > 0 ? [`Not read, since they lie in another repository: ${called.join(', ')}.`] : []),
   ];
   return {
     ...toolchain,
     fromCi: [
       ...variableLines(toolchain.variables ?? {}),
-      ...services.slice(0, 1).flatMap((one) => startLines(one) ?? []),
+      ...services.flatMap((one) => startLines(one) ?? []),
     ],
     notes: notes.map((note) => oneLine(printable(note))),
   };

@@ -36,11 +36,12 @@ const operations = (kind: string, name: string = 'operator'): Rule => ({
   kind,
   has: { field: name, pattern: '$$OPERATOR' },
 });
-const only = (block: string, regex: string): Rule => ({
-  has: { field: 'consequence', kind: block, regex: String.raw`^[{]?\s*(${regex})[^\n]*\s*[}]?$` },
+const LOGS = String.raw`(self\.|this\.)?_?(?i:console|s?log(ger|ging)?|warnings)\.|(e?println|debug|trace|info|warn)!`;
+/** An `if` that does nothing but log. */
+const onlyLogs = (block: string): Rule => ({
+  has: { field: 'consequence', kind: block, regex: String.raw`^[{]?\s*(${LOGS})[^\n]*\s*[}]?$` },
   not: { has: { field: 'alternative', regex: '.' } },
 });
-const LOGS = String.raw`(self\.|this\.)?_?(?i:console|s?log(ger|ging)?|warnings)\.|(e?println|debug|trace|info|warn)!`;
 const PARENTHESES = 'parenthesized_expression';
 
 const JAVASCRIPT: Rules = {
@@ -49,7 +50,7 @@ const JAVASCRIPT: Rules = {
       { kind: 'call_expression', regex: `${LOGGING}|^(require|import)\\(` },
       { kind: 'import_statement, throw_statement, decorator, type_annotation, type_arguments' },
       { kind: 'interface_declaration, type_alias_declaration, ambient_declaration, enum_declaration' },
-      { kind: 'if_statement', ...only('statement_block, expression_statement', LOGS) },
+      { kind: 'if_statement', ...onlyLogs('statement_block, expression_statement') },
       { kind: 'if_statement', regex: String.raw`^if \(require\.main\b` },
     ],
   },
@@ -91,7 +92,7 @@ const PYTHON: Rules = {
       { kind: 'call', regex: LOGGING },
       { kind: 'raise_statement, assert_statement, decorator, type' },
       { kind: 'assignment', regex: '^__[[:word:]]+__' },
-      { kind: 'if_statement', ...only('block', LOGS) },
+      { kind: 'if_statement', ...onlyLogs('block') },
       {
         kind: 'if_statement',
         regex: String.raw`^if (__name__|([[:word:]]+\.)?TYPE_CHECKING|sys\.(version|platform))`,
@@ -134,7 +135,7 @@ const GO: Rules = {
       // An error that is only handed on.
       { kind: 'binary_expression', regex: '^err != nil$' },
       { kind: 'return_statement', regex: String.raw`\berr$` },
-      { kind: 'if_statement', ...only('block', LOGS) },
+      { kind: 'if_statement', ...onlyLogs('block') },
     ],
   },
   guards: {
@@ -173,7 +174,7 @@ const RUST: Rules = {
     any: [
       { kind: 'macro_invocation, call_expression', regex: `${LOGGING}|${TUNING}` },
       { kind: 'attribute_item, array_type, type_arguments' },
-      { kind: 'if_expression', ...only('block', LOGS) },
+      { kind: 'if_expression', ...onlyLogs('block') },
     ],
   },
   guards: {
@@ -215,7 +216,7 @@ const JAVA: Rules = {
       { kind: 'throw_statement, assert_statement, annotation, dimensions_expr' },
       { kind: 'field_declaration', regex: 'serialVersionUID' },
       { kind: 'method_declaration', has: { field: 'name', regex: '^hashCode$' } },
-      { kind: 'if_statement', ...only('block, expression_statement', LOGS) },
+      { kind: 'if_statement', ...onlyLogs('block, expression_statement') },
     ],
   },
   guards: JAVASCRIPT.guards,

@@ -1,14 +1,11 @@
-import { z } from 'zod';
 import { SUCCEEDED } from '../../../shared/claims/failed.ts';
 import { MUTANTS_ROW } from '../../../shared/evidence/mutants.ts';
 import { qualified } from '../../../shared/qualified-name.ts';
 import { titleOf } from '../../../shared/stages.ts';
 import type { HostStage } from '../stage.ts';
-import { comparisonOf } from '../tests/comparisons.ts';
+import { comparisonOf, Suite } from '../tests/comparisons.ts';
 import { survivorsFile } from './survivors.ts';
 import { tryMutants } from './trial.ts';
-
-const Suite = z.object({ repository: z.string().optional() });
 
 /** Follows the tests of one repository, and does nothing unless a test needs the change. */
 export const open: HostStage<'mutants'> = (context) => ({
@@ -17,8 +14,9 @@ export const open: HostStage<'mutants'> = (context) => ({
     const { job } = claim;
     const { repository } = Suite.parse(input);
     const name = qualified(repository, MUTANTS_ROW);
+    if (!(await job.plan()).mutants?.includes(name)) return SUCCEEDED;
     const change = (await comparisonOf(context, repository))?.provenChange();
-    if (!change || !(await job.plan()).mutants?.includes(name)) return SUCCEEDED;
+    if (!change) return SUCCEEDED;
     job.beginStage(titleOf('tryMutants', { repository }));
     const result = await tryMutants(claim, sandboxes, change);
     job.logs.note(`${name}: ${result.result} ${result.reason}`);

@@ -1,7 +1,7 @@
 /** Runs a change's tests on its mutants. Each is a commit that no ref names, in a sandbox of its own. */
 import pMap from 'p-map';
 import { commitsIn } from '../../../shared/claims/candidate.ts';
-import { mutantLines, NONE_CAUGHT } from '../../../shared/evidence/mutants.ts';
+import { mutantLines, NONE_CAUGHT, SURVIVED } from '../../../shared/evidence/mutants.ts';
 import { NOT_CHECKABLE } from '../../../shared/evidence/test-rows.ts';
 import type { RunnerResult } from '../../../shared/schemas/runner-results.ts';
 import { mutantsLog } from '../../../shared/stages.ts';
@@ -22,7 +22,6 @@ const MIN_STAGE_MS = 60_000;
 /** A mutant hangs once its tests have taken this many times as long as without it, and some seconds more. */
 const HANG_FACTOR = 4;
 const HANG_MARGIN_MS = 5000;
-const SURVIVED = "The change's tests still pass with this fault.";
 
 type Fate = 'caught' | 'survived' | 'does not compile or load' | 'out of time';
 

@@ -1,5 +1,9 @@
+import { z } from 'zod';
 import type { StageContext } from '../stage.ts';
 import { TestComparison } from './comparison.ts';
+
+/** The input of a step that is about one repository's tests. */
+export const Suite = z.object({ repository: z.string().optional() });
 
 const OPENED = new WeakMap<StageContext, Map<string | undefined, TestComparison | undefined>>();
 

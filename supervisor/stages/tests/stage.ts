@@ -5,7 +5,7 @@ import { qualified } from '../../../shared/qualified-name.ts';
 import type { RunnerResult, TestResults } from '../../../shared/schemas/runner-results.ts';
 import { TEST_RUNS, titleOf, type TestRun } from '../../../shared/stages.ts';
 import type { HostStage } from '../stage.ts';
-import { comparisonOf } from './comparisons.ts';
+import { comparisonOf, Suite } from './comparisons.ts';
 
 const NOTHING_PUSHED: RunnerResult = {
   result: 'fail',
@@ -13,7 +13,6 @@ const NOTHING_PUSHED: RunnerResult = {
   reason: 'The build pushed no commit, so there was nothing to test.',
 };
 
-const Suite = z.object({ repository: z.string().optional() });
 const Run: z.ZodType<TestRun> = Suite.extend({ name: z.enum(TEST_RUNS), attempt: z.literal([1, 2]) });
 
 /** Runs each suite as the claim's plan says, and records its rows. A step succeeds however the tests did. */

@@ -1,4 +1,5 @@
 /** A file's diff is shown in parts, each of which the browser can fetch by itself. */
+import { SURVIVED } from '../../../../shared/evidence/mutants.ts';
 import { sizeOf } from '../../../../shared/evidence/outline.ts';
 import type { Mutant } from '../../../../shared/schemas/evidence.ts';
 import type { FileDiff } from '../../../../shared/schemas/review.ts';
@@ -109,9 +110,7 @@ function survivorsOf({ survivors, file }: FileView): Mutant[] {
 }
 
 function survivorBlock(mutant: Mutant): Html {
-  return html`<div class="line-survivor">
-    The change's tests still pass with this fault.${beforeAndAfter(mutant)}
-  </div>`;
+  return html`<div class="line-survivor">${SURVIVED}${beforeAndAfter(mutant)}</div>`;
 }
 
 function spotOf({ numbers }: Row): string {
