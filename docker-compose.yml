@@ -121,6 +121,8 @@ configs:
     content: |
       history.transferProcessorMaxPollRPS: [{ value: 1000 }]
       history.timerProcessorMaxPollRPS: [{ value: 1000 }]
+      # Priority is exact only among the tasks of one partition.
+      matching.numTaskqueueWritePartitions: [{ value: 1 }]
   s3-keys:
     content: |
       aws_access_key_id=outerlayer

@@ -14,6 +14,7 @@ import { concludeJudge } from '../control/stages/judge/conclude.ts';
 import { sendReply } from '../control/issues/replies.ts';
 import { sweep } from '../control/polling/sweep.ts';
 import { watchForge } from '../control/polling/watch-forge.ts';
+import { runSchedule } from '../control/schedules/run.ts';
 import { isDiskFull, isOutage } from '../control/store/outages.ts';
 import { MAX_ERROR_LENGTH } from '../shared/claims/failed.ts';
 import { hasCode, messageOf } from '../shared/errors.ts';
@@ -43,6 +44,7 @@ export function createControlActivities({ services }: ControlPlane): ControlActi
     lineUpQueue: (queue) => lineUpQueue(services, queue).catch(bounded),
     landItem: (item) => landItem(services, item).catch(bounded),
     emptyQueue: (queue) => emptyQueue(services, queue).catch(bounded),
+    runSchedule: (schedule, workflowId) => runSchedule(services, schedule, workflowId).catch(bounded),
     sendReply: (reply) => sendReply(services, reply, cancellationSignal()).catch(bounded),
     releaseAbandoned: () => sweep(services, () => true).catch(bounded),
   };

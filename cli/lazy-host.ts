@@ -16,6 +16,8 @@ export const lazyHost = {
   store: () => import('./services/store.ts'),
   /** The sandboxes, which a job folder knows how to remove. */
   runnerFolder: () => import('./services/runner-folder.ts'),
+  /** The MCP SDK. */
+  mcp: () => import('./mcp/server.ts'),
   /** zod and the parsers. */
   settings: () => import('./input/settings-file.ts'),
   /** The sandboxes' back ends and the agents, as for the next three. */

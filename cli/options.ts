@@ -53,3 +53,9 @@ export function commitId(text: string): string {
   if (/^[0-9a-f]{4,40}$/i.test(text)) return text.toLowerCase();
   throw new InvalidArgumentError('Expected a commit id of 4 to 40 hex digits.');
 }
+
+export function dollars(text: string): number | 'none' {
+  if (text === 'none') return text;
+  if (/^\d+(\.\d+)?$/.test(text)) return Number(text);
+  throw new InvalidArgumentError('Expected an amount such as 12.50, or "none".');
+}

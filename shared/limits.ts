@@ -25,3 +25,7 @@ export const MAX_TEST_RESULTS_BYTES = 16 * 1024 * 1024;
 export const MAX_RESULT_BYTES = 2 * MAX_CHECK_ITEMS_BYTES;
 /** A runner sends this much of a log as it comes, and the end only when the step has ended. */
 export const LIVE_LOG_BYTES = 6 * 1024 * 1024;
+
+export const MAX_BATCH_ITEMS = 2000;
+/** Of one factory. */
+export const MAX_SCHEDULES = 200;

@@ -14,6 +14,7 @@ import type { ClaimStatus } from '../shared/temporal/messages.ts';
 import { control } from './control.ts';
 import { Host } from './host.ts';
 import { setAttributes, showClaim } from './temporal-ui.ts';
+import { TurnTaker } from './turn.ts';
 import { within } from './within.ts';
 
 const TEAR_DOWN_MS = 5 * 60_000;
@@ -26,6 +27,7 @@ export class ClaimRun {
   keyExpiresAt = Infinity;
   /** What each kind of stage said of its snapshot. */
   readonly #snapshots = new Map<string, string>();
+  readonly turns: TurnTaker;
   #stage = 'assign';
   #host: Host | undefined;
   /** Unlike `#host`, it outlasts tear-down. */
@@ -35,6 +37,7 @@ export class ClaimRun {
     const { factory, item, claim: id, queue } = input;
     this.input = input;
     this.ref = { factory, item, claim: id, queue };
+    this.turns = new TurnTaker(input.turn);
   }
 
   status(): ClaimStatus {
@@ -43,15 +46,20 @@ export class ClaimRun {
 
   async assign(): Promise<Host> {
     this.#hostName = undefined;
-    this.#enter('assign');
-    const runners = proxyActivities<FactoryActivities>({
-      summary: 'Wait for a runner with a free slot',
-      taskQueue: this.input.factoryQueue,
-      startToCloseTimeout: '10 seconds',
-      cancellationType: 'TRY_CANCEL',
-      retry: { initialInterval: '1 second', backoffCoefficient: 1 },
+    const assignment = await this.turns.take(({ priorityKey, heldFor }) => {
+      this.#enter(heldFor === undefined ? 'assign' : 'held', { heldFor });
+      if (heldFor !== undefined) return undefined;
+      const runners = proxyActivities<FactoryActivities>({
+        summary: 'Wait for a runner with a free slot',
+        taskQueue: this.input.factoryQueue,
+        priority: { priorityKey },
+        startToCloseTimeout: '10 seconds',
+        cancellationType: 'TRY_CANCEL',
+        retry: { initialInterval: '1 second', backoffCoefficient: 1 },
+      });
+      return runners.assign(this.ref);
     });
-    this.#host = new Host(await runners.assign(this.ref), this.input);
+    this.#host = new Host(assignment, this.input);
     this.#hostName = this.#host.assignment.host;
     this.keyExpiresAt = Date.now() + this.input.keyMs;
     return this.#host;
@@ -90,18 +98,18 @@ export class ClaimRun {
     const released = await control.release(this.ref, outcome);
     const final: Outcome = released?.wasCancelled ? { status: 'cancelled' } : outcome;
     const shown = outcome.status === 'failed' && outcome.code === AWAITING_ANSWER ? outcome : final;
-    this.#enter('ended', shown.status === 'failed' ? shown.code : shown.status);
+    this.#enter('ended', { outcome: shown.status === 'failed' ? shown.code : shown.status });
     return final;
   }
 
   /** The attributes change only with the kind of stage, since each change is an event in the history. */
-  #enter(stage: string, outcome?: string): void {
+  #enter(stage: string, { outcome, heldFor }: { outcome?: string; heldFor?: string | undefined } = {}): void {
     const host = this.#hostName;
     const kind = kindOf(stage);
     if (kind !== kindOf(this.#stage))
       setAttributes({ Stage: kind, ...(host && { Host: host }), ...(outcome && { Outcome: outcome }) });
     this.#stage = stage;
-    showClaim(this.input, { stage, host, outcome }, this.#snapshots);
+    showClaim(this.input, { stage, host, outcome, heldFor }, this.#snapshots);
   }
 }
 

@@ -4,7 +4,6 @@ import {
   defineQuery,
   deprecatePatch,
   setHandler,
-  sleep,
 } from '@temporalio/workflow';
 import { failed, SUCCEEDED } from '../shared/claims/failed.ts';
 import { repositoryOf } from '../shared/qualified-name.ts';
@@ -52,7 +51,7 @@ async function build(run: ClaimRun): Promise<Outcome> {
     if (outcome === undefined) return failed('key_expired', 'The item key expired before the claim ended.');
     if (outcome.status !== 'requeue') return outcome.status === 'failed' ? outcome : SUCCEEDED;
     await run.tearDown(failed(outcome.code, 'The request is kept for another try.'));
-    await sleep(REQUEUE_MS, { summary: `Wait after ${outcome.code}` });
+    await run.turns.pause(REQUEUE_MS, `Wait after ${outcome.code}`);
   }
 }
 

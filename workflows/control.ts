@@ -18,6 +18,7 @@ const SUMMARIES: Record<keyof ControlActivities, string> = {
   lineUpQueue: 'Make the candidates, and start their checks',
   landItem: 'Land the first item',
   emptyQueue: 'Take every item out of the queue',
+  runSchedule: "Make the schedule's items",
   sendReply: 'Write the reply on the issue',
   releaseAbandoned: 'Release the claims whose workflow was terminated',
 };

@@ -4,5 +4,6 @@ export { mergeQueue } from './merge-queue.ts';
 export { notify } from './notify.ts';
 export { poll } from './poll.ts';
 export { reply } from './reply.ts';
+export { scheduled } from './scheduled.ts';
 export { sweep } from './sweep.ts';
 export { watch } from './watch.ts';

@@ -17,6 +17,7 @@ import { claimAttributes, itemAttributes, showWaitForAnswer } from './temporal-u
 import { control } from './control.ts';
 import { Inbox, type Unread } from './inbox.ts';
 import { Publisher } from './publisher.ts';
+import { isSameTurn, turnChangedSignal } from './turn.ts';
 
 const MAX_HISTORY_EVENTS = 500;
 /** This many requests fit into one payload, whatever their text. */
@@ -64,7 +65,7 @@ async function keepMoving(
   if (isContinued) publisher.refresh();
   const isLong = (): boolean => workflowInfo().historyLength > MAX_HISTORY_EVENTS;
   let hasAdvanced = false;
-  let started: string | undefined;
+  let started: ClaimInput | undefined;
   let awaitsAnswer = false;
   const isIdle = (): boolean =>
     started === undefined && !awaitsAnswer && publisher.idle && allHandlersFinished();
@@ -77,7 +78,8 @@ async function keepMoving(
     if (isLong() && hasAdvanced) await handOver(ref, inbox);
     unread.isUrgent = false;
     await storeRequests(ref, unread);
-    for (const workflowId of unread.cancels.splice(0)) await cancelClaim(workflowId);
+    for (const workflowId of unread.cancels.splice(0))
+      await unlessClosed(getExternalWorkflowHandle(workflowId).cancel());
 
     const advance = await control.advanceItem(ref);
     const next = advance && 'workflowId' in advance ? advance : undefined;
@@ -85,8 +87,8 @@ async function keepMoving(
     showWaitForAnswer(ref, advance?.awaitsAnswer && advance.itemUrl);
     // A run can be cancelled only once, so a claim that was asked for since then gets a new run.
     if (next && cancelled?.includes(next.workflowId) === false) await handOver(ref, inbox);
-    if (next && next.workflowId !== started) await startClaim(next);
-    started = next?.workflowId;
+    if (next) await startOrUpdate(next, started);
+    started = next;
     hasAdvanced = true;
     publisher.refresh();
   }
@@ -108,7 +110,17 @@ async function storeRequests(ref: ItemRef, { requests }: Unread): Promise<void> 
   await Promise.all(batches.map((batch) => control.storeRequests(ref, batch)));
 }
 
-async function startClaim(input: ClaimInput): Promise<void> {
+/** A claim that waits is told when its turn has changed, or may have. */
+async function startOrUpdate(next: ClaimInput, started: ClaimInput | undefined): Promise<void> {
+  const { workflowId, turn } = next;
+  const knowsTurn =
+    workflowId === started?.workflowId ? isSameTurn(turn, started.turn) : await startClaim(next);
+  if (turn && !knowsTurn)
+    await unlessClosed(getExternalWorkflowHandle(workflowId).signal(turnChangedSignal, turn));
+}
+
+/** Returns false if an earlier run has started it. */
+async function startClaim(input: ClaimInput): Promise<boolean> {
   try {
     await startChild(claim, {
       args: [input],
@@ -119,15 +131,17 @@ async function startClaim(input: ClaimInput): Promise<void> {
       parentClosePolicy: 'ABANDON',
       cancellationType: 'ABANDON',
     });
+    return true;
   } catch (error) {
     if (!(error instanceof WorkflowExecutionAlreadyStartedError)) throw error;
+    return false;
   }
 }
 
-/** A claim whose workflow has closed, or never began, has nothing to cancel. */
-async function cancelClaim(workflowId: string): Promise<void> {
+/** A claim whose workflow has closed, or never began, has nothing to be told. */
+async function unlessClosed(telling: Promise<void>): Promise<void> {
   try {
-    await getExternalWorkflowHandle(workflowId).cancel();
+    await telling;
   } catch (error) {
     if (isCancellation(error)) throw error;
   }

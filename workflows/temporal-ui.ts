@@ -31,14 +31,20 @@ function pairsOf(values: SearchAttributeValues): SearchAttributePair[] {
 /** The details are Markdown, and cost no history. Names go in code spans, where they stay text. */
 export function showClaim(
   { item, itemUrl, queue, repositories, requestedBy }: ClaimInput,
-  { stage, host, outcome }: { stage: string; host: string | undefined; outcome: string | undefined },
+  {
+    stage,
+    host,
+    outcome,
+    heldFor,
+  }: { stage: string } & Record<'host' | 'outcome' | 'heldFor', string | undefined>,
   snapshots: ReadonlyMap<string, string>,
 ): void {
-  const noHost = stage === 'assign' ? 'none yet' : 'none, since no runner took it';
+  const noHost = ['assign', 'held'].includes(stage) ? 'none yet' : 'none, since no runner took it';
   setCurrentDetails(
     [
       `- This ${queue} is of [item ${item}](${itemUrl}) in ${repositories.map(code).join(', ')}, for ${code(requestedBy)}`,
       `- Stage: ${code(stage)}`,
+      ...(heldFor === undefined ? [] : [`- Waits for: ${code(heldFor)}`]),
       ...(outcome === undefined ? [] : [`- Outcome: ${code(outcome)}`]),
       `- Host: ${host === undefined ? noHost : code(host)}`,
       ...Array.from(snapshots, ([kind, text]) => `- Snapshot (${kind}): ${code(text)}`),

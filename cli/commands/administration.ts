@@ -1,10 +1,18 @@
 import { Option, type Command } from 'commander';
 import { allPages } from '../../shared/client/all-pages.ts';
 import type { Client } from '../../shared/client/client.ts';
+import { budgetText } from '../../shared/evidence/figures.ts';
 import type { ClaimScope, Permission, Role } from '../../shared/schemas/accounts.ts';
+import type { Budget } from '../../shared/schemas/report.ts';
 import type { Connect } from '../connection/connect.ts';
-import { subcommand } from '../options.ts';
+import { dollars, subcommand } from '../options.ts';
 import { print, table, tell, type Printing } from '../output.ts';
+
+interface FactoryOptions {
+  governing?: string;
+  claims?: ClaimScope;
+  dailyUsd?: number | 'none';
+}
 
 export function addAdministration(program: Command, connect: Connect): void {
   addFactory(program.command('factory').description("manage a server's factories"), connect);
@@ -34,14 +42,20 @@ function addFactory(factory: Command, connect: Connect): void {
         'own',
       ]),
     )
-    .action(async (options: Printing & { governing?: string; claims?: ClaimScope }) => {
-      const { governing, claims } = await connect((api) => setFactory(api, options));
+    .option(
+      '--daily-usd <amount>',
+      'what it may spend in 24 hours before no new agent starts, or "none"',
+      dollars,
+    )
+    .action(async (options: Printing & FactoryOptions) => {
+      const { governing, claims, budget } = await connect((api) => setFactory(api, options));
       const lines = [
         governing !== undefined && `Each item's checks come from ${governing ?? 'its own repository'}.`,
         claims &&
           `A claim holds ${claims === 'own' ? "its item's own" : 'every linked'} repository, unless the item says otherwise.`,
+        budget && budgetText(budget),
       ].filter(Boolean);
-      print(options, { governing, claims }, lines.join('\n'));
+      print(options, { governing, claims, ...budget }, lines.join('\n'));
     });
 
   subcommand(factory, 'list', 'list the factories').action(async (options: Printing) => {
@@ -56,16 +70,21 @@ function addFactory(factory: Command, connect: Connect): void {
 /** Returns what it changed, or everything when it is given no change. */
 async function setFactory(
   api: Client,
-  { governing, claims }: { governing?: string; claims?: ClaimScope },
-): Promise<{ governing?: string | null; claims?: ClaimScope }> {
-  if (governing === undefined && claims === undefined) {
+  { governing, claims, dailyUsd }: FactoryOptions,
+): Promise<{ governing?: string | null; claims?: ClaimScope; budget?: Budget }> {
+  if ((governing ?? claims ?? dailyUsd) === undefined) {
     const { repository } = await api.call('GET /v1/governing', {});
-    return { governing: repository, ...(await api.call('GET /v1/claim-scope', {})) };
+    const budget = await api.call('GET /v1/budget', {});
+    return { governing: repository, budget, ...(await api.call('GET /v1/claim-scope', {})) };
   }
   const body = { repository: governing === 'none' ? null : (governing ?? null) };
   const named = governing === undefined ? undefined : await api.call('PUT /v1/governing', { body });
   const scope = claims && (await api.call('PUT /v1/claim-scope', { body: { claims } }));
-  return { governing: named?.repository, ...scope };
+  const budget =
+    dailyUsd === undefined
+      ? undefined
+      : await api.call('PUT /v1/budget', { body: { dailyUsd: dailyUsd === 'none' ? null : dailyUsd } });
+  return { governing: named?.repository, budget, ...scope };
 }
 
 function addMember(member: Command, connect: Connect): void {

@@ -1,8 +1,8 @@
-import { InvalidArgumentError, type Command } from 'commander';
+import type { Command } from 'commander';
 import type { Request } from '../../shared/client/client.ts';
 import type { Automations } from '../../shared/schemas/automations.ts';
 import type { Connect } from '../connection/connect.ts';
-import { subcommand, wholeNumber, positive } from '../options.ts';
+import { dollars, subcommand, wholeNumber, positive } from '../options.ts';
 import { print, table, tell, type Printing } from '../output.ts';
 
 export function addAutomation(program: Command, connect: Connect): void {
@@ -43,12 +43,6 @@ export function addAutomation(program: Command, connect: Connect): void {
       print({ json }, page, table(rows));
       if (page.next !== undefined) tell(`There are more: add --after ${page.next}`);
     });
-}
-
-function dollars(text: string): number | 'none' {
-  if (text === 'none') return text;
-  if (/^\d+(\.\d+)?$/.test(text)) return Number(text);
-  throw new InvalidArgumentError('Expected an amount such as 12.50, or "none".');
 }
 
 function printAutomations(options: Printing, automations: Automations): void {

@@ -15,11 +15,12 @@ export function addQueue(program: Command, connect: Connect): void {
 }
 
 function textOf({ claims, merges, omitted }: Queues): string {
-  const claimRows = claims.map(({ item, queue, status, host, title }) => [
-    `  #${item}`,
-    queue,
-    host ? `${status} on ${host}` : status,
-    title,
+  const claimRows = claims.map(({ item, queue, status, host, title, place, priority, waitingFor }) => [
+    place ? `  ${place}.` : '',
+    `#${item}`,
+    priority === 'normal' ? queue : `${priority} ${queue}`,
+    host ? `${status} on ${host}` : waitingFor ? 'held' : status,
+    waitingFor ? `${title} (waits for: ${waitingFor})` : title,
   ]);
   const queues = merges.map(({ repository, branch, items }) => {
     const rows = items.map((one) => [`  ${one.place}.`, `#${one.item}`, queueStateText(one), one.title]);

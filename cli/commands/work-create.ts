@@ -1,35 +1,59 @@
-import { Option, type Command } from 'commander';
-import { UsageError } from '../../shared/errors.ts';
+import type { Command } from 'commander';
+import type { Client, Reply, Request } from '../../shared/client/client.ts';
+import type { Item } from '../../shared/schemas/items.ts';
+import { counted } from '../../shared/text.ts';
 import type { Connect } from '../connection/connect.ts';
-import { createWithAttachments, withAttachOption, type AttachOptions } from '../input/attachments.ts';
-import { readDraft, withDraftOptions, type DraftOptions } from '../input/item-draft.ts';
-import { RepeatableOption, subcommand, positive } from '../options.ts';
+import {
+  createWithAttachments,
+  uploadAttachments,
+  withAttachOption,
+  type AttachOptions,
+} from '../input/attachments.ts';
+import { readOrder, withOrderOptions, type OrderOptions } from '../input/item-order.ts';
+import { subcommand } from '../options.ts';
 import { print, type Printing } from '../output.ts';
 
-interface CreateOptions extends Printing, DraftOptions, AttachOptions {
-  repo: string;
-  title?: string;
-  issue?: number;
-  alone?: boolean;
-  also?: string[];
+export function addCreate(work: Command, connect: Connect): void {
+  withAttachOption(withOrderOptions(subcommand(work, 'create', 'make an item, or a batch of them'))).action(
+    async (options: Printing & OrderOptions & AttachOptions) => {
+      const order = await readOrder(options);
+      if ('item' in order) {
+        const made = await connect((api) => createWithAttachments(api, order.item, options));
+        return print(options, made, `Made item ${made.item}. ${nextStep(made)}`);
+      }
+      const made = await connect((api) => createBatch(api, order.batch, options));
+      const next = options.build
+        ? 'Follow it with: outerlayer batch show'
+        : 'Build it with: outerlayer batch build';
+      print(
+        options,
+        made,
+        `Made the batch ${made.batch}, of ${counted(made.items.length, 'item')}. ${next} ${made.batch}`,
+      );
+    },
+  );
 }
 
-export function addCreate(work: Command, connect: Connect): void {
-  withAttachOption(withDraftOptions(subcommand(work, 'create', 'make an item')))
-    .requiredOption('--repo <owner/repo>', 'a linked repository')
-    .option('--title <text>', 'what is to be built')
-    .option('--issue <n>', 'an issue on the forge that supplies what is not given', positive)
-    .addOption(
-      new Option('--alone', "keep the factory's other repositories out of its claims").conflicts('also'),
-    )
-    .addOption(new RepeatableOption('--also <owner/repo>', 'hold this repository too, and no others'))
-    .action(async (options: CreateOptions) => {
-      const { repo: repository, title, issue, alone, also } = options;
-      if (title === undefined && issue === undefined)
-        throw new UsageError('Say what is to be built, with --title or --issue.');
-      const body = { ...(await readDraft(options)), repository, title, issue, alone, also };
-      const made = await connect((api) => createWithAttachments(api, body, options));
-      const text = `Made item ${made.item}. Build it with: outerlayer work build --item ${made.item} --wait`;
-      print(options, made, text);
+function nextStep({ item, claims: [claim] }: Item): string {
+  if (!claim) return `Build it with: outerlayer work build --item ${item} --wait`;
+  return claim.waitingFor
+    ? `Its build waits for: ${claim.waitingFor}`
+    : 'Its build starts when a runner has a free slot.';
+}
+
+/** Builds that need files are asked for once those are in. */
+async function createBatch(
+  api: Client,
+  body: Request<'POST /v1/batches'>['body'],
+  options: AttachOptions,
+): Promise<Reply<'POST /v1/batches'>> {
+  if (!options.attach) return api.call('POST /v1/batches', { body });
+  const made = await api.call('POST /v1/batches', { body: { ...body, build: false } });
+  for (const item of made.items) await uploadAttachments(api, item, options);
+  if (body.build)
+    await api.call('POST /v1/batches/:batch/builds', {
+      params: { batch: made.batch },
+      body: { choices: body.choices },
     });
+  return made;
 }

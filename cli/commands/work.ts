@@ -11,6 +11,7 @@ import { addClaimCommands } from './work-claims.ts';
 import { addComments } from './work-comments.ts';
 import { addCreate } from './work-create.ts';
 import { addDiff } from './work-diff.ts';
+import { addEdit } from './work-edit.ts';
 import { addLinkPr } from './work-link.ts';
 import { addList } from './work-list.ts';
 import { addLogs } from './work-logs.ts';
@@ -23,6 +24,7 @@ import { addTakeover } from './work-takeover.ts';
 export function addWork(program: Command, connect: Connect): void {
   const work = program.command('work').description('make, read and steer work items');
   addCreate(work, connect);
+  addEdit(work, connect);
   addClaimCommands(work, connect);
   addShow(work, connect);
   addList(work, connect);

@@ -1,8 +1,11 @@
 import type { Client, Endpoint } from '../../shared/client/client.ts';
 import { UsageError } from '../../shared/errors.ts';
 
-/** What a command needs of the control plane. With `build`, it waits through outages, and a temporary stack includes a runner. */
-export type ConnectionPurpose = 'records' | 'build' | 'server administration';
+/**
+ * What a command needs of the control plane. With `build`, it waits through outages, and a temporary stack includes a runner.
+ * With `editor`, it has that runner too, but an agent that waits for an answer is soon told of an outage.
+ */
+export type ConnectionPurpose = 'records' | 'build' | 'editor' | 'server administration';
 
 /** Runs `use` with a client, and stops whatever had to be started for it. */
 export type Connect = <Result>(

@@ -11,7 +11,7 @@ export const connectFromHome: Connect = (use, need = 'records') => {
 
 export const connectToHomeStack: Connect = async (use, need = 'records') => {
   const { HomeStack } = await lazyHost.homeStack();
-  const stack = new HomeStack(need === 'build');
+  const stack = new HomeStack(need === 'build' || need === 'editor');
   const client = new Client(async () => {
     const { info, keys } = await stack.find();
     return { url: info.url, key: need === 'server administration' ? keys.admin : keys.member };

@@ -35,9 +35,12 @@ export async function createWithAttachments(
   body: Request<'POST /v1/items'>['body'],
   options: AttachOptions,
 ): Promise<Item> {
-  const made = await api.call('POST /v1/items', { body });
-  if (!options.attach) return made;
+  if (!options.attach) return api.call('POST /v1/items', { body });
+  // The build needs the files, so it is asked for once they are in.
+  const made = await api.call('POST /v1/items', { body: { ...body, build: false } });
   await uploadAttachments(api, made.item, options);
+  if (body.build)
+    await api.call('POST /v1/items/:item/builds', { params: { item: made.item }, query: body.choices });
   return api.call('GET /v1/items/:item', { params: { item: made.item } });
 }
 

@@ -12,13 +12,16 @@ export interface DraftOptions {
 }
 
 export function withDraftOptions(command: Command): Command {
+  return withTextOptions(command).option('--refactor', 'it changes no behaviour, so it needs no new test');
+}
+
+export function withTextOptions(command: Command): Command {
   return command
     .option('--body-file <file>', 'a file that describes the work')
     .option(
       '--criteria <file>',
       'the acceptance criteria, one on each line or as a Markdown, JSON or YAML list',
-    )
-    .option('--refactor', 'it changes no behaviour, so it needs no new test');
+    );
 }
 
 /** Reads the files of a new item. Call it before anything is started, so that a bad file costs nothing. */

@@ -3,6 +3,7 @@ import type { Item, PullRequest } from '../../shared/schemas/items.ts';
 import { foldForgeChecks } from '../../shared/evidence/forge-checks.ts';
 import { problemText } from '../../shared/evidence/forge-problem.ts';
 import { headline } from '../../shared/evidence/headline.ts';
+import { whyBlocked } from '../../shared/evidence/standing.ts';
 import { type Entry, type Line, BRANCH_STATES, outline, spansOf } from '../../shared/evidence/outline.ts';
 import { MERGE_RESULT, placeText } from '../../shared/evidence/merge-queue.ts';
 import { counted } from '../../shared/text.ts';
@@ -31,6 +32,9 @@ export function renderTerminal(item: Item): string {
           `Paused by ${item.paused.by}. To start its automations again: outerlayer work resume --item ${item.item}`,
         ]
       : [],
+    backlogLine(item),
+    [whyBlocked(item.after ?? [])],
+    item.notAutoMerged ? ['It does not merge by itself:', item.notAutoMerged] : [],
     item.queued ? [placeText(item.queued)] : [],
     item.leftQueue && !item.rows.some(({ id }) => id === MERGE_RESULT)
       ? ['Left the merge queue:', item.leftQueue.reason]
@@ -50,6 +54,16 @@ export function renderTerminal(item: Item): string {
     .filter((lines) => lines.length > 0)
     .map((lines) => lines.join('\n'))
     .join('\n\n');
+}
+
+function backlogLine({ priority, after = [], autoMerge, batch, schedule }: Item): Line {
+  return [
+    priority === 'normal' ? undefined : `Priority: ${priority}.`,
+    ...after.map(({ item, state }) => `After item ${item} (${state}).`),
+    batch && `Batch: ${batch}.`,
+    schedule && `Schedule: ${schedule}.`,
+    autoMerge && `It merges by itself, for ${autoMerge.by}.`,
+  ];
 }
 
 function pullRequestLine({ repository, number, state, branch, base, head, url, behind }: PullRequest): Line {

@@ -1,5 +1,7 @@
 import type { Route } from '../../shared/api/route.ts';
 import { Refusal } from '../../shared/errors.ts';
+import type { Permission } from '../../shared/schemas/accounts.ts';
+import { requirePermissions } from '../accounts/identity.ts';
 import { findClaim, isLive, readClaim } from '../store/claims.ts';
 import type { Db } from '../store/database.ts';
 import { keyOfHost } from '../store/hosts.ts';
@@ -38,13 +40,7 @@ export async function authorize(
   const ownClaim = key.claim === null ? undefined : await readClaim(db, key.claim);
   if (ownClaim && !isLive(ownClaim)) throw claimEnded(401);
   if (key.revokedAt !== null) throw new Refusal(401, 'key_revoked', 'The key was revoked. Get a new one.');
-  if (!mayCall(key, route)) {
-    throw new Refusal(
-      403,
-      'forbidden',
-      `This ${key.kind} key lacks the permission ${route.permission}. Use a key that has it.`,
-    );
-  }
+  requirePermissions(key, neededFor(key, route));
 
   const { factory } = key;
   if (factory === null) return { key };
@@ -63,10 +59,9 @@ export async function authorize(
   return { key, factory };
 }
 
-function mayCall(key: StoredKey, { permission, readOnlyMembers }: Route): boolean {
-  const { permissions } = keyView(key);
-  if (permission === 'any' || permissions.includes(permission)) return true;
-  return readOnlyMembers === true && key.kind === 'member' && permissions.includes('items.read');
+function neededFor(key: StoredKey, { permission, readOnlyMembers }: Route): Permission[] {
+  const mayRead = readOnlyMembers && key.kind === 'member' && keyView(key).permissions.includes('items.read');
+  return permission === 'any' || mayRead ? [] : [permission];
 }
 
 async function itemTarget(db: Db, id: string, target: Target): Promise<Pick<Grant, 'item' | 'claim'>> {

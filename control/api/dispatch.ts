@@ -13,6 +13,7 @@ import { authorize, type Grant, type Target } from './authorize.ts';
 import type { Call, Handlers } from './handler.ts';
 import { adminHandlers } from './handlers/admin.ts';
 import { automationHandlers } from './handlers/automations.ts';
+import { batchHandlers } from './handlers/batches.ts';
 import { claimHandlers } from './handlers/claims.ts';
 import { commentHandlers } from './handlers/comments.ts';
 import { conversationHandlers } from './handlers/conversation.ts';
@@ -22,14 +23,17 @@ import { itemHandlers } from './handlers/items.ts';
 import { mergeHandlers } from './handlers/merges.ts';
 import { patchHandlers } from './handlers/patches.ts';
 import { pullRequestHandlers } from './handlers/pull-requests.ts';
+import { reportHandlers } from './handlers/report.ts';
 import { repositoryHandlers } from './handlers/repositories.ts';
 import { reviewHandlers } from './handlers/review.ts';
 import { runnerHandlers } from './handlers/runner.ts';
+import { scheduleHandlers } from './handlers/schedules.ts';
 import { sessionHandlers } from './handlers/sessions.ts';
 
 const handlers: Handlers<RouteName> = {
   ...adminHandlers,
   ...automationHandlers,
+  ...batchHandlers,
   ...commentHandlers,
   ...conversationHandlers,
   ...hostHandlers,
@@ -38,10 +42,12 @@ const handlers: Handlers<RouteName> = {
   ...mergeHandlers,
   ...patchHandlers,
   ...pullRequestHandlers,
+  ...reportHandlers,
   ...repositoryHandlers,
   ...evidenceHandlers,
   ...reviewHandlers,
   ...runnerHandlers,
+  ...scheduleHandlers,
   ...sessionHandlers,
 };
 

@@ -40,7 +40,7 @@ export interface ItemState {
 
 export interface Stale {
   candidateKey: string;
-  /** The criteria whose proof is from an earlier commit. */
+  /** The criteria whose proof is from an earlier commit or an earlier text, each with the item's edition. */
   proofs: string[];
   /** The hash of each host check that has no current result. */
   checks: string[];

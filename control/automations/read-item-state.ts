@@ -65,11 +65,12 @@ export function staleOf(records: ItemRecords, { policy, changedPaths }: Sources)
     const recorded = facts.artifacts.filter((artifact) => artifact.for === id && artifact.kind === proof);
     return recorded.length > 0 && !recorded.some(({ current }) => current);
   });
-  const defined = definedResults(policy, facts.criteria);
+  const defined = definedResults(policy, facts);
   const checks = STAGE_ROWS.flatMap((stage) => stage.needed(policy, facts))
     .filter((name) => !newest(facts, name, ['runner']))
     .map((name) => `${name} ${defined.get(name)?.definition}`);
-  return { candidateKey: key, proofs: proofs.map(({ id }) => id), checks };
+  const edited = facts.edition === undefined ? '' : ` ${facts.edition}`;
+  return { candidateKey: key, proofs: proofs.map(({ id }) => id + edited), checks };
 }
 
 /** The failing `warn` rows whose cause is a fail that CI or a runner recorded at the current heads, and that the base does not have. */

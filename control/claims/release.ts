@@ -5,14 +5,14 @@ import { ASKED_REASON, AWAITING_ANSWER, claimReason, withSavedWork } from '../..
 import { hasEnded } from '../../shared/claims/status.ts';
 import type { Outcome } from '../../shared/temporal/contracts.ts';
 import { SIGNALS } from '../../shared/temporal/messages.ts';
-import { actOnItem } from '../automations/act.ts';
 import { staleOf } from '../automations/read-item-state.ts';
 import { evidenceOf, readSources } from '../evidence/assess.ts';
+import { costOfItem } from '../evidence/cost.ts';
 import { readItemRecords } from '../evidence/item-records.ts';
 import { observe, saveObservation } from '../items/observe.ts';
 import { concludeMergeCheck } from '../merges/conclude.ts';
-import { noteItemChange } from '../notifications/item-changes.ts';
 import { changeItem, type Services } from '../services.ts';
+import { costColumns } from '../store/budget.ts';
 import { planOf, readClaim, repositoriesOfClaim, updateClaim } from '../store/claims.ts';
 import type { Tx } from '../store/database.ts';
 import { headsOfItem } from '../store/heads.ts';
@@ -25,7 +25,9 @@ import type { ClaimRow } from '../store/tables.ts';
 import { flag, now } from '../store/values.ts';
 import { ifReadable } from '../repositories/unreadable.ts';
 import { endingOf, openCommentedQuestion, settleRequests } from './ending.ts';
+import { followUp } from './follow-up.ts';
 import { IN_TEMPORAL } from './request.ts';
+import { closeIfUnchanged } from './unchanged.ts';
 
 const CANCELLED_READ_MS = 4000;
 
@@ -53,12 +55,17 @@ export async function release(
       status: final.status,
       code,
       endedAt: now(),
+      // A command that does not use the gateway's model reports its cost in its transcripts alone.
+      ...(stored.costBefore !== null &&
+        costColumns(stored, (await costOfItem(tx, item.id)) - stored.costBefore)),
       ...(wasCancelled && { cancelledBy: IN_TEMPORAL }),
       ...(await endState(tx, stored, final, { wasRead, hasPushed })),
     });
     await settleRequests(tx, item, stored, { outcome: final, code });
-    if (final.status === 'succeeded' && stored.runsAgent === 1 && !hasPushed)
+    if (final.status === 'succeeded' && stored.runsAgent === 1 && !hasPushed) {
       await openCommentedQuestion(services, tx, item, stored);
+      await closeIfUnchanged(tx, item, stored);
+    }
     const mergeReason = await concludeMergeCheck(tx, item, stored, final, sources);
     const records = await readItemRecords(tx, item.id);
     const evidence = evidenceOf(records, sources);
@@ -83,8 +90,7 @@ export async function release(
     });
     await saveVerdict(tx, item, evidence);
     // In the same transaction, so that whoever sees this claim end also sees the one that follows it.
-    await actOnItem(tx, item, sources);
-    await noteItemChange(services, tx, item, sources);
+    await followUp(services, tx, item, sources);
     await queueSignal(tx, item, { name: SIGNALS.claimEnded, workflowId: stored.workflowId });
     return {
       factory: item.factory,

@@ -8,6 +8,7 @@ import { readSources } from '../evidence/assess.ts';
 import { costOfItem } from '../evidence/cost.ts';
 import { readGoverning } from '../repositories/governing.ts';
 import { readItemRecords } from '../evidence/item-records.ts';
+import { noteNewFacts } from '../evidence/recording.ts';
 import { observeToClaim, saveObservation } from '../items/observe.ts';
 import { isSuspension } from '../items/repositories.ts';
 import { markAsRepair, mergeBaseIn } from '../merges/repair.ts';
@@ -19,7 +20,7 @@ import {
   runningClaim,
   updateClaim,
 } from '../store/claims.ts';
-import type { Db } from '../store/database.ts';
+import type { Db, Tx } from '../store/database.ts';
 import { forgetHead } from '../store/heads.ts';
 import { itemId, readItem } from '../store/items.ts';
 import { closeQuestion } from '../store/questions.ts';
@@ -29,6 +30,7 @@ import type { ItemRow } from '../store/tables.ts';
 import { now } from '../store/values.ts';
 import { chooseCheckouts } from './checkouts.ts';
 import { refuseDeletedBranch } from './deleted-branch.ts';
+import { reviewHold } from './holds.ts';
 import { millisecondsOf } from '../minutes.ts';
 
 export async function startClaim(services: Services, ref: ClaimRef, assignment: Assignment): Promise<Start> {
@@ -66,6 +68,7 @@ async function begin(
     if (sources && !(await redecideAmend(tx, item, await readClaim(tx, ref.claim), sources))) {
       return refused(NOT_NEEDED, 'nothing waits on this amend any more.');
     }
+    if ((await reviewHold(tx, item, ref.claim)).waitingFor !== null) return hold(tx, item);
     if ('status' in chosen) return chosen;
     if (!repairs && (await markAsRepair(tx, ref.claim))) return undefined;
     const deleted = await refuseDeletedBranch(tx, item, observation);
@@ -90,6 +93,12 @@ async function begin(
     return { status: 'succeeded', runsAgent: runsAgent === 1 };
   });
   return start ?? begin(services, known, ref, assignment);
+}
+
+/** The budget ran out, or the item was made to wait, after the claim had asked for a runner. */
+async function hold(tx: Tx, item: ItemRow): Promise<Start> {
+  await noteNewFacts(tx, item);
+  return { status: 'requeue', code: 'held' };
 }
 
 /**

@@ -1,5 +1,10 @@
 import { countAccepted, withAcceptances } from '../../shared/evidence/acceptance.ts';
-import { BUILD_OUTCOME, buildOutcomeRows, SET_UP_FAILED } from '../../shared/evidence/build-outcome.ts';
+import {
+  BUILD_OUTCOME,
+  buildOutcomeRows,
+  SET_UP_FAILED,
+  UNCHANGED_ROW,
+} from '../../shared/evidence/build-outcome.ts';
 import { earlierResult } from './earlier-result.ts';
 import { nextStep } from './next-step.ts';
 import { verdictOf } from '../../shared/policy/evaluate.ts';
@@ -10,7 +15,9 @@ import type { GoverningPolicy } from '../forges/governing-policy.ts';
 import { itemUrl } from '../items/url.ts';
 import type { Services } from '../services.ts';
 import { evaluate, stageOf } from '../stages/rows.ts';
+import { causeText } from '../store/causes.ts';
 import { saveVerdict } from '../store/items.ts';
+import { whyNotAutoMerged } from './auto-merge.ts';
 import { buildFactsOf } from './build-facts.ts';
 import { requestRows } from './open-requests.ts';
 import { checksChangedRows, readCheckChanges } from './checks-changed.ts';
@@ -41,8 +48,11 @@ export async function assess(services: Services, id: string): Promise<Assessment
   const sources = await readSources(services, records);
   const evidence = evidenceOf(records, sources);
   const { item } = records;
-  if (evidence.verdict !== item.verdict || countAccepted(evidence.rows) !== (item.accepted ?? 0))
-    await saveVerdict(services.db, item, evidence);
+  const isStored =
+    evidence.verdict === item.verdict &&
+    countAccepted(evidence.rows) === (item.accepted ?? 0) &&
+    causeText(evidence) === item.cause;
+  if (!isStored) await saveVerdict(services.db, item, evidence);
   return { records, sources, evidence, url: itemUrl(services, item) };
 }
 
@@ -63,6 +73,7 @@ export async function readSources(services: Services, records: ItemRecords): Pro
 
 /** The item's rows and verdict. Every output starts from this. */
 export function evidenceOf(records: ItemRecords, { policy, changedPaths, checkChanges }: Sources): Evidence {
+  if (records.item.unchanged && records.heads.length === 0) return { verdict: 'pass', rows: [UNCHANGED_ROW] };
   const build = buildFactsOf(records, changedPaths);
   const facts = policy && factsOf(records, policy, changedPaths);
   const checks =
@@ -92,7 +103,13 @@ export function evidenceOf(records: ItemRecords, { policy, changedPaths, checkCh
   const unchecked = policy && uncheckedRepositories(records.item.repository, policy, checks);
   // The agent is not done, so what fails so far is no verdict on its work.
   const verdict = build.question === undefined ? verdictOf(rows) : 'waiting';
-  return { verdict, rows, ...(unchecked && { unchecked }) };
+  const evidence = { verdict, rows, ...(unchecked && { unchecked }) };
+  const mayMerge =
+    verdict === 'pass' &&
+    records.item.autoMerge !== null &&
+    records.pulls.some(({ state }) => state === 'open');
+  const notAutoMerged = mayMerge && policy && facts && whyNotAutoMerged(evidence, policy, facts);
+  return notAutoMerged ? { ...evidence, notAutoMerged } : evidence;
 }
 
 function unreadableRow(claim: Facts['claim']): Row {

@@ -29,10 +29,11 @@ export function factsOf(records: ItemRecords, policy: GoverningPolicy, changedPa
       kind: artifact.kind,
       for: artifact.criterion ?? undefined,
       recorder: artifact.recorder,
-      current: isAtHeads(artifact.commitId, heads),
-      ofCurrentBuild: isOfCurrentBuild(artifact, records),
+      current: !artifact.outdated && isAtHeads(artifact.commitId, heads),
+      ofCurrentBuild: !artifact.outdated && isOfCurrentBuild(artifact, records),
     })),
     criteria: criteriaOf(item),
+    edition: item.edition ?? undefined,
   };
 }
 
@@ -63,7 +64,7 @@ function resultFacts(records: ItemRecords, policy: GoverningPolicy): ResultFact[
   const { item, claims, heads, results } = records;
   const criteria = criteriaOf(item);
   const key = candidateKey(records.candidate);
-  const defined = definedResults(policy, criteria);
+  const defined = definedResults(policy, { criteria, edition: item.edition ?? undefined });
   const failsInCi = new Map<string, string>();
   return results.flatMap(
     ({ name, recorder, subject, definition, report, createdAt }): ResultFact | ResultFact[] => {

@@ -4,6 +4,7 @@ import { headline } from '../../shared/evidence/headline.ts';
 import type { Claim } from '../../shared/schemas/claims.ts';
 import type { Artifact, Item } from '../../shared/schemas/items.ts';
 import { attachmentsOfItem } from '../store/attachments.ts';
+import { blockersOf } from '../store/blockers.ts';
 import { choicesOf } from '../store/choices.ts';
 import { claimRequestOf } from '../store/claims.ts';
 import type { Db } from '../store/database.ts';
@@ -30,6 +31,7 @@ export async function itemView(
   const { item, claims, pulls, artifacts } = records;
   const patches = await patchesOfItem(db, item.id);
   const attachments = await attachmentsOfItem(db, item.id);
+  const after = await blockersOf(db, item.id);
   const hasMerged = pulls.some(({ state }) => state === 'merged');
   const merges = hasMerged ? await mergesOfItem(db, item.id) : [];
   const problems = (await forgeProblemsOf(db, item.factory)).filter(({ repository }) =>
@@ -40,6 +42,7 @@ export async function itemView(
     ...evidence,
     closed: item.state === 'closed' || undefined,
     accepted: countAccepted(evidence.rows) || undefined,
+    after: after.length > 0 ? after : undefined,
     headline: headline(evidence),
     factory: (await readFactory(db, item.factory)).name,
     url,
@@ -86,7 +89,7 @@ export async function claimView(db: Db, item: ItemRow, claim: ClaimRow): Promise
     cost: costOfClaim(claim),
     waitingFor:
       status === 'waiting'
-        ? await missingRunner(db, item, choices?.agent)
+        ? (claim.waitingFor ?? (await missingRunner(db, item, choices?.agent)))
         : (status === 'running' && (claim.waitingFor ?? modelUseOf(claim).waitingFor)) || undefined,
     requestedBy,
     host: claim.host ?? undefined,
@@ -122,6 +125,8 @@ export function artifactView(
     caption: artifact.caption ?? undefined,
     commit: commitId ?? undefined,
     recorder,
-    current: isAtHeads(commitId, records.heads) || (isOfCurrentBuild(artifact, records) && !isProof()),
+    current:
+      !artifact.outdated &&
+      (isAtHeads(commitId, records.heads) || (isOfCurrentBuild(artifact, records) && !isProof())),
   };
 }

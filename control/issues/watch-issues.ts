@@ -8,10 +8,11 @@ import type { RepositoryRow } from '../store/tables.ts';
 import { advance, firstCursor } from '../repositories/issue-cursor.ts';
 import { readAnswers } from './answers.ts';
 import { buildRequestsIn } from './build-requests.ts';
+import { readPriority } from './priority.ts';
 import { startFromIssue } from './start.ts';
 
 /**
- * Starts the builds that members asked for on issues, and takes their answers to questions. It is safe to repeat, and to run twice at
+ * Starts the builds that members asked for on issues, and takes their answers and priorities. It is safe to repeat, and to run twice at
  * once. Where nothing changed, it makes one request.
  */
 export async function watchIssues(services: Services, request: WatchRequest): Promise<void> {
@@ -39,6 +40,7 @@ async function readIssues(services: Services, repository: RepositoryRow): Promis
       const recent = events.filter(({ at }) => at >= cursor.since);
       const requests = buildRequestsIn(issue, recent, services.settings.buildLabel, clockLagMs);
       await readAnswers(services, repository, { issue: issue.number, events: recent, clockLagMs });
+      await readPriority(services, repository, issue);
       await startFromIssue(services, repository, issue.number, requests);
     },
   );

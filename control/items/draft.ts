@@ -1,4 +1,4 @@
-import { MAX_BODY_LENGTH } from '../../shared/api/item-routes.ts';
+import { MAX_BODY_LENGTH } from '../../shared/schemas/item-order.ts';
 import { Refusal } from '../../shared/errors.ts';
 import type { Services } from '../services.ts';
 import type { NewItem } from '../store/items.ts';
@@ -7,13 +7,20 @@ import { readCriteria } from '../../shared/documents/criteria/read-criteria.ts';
 import type { Criterion } from '../../shared/schemas/evidence.ts';
 import { readBeforeFirstItem } from './first-read.ts';
 
-type Request = Omit<NewItem, 'title' | 'issue'> & { title?: string | undefined; issue?: number | undefined };
+type Request = Pick<NewItem, 'repository' | 'body' | 'criteria' | 'also'> & {
+  title?: string | undefined;
+  issue?: number | undefined;
+};
 
 /** Checks a request for a new item. If it names an issue, that supplies the text and criteria that are not given. */
-export async function draftItem(services: Services, factory: string, request: Request): Promise<NewItem> {
+export async function draftItem<Given extends Request>(
+  services: Services,
+  factory: string,
+  request: Given,
+): Promise<Omit<Given, 'title' | 'issue'> & Pick<NewItem, 'title' | 'issue'>> {
   const { title, issue, ...rest } = request;
   const repository = await readRepository(services.db, factory, request.repository);
-  await readBeforeFirstItem(services, repository);
+  await readBeforeFirstItem(services, factory, [repository]);
   const also = new Set<string>();
   for (const name of request.also ?? []) also.add((await readRepository(services.db, factory, name)).name);
   const common = { ...rest, repository: repository.name, also: [...also] };

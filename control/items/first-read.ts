@@ -13,15 +13,20 @@ const PATIENCE_MS = 5000;
 const firstReads = new WeakMap<Services, Map<string, Promise<unknown>>>();
 
 /**
- * Reads, once in a control plane's life, the repositories that a new item's claims can hold. The records may have
+ * Reads, once in a control plane's life, the repositories that new items' claims can hold. The records may have
  * just been restored, and no poll may yet have seen which numbers are in use: see `skipUsedNumbers`.
  */
-export async function readBeforeFirstItem(services: Services, own: RepositoryRow): Promise<void> {
+export async function readBeforeFirstItem(
+  services: Services,
+  factory: string,
+  own: RepositoryRow[],
+): Promise<void> {
   const reads = firstReads.get(services) ?? new Map<string, Promise<unknown>>();
   firstReads.set(services, reads);
-  const held = (await allRepositories(services.db, own.factory)).filter(
+  const ids = new Set(own.map(({ id }) => id));
+  const held = (await allRepositories(services.db, factory)).filter(
     ({ id, ignoresClaimScope, readAt }) =>
-      readAt < services.startedAt && (id === own.id || ignoresClaimScope === 0),
+      readAt < services.startedAt && (ids.has(id) || ignoresClaimScope === 0),
   );
   const readOnce = (repository: RepositoryRow): Promise<unknown> => {
     const read =

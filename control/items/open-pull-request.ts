@@ -1,4 +1,4 @@
-import { MAX_BODY_LENGTH } from '../../shared/api/item-routes.ts';
+import { MAX_BODY_LENGTH } from '../../shared/schemas/item-order.ts';
 import { Refusal } from '../../shared/errors.ts';
 import { issueOf } from '../store/items.ts';
 import type { OpenedPullRequest } from '../store/pull-requests.ts';

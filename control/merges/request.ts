@@ -47,6 +47,12 @@ export async function requestMerge(
   return changeItem(services, item.id, (tx, locked) => enqueue(tx, locked, { pulls, check }, order));
 }
 
+/** For many items at once. The forge is read by the queue, which decides again. */
+export async function queueMerge(services: Services, id: string, order: MergeOrder): Promise<void> {
+  const pulls = await pullsToMerge(services, id, order);
+  if (pulls.length > 0) await changeItem(services, id, (tx, item) => enqueue(tx, item, { pulls }, order));
+}
+
 /** Where the records say that no check is needed, the forge is read only once: by the landing, which decides again. */
 async function pullsThatLandAtOnce(
   services: Services,
@@ -86,11 +92,11 @@ export async function awaitLanding({ db }: Services, { id, factory }: ItemRow): 
     throw new Refusal(left.code === 'forge_refused' ? 424 : 409, left.code, left.reason);
 }
 
-async function enqueue(
+export async function enqueue(
   tx: Tx,
   item: ItemRow,
   { pulls, check }: Pick<MergeRequest, 'pulls' | 'check'>,
-  { method, anyway, by, member }: MergeOrder,
+  { method, anyway, by, member }: Omit<MergeOrder, 'heads'>,
 ): Promise<boolean> {
   const earlier = await findQueued(tx, item.id);
   const isSame = isDeepStrictEqual(earlier?.pulls, pulls);

@@ -1,12 +1,14 @@
 import { candidateKey } from '../../shared/claims/candidate.ts';
 import { countAccepted } from '../../shared/evidence/acceptance.ts';
 import { headline } from '../../shared/evidence/headline.ts';
+import { whyBlocked } from '../../shared/evidence/standing.ts';
 import type { Evidence } from '../../shared/schemas/evidence.ts';
 import type { LeftQueue } from '../../shared/schemas/merge-queue.ts';
 import { evidenceOf, type Sources } from '../evidence/assess.ts';
 import { readItemRecords, type ItemRecords } from '../evidence/item-records.ts';
 import { itemUrl } from '../items/url.ts';
 import type { Services } from '../services.ts';
+import { blockersOf } from '../store/blockers.ts';
 import type { Tx } from '../store/database.ts';
 import { findMergeRequest } from '../store/merge-requests.ts';
 import { queueStatusOf } from '../store/queue-places.ts';
@@ -24,6 +26,7 @@ interface Standing {
   outcome: Outcome;
   failed: ClaimRow | undefined;
   left: LeftQueue | undefined;
+  blocked: string | undefined;
 }
 
 const SENTENCES: Record<Outcome, string> = {
@@ -50,7 +53,8 @@ export async function noteItemChange(
   const evidence = evidenceOf(records, sources);
   const heads = candidateKey(records.candidate);
   const failed = standingFailure(claims, heads, evidence);
-  const outcome = outcomeOf(evidence, failed);
+  const blocked = whyBlocked(await blockersOf(tx, item.id));
+  const outcome = blocked ? 'waiting' : outcomeOf(evidence, failed);
 
   const { leftQueue } = await queueStatusOf(tx, item.id, records.pulls);
   // Who cancels a merge knows of it.
@@ -59,7 +63,7 @@ export async function noteItemChange(
   const subject = `item/${item.id}`;
   const noted = (await findNotedState(tx, subject))?.state;
   const attempt = `${claims.findLast(isAttempt)?.ordinal ?? 0} `;
-  const state = `${attempt}${outcome} ${item.askedAfter} ${sha256(heads)}${left ? ` ${left.id}` : ''}`;
+  const state = `${attempt}${outcome} ${item.askedAfter} ${sha256(heads)}${left ? ` ${left.id}` : ''}${blocked ?? ''}`;
   // An outage of the forge flags every open item for as long as it lasts, which is no news about any of them.
   const isOutage = !(sources.policy && sources.changedPaths) && (noted ?? '0 ').startsWith(attempt);
   if (state === noted || isOutage) return;
@@ -67,7 +71,7 @@ export async function noteItemChange(
   await recordMessage(
     tx,
     services.receivers,
-    messageOf(services, records, { evidence, outcome, failed, left: left?.left }),
+    messageOf(services, records, { evidence, outcome, failed, left: left?.left, blocked }),
   );
 }
 
@@ -92,7 +96,7 @@ function outcomeOf({ verdict }: Evidence, failed: ClaimRow | undefined): Outcome
 function messageOf(
   services: Services,
   { item, claims, pulls }: ItemRecords,
-  { evidence, outcome, failed, left }: Standing,
+  { evidence, outcome, failed, left, blocked }: Standing,
 ): Message {
   const { factory, number, title, repository } = item;
   const url = itemUrl(services, item);
@@ -106,6 +110,8 @@ function messageOf(
     `${summary}.`,
     reason && `Its newest claim failed: ${quoted(reason)}`,
     left && `It left the merge queue: ${quoted(left.reason)}`,
+    blocked,
+    evidence.notAutoMerged && `It does not merge by itself: ${quoted(evidence.notAutoMerged)}`,
     item.askedAfter === claims.at(-1)?.ordinal && 'The automations have stopped.',
   ];
   const pullRequests = pulls

@@ -5,7 +5,7 @@ import { Automation, Automations, type Switches } from '../../shared/schemas/aut
 import { factoryPagePath } from '../page-paths.ts';
 import type { Services } from '../services.ts';
 import { dollarsField, dollarsText, readDollars } from './fields.ts';
-import { html } from './html.ts';
+import { html, type Html } from './html.ts';
 import { sendPage } from './layout.ts';
 import { redirectWithNotice } from './notice.ts';
 import { form, notes } from './parts.ts';
@@ -116,7 +116,6 @@ function show(
   visitor: Visitor,
   { stored, switches, cap, capProblem, alert }: Draft,
 ): FastifyReply {
-  const mayChange = visitor.permissions.includes('factory.admin');
   const boxes = Automation.options.map(
     (name) =>
       html`<div class="entry">
@@ -130,16 +129,34 @@ function show(
     hint: 'Past it, a person has to ask again. Leave it empty for no cap.',
     problem: capProblem,
   };
-  const fields = html`<fieldset ${!mayChange && 'disabled'}>
-    <input type="hidden" name="shown" value="${JSON.stringify(stored)}" data-restore />
+  const fields = html`<input type="hidden" name="shown" value="${JSON.stringify(stored)}" data-restore />
     <div class="card flush">${boxes}</div>
     <div class="card">${dollarsField(capField, cap)}</div>
-    ${mayChange ? html`<button class="primary">Save</button>` : notes('Only an administrator can change these.')}
-  </fieldset>`;
+    <button class="primary">Save</button>`;
   const main = [
     html`<h1>Automations</h1>`,
     alert && html`<p role="alert">${alert}</p>`,
-    form(visitor, pathFor(visitor), fields),
+    visitor.permissions.includes('factory.admin') ? form(visitor, pathFor(visitor), fields) : inWords(stored),
   ];
   return sendPage(reply, { title: 'Automations', section: 'Automations', visitor, main });
+}
+
+/** For a member who cannot change them. */
+function inWords({ switches, costCapUsd }: Automations): Html {
+  const rows = Automation.options.map(
+    (name) =>
+      html`<li>
+        <div><b>${name}</b>${notes(PURPOSES[name])}</div>
+        <span class="badge ${switches[name] && 'good'}">${switches[name] ? 'on' : 'off'}</span>
+      </li>`,
+  );
+  const cap =
+    costCapUsd === null
+      ? 'There is no cost cap per item.'
+      : `The cost cap per item is $${dollarsText(costCapUsd)}.`;
+  return html`<ul class="card flush rows">
+      ${rows}
+    </ul>
+    <p class="card">${cap}</p>
+    ${notes('Only an administrator can change these.')}`;
 }

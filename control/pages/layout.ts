@@ -5,7 +5,14 @@ import { takeNotice } from './notice.ts';
 import { form } from './parts.ts';
 import type { Visitor } from './visitor.ts';
 
-const SECTIONS = { Work: '', Queue: '/queue', Runners: '/runners', Automations: '/automations' };
+const SECTIONS = {
+  Work: '',
+  Queue: '/queue',
+  Schedules: '/schedules',
+  Report: '/report',
+  Runners: '/runners',
+  Automations: '/automations',
+};
 
 export interface Page {
   title: string;

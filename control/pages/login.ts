@@ -9,6 +9,7 @@ import { insertLogin, keyOfLogin, redeemLink, removeLogin } from '../store/login
 import { csrfTokenOf } from './csrf.ts';
 import { html, type Html } from './html.ts';
 import { sendPage } from './layout.ts';
+import { redirectWithNotice } from './notice.ts';
 import {
   encodeUnsent,
   forScript,
@@ -18,7 +19,7 @@ import {
   UnsentField,
   type UnsentForm,
 } from './unsent.ts';
-import { cookieIn, cookieOf, findVisitor, visitorOf, type Visitor } from './visitor.ts';
+import { cookieIn, cookieOf, findVisitor, type Visitor } from './visitor.ts';
 
 const Fields = z.object({
   code: z.string().optional(),
@@ -41,7 +42,16 @@ export function addLogin(pages: FastifyInstance, services: Services): void {
     const visitor = await findVisitor(services, request);
     const key = code === undefined ? undefined : await keyOfLogin(db, 'link', code);
     if (key) return show(reply, undefined, linkForm(key, code, next));
-    if (serves(visitor, next)) return reply.redirect(next || '/', 303);
+    if (visitor && serves(visitor, next)) {
+      const path = next || factoryPagePath(visitor.factory.slug);
+      if (code === undefined) return reply.redirect(path, 303);
+      return redirectWithNotice(
+        reply,
+        path,
+        `${STALE_LINK} You are still logged in as ${visitor.name}.`,
+        'pending',
+      );
+    }
     const elsewhere = visitor && `That page is not in ${visitor.factory.name}. Log in to its factory.`;
     return show(reply, visitor, keyForm(next, code === undefined ? elsewhere : STALE_LINK));
   });
@@ -80,7 +90,7 @@ export function addLogin(pages: FastifyInstance, services: Services): void {
   });
 
   pages.post('/logout', async (request, reply) => {
-    await visitorOf(services, request);
+    // The check of the origin is enough here. A tab from before the last login has no valid token, and logs out too.
     await removeLogin(db, cookieIn(services, request));
     const { name, secure } = cookieOf(services);
     return reply.clearCookie(name, { path: '/', secure }).redirect('/login', 303);

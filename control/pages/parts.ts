@@ -4,9 +4,9 @@ import { html, type Content, type Html } from './html.ts';
 import type { Visitor } from './visitor.ts';
 
 const TONES = {
-  good: ['pass', 'passed', 'succeeded', 'ready', 'merged'],
-  bad: ['fail', 'flag', 'failed', 'offline', 'outdated', 'stopped', 'blocked', 'low on disk'],
-  pending: ['accepted', 'out of date', 'waiting', 'draining', 'paused', 'not run', 'survived'],
+  good: ['pass', 'passed', 'succeeded', 'ready', 'merged', 'active'],
+  bad: ['fail', 'flag', 'failed', 'offline', 'outdated', 'stopped', 'blocked', 'low on disk', 'urgent'],
+  pending: ['accepted', 'out of date', 'waiting', 'draining', 'paused', 'not run', 'survived', 'held'],
   active: ['running', 'busy', 'checking', 'landing'],
 };
 

@@ -41,8 +41,24 @@ function mergeQueue(visitor: Visitor, { repository, branch, workflowId, items }:
 }
 
 function claimList(visitor: Visitor, claims: Queues['claims']): Html {
+  const rows = claims.map((one) => {
+    const { queue, place, priority, host, requestedBy, waitingFor, status } = one;
+    const details = [
+      place && `place ${place}`,
+      queue,
+      priority !== 'normal' && priority,
+      host && `on ${host}`,
+      `for ${requestedBy}`,
+    ];
+    return row(
+      visitor,
+      one,
+      [...details, waitingFor && `waits for: ${waitingFor}`],
+      waitingFor ? 'held' : status,
+    );
+  });
   return html`<ol class="card flush rows">
-    ${claims.map((one) => row(visitor, one, [one.queue, one.host && `on ${one.host}`, `for ${one.requestedBy}`], one.status))}
+    ${rows}
   </ol>`;
 }
 

@@ -5,6 +5,7 @@ import { factoryPagePath } from '../page-paths.ts';
 import type { Services } from '../services.ts';
 import { addAssets } from './assets.ts';
 import { addAutomationsPage } from './automations.ts';
+import { addBatchPage } from './batch.ts';
 import { refuseOtherOrigins } from './csrf.ts';
 import { noSuchPage, showError } from './error-page.ts';
 import { MAX_FORM_BYTES } from './form-limits.ts';
@@ -18,9 +19,15 @@ import { addTranscriptPage } from './item/transcript/page.ts';
 import { addUnpushedPage } from './item/unpushed/page.ts';
 import { addLogin } from './login.ts';
 import { acceptFiles } from './multipart.ts';
-import { addNewItemPage } from './new-item.ts';
+import { addEditPage } from './order/edit-item.ts';
+import { addNewItemPage } from './order/new-item.ts';
+import { addNewSchedulePage } from './order/new-schedule.ts';
+import { addPreview } from './order/preview.ts';
 import { addQueuesPage } from './queues.ts';
+import { addBudgetForm } from './report/budget.ts';
+import { addReportPage } from './report/page.ts';
 import { addRunnersPage } from './runners.ts';
+import { addSchedulesPage } from './schedules.ts';
 import { visitorOf } from './visitor.ts';
 import { addWorkList } from './work-list.ts';
 
@@ -32,6 +39,30 @@ const HEADERS = {
   'referrer-policy': 'same-origin',
   'cache-control': 'no-store',
 };
+
+const PAGES = [
+  addLogin,
+  addWorkList,
+  addNewItemPage,
+  addEditPage,
+  addPreview,
+  addItemPage,
+  addFiles,
+  addActions,
+  addPosting,
+  addChanges,
+  addLogPage,
+  addTranscriptPage,
+  addUnpushedPage,
+  addBatchPage,
+  addQueuesPage,
+  addSchedulesPage,
+  addNewSchedulePage,
+  addReportPage,
+  addBudgetForm,
+  addRunnersPage,
+  addAutomationsPage,
+];
 
 export async function createPages(services: Services): Promise<FastifyInstance> {
   const pages = Fastify({
@@ -56,19 +87,7 @@ export async function createPages(services: Services): Promise<FastifyInstance> 
   pages.get('/', async (request, reply) =>
     reply.redirect(factoryPagePath((await visitorOf(services, request)).factory.slug), 303),
   );
-  for (const add of [
-    addLogin,
-    addWorkList,
-    addItemPage,
-    addFiles,
-    addQueuesPage,
-    addRunnersPage,
-    addAutomationsPage,
-  ])
-    add(pages, services);
-  addNewItemPage(pages, services);
-  for (const add of [addActions, addPosting, addChanges, addLogPage, addTranscriptPage, addUnpushedPage])
-    add(pages, services);
+  for (const add of PAGES) add(pages, services);
   await pages.ready();
   return pages;
 }

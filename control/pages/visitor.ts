@@ -79,6 +79,14 @@ export async function findVisitor(services: Services, request: FastifyRequest): 
   };
 }
 
+/** For a page that shows a refusal itself. One for an ended login is left to the login page. */
+export function orRefusal<Result>(call: Promise<Result>): Promise<Result | Refusal> {
+  return call.catch((error: unknown) => {
+    if (error instanceof Refusal && error.status !== 401) return error;
+    throw error;
+  });
+}
+
 /** A request that is refused early has no parsed cookies. */
 export function cookieIn(services: Services, request: FastifyRequest): string {
   return request.cookies?.[cookieOf(services).name] ?? '';

@@ -1,21 +1,15 @@
 import type { FastifyInstance } from 'fastify';
-import { conflictsText, queueStateText } from '../../shared/evidence/merge-queue.ts';
-import { counted, cut, oneLine } from '../../shared/text.ts';
 import { itemRoutes } from '../../shared/api/item-routes.ts';
-import {
-  MAX_SEARCH_LENGTH,
-  type ItemCounts,
-  type ListedItem,
-  type ListFilter,
-} from '../../shared/schemas/work-list.ts';
-import { factoryPagePath, itemPagePath } from '../page-paths.ts';
+import { MAX_SEARCH_LENGTH, type ItemCounts, type ListFilter } from '../../shared/schemas/work-list.ts';
+import { factoryPagePath } from '../page-paths.ts';
 import type { Services } from '../services.ts';
 import { html, type Content, type Html } from './html.ts';
+import { itemRows } from './item-rows.ts';
 import { sendPage } from './layout.ts';
 import { isShown, versionOf } from './live.ts';
-import { newItemPath } from './new-item.ts';
-import { notes, nothing, time } from './parts.ts';
-import { visitorOf, type Visitor } from './visitor.ts';
+import { newItemPath } from './order/new-item.ts';
+import { nothing } from './parts.ts';
+import { visitorOf } from './visitor.ts';
 
 const Query = itemRoutes['GET /v1/items'].query;
 type Query = ReturnType<typeof Query.parse>;
@@ -23,7 +17,11 @@ const DEFAULTS = Query.parse({});
 
 const FILTERS: Record<ListFilter, { label: string; none: string }> = {
   'needs-person': { label: 'Needs a person', none: 'No item needs a person.' },
+  failed: { label: 'Failed', none: 'No item has failed.' },
+  ready: { label: 'Ready', none: 'No item is ready for review.' },
   building: { label: 'Building', none: 'No item is being built.' },
+  running: { label: 'Running', none: 'No claim is running.' },
+  queued: { label: 'Queued', none: 'No claim is queued.' },
   merging: { label: 'Merging', none: 'No item is in a merge queue.' },
   'not-built': { label: 'Not built', none: 'No item awaits its first build.' },
   open: { label: 'Open', none: 'No item is open.' },
@@ -36,13 +34,15 @@ export function addWorkList(pages: FastifyInstance, services: Services): void {
   pages.get('/factories/:factory', async (request, reply) => {
     const visitor = await visitorOf(services, request);
     const query = Query.parse(request.query);
+    // A search reads every item's text, so an open page repeats it only once some item's state has changed.
+    const states = query.search !== '' && versionOf(await visitor.call('GET /v1/item-counts'));
+    if (states && isShown(request, states)) return reply.status(204).send();
     const [{ entries, next }, counts] = await Promise.all([
       visitor.call('GET /v1/items', { query }),
       visitor.call('GET /v1/item-counts', { query }),
     ]);
-    // A search reads every item's text, which is too much to repeat for as long as a tab is open.
-    const version = query.search === '' ? versionOf([entries, next, counts]) : '';
-    if (version && isShown(request, version)) return reply.status(204).send();
+    const version = states || versionOf([entries, next, counts]);
+    if (isShown(request, version)) return reply.status(204).send();
 
     const path = factoryPagePath(visitor.factory.slug);
     const link = (change: Partial<Query>): string =>
@@ -53,7 +53,7 @@ export function addWorkList(pages: FastifyInstance, services: Services): void {
         ${mayCreate && html`<a class="button primary" href="${newItemPath(visitor)}">New item</a>`}
       </div>
       ${searchForm(path, query)} ${filters(query, counts, link)}
-      ${entries.length > 0 ? list(visitor, entries) : nothing(whyEmpty(query, counts, link))}
+      ${entries.length > 0 ? itemRows(visitor, entries, 'title') : nothing(whyEmpty(query, counts, link))}
       <div class="paging">
         ${query.after !== undefined && html`<a class="button" href="${link({})}">Newest items</a>`}
         ${next && html`<a class="button" rel="next" href="${link({ after: next })}">Older items</a>`}
@@ -81,22 +81,24 @@ function searchForm(path: string, { state, search }: Query): Html {
       value="${search}"
       maxlength="${MAX_SEARCH_LENGTH}"
       aria-label="Search items"
-      placeholder="Words, or #number"
+      placeholder='Words, a "phrase", or #number'
     />
     <button>Search</button>
   </form>`;
 }
 
 function filters({ state }: Query, counts: ItemCounts, link: (change: Partial<Query>) => string): Html {
-  const links = (Object.keys(FILTERS) as ListFilter[]).map(
-    (filter) =>
-      html`<a href="${link({ state: filter })}" aria-current="${String(filter === state)}"
-        >${FILTERS[filter].label}
-        <span class="badge ${filter === 'needs-person' && counts[filter] > 0 && 'pending'}"
-          >${counts[filter].toLocaleString('en')}</span
-        ></a
-      >`,
-  );
+  const links = (Object.keys(FILTERS) as ListFilter[])
+    .filter((filter) => filter !== 'building' || filter === state)
+    .map(
+      (filter) =>
+        html`<a href="${link({ state: filter })}" aria-current="${String(filter === state)}"
+          >${FILTERS[filter].label}
+          <span class="badge ${filter === 'needs-person' && counts[filter] > 0 && 'pending'}"
+            >${counts[filter].toLocaleString('en')}</span
+          ></a
+        >`,
+    );
   return html`<nav id="filters" class="filters" aria-label="Filters">${links}</nav>`;
 }
 
@@ -110,43 +112,4 @@ function whyEmpty(
   return counts.all > 0
     ? html`No item here matches "${search}". <a href="${link({ state: 'all' })}">Search all items</a>`
     : html`No item matches "${search}". <a href="${link({ search: '' })}">Clear the search</a>`;
-}
-
-function list({ factory }: Visitor, entries: ListedItem[]): Html {
-  const rows = entries.map((entry) => {
-    const { item, title, repository, accepted, createdAt, queued, behind, conflicts, question, paused } =
-      entry;
-    const [words, tone] = standingOf(entry);
-    return html`<li id="item-${item}">
-      <div>
-        <a href="${itemPagePath({ factory: factory.slug, item })}">${title}</a>
-        ${notes(`#${item}`, repository, time(createdAt), accepted && `${counted(accepted, 'failure')} accepted`, behind && `${counted(behind, 'commit')} behind`, queued && queueStateText(queued), conflicts && conflictsText(conflicts))}
-        ${question && html`<div class="asks"><bdi>${cut(oneLine(question.text), 240)}</bdi></div>`}
-      </div>
-      ${paused && html`<span class="badge">paused by ${paused.by}</span>`}
-      <span class="badge ${tone}">${words}</span>
-    </li>`;
-  });
-  return html`<ul id="items" class="card flush rows">
-    ${rows}
-  </ul>`;
-}
-
-function standingOf({
-  listState,
-  verdict,
-  claim,
-  queued,
-  question,
-}: ListedItem): [words: string, tone?: string] {
-  if (question) return ['waiting for an answer', 'pending'];
-  if (queued) return [`merging, place ${queued.place}`, 'active'];
-  if (claim) {
-    return claim.status === 'running'
-      ? [`${claim.queue} running`, 'active']
-      : [`${claim.queue} waiting`, 'pending'];
-  }
-  if (listState !== 'needs-person') return [FILTERS[listState].label.toLowerCase()];
-  if (verdict === 'waiting') return ['being evaluated', 'pending'];
-  return verdict === 'pass' ? ['ready for review', 'good'] : ['flagged', 'bad'];
 }

@@ -1,3 +1,4 @@
+import { reviewBudgets } from '../claims/holds.ts';
 import { releaseAbandoned } from '../claims/release-abandoned.ts';
 import type { FactoryFilter } from '../namespaces.ts';
 import { noteOfflineRunners } from '../notifications/offline-runners.ts';
@@ -8,6 +9,7 @@ export async function sweep(services: Services, isServed: FactoryFilter): Promis
   const [released] = await Promise.all([
     releaseAbandoned(services, isServed),
     noteOfflineRunners(services, isServed),
+    reviewBudgets(services, isServed),
   ]);
   return released;
 }

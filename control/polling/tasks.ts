@@ -3,6 +3,7 @@ import type { PeriodicTask } from '../../shared/system/repeat.ts';
 import { SWEEP_WORKFLOW, WATCH_WORKFLOW } from '../../shared/temporal/names.ts';
 import { millisecondsOf } from '../minutes.ts';
 import { namespaceOf, type FactoryFilter } from '../namespaces.ts';
+import { restoreSchedules } from '../schedules/temporal.ts';
 import { transact, type Services } from '../services.ts';
 import { requeueUnsentReplies } from '../store/issues.ts';
 import { Poller } from './poller.ts';
@@ -25,7 +26,11 @@ export function recurringTasks(services: Services, client: Client): PeriodicTask
       everyMs: millisecondsOf(settings.sweepMinutes),
       run: () => sweep(services, isServed),
     },
-    { name: 'Deleting old Schedules', everyMs: HOUR_MS, run: () => deleteOldSchedules(client) },
+    {
+      name: 'Reviewing the Schedules',
+      everyMs: HOUR_MS,
+      run: () => reviewSchedules(services, client, isServed),
+    },
     ...(namespace === temporal.namespace
       ? [
           { name: 'Pruning', everyMs: HOUR_MS, run: () => prune(services) },
@@ -40,11 +45,21 @@ export function recurringTasks(services: Services, client: Client): PeriodicTask
   return tasks.map((task) => ({ ...task, firstAfterMs: 0 }));
 }
 
-/** Earlier versions made the Schedules `sweep` and `watch/<factory>/<repository>`, which would repeat these tasks. */
-async function deleteOldSchedules({ schedule }: Client): Promise<void> {
+/**
+ * Makes the members' Schedules that are missing. It deletes `sweep` and `watch/<factory>/<repository>`, which earlier
+ * versions made, and which would repeat these tasks.
+ */
+async function reviewSchedules(
+  services: Services,
+  { schedule }: Client,
+  isServed: FactoryFilter,
+): Promise<void> {
+  const known = new Set<string>();
   for await (const { scheduleId, action } of schedule.list()) {
+    known.add(scheduleId);
     const type = scheduleId.startsWith(`${WATCH_WORKFLOW}/`) ? WATCH_WORKFLOW : scheduleId;
     if (action?.workflowType === type && [SWEEP_WORKFLOW, WATCH_WORKFLOW].includes(type))
       await schedule.getHandle(scheduleId).delete();
   }
+  await restoreSchedules(services, isServed, known);
 }

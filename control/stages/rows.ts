@@ -1,11 +1,11 @@
 import type { Acceptance } from '../../shared/evidence/acceptance.ts';
 import { validatorRows, verdictOf } from '../../shared/policy/evaluate.ts';
 import type { Policy, Validator } from '../../shared/policy/policy.ts';
-import type { Criterion, Evidence, Row, Stage } from '../../shared/schemas/evidence.ts';
+import type { Evidence, Row, Stage } from '../../shared/schemas/evidence.ts';
 import type { Facts } from '../../shared/schemas/facts.ts';
 import { RERUNNABLE_STAGES } from '../../shared/stages.ts';
 import type { GoverningPolicy } from '../forges/governing-policy.ts';
-import type { StageRows } from './stage.ts';
+import type { ItemText, StageRows } from './stage.ts';
 
 const MODULES = import.meta.glob<{ rows: StageRows }>('./*/rows.ts', { eager: true });
 
@@ -34,11 +34,11 @@ export function stageOf(row: Row, validator: Validator | undefined): NamedRows |
 /** By name, each result that a runner may record under this policy. */
 export function definedResults(
   policy: GoverningPolicy,
-  criteria: Criterion[],
+  text: ItemText,
 ): Map<string, { stage: StageRows; definition: string }> {
   return new Map(
     STAGE_ROWS.flatMap((stage) =>
-      Object.entries(stage.definitions(policy, criteria)).map(
+      Object.entries(stage.definitions(policy, text)).map(
         ([name, definition]) => [name, { stage, definition }] as const,
       ),
     ),

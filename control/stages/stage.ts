@@ -13,6 +13,9 @@ import type { ClaimRow, ItemRow, ResultRow } from '../store/tables.ts';
 /** By the name of each result that a runner may record, a hash of what can affect it besides the candidate. */
 export type Definitions = Record<string, string>;
 
+/** What of the item's text a result can rest on. */
+export type ItemText = Pick<Facts, 'criteria' | 'edition'>;
+
 export interface Planning {
   services: Services;
   claim: ClaimRow;
@@ -45,7 +48,7 @@ export interface StageRows {
   /** What a person can do about such a row when it fails. Undefined where the usual advice for its code fits. */
   nextStep(row: Row, validator: Validator | undefined, run: QuoteCommand): string | undefined;
   /** A result that was recorded under another definition is out of date. */
-  definitions(policy: GoverningPolicy, criteria: Criterion[]): Definitions;
+  definitions(policy: GoverningPolicy, text: ItemText): Definitions;
   /** The results without which an item is out of date. */
   needed(policy: Policy, facts: Facts): string[];
   /** Marks one of its results with what an acceptance of it would cover. */

@@ -11,6 +11,7 @@ export interface FactoryRow {
   governing: string | null;
   /** Which repositories a claim includes. Null means `all`. */
   claims: ClaimScope | null;
+  dailyUsd: number | null;
   createdAt: Time;
 }
 

@@ -21,6 +21,7 @@ import { storeListState } from './list-state.ts';
 import { queueSignal } from './outbox.ts';
 import { findRow, rowsIn } from './rows.ts';
 import type { ClaimRow, ItemRow } from './tables.ts';
+import { holdOf } from './turns.ts';
 import { flag, newId, now } from './values.ts';
 
 /** What a claim is to do, and who asked for it. */
@@ -142,7 +143,7 @@ export async function insertClaim(
   const claim = { ...requestColumns(request), id: newId(), item: item.id, ordinal, workflowId, choices };
   const row = await tx
     .insertInto('claims')
-    .values({ ...claim, status: 'waiting', createdAt: now() })
+    .values({ ...claim, status: 'waiting', waitingFor: await holdOf(tx, item, claim), createdAt: now() })
     .returningAll()
     .executeTakeFirstOrThrow();
   await storeListState(tx, item.id);
@@ -156,7 +157,7 @@ export async function updateClaim(tx: Tx, id: string, change: Partial<ClaimRow>)
     .where('id', '=', id)
     .returningAll()
     .executeTakeFirstOrThrow();
-  if (change.endedAt) await storeListState(tx, row.item);
+  if (change.endedAt ?? change.status) await storeListState(tx, row.item);
   return row;
 }
 

@@ -30,6 +30,7 @@ import * as mergeQueue from './migrations/017-merge-queue.ts';
 import * as checkpointsAndQuestions from './migrations/018-checkpoints-and-questions.ts';
 import * as setUpFailures from './migrations/019-set-up-failures.ts';
 import * as refactorings from './migrations/020-refactorings.ts';
+import * as backlog from './migrations/021-backlog.ts';
 import type { Tables } from './tables.ts';
 
 export type Db = Kysely<Tables>;
@@ -61,6 +62,7 @@ const MIGRATIONS = {
   '018-checkpoints-and-questions': checkpointsAndQuestions,
   '019-set-up-failures': setUpFailures,
   '020-refactorings': refactorings,
+  '021-backlog': backlog,
 };
 
 export async function openSqlite(file: string): Promise<Db> {

@@ -89,10 +89,17 @@ export function resultsOfItem(db: Db, item: string): Promise<ResultRow[]> {
 export async function insertArtifact(
   tx: Tx,
   item: ItemRow,
-  artifact: Omit<ArtifactRow, 'item' | 'revision' | 'createdAt' | 'removedAt'>,
+  artifact: Omit<ArtifactRow, 'item' | 'revision' | 'createdAt' | 'removedAt' | 'outdated'>,
 ): Promise<ArtifactRow> {
   await checkRecordLimit(tx, 'artifacts', item, 1);
-  const row = { ...artifact, item: item.id, revision: item.revision, createdAt: now(), removedAt: null };
+  const row = {
+    ...artifact,
+    item: item.id,
+    revision: item.revision,
+    createdAt: now(),
+    removedAt: null,
+    outdated: null,
+  };
   await commitUploadOrThrow(tx, row.id);
   await tx.insertInto('artifacts').values(row).execute();
   return row;

@@ -1,12 +1,17 @@
+import { sql } from 'kysely';
+import type { Priority } from '../../shared/priority.ts';
 import { countAccepted } from '../../shared/evidence/acceptance.ts';
 import type { Question } from '../../shared/schemas/conversation.ts';
-import type { Criterion, Evidence } from '../../shared/schemas/evidence.ts';
+import type { Criterion, Evidence, Verdict } from '../../shared/schemas/evidence.ts';
 import type { Issue, ItemSummary } from '../../shared/schemas/items.ts';
 import type { Overrides } from '../../shared/schemas/settings.ts';
 import type { ItemRef } from '../../shared/temporal/contracts.ts';
+import { findBlockers, insertBlockers } from './blockers.ts';
+import { causeText } from './causes.ts';
 import type { Db, Tx } from './database.ts';
 import { storeSearchText } from './item-search.ts';
 import { IS_MERGED, storeListState } from './list-state.ts';
+import type { Authority } from './members.ts';
 import { rowsIn, updateRows } from './rows.ts';
 import type { ItemRow } from './tables.ts';
 import { flag, now } from './values.ts';
@@ -23,6 +28,11 @@ export interface NewItem {
   alone: boolean;
   also?: string[];
   overrides: Overrides;
+  priority?: Priority | undefined;
+  after?: number[];
+  autoMerge?: Authority | undefined;
+  batch?: string;
+  schedule?: string | undefined;
 }
 
 /** `automations` is what the item had before. */
@@ -37,8 +47,22 @@ export const SUMMARY_COLUMNS = [
   'accepted',
   'question',
   'paused',
+  'priority',
+  'autoMerge',
+  'batch',
+  'schedule',
+  'unchanged',
   'createdAt',
 ] as const;
+
+/** `priority: urgent`, or the like with `/` or `-`, or the word alone. */
+const PRIORITY_LABEL = /^(?:priority\W{1,3})?(urgent|low)(?:\Wpriority)?$/i;
+
+/** Whether a claim of the item has come to an end of its own, and none is running. */
+const IS_BUILT = sql`(
+  exists (select 1 from claims where item = items.id and host is not null and status in ('succeeded', 'failed')
+    and coalesce(code, '') <> 'host_lost')
+  and not exists (select 1 from claims where item = items.id and status = 'running'))`;
 
 export function itemId({ factory, item }: ItemRef): string {
   return `${factory}/${item}`;
@@ -47,8 +71,10 @@ export function itemId({ factory, item }: ItemRef): string {
 export async function insertItem(
   tx: Tx,
   factory: string,
-  { alone, also = [], ...item }: NewItem,
+  { alone, also = [], after = [], ...item }: NewItem,
 ): Promise<ItemRow> {
+  const blockers = await findBlockers(tx, factory, after);
+  const labelPriority = item.issue ? priorityOfLabels(item.issue.labels) : null;
   const { lastItem: number } = await tx
     .updateTable('factories')
     .set((row) => ({ lastItem: row('lastItem', '+', 1) }))
@@ -69,6 +95,13 @@ export async function insertItem(
     refactor: flag(
       item.refactor === true || (item.issue?.labels.some((label) => /^refactor$/i.test(label)) ?? false),
     ),
+    priority: item.priority ?? labelPriority,
+    labelPriority,
+    autoMerge: item.autoMerge ? JSON.stringify(item.autoMerge) : null,
+    batch: item.batch ?? null,
+    schedule: item.schedule ?? null,
+    unchanged: null,
+    edition: null,
     question: null,
     answer: null,
     ignoresClaimScope: flag(alone || also.length > 0),
@@ -79,14 +112,30 @@ export async function insertItem(
     revision: 0,
     verdict: 'waiting',
     accepted: null,
+    cause: null,
     verdictRevision: 0,
+    firstVerdict: null,
+    mergedAt: null,
     askedAfter: 0,
     readAt: '',
     createdAt: now(),
   };
   await tx.insertInto('items').values(row).execute();
-  await storeSearchText(tx, [row]);
+  await storeSearchText(tx, row);
+  await insertBlockers(tx, row.id, blockers);
   return row;
+}
+
+export function priorityOfLabels(labels: string[]): Priority {
+  const named = labels.map((label) => PRIORITY_LABEL.exec(label)?.[1]?.toLowerCase());
+  return named.includes('urgent') ? 'urgent' : named.includes('low') ? 'low' : 'normal';
+}
+
+/** Its waiting claims join the end of that priority's queue. The caller must signal the item's workflow. */
+export async function savePriority(tx: Tx, item: ItemRow, priority: Priority): Promise<void> {
+  if (priority === (item.priority ?? 'normal')) return;
+  await updateRows(tx, 'items', { id: item.id }, { priority });
+  await updateRows(tx, 'claims', { item: item.id, status: 'waiting' }, { queuedAt: now() });
 }
 
 export function findItem(db: Db, id: string): Promise<ItemRow | undefined> {
@@ -128,6 +177,11 @@ export function pauseOf({ paused }: Pick<ItemRow, 'paused'>): Pause | undefined 
   return paused === null ? undefined : (JSON.parse(paused) as Pause);
 }
 
+export function autoMergeOf({ autoMerge }: Pick<ItemRow, 'autoMerge'>): Authority | undefined {
+  return autoMerge === null ? undefined : (JSON.parse(autoMerge) as Authority);
+}
+
+/** What was recorded for a criterion that now reads differently, or is gone, is out of date. */
 export async function saveCriteria(
   tx: Tx,
   item: ItemRow,
@@ -136,13 +190,28 @@ export async function saveCriteria(
 ): Promise<void> {
   const criteriaByAgent = flag(byAgent && criteria.length > 0);
   await updateRows(tx, 'items', { id: item.id }, { criteria: JSON.stringify(criteria), criteriaByAgent });
+  const texts = new Map(criteria.map(({ id, text }) => [id, text]));
+  for (const { id, text } of criteriaOf(item))
+    if (texts.get(id) !== text)
+      await updateRows(tx, 'artifacts', { item: item.id, criterion: id }, { outdated: 1 });
 }
 
 /** Does nothing if a verdict from a later revision is stored. */
-export async function saveVerdict(db: Db, item: ItemRow, { verdict, rows }: Evidence): Promise<void> {
+export async function saveVerdict(db: Db, item: ItemRow, evidence: Evidence): Promise<void> {
+  const { verdict, rows } = evidence;
   await db
     .updateTable('items')
-    .set({ verdict, accepted: countAccepted(rows) || null, verdictRevision: item.revision })
+    .set({
+      verdict,
+      accepted: countAccepted(rows) || null,
+      cause: causeText(evidence),
+      verdictRevision: item.revision,
+    })
+    .$if(verdict !== 'waiting', (update) =>
+      update.set({
+        firstVerdict: sql<Verdict | null>`coalesce(first_verdict, case when unchanged is null and ${IS_BUILT} then ${verdict} end)`,
+      }),
+    )
     .where('id', '=', item.id)
     .where('verdictRevision', '<=', item.revision)
     .execute();
@@ -158,6 +227,7 @@ export function itemSummary(
 ): ItemSummary {
   const { number, title, repository, state, verdict, accepted, createdAt } = row;
   const paused = pauseOf(row);
+  const autoMerge = autoMergeOf(row);
   return {
     item: number,
     title,
@@ -167,6 +237,11 @@ export function itemSummary(
     accepted: accepted ?? undefined,
     question: questionOf(row),
     paused: paused && { by: paused.by, at: paused.at },
+    priority: row.priority ?? 'normal',
+    autoMerge: autoMerge && { by: autoMerge.by },
+    batch: row.batch ?? undefined,
+    schedule: row.schedule ?? undefined,
+    unchanged: row.unchanged === 1 || undefined,
     createdAt,
   };
 }

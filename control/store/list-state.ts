@@ -1,6 +1,7 @@
 import { sql } from 'kysely';
 import type { ListState } from '../../shared/schemas/work-list.ts';
 import type { Tx } from './database.ts';
+import { now } from './values.ts';
 
 const IS_BUILDING = sql`exists (select 1 from claims where item = items.id and ended_at is null)`;
 
@@ -10,6 +11,12 @@ export const IS_MERGED = sql<boolean>`(
   and not exists (select 1 from pull_requests where item = items.id and state = 'open')
   and not ${IS_BUILDING})`;
 
+/** It comes after an item that will never be merged, and no runner is at work on it. */
+export const IS_BLOCKED = sql<boolean>`(
+  exists (select 1 from blockers join items as earlier on earlier.id = blockers.blocker
+    where blockers.item = items.id and earlier.state = 'closed' and earlier.merged_at is null)
+  and not exists (select 1 from claims where item = items.id and status = 'running'))`;
+
 /** A claim that was cancelled before a runner took it did nothing. */
 const HAS_OUTCOME = sql`(
   exists (select 1 from pull_requests where item = items.id)
@@ -18,13 +25,14 @@ const HAS_OUTCOME = sql`(
 /**
  * The one definition of an item's state in the work list. An item needs a person when work on it has come to a stop
  * short of a merge: it passes and awaits that merge, or it is flagged and no automation has taken it up.
- * An open question needs one too.
+ * An open question needs one too, as does an item that is blocked for good.
  */
 export const LIST_STATE = sql<ListState>`case
   when ${IS_MERGED} then 'merged'
   when items.state = 'closed' then 'closed'
   when items.question is not null then 'needs-person'
   when exists (select 1 from merge_requests where item = items.id and state in ('queued', 'landing')) then 'merging'
+  when ${IS_BLOCKED} then 'needs-person'
   when ${IS_BUILDING} then 'building'
   when ${HAS_OUTCOME} then 'needs-person'
   else 'not-built' end`;
@@ -34,5 +42,6 @@ export const LIST_STATE = sql<ListState>`case
  * this, with the items locked.
  */
 export async function storeListState(tx: Tx, ...items: string[]): Promise<void> {
-  await tx.updateTable('items').set({ listState: LIST_STATE }).where('id', 'in', items).execute();
+  const mergedAt = sql<string | null>`coalesce(merged_at, case when ${IS_MERGED} then ${now()} end)`;
+  await tx.updateTable('items').set({ listState: LIST_STATE, mergedAt }).where('id', 'in', items).execute();
 }

@@ -1,11 +1,18 @@
 import { Refusal } from '../../shared/errors.ts';
-import type { Member } from '../../shared/schemas/accounts.ts';
+import type { Member, Permission } from '../../shared/schemas/accounts.ts';
 import type { Db, Tx } from './database.ts';
 import { revokeKeys } from './keys.ts';
 import { readPage, type Page, type PageRequest } from './paging.ts';
 import { findRow, rowsIn } from './rows.ts';
 import type { MemberRow } from './tables.ts';
 import { newId } from './values.ts';
+
+/** The member with whose rights something is done later, while they are away. */
+export interface Authority {
+  by: string;
+  /** Their id. */
+  member: string | null;
+}
 
 export async function insertMember(tx: Tx, factory: string, member: Member): Promise<MemberRow> {
   if (await findMember(tx, factory, member.name)) {
@@ -30,6 +37,20 @@ export async function readMember(db: Db, factory: string, name: string): Promise
 export async function isMember(db: Db, id: string | null): Promise<boolean> {
   if (id === null) return false;
   return (await db.selectFrom('members').select('id').where('id', '=', id).executeTakeFirst()) !== undefined;
+}
+
+/** The first of the permissions that none of the member's keys has. A removed member has no key. */
+export async function lostPermission(
+  db: Db,
+  { member }: Authority,
+  needed: Permission[],
+): Promise<Permission | undefined> {
+  const keys =
+    member === null
+      ? []
+      : await rowsIn(db, 'apiKeys', { member, claim: null, revokedAt: null }).select('permissions').execute();
+  const held = keys.flatMap(({ permissions }) => JSON.parse(permissions) as Permission[]);
+  return needed.find((permission) => !held.includes(permission));
 }
 
 export async function removeMember(tx: Tx, { id, factory, name }: MemberRow): Promise<void> {

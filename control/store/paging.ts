@@ -1,4 +1,4 @@
-import { sql, type SelectQueryBuilder, type StringReference } from 'kysely';
+import { sql, type Expression, type SelectQueryBuilder } from 'kysely';
 import { Refusal } from '../../shared/errors.ts';
 import type { Tables } from './tables.ts';
 
@@ -15,20 +15,22 @@ export interface PageRequest {
 /** The column that a list is ordered by. It is unique within the list, and indexed. */
 interface PageKey<Column> {
   column: Column;
+  /** For a column that the query computes. */
+  expression?: Expression<unknown>;
   type: 'text' | 'integer';
   direction?: 'desc';
 }
 
 export async function readPage<Table extends keyof Tables, Row, Entry>(
   query: SelectQueryBuilder<Tables, Table, Row>,
-  { column, type, direction }: PageKey<StringReference<Tables, Table> & keyof Row>,
+  { column, expression = sql.ref(column), type, direction }: PageKey<string & keyof Row>,
   { limit, after }: PageRequest,
   view: (row: Row) => Entry,
 ): Promise<Page<Entry>> {
   const bound = after !== undefined && type === 'integer' ? integerOf(after) : after;
-  const rest = bound === undefined ? query : query.where(sql.ref(column), direction ? '<' : '>', bound);
+  const rest = bound === undefined ? query : query.where(expression, direction ? '<' : '>', bound);
   const rows = await rest
-    .orderBy(column, direction ?? 'asc')
+    .orderBy(expression, direction ?? 'asc')
     .limit(limit + 1)
     .execute();
   const last = rows.length > limit ? rows[limit - 1] : undefined;
@@ -36,7 +38,7 @@ export async function readPage<Table extends keyof Tables, Row, Entry>(
 }
 
 function integerOf(after: string): number {
-  if (/^\d{1,9}$/.test(after)) return Number(after);
+  if (/^1?\d{1,9}$/.test(after)) return Number(after);
   throw new Refusal(
     400,
     'bad_request',

@@ -11,6 +11,7 @@ import {
 } from './merge-requests.ts';
 import { rowsIn } from './rows.ts';
 import type { PullRequestRow } from './tables.ts';
+import { claimsInOrder } from './turns.ts';
 
 const MAX_LISTED = 200;
 
@@ -56,32 +57,12 @@ export async function readQueues(db: Db, factory: string): Promise<Queues> {
   const [requests, titled, claims] = [
     await queuedRequests(db, factory),
     await rowsIn(db, 'items', { factory, listState: 'merging' }).select(['number', 'title']).execute(),
-    await db
-      .selectFrom('claims')
-      .innerJoin('items', 'items.id', 'claims.item')
-      .select([
-        'claims.id',
-        'claims.queue',
-        'claims.status',
-        'claims.requestedBy',
-        'claims.host',
-        'items.number as item',
-        'items.title',
-      ])
-      .where((row) => row.and({ 'items.factory': factory }))
-      .where('claims.endedAt', 'is', null)
-      .orderBy('claims.status')
-      .orderBy('claims.createdAt')
-      .execute(),
+    await claimsInOrder(db, factory),
   ];
   const merges = queuesFrom(requests, new Map(titled.map(({ number, title }) => [number, title])));
   const lists = [claims, ...merges.map(({ items }) => items)];
   const omitted = lists.reduce((sum, list) => sum + list.splice(MAX_LISTED).length, 0);
-  return {
-    claims: claims.map(({ host, ...claim }) => ({ ...claim, host: host ?? undefined })),
-    merges,
-    omitted,
-  };
+  return { claims, merges, omitted };
 }
 
 function queuesFrom(requests: MergeRequest[], titles?: Map<number, string>): MergeQueue[] {

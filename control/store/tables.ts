@@ -1,3 +1,4 @@
+import type { Priority } from '../../shared/priority.ts';
 import type { Claim, ClaimKind, ClaimRepository } from '../../shared/schemas/claims.ts';
 import type { ArtifactKind, Recorder, Verdict } from '../../shared/schemas/evidence.ts';
 import type { Patch, PullRequest, Session } from '../../shared/schemas/items.ts';
@@ -66,6 +67,19 @@ export interface ItemRow {
   /** When set, its agent can ask nothing. */
   unattended: Flag | null;
   refactor: Flag | null;
+  /** Null means `normal`. */
+  priority: Priority | null;
+  /** The priority that its issue's labels gave when they were last read. */
+  labelPriority: Priority | null;
+  /** The `Authority` of the member who let it merge by itself. */
+  autoMerge: Json | null;
+  batch: string | null;
+  /** The name of the schedule that made it. */
+  schedule: string | null;
+  /** Set when it was closed because its agent found nothing to change. */
+  unchanged: Flag | null;
+  /** How often its title, description or criteria were edited. Null for never. */
+  edition: number | null;
   /** Its open `Question`. */
   question: Json | null;
   /** The `Answer` to its last question. */
@@ -82,7 +96,13 @@ export interface ItemRow {
   verdict: Verdict;
   /** How many accepted failures that verdict has. Null for none. */
   accepted: number | null;
+  /** What that verdict fails on, in a line. */
+  cause: string | null;
   verdictRevision: number;
+  /** The verdict that its first build came to. */
+  firstVerdict: Verdict | null;
+  /** When it was first seen to be merged. */
+  mergedAt: Time | null;
   /** The ordinal of the newest build or amend when the automations last asked for a person. */
   askedAfter: number;
   /** When the fetch began that the stored heads and pull requests come from. */
@@ -133,6 +153,9 @@ export interface ClaimRow {
   spending: Json | null;
   unrecordedProofsKey: string | null;
   costBefore: number | null;
+  /** What it has cost so far, and when that last rose. */
+  costUsd: number | null;
+  spentAt: Time | null;
   host: string | null;
   isolation: NonNullable<Claim['isolation']> | null;
   agent: NonNullable<Claim['agent']> | null;
@@ -144,7 +167,10 @@ export interface ClaimRow {
   leftOut: Json | null;
   /** Set when the heads are fixed. */
   plan: Json | null;
+  /** What holds it back before it starts, or later the model quota that it waits for. */
   waitingFor: string | null;
+  /** When it last joined the end of its priority's queue. Null means `createdAt`. */
+  queuedAt: Time | null;
   /** Why the proofs stage left proofs unrecorded. */
   proofsCause: string | null;
   /** Set when its set-up failed: the log that shows why, and its end. */
@@ -194,6 +220,8 @@ export interface ArtifactRow {
   commitId: string | null;
   /** The claim whose item key recorded it. */
   claim: string | null;
+  /** Set once its criterion was edited. */
+  outdated: Flag | null;
   /** When retention removed its bytes. */
   removedAt: Time | null;
   recorder: Recorder;
@@ -247,7 +275,10 @@ export interface Tables
   repositories: RepositoryRow;
   items: ItemRow;
   /** What a search looks through. Separate from `items`, so that reading an item does not load its text twice. */
-  itemTexts: { item: string; folded: string };
+  itemTexts: { item: string; folded: string; title: string | null };
+  blockers: { item: string; blocker: string };
+  /** `id` is its id in Temporal, and `details` the rest of its `StoredSchedule`. */
+  schedules: { factory: string; name: string; id: string; details: Json };
   heads: HeadRow;
   pullRequests: PullRequestRow;
   claims: ClaimRow;

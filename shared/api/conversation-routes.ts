@@ -3,7 +3,8 @@ import { MAX_ATTACHMENT_BYTES, MAX_QUESTION_LENGTH } from '../limits.ts';
 import { Name } from '../schemas/accounts.ts';
 import { Answer, Attachment, Inbox, Question } from '../schemas/conversation.ts';
 import { Comment } from '../schemas/items.ts';
-import { AttachmentIds, Body, ItemParams } from './item-routes.ts';
+import { Body } from '../schemas/item-order.ts';
+import { AttachmentIds, ItemParams } from './item-routes.ts';
 import { BYTES, Done, type Route } from './route.ts';
 import { ClaimParams } from './runner-routes.ts';
 

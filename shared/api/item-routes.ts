@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { MAX_ARTIFACT_BYTES, MAX_ITEM_ATTACHMENTS, MAX_RESULT_BYTES } from '../limits.ts';
-import { Name, RepositoryName } from '../schemas/accounts.ts';
+import { Name } from '../schemas/accounts.ts';
 import { Claim, Commit } from '../schemas/claims.ts';
 import {
   ArtifactKind,
@@ -12,18 +12,15 @@ import {
   PassOrFail,
   ResultName,
 } from '../schemas/evidence.ts';
+import { Body, ItemEdit, ItemOrder } from '../schemas/item-order.ts';
 import { Artifact, Comment, Item } from '../schemas/items.ts';
 import { LineChoice } from '../schemas/review.ts';
-import { AgentChoices, Overrides, Usd } from '../schemas/settings.ts';
+import { AgentChoices, Usd } from '../schemas/settings.ts';
 import { ItemCounts, ItemSearch, ListedItem, ListFilter } from '../schemas/work-list.ts';
 import { BYTES, Done, pageOf, PageQuery, RangeQuery, type Route } from './route.ts';
 
 export const ItemParams = z.object({ item: z.coerce.number<number>().pipe(z.int32().positive()) });
 const ItemClaimParams = ItemParams.extend({ claim: Name });
-
-export const Title = z.string().trim().min(1).max(256);
-export const MAX_BODY_LENGTH = 65_536;
-export const Body = z.string().max(MAX_BODY_LENGTH);
 
 /** Attachments of the item that are to become a comment's. */
 export const AttachmentIds = z.array(Name).max(MAX_ITEM_ATTACHMENTS).default([]);
@@ -32,29 +29,11 @@ export const itemRoutes = {
   'POST /v1/items': {
     summary: 'Make an item',
     permission: 'items.write',
-    body: z.strictObject({
-      repository: RepositoryName,
-      title: Title.optional(),
-      /** An issue on the repository's forge, which supplies the title, body and criteria that are not given. */
-      issue: z.int32().positive().optional(),
-      body: Body.default(''),
-      criteria: Criteria.default([]),
-      /** False keeps every automation away from this item. */
-      automations: z.boolean().default(true),
-      /** True says that nobody would answer, so that `outerlayer ask` fails at once. */
-      unattended: z.boolean().default(false),
-      /** True says that it changes no behaviour, so it needs no new test. An issue's label `refactor` does too. */
-      refactor: z.boolean().default(false),
-      /** True keeps the factory's other repositories out of this item's claims. */
-      alone: z.boolean().default(false),
-      /** The only other repositories that its claims hold. */
-      also: z.array(RepositoryName).max(100).default([]),
-      overrides: Overrides.default({}),
-    }),
+    body: ItemOrder,
     reply: Item,
   },
   'GET /v1/items': {
-    summary: 'List the items, newest first',
+    summary: 'List the items, newest first. In a search, those whose title matches come first',
     permission: 'items.write',
     readOnlyMembers: true,
     query: PageQuery.extend({ state: ListFilter.default('all'), ...ItemSearch.shape }),
@@ -72,6 +51,22 @@ export const itemRoutes = {
     permission: 'items.read',
     params: ItemParams,
     reply: Item,
+  },
+  'PATCH /v1/items/:item': {
+    summary: 'Correct an item. What rested on its old text is then out of date, and a running agent is told',
+    permission: 'items.write',
+    params: ItemParams,
+    body: ItemEdit,
+    reply: Item,
+  },
+  'POST /v1/criteria/preview': {
+    summary: 'Read text as criteria, and store nothing',
+    permission: 'items.write',
+    body: z.strictObject({ text: z.string() }),
+    reply: z.object({
+      criteria: Criteria,
+      problems: z.array(z.object({ line: z.int(), message: z.string() })),
+    }),
   },
   'GET /v1/items/:item/version': {
     summary: 'Read a token that changes with the item. It costs much less than reading the item',

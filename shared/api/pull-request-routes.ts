@@ -1,7 +1,8 @@
 import { z } from 'zod';
 import { RepositoryName } from '../schemas/accounts.ts';
 import { PullRequest } from '../schemas/items.ts';
-import { Body, ItemParams, Title } from './item-routes.ts';
+import { Body, Title } from '../schemas/item-order.ts';
+import { ItemParams } from './item-routes.ts';
 import type { Route } from './route.ts';
 
 export const pullRequestRoutes = {

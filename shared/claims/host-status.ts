@@ -31,6 +31,8 @@ export function isOnline({ status }: Host): boolean {
 }
 
 /** Why it takes no work, and what to do. Undefined while it takes work, or will once a slot is free. */
-export function causeOf({ status, blocked }: Host): string | undefined {
-  return status === 'blocked' && blocked !== null ? blocked : CAUSES[status];
+export function causeOf({ status, blocked, draining }: Host): string | undefined {
+  const first = status === 'blocked' && blocked !== null ? blocked : CAUSES[status];
+  // It stays drained when the first cause is gone.
+  return draining && status !== 'draining' ? `${first} It is also drained. ${CAUSES.draining}` : first;
 }

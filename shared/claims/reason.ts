@@ -53,6 +53,7 @@ export function standingReason({ status, reason, queue }: Claim, evidence: Evide
 function checksReason({ verdict, rows }: Evidence, proofsCause: string | null): string {
   if (rows.some(({ code }) => code === 'no_pull_request'))
     return 'The command exited 0, but no commit reached its branch.';
+  if (rows.some(({ code }) => code === 'unchanged')) return 'The agent found nothing to change.';
   if (rows.some(({ code }) => code === 'unreadable')) return 'The validators could not be read.';
   if (rows.length === 0) return 'No check applies.';
   const ids = rows.filter(({ state }) => state !== 'pass').map(({ id }) => id);

@@ -6,6 +6,16 @@ export const BUILD_OUTCOME = 'build:outcome';
 
 export const SET_UP_FAILED = 'environment_failed';
 
+/** The only row of a batch's or a schedule's item that was closed since its agent found nothing to change. */
+export const UNCHANGED_ROW: Row = {
+  id: BUILD_OUTCOME,
+  level: 'warn',
+  state: 'not_checkable',
+  text: 'A change is proposed',
+  code: 'unchanged',
+  reason: 'The agent found nothing to change, so the item is closed.',
+};
+
 export interface BuildFacts {
   /** Whether a pull request of the item is open or merged. */
   hasPullRequest: boolean;

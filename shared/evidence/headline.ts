@@ -2,7 +2,7 @@ import { AWAITING_ANSWER } from '../claims/reason.ts';
 import type { Evidence, Row } from '../schemas/evidence.ts';
 import { counted } from '../text.ts';
 import { countAccepted } from './acceptance.ts';
-import { BUILD_OUTCOME, SET_UP_FAILED } from './build-outcome.ts';
+import { BUILD_OUTCOME, SET_UP_FAILED, UNCHANGED_ROW } from './build-outcome.ts';
 
 const VERDICTS = { pass: 'Pass', flag: 'Flagged', waiting: 'Waiting' };
 
@@ -41,6 +41,7 @@ export function headline({ verdict, rows: all, unchecked }: Evidence): string {
 function aboutBuild({ code, state }: Row): string {
   if (code === AWAITING_ANSWER) return 'the agent has asked a question';
   if (code === SET_UP_FAILED) return 'the set-up failed';
+  if (code === UNCHANGED_ROW.code) return 'nothing needed to change, so nothing was verified';
   if (code === 'unfinished') return 'the newest build did not finish';
   if (code === 'empty_change') return 'the change is empty';
   return state === 'waiting' ? 'no change is proposed yet' : 'no change is proposed';

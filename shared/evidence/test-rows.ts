@@ -19,6 +19,9 @@ export const NO_SOURCE = 'no_source';
 /** The code of a result that is recorded as a pass, since nothing failed, and that shows nothing. */
 export const NOT_CHECKABLE = 'not_checkable';
 
+/** How the reason of a test starts that passed only when it was run again. */
+export const FLAKY = 'Flaky: it failed once';
+
 /** Of any repository. */
 export function isTestRow(id: string): boolean {
   return Object.hasOwn(TEST_ROWS, unqualified(id));

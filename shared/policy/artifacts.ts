@@ -17,7 +17,10 @@ export function artifactOutcome(
   if (current.some(({ recorder }) => recorder !== 'item')) return { state: 'pass' };
   if (current.length > 0) return { state: 'pass', reportedByBuild: true };
   if (ofKind.length > 0) {
-    return nothingFound(facts, `The ${kind} for ${criterion} is out of date: it is for an earlier commit.`);
+    return nothingFound(
+      facts,
+      `The ${kind} for ${criterion} is out of date: it is for an earlier commit or text.`,
+    );
   }
   const otherKinds = [...new Set(bound.map((artifact) => artifact.kind))].join(', ');
   const note = otherKinds && ` What is attached is of another kind: ${otherKinds}.`;

@@ -52,7 +52,7 @@ export const Claim = z.object({
   choices: AgentChoices.optional(),
   /** What its agent and its judges spent through the gateway. */
   cost: Cost.optional(),
-  /** Set while it waits for model quota, or for a runner that can serve it. */
+  /** Set while it waits for other items, the daily budget, a runner that can serve it, or model quota. */
   waitingFor: z.string().optional(),
   requestedBy: z.string(),
   host: z.string().optional(),

@@ -172,5 +172,7 @@ export const Evidence = z.object({
   rows: z.array(Row),
   /** Where the item changes another repository than its own: each changed one that no check covers. */
   unchecked: z.array(z.string()).optional(),
+  /** Why it does not merge by itself, though it passes and has `autoMerge`. */
+  notAutoMerged: z.string().optional(),
 });
 export type Evidence = z.infer<typeof Evidence>;

@@ -76,5 +76,7 @@ export const Facts = z.strictObject({
   results: z.array(ResultFact).default([]),
   artifacts: z.array(ArtifactFact).default([]),
   criteria: Criteria.default([]),
+  /** How often the item's text was edited. Absent for never. */
+  edition: z.int().optional(),
 });
 export type Facts = z.infer<typeof Facts>;

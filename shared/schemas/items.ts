@@ -3,6 +3,7 @@ import { ForgeProblem } from './accounts.ts';
 import { Claim, Commit, Heads } from './claims.ts';
 import { Attachment, Delivery, Question } from './conversation.ts';
 import { ArtifactKind, Criterion, Evidence, Finding, Recorder, Verdict } from './evidence.ts';
+import { Priority } from './item-order.ts';
 import { LeftQueue, QueuePlace } from './merge-queue.ts';
 import { CommentLine, Merge } from './review.ts';
 import { Cost, LinkedSession, TokensByModel } from './sessions.ts';
@@ -113,6 +114,14 @@ export const Patch = z.object({
 });
 export type Patch = z.infer<typeof Patch>;
 
+/** An item that must be merged before another is built. */
+export const Blocker = z.object({
+  item: z.int(),
+  title: z.string(),
+  state: z.enum(['open', 'merged', 'closed']),
+});
+export type Blocker = z.infer<typeof Blocker>;
+
 export const ItemSummary = z.object({
   item: z.int(),
   title: z.string(),
@@ -126,6 +135,14 @@ export const ItemSummary = z.object({
   question: Question.optional(),
   /** Set while a member has stopped its automations. */
   paused: z.object({ by: z.string(), at: z.iso.datetime() }).optional(),
+  priority: Priority,
+  /** Set when it joins the merge queue by itself, with that member's right. */
+  autoMerge: z.object({ by: z.string() }).optional(),
+  /** The id of the batch that it belongs to, and the name of the schedule that made it. */
+  batch: z.string().optional(),
+  schedule: z.string().optional(),
+  /** Set when it was closed because its agent found nothing to change. */
+  unchanged: z.literal(true).optional(),
   createdAt: z.iso.datetime(),
 });
 export type ItemSummary = z.infer<typeof ItemSummary>;
@@ -135,6 +152,8 @@ export const Item = z.object({
   ...Evidence.shape,
   /** Set once it is closed, be it merged or not. It then takes no more work. */
   closed: z.literal(true).optional(),
+  /** Absent when it waits for no other item. */
+  after: z.array(Blocker).optional(),
   /** The verdict in one line, as every output gives it. */
   headline: z.string(),
   factory: z.string(),

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { Claim } from './claims.ts';
+import { Priority } from './item-order.ts';
 import { Merge } from './review.ts';
 
 /** An item in the merge queue. */
@@ -41,9 +42,20 @@ export const MergeQueue = z.object({
 export type MergeQueue = z.infer<typeof MergeQueue>;
 
 export const Queues = z.object({
-  /** The running ones, and then the waiting ones, oldest first. */
+  /** The running ones, then the waiting ones by their `place`, from 1, and then the held ones, with `waitingFor`. */
   claims: z.array(
-    Claim.pick({ id: true, queue: true, status: true, requestedBy: true, host: true }).extend(Titled.shape),
+    Claim.pick({
+      id: true,
+      queue: true,
+      status: true,
+      requestedBy: true,
+      host: true,
+      waitingFor: true,
+    }).extend({
+      ...Titled.shape,
+      priority: Priority,
+      place: z.int().optional(),
+    }),
   ),
   merges: z.array(MergeQueue),
   /** How many entries are left out, since each list has its first 200. The list of items pages through all. */

@@ -34,6 +34,13 @@ export interface WatchRequest extends RepositoryRef {
   issues?: boolean;
 }
 
+export interface ScheduleRef {
+  factory: string;
+  name: string;
+  /** That of the Temporal Schedule. */
+  id: string;
+}
+
 export interface NotificationRef {
   factory: string;
   id: string;
@@ -67,6 +74,14 @@ export interface ClaimRef extends ItemRef {
   queue: ClaimKind;
 }
 
+/** When a waiting claim is to get a runner. */
+export interface Turn {
+  /** Temporal's, from 1 to 5. */
+  priorityKey: number;
+  /** While this is set, the claim asks for none. */
+  heldFor?: string | undefined;
+}
+
 export interface ClaimInput extends ClaimRef {
   workflowId: string;
   /** The item's page. */
@@ -76,6 +91,8 @@ export interface ClaimInput extends ClaimRef {
   requestedBy: string;
   /** The task queue that the factory's runners poll while they have a free slot. */
   factoryQueue: string;
+  /** Absent once the claim has a runner. */
+  turn?: Turn;
   keyMs: number;
   hostLostMs: number;
 }
@@ -163,6 +180,8 @@ export interface ControlActivities {
   emptyQueue(queue: QueueRef): Promise<void>;
   /** Makes one attempt, and fails if another is due. */
   sendReply(reply: ReplyRef): Promise<void>;
+  /** Makes the schedule's items, once for each workflow. Returns how many. */
+  runSchedule(schedule: ScheduleRef, workflowId: string): Promise<number>;
   /** Releases the claims whose workflow closed without doing so. Returns how many. */
   releaseAbandoned(): Promise<number>;
 }

@@ -13,6 +13,7 @@ export const MERGE_QUEUE_WORKFLOW = 'mergeQueue';
 export const NOTIFY_WORKFLOW = 'notify';
 export const POLL_WORKFLOW = 'poll';
 export const REPLY_WORKFLOW = 'reply';
+export const SCHEDULE_WORKFLOW = 'scheduled';
 export const SWEEP_WORKFLOW = 'sweep';
 export const WATCH_WORKFLOW = 'watch';
 
@@ -45,6 +46,11 @@ export function replyWorkflowId({ factory }: RepositoryRef, id: string): string 
 
 export function notifyWorkflowId({ factory, id }: NotificationRef): string {
   return `notify/${factory}/${id}`;
+}
+
+/** `unique` tells it from an earlier schedule of that name. */
+export function scheduleId(factory: string, name: string, unique: string): string {
+  return `schedule/${factory}/${name}/${unique}`;
 }
 
 export function factoryQueue(factory: string): string {

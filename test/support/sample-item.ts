@@ -8,6 +8,7 @@ export function itemWith(parts: Partial<Item>): Item {
     repository: 'acme/web',
     state: 'open',
     verdict: 'pass',
+    priority: 'normal',
     createdAt: '2026-01-01T00:00:00.000Z',
     rows: [],
     factory: 'acme',

@@ -44,7 +44,7 @@ test("a cancel of a waiting claim, of an item's workflow and by Ctrl-C on dev ea
 
   // A temporary stack, which has no UI, comes between the two.
   expect((await home.cli('work', 'list', '--state', 'needs-person', '--search', 'CHANGE')).stdout).toMatch(
-    /^1 +needs-person +flag .* A change$/m,
+    /^1 +cancelled .* A change \(Cancelled by Temporal\.\)$/m,
   );
   await home.dev('--no-runner');
   expect(home.stack().temporalUi).toBe(temporalUi);

@@ -1,5 +1,6 @@
+import { Context } from '@temporalio/activity';
 import fc from 'fast-check';
-import { describe, expect, test } from 'vitest';
+import { describe, expect, test, vi } from 'vitest';
 import { NotNow } from '../../activities/attempt.ts';
 import { failed, SUCCEEDED } from '../../shared/claims/failed.ts';
 import { TEST_RUNS } from '../../shared/stages.ts';
@@ -175,12 +176,12 @@ describe.concurrent('a claim that has not started', () => {
   test('gives its slot back when it is requeued, and asks for a runner again half a minute later', async () => {
     const starts = inTurn({ status: 'requeue', code: 'forge_away' }, { ...SUCCEEDED, runsAgent: true });
     const claim = await startClaim({ script: { startClaim: starts } });
+    await vi.waitFor(async () => expect(await claim.timers('Wait after')).toEqual([30_000]), 200_000);
     await claim.skip('Wait after forge_away');
 
     expect(await claim.outcome).toEqual(SUCCEEDED);
     expect(claim.steps).toEqual(['assign', 'startClaim', 'tearDown', ...BUILD, ...END]);
     expect(claim.given('tearDown')).toMatchObject([{ code: 'forge_away' }, SUCCEEDED]);
-    expect(await claim.timers('Wait after')).toEqual([30_000]);
   });
 
   test('is not torn down again when it is cancelled after a requeue', async ({ expect }) => {
@@ -427,3 +428,30 @@ describe.concurrent(
     );
   },
 );
+
+describe.concurrent('its turn', () => {
+  const keyOf = () => Context.current().info.priority?.priorityKey;
+
+  test('a held claim asks for no runner, and one whose priority changes asks again', async () => {
+    const keys: unknown[] = [];
+    const assign = () => (keys.push(keyOf()) === 1 ? FOR_EVER : ASSIGNMENT);
+    const claim = await startClaim({
+      input: { turn: { priorityKey: 5, heldFor: 'Item 3.' } },
+      script: { assign },
+    });
+    expect([await claim.status(), claim.steps]).toEqual([{ stage: 'held' }, []]);
+    await claim.handle.signal('turnChanged', { priorityKey: 5 });
+    await claim.reached('assign');
+    for (const priorityKey of [5, 1]) await claim.handle.signal('turnChanged', { priorityKey });
+    expect([await claim.outcome, keys]).toEqual([SUCCEEDED, [5, 1]]);
+  });
+
+  test('a claim that is held as it starts gives its slot back, and can be cancelled', async () => {
+    const claim = await startClaim({ script: { startClaim: () => ({ status: 'requeue', code: 'held' }) } });
+    await claim.reached('tearDown');
+    await claim.handle.signal('turnChanged', { priorityKey: 3, heldFor: 'The budget.' });
+    await vi.waitFor(async () => expect((await claim.status()).stage).toBe('held'), 200_000);
+    await claim.handle.cancel();
+    expect([await claim.outcome, claim.steps]).toEqual(['CANCELLED', ['assign', 'startClaim', ...END]]);
+  });
+});

@@ -1,8 +1,14 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { activityInfo } from '@temporalio/activity';
 import { Worker, type WorkerOptions } from '@temporalio/worker';
+import { DEFAULT_PRIORITY_KEY } from '../../shared/priority.ts';
 import type { Assignment, ClaimRef, FactoryActivities } from '../../shared/temporal/contracts.ts';
 
 const SLOT_POLL_MS = 100;
+/** A claim that has waited this long shows that there is a backlog. */
+const BACKLOG_MS = 1000;
+/** Temporal orders each queue by itself. In a backlog, each step of priority gives way for this long to the other queues. */
+const GIVE_WAY_MS = 40;
 
 export interface ClaimTaking {
   worker: Omit<WorkerOptions, 'taskQueue'>;
@@ -31,6 +37,9 @@ async function takeOne(taking: ClaimTaking): Promise<void> {
   let isTaken = false;
   const activities: FactoryActivities = {
     assign: async (claim) => {
+      const { priority, scheduledTimestampMs } = activityInfo();
+      if (queues.length > 1 && Date.now() - scheduledTimestampMs > BACKLOG_MS)
+        await sleep(((priority?.priorityKey || DEFAULT_PRIORITY_KEY) - 1) * GIVE_WAY_MS);
       // Two queues can deliver at once. Temporal offers the second claim again.
       if (isTaken && !taking.takesWork())
         throw new Error('This runner has just given its slot to another claim.');

@@ -120,6 +120,7 @@ export const automationHandlers: Handlers<keyof typeof automationRoutes> = {
     ({ key }) =>
     async (tx, { item }) => {
       await updateItem(tx, item.id, { state: 'closed' });
+      await noteNewFacts(tx, item);
       const claims = await cancelClaims(tx, item, nameOf(key));
       return { claims: await Promise.all(claims.map((claim) => claimView(tx, item, claim))) };
     },

@@ -1,14 +1,22 @@
-import { Refusal } from '../../../shared/errors.ts';
-import { assess, evidenceOf } from '../../evidence/assess.ts';
+import { readCriteria } from '../../../shared/documents/criteria/read-criteria.ts';
+import { authorityOf, requirePermissions } from '../../accounts/identity.ts';
+import { createItem, permissionsFor, refuseOverrides } from '../../backlog/create.ts';
+import { editItem } from '../../backlog/edit.ts';
+import { readList } from '../../backlog/list.ts';
+import { assess, evidenceOf, type Sources } from '../../evidence/assess.ts';
 import { readItemRecords } from '../../evidence/item-records.ts';
 import { readPolicy } from '../../evidence/sources.ts';
-import { listedWithBehind, withBehind } from '../../items/against-base.ts';
+import { withBehind } from '../../items/against-base.ts';
 import { draftItem } from '../../items/draft.ts';
 import { itemUrl } from '../../items/url.ts';
 import { itemView } from '../../evidence/views.ts';
-import { insertItem, saveVerdict } from '../../store/items.ts';
+import type { Item } from '../../../shared/schemas/items.ts';
+import type { Services } from '../../services.ts';
+import type { Tx } from '../../store/database.ts';
+import { saveVerdict } from '../../store/items.ts';
 import { readVersion } from '../../store/item-version.ts';
-import { countItems, listItems } from '../../store/work-list.ts';
+import type { ItemRow } from '../../store/tables.ts';
+import { countItems } from '../../store/work-list.ts';
 import type { Handlers } from '../handler.ts';
 import { ifReadable } from '../../repositories/unreadable.ts';
 
@@ -17,37 +25,52 @@ export const itemHandlers: Handlers<
   | 'GET /v1/items'
   | 'GET /v1/item-counts'
   | 'GET /v1/items/:item'
+  | 'PATCH /v1/items/:item'
+  | 'POST /v1/criteria/preview'
   | 'GET /v1/items/:item/version'
 > = {
-  'POST /v1/items': async ({ services, factory, body }) => {
-    if (!services.embedded && Object.keys(body.overrides).length > 0) {
-      throw new Refusal(
-        400,
-        'embedded_only',
-        "Only the embedded stack takes a command, isolation or image with an item. Set them in each runner's config.json.",
-      );
-    }
+  'POST /v1/items': async ({ services, key, factory, body }) => {
+    requirePermissions(key, permissionsFor(body));
+    refuseOverrides(services, body);
     const draft = await draftItem(services, factory, body);
     const { repository } = draft;
     const policy = await ifReadable(services, readPolicy(services, { factory, repository }));
     return async (tx) => {
-      const item = await insertItem(tx, factory, draft);
-      const records = await readItemRecords(tx, item.id);
-      const evidence = evidenceOf(records, { policy, changedPaths: [], checkChanges: [] });
-      await saveVerdict(tx, item, evidence);
-      return itemView(tx, { records, evidence, url: itemUrl(services, item) });
+      const item = await createItem(tx, factory, draft, authorityOf(key));
+      return evaluated(services, tx, item, { policy, changedPaths: [], checkChanges: [] });
     };
   },
 
-  'GET /v1/items': async ({ services, factory, query }) => {
-    const { entries, next } = await listItems(services.db, factory, query);
-    return { entries: await listedWithBehind(services, factory, entries), next };
-  },
+  'GET /v1/items': ({ services, factory, query }) => readList(services, factory, query),
 
-  'GET /v1/item-counts': ({ services, factory, query }) => countItems(services.db, factory, query.search),
+  'GET /v1/item-counts': ({ services, factory, query }) => countItems(services.db, factory, query),
 
   'GET /v1/items/:item': async ({ services, factory, item }) =>
     withBehind(services, factory, await itemView(services.db, await assess(services, item.id))),
 
+  'PATCH /v1/items/:item': async ({ services, key, item: known, body }) => {
+    if (body.autoMerge) requirePermissions(key, ['pulls.merge']);
+    const { sources } = await assess(services, known.id);
+    return async (tx, { item }) => {
+      await editItem(tx, item, body, authorityOf(key));
+      return evaluated(services, tx, item, sources);
+    };
+  },
+
+  'POST /v1/criteria/preview': async ({ body }) => {
+    const read = readCriteria(body.text, 'form');
+    return 'value' in read
+      ? { criteria: read.value, problems: [] }
+      : { criteria: [], problems: read.problems };
+  },
+
   'GET /v1/items/:item/version': ({ services, item }) => readVersion(services.db, item),
 };
+
+/** The item as the transaction has left it. */
+async function evaluated(services: Services, tx: Tx, item: ItemRow, sources: Sources): Promise<Item> {
+  const records = await readItemRecords(tx, item.id);
+  const evidence = evidenceOf(records, sources);
+  await saveVerdict(tx, item, evidence);
+  return itemView(tx, { records, evidence, url: itemUrl(services, item) });
+}

@@ -1,6 +1,6 @@
 import type { mergeRoutes } from '../../../shared/api/merge-routes.ts';
 import type { MergeStatus } from '../../../shared/schemas/merge-queue.ts';
-import { nameOf } from '../../accounts/identity.ts';
+import { authorityOf } from '../../accounts/identity.ts';
 import { streamMergeCommits } from '../../merges/candidates.ts';
 import { awaitLanding, requestMerge } from '../../merges/request.ts';
 import type { Db } from '../../store/database.ts';
@@ -12,7 +12,7 @@ import type { Handlers } from '../handler.ts';
 
 export const mergeHandlers: Handlers<keyof typeof mergeRoutes> = {
   'POST /v1/items/:item/merge': async ({ services, key, item, body: { wait, ...order } }) => {
-    const isNew = await requestMerge(services, item, { ...order, by: nameOf(key), member: key.member }, wait);
+    const isNew = await requestMerge(services, item, { ...order, ...authorityOf(key) }, wait);
     if (wait && (isNew || (await findQueued(services.db, item.id)))) await awaitLanding(services, item);
     return async (tx) => ({ ...(await mergeStatusOf(tx, item.id)), already: !isNew });
   },

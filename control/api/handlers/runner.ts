@@ -42,6 +42,8 @@ import { now } from '../../store/values.ts';
 import { appendLog } from '../../uploads/logs.ts';
 import { claimEnded, notFound } from '../authorize.ts';
 import { boundedBody } from '../bounded-body.ts';
+import { costOfClaim } from '../../evidence/cost.ts';
+import { costColumns } from '../../store/budget.ts';
 import type { Handlers } from '../handler.ts';
 
 export const runnerHandlers: Handlers<keyof typeof runnerRoutes> = {
@@ -151,7 +153,9 @@ export const runnerHandlers: Handlers<keyof typeof runnerRoutes> = {
   'PUT /v1/claims/:claim/model-use':
     ({ body }) =>
     async (tx, { claim }) => {
-      await updateClaim(tx, claim.id, { spending: JSON.stringify(body) });
+      const spending = JSON.stringify(body);
+      const usd = costOfClaim({ ...claim, spending })?.usd ?? 0;
+      await updateClaim(tx, claim.id, { spending, ...costColumns(claim, usd) });
     },
 
   'PUT /v1/claims/:claim/tests':

@@ -10,7 +10,7 @@ import { poll } from './poll.ts';
 const VISITORS_ATTRIBUTES = new Set(['open', 'value', 'checked', 'selected']);
 /** A form that the visitor has opened or typed in stays about the heads, failures or question that they saw then, and so can be refused. */
 const SERVERS_VALUES =
-  'button, [name=csrf], input[type=hidden]:not([name=once], .ask[open] *, form:has(textarea:valid) *)';
+  'button, progress, [name=csrf], input[type=hidden]:not([name=once], .ask[open] *, form:has(textarea:valid) *)';
 
 export function followPage(): void {
   const main = document.querySelector('main');

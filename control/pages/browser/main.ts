@@ -10,6 +10,8 @@ import { offerDismissal } from './notices.ts';
 import { keepUnsentForm } from './unsent.ts';
 import { refuseLargeFiles } from './files.ts';
 import { openReportLinks } from './report.ts';
+import { keepFormToken } from './once.ts';
+import { previewCriteria } from './preview.ts';
 import { focusOpenedForms } from './folds.ts';
 
 keepUnsentForm();
@@ -18,6 +20,8 @@ focusOpenedForms();
 refuseBlanks();
 refuseLargeFiles();
 followPage();
+previewCriteria();
+keepFormToken();
 followLog();
 followDiff();
 openReportLinks();

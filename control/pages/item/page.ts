@@ -1,12 +1,10 @@
 import type { FastifyInstance } from 'fastify';
-import { costText } from '../../../shared/evidence/sessions.ts';
 import type { Item } from '../../../shared/schemas/items.ts';
 import { itemPagePath } from '../../page-paths.ts';
 import type { Services } from '../../services.ts';
 import { html, type Content, type Html } from '../html.ts';
 import { sendPage } from '../layout.ts';
 import { isShown, pageStateIn, versionOf, withPageState } from '../live.ts';
-import { badge, notes, outsideLink, time } from '../parts.ts';
 import { visitorOf, type Visitor } from '../visitor.ts';
 import { artifactsSection } from './artifacts.ts';
 import { checksSection } from './checks.ts';
@@ -17,6 +15,7 @@ import { criteriaSection } from './criteria.ts';
 import { descriptionSection } from './description.ts';
 import { looksOf, pageStateOf } from './diff/looks.ts';
 import { changesSection } from './diff/section.ts';
+import { heading } from './heading.ts';
 import { questionBox } from './question.ts';
 import { runningSection } from './running.ts';
 import { verdictBox } from './verdict.ts';
@@ -85,8 +84,7 @@ async function itemMain(view: ItemView): Promise<Html> {
     SECTIONS.map(async (one) => ({ ...one, content: await one.render(view) })),
   );
   const sections = rendered.filter(({ content }) => content);
-  return html`${heading(view.item)} ${questionBox(view)} ${await verdictBox(view)}
-    ${await runningSection(view)}
+  return html`${heading(view)} ${questionBox(view)} ${await verdictBox(view)} ${await runningSection(view)}
     <nav id="contents" class="contents" aria-label="On this page">
       ${sections.map(({ id, title }) => html`<a href="#${id}">${title}</a>`)}
     </nav>
@@ -97,17 +95,4 @@ async function itemMain(view: ItemView): Promise<Html> {
           ${content}
         </section>`,
     )}`;
-}
-
-function heading({ item, title, state, repository, refactor, issue, createdAt, cost }: Item): Html {
-  return html`<div id="heading" class="heading">
-    <h1><bdi>${title}</bdi> <span class="number">#${item}</span></h1>
-    ${notes(
-      [badge(state), ' ', repository],
-      refactor && 'a refactoring',
-      issue && outsideLink(issue.url, `issue ${issue.number}`),
-      time(createdAt),
-      html`<a href="#cost">cost: ${costText(cost)}</a>`,
-    )}
-  </div>`;
 }

@@ -1,4 +1,5 @@
 /** What holds for an item whatever its verdict, and belongs at the top of its page. */
+import { whyBlocked } from '../../../shared/evidence/standing.ts';
 import { counted } from '../../../shared/text.ts';
 import { html, type Content } from '../html.ts';
 import { time } from '../parts.ts';
@@ -15,6 +16,12 @@ export function pausedNote(view: ItemView): Content {
       ${resumeButton(view)}
     </div>`
   );
+}
+
+/** Why it is not built, or not merged, with nobody watching. */
+export function backlogNotes({ item: { state, after = [], notAutoMerged } }: ItemView): Content {
+  const causes = [whyBlocked(after), notAutoMerged && `It does not merge by itself. ${notAutoMerged}`];
+  return state === 'open' && causes.map((cause) => cause && html`<p class="caution">${cause}</p>`);
 }
 
 /** The comments that asked for an agent, and start none. */

@@ -31,7 +31,7 @@ import {
 import { logEnd, logFailure } from './log/read.ts';
 import { headlineOf, neverRan } from './not-run.ts';
 import { interruptedClaim, situationOf, type Situation } from './situation.ts';
-import { heldCommentsNote, pausedNote } from './standing.ts';
+import { backlogNotes, heldCommentsNote, pausedNote } from './standing.ts';
 import { unpushedNotes } from './unpushed/notes.ts';
 import { claimNumber, kindOf, logPath, type ItemView, type Log } from './view.ts';
 
@@ -57,6 +57,7 @@ export async function verdictBox(view: ItemView): Promise<Html> {
     <h2 aria-live="polite">${title ?? headlineOf(item)}</h2>
     ${cause} ${title && !item.question && notes(headlineOf(item))} ${await mergeRecord(view)}
     ${queueNotes(item)} ${unpushedNotes(view)} ${heldCommentsNote(view)} ${pausedNote(view)}
+    ${backlogNotes(view)}
     ${item.claims.some(({ isolation }) => isolation === 'hooks') && html`<p role="alert">${NO_ISOLATION}</p>`}
     ${item.forgeProblems?.map((problem) => html`<p role="alert">${problemText(problem)}</p>`)}
     <div id="actions" class="actions">
@@ -70,7 +71,10 @@ export async function verdictBox(view: ItemView): Promise<Html> {
 function verdictIn(situation: Situation, view: ItemView): Verdict | Promise<Verdict> {
   switch (situation.kind) {
     case 'closed':
-      return { tone: 'ended', title: 'Closed' };
+      return {
+        tone: 'ended',
+        title: view.item.unchanged ? 'Closed: the agent found nothing to change' : 'Closed',
+      };
     case 'merged':
       return { tone: 'ended', title: view.item.closed ? 'Merged, and closed' : 'Merged' };
     case 'new':
@@ -124,14 +128,16 @@ function endingOf({ comments }: ItemView, claim: Claim): { title: string; reason
 async function underWay(view: ItemView, claim: Claim): Promise<Verdict> {
   const name = `Claim ${claimNumber(view.item, claim.id)} (${kindOf(claim)})`;
   if (claim.status === 'waiting') {
-    const runners = html`<a class="button" href="${factoryPagePath(view.visitor.factory.slug)}/runners"
-      >See the runners</a
-    >`;
+    const base = factoryPagePath(view.visitor.factory.slug);
+    const runners = html`<a class="button" href="${base}/runners">See the runners</a>`;
     return {
       tone: 'pending',
-      title: `${name} is waiting for a runner`,
+      title: `${name} is waiting${claim.waitingFor ? '' : ' for a runner'}`,
       cause: prose(claim.waitingFor && `It needs: ${claim.waitingFor}`),
-      next: view.visitor.permissions.includes('hosts.read') && runners,
+      next: [
+        html`<a class="button" href="${base}/queue">See the queue</a>`,
+        view.visitor.permissions.includes('hosts.read') && runners,
+      ],
     };
   }
   const logs = view.logs.filter((log) => log.claim === claim.id);

@@ -12,7 +12,7 @@ export const planner: Planner = {
             command: run.command,
             parallel: run.parallel,
             readsSessions: needs.length > 0 || undefined,
-            definition: definitionHash(run, policy, facts.criteria),
+            definition: definitionHash(run, policy, facts),
           },
     ),
   }),

@@ -76,7 +76,7 @@ async function planJudge(
     briefReplaced: brief?.replaced ?? false,
     repository,
     criteria: [],
-    definition: definitionHash(run, policy, all),
+    definition: definitionHash(run, policy, { criteria: all }),
     order: [],
     carried: [],
   };

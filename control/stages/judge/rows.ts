@@ -7,7 +7,7 @@ import { stageRows, type StageRows } from '../stage.ts';
 /** The validators with a judge render its rows. */
 export const rows: StageRows = stageRows({
   decides: (_row, validator) => validator?.run?.judge !== undefined,
-  definitions: (policy, criteria) => definitionsOf('judge', policy, criteria),
+  definitions: (policy, text) => definitionsOf('judge', policy, text),
   needed: (policy, facts) => hostChecksToRun(policy, facts).flatMap(({ run }) => (run.judge ? run.emit : [])),
 
   nextStep({ code }, validator, run) {

@@ -54,6 +54,9 @@ kept, and you go on when a member has answered. A question in a comment or in yo
 const NOT_ASKING =
   'Nobody can answer a question while you work. Where the item is unclear, take the most reasonable reading.';
 
+const MAY_NEED_NOTHING =
+  'This item was made for many repositories, or recurs. If this repository needs no change for it, say why, leave every file as it is, and end. The item is then closed.';
+
 const INBOX =
   'Members may comment while you work. Run `outerlayer inbox` now and then, and before you finish, to read that.';
 
@@ -91,6 +94,7 @@ export function buildPrompt({ item, checks, backlog, summary, continuation }: Pr
   const sections = [
     `# Work item ${item.item}\n\nMake the change that this item asks for. ${QUOTING_NOTE}`,
     quoted(`${item.title}\n\n${item.body}`),
+    (item.batch ?? item.schedule) ? MAY_NEED_NOTHING : '',
     criteriaSection(item),
     attachmentsSection(item),
     continuationSection(continuation, backlog),

@@ -1,5 +1,5 @@
 import { isSameMessage } from '../../../shared/evidence/same-message.ts';
-import { NO_SOURCE, NOT_CHECKABLE, TESTS_FAILED } from '../../../shared/evidence/test-rows.ts';
+import { FLAKY, NO_SOURCE, NOT_CHECKABLE, TESTS_FAILED } from '../../../shared/evidence/test-rows.ts';
 import { MAX_CHECK_ITEMS, type CheckItem } from '../../../shared/schemas/evidence.ts';
 import type { RunnerResult } from '../../../shared/schemas/runner-results.ts';
 import type { TestRunName } from '../../../shared/stages.ts';
@@ -216,7 +216,7 @@ function itemOf({ name, location, isFlaky, message }: TestCase, failure: string 
   const place = location === '' ? {} : { title: location };
   if (failure !== false) return { id: name, result: 'fail', ...place, reason: failure };
   const flaky = isFlaky && {
-    reason: `Flaky: it failed once, and passed when run again. ${message ?? ''}`.trim(),
+    reason: `${FLAKY}, and passed when run again. ${message ?? ''}`.trim(),
   };
   return { id: name, result: 'pass', ...place, ...flaky };
 }

@@ -24,6 +24,7 @@ const OF_CLAIM = ALL.filter(({ path }) => path.startsWith('/v1/claims/'));
 const SESSION = { subagent: false, digest: { turns: 0, tokens: {}, costUsd: 0, commands: [], edits: [] } };
 /** Sound enough to pass the route's schemas, so that only the key decides. */
 const BODIES: Record<string, unknown> = {
+  'PATCH /v1/items/:item': {},
   'PUT /v1/items/:item/pull-request': {},
   'POST /v1/items/:item/comments': { body: 'x' },
   'POST /v1/items/:item/results': { name: 'x', result: 'pass' },
@@ -76,6 +77,7 @@ async function codesOf(key: string | undefined, operations: Operation[], target:
   const values = {
     ...target,
     name: 'x.log',
+    batch: 'b1',
     id: 'x',
     offset: 0,
     copy: 'x',
@@ -162,11 +164,22 @@ describe('each route of the OpenAPI document', () => {
       members: { name: 'plain' },
       hosts: { name: 'host-1' },
       repositories: { name: work.repository },
+      batches: await member.call('POST /v1/batches', { body: { each: work.repository, title: 'A batch' } }),
+      schedules: { name: 'nightly' },
     };
+    const details = JSON.stringify({ order: { repository: work.repository } });
+    await plane.services.db
+      .insertInto('schedules')
+      .values({ factory: 'local', name: 'nightly', id: 'x', details })
+      .execute();
     const ofName = ALL.filter((one) => one.path.includes('{') && ![...OF_ITEM, ...OF_CLAIM].includes(one));
     for (const { name, method, path, urlWith } of ofName) {
       const target = urlWith(names[path.split('/')[2]!]!);
-      const body = method === 'PUT' ? '{}' : undefined;
+      const body = path.endsWith('/merge')
+        ? '{"items":[]}'
+        : method === 'PUT' || path.endsWith('/builds')
+          ? '{}'
+          : undefined;
       const headers = {
         authorization: `Bearer ${otherKey}`,
         ...(body && { 'content-type': 'application/json' }),

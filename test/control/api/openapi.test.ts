@@ -68,7 +68,7 @@ test('the webhook takes no key in place of a signature, and holds to its limit',
   await served.stop();
 });
 
-test('every list is paged, 200 at most, unless it is part of one item or claim', async () => {
+test('every list is paged, 200 at most, unless it is part of one item or claim, or has a limit of its own', async () => {
   const lists = operations.filter(
     ({ method, reply }) =>
       method === 'GET' &&
@@ -77,8 +77,11 @@ test('every list is paged, 200 at most, unless it is part of one item or claim',
   const unpaged = lists.filter(({ isPaged, path }) => !isPaged && !/{(item|claim)}/.test(path));
   expect(unpaged.map(({ name }) => name)).toEqual([
     'GET /v1/me',
+    'GET /v1/batches/:batch',
     'GET /v1/queues',
+    'GET /v1/report',
     'GET /v1/repositories/:name/policy',
+    'GET /v1/schedules',
   ]);
   for (const { name, permission, urlWith } of lists.filter(({ isPaged }) => isPaged)) {
     const statusAt = async (limit: number) =>

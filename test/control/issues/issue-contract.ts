@@ -69,6 +69,21 @@ export async function linkForIssues({
 
 /** How builds start from issues on every forge that has them. */
 export function issueContract(setUp: () => Promise<IssuesUnderTest>): void {
+  test("a label sets the item's priority, and a member's own choice stands until the labels change", async () => {
+    const on = await setUp();
+    const { member, poll, items } = await linkForIssues(on);
+    const issue = await on.open();
+    const priority = async () => (await poll(), (await items())[0]!.priority);
+    await on.label(issue, 'Priority: Urgent', 'member');
+    await on.label(issue, LABEL, 'member');
+    expect(await priority()).toBe('urgent');
+    await member.call('PATCH /v1/items/:item', { params: (await items())[0]!, body: { priority: 'low' } });
+    await on.comment(issue, 'Any news?', 'outsider');
+    expect(await priority()).toBe('low');
+    await on.unlabel(issue, 'Priority: Urgent');
+    expect(await priority()).toBe('normal');
+  });
+
   test("an agent's question is put on the issue, where a member's next comment answers it", async () => {
     const on = await setUp();
     const { member, runner, as, activities, poll, items } = await linkForIssues(on);

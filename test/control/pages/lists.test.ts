@@ -47,13 +47,13 @@ describe.skipIf(!hasChromium())('in Chromium', async () => {
     const complaints = await logIn(page, member);
     const counts = async () => (await page.getByLabel('Filters').innerText()).replace(/\s+/g, ' ');
     expect(await counts()).toBe(
-      'Needs a person 2 Building 1 Merging 0 Not built 2 Open 5 Merged 0 Closed 0 All 5',
+      'Needs a person 2 Failed 1 Ready 1 Running 0 Queued 1 Merging 0 Not built 2 Open 5 Merged 0 Closed 0 All 5',
     );
     expect(await faultsOf(page, 'list')).toEqual([]);
 
     await page.goto(`${HOME}?limit=1`);
     await filter(page, 'Needs a person');
-    expect(await rowsOf(page)).toEqual([expect.stringMatching(/#2 .* flagged$/)]);
+    expect(await rowsOf(page)).toEqual([expect.stringMatching(/#2 .* unit: .* checks failed$/)]);
     await follow(page, 'Older items');
     expect(await rowsOf(page)).toEqual([expect.stringMatching(/#1 .* ready for review$/)]);
 
@@ -168,7 +168,8 @@ describe.skipIf(!hasChromium())('in Chromium', async () => {
 
     await logIn(page, await newKey('member', 'plain'));
     await follow(page, 'Automations');
-    expect(await page.getByLabel('code-review').isDisabled()).toBe(true);
+    expect(await rowsOf(page)).toContainEqual(expect.stringMatching(/^answer-comments An agent .* on$/));
+    expect(await faultsOf(page, 'automations-read')).toEqual([]);
   });
 
   test('a runner reads as ready only while it takes work, and otherwise gives its cause', async () => {
@@ -183,7 +184,7 @@ describe.skipIf(!hasChromium())('in Chromium', async () => {
     const seenAt = new Date(Date.now() - 91_000).toISOString();
     await plane.services.db.updateTable('hosts').set({ seenAt }).where('name', '=', 'host-6').execute();
     const page = await visit('/runners');
-    await checkIn('host-7', { stopped: true });
+    await checkIn('host-7', { stopped: true, draining: true });
 
     await expect
       .poll(() => page.locator('.rows .badge').allInnerTexts())
@@ -191,7 +192,7 @@ describe.skipIf(!hasChromium())('in Chromium', async () => {
     expect(await page.locator('.rows .good').count()).toBe(1);
     expect(await mainText(page)).toContain(MARKUP);
     expect(await mainText(page)).toMatch(
-      /Free some space.*runner resume.*Update it.*no longer checks in.*shut down/s,
+      /Free some space.*runner resume.*Update it.*no longer checks in.*shut down.*also drained/s,
     );
     expect(await faultsOf(page, 'runners')).toEqual([]);
   });
@@ -204,9 +205,11 @@ describe.skipIf(!hasChromium())('in Chromium', async () => {
     expect(await page.getByLabel('Sections').getByRole('link').allInnerTexts()).toEqual([
       'Work',
       'Queue',
+      'Schedules',
+      'Report',
       'Automations',
     ]);
-    for (const path of ['', '/items/1', '/items/2', '/items/3', '/automations']) {
+    for (const path of ['', '/items/1', '/items/2', '/items/3', '/schedules', '/report', '/automations']) {
       expect((await page.goto(HOME + path))!.status(), path).toBe(200);
       expect(
         await page.locator('main :is(form[method=post] button, .primary)').allTextContents(),
@@ -311,7 +314,7 @@ describe.skipIf(!hasChromium())('in Chromium', async () => {
       '/factories/local?after=x':
         'The place in the list, "after", is not one that a page gave. Start at the first page.',
       '/factories/local?state=<b>':
-        'The state cannot be "<b>". Choose one of: needs-person, building, merging, not-built, merged, closed, open, all.',
+        'The state cannot be "<b>". Choose one of: needs-person, building, merging, not-built, merged, closed, failed, ready, queued, running, open, all.',
     };
     for (const [path, message] of Object.entries(messages)) {
       await page.goto(url + path);

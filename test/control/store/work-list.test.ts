@@ -42,7 +42,11 @@ test("an item's state follows its claims and its merge, and is repaired after an
   async function expectStates(plane: TestPlane) {
     const expected = {
       'needs-person': [7, 2, 1],
+      failed: [7, 2],
+      ready: [1],
       building: [6],
+      queued: [6],
+      running: [],
       merging: [],
       'not-built': [5],
       merged: [3],

@@ -1,9 +1,8 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { stringify } from 'yaml';
-import { readNewItem, NewItemForm } from '../../../control/pages/new-item-input.ts';
+import { OrderForm, readOrder } from '../../../control/pages/order/input.ts';
 import { readCriteria } from '../../../shared/documents/criteria/read-criteria.ts';
-import type { Criterion } from '../../../shared/schemas/evidence.ts';
 
 function parse(text: string) {
   const read = readCriteria(text, 'file');
@@ -197,7 +196,7 @@ test('1,000 long criteria fit in every form, and one more is refused', () => {
 /** The criteria that each place gives for the same text, or the line that it refuses. */
 function everywhere(text: string) {
   const lineOf = (message = '') => Number(/line (\d+):/i.exec(message)?.[1]);
-  const form = readNewItem(NewItemForm.parse({ repository: 'a/b', title: 'A', criteria: text }));
+  const form = readOrder(OrderForm.parse({ title: 'A', criteria: text }));
   const issue = readCriteria(`It is broken.\n\n# Acceptance criteria\n${text}`, 'issue');
   const inFile = () => {
     try {
@@ -207,7 +206,7 @@ function everywhere(text: string) {
     }
   };
   return {
-    form: 'item' in form ? (form.item as { criteria: Criterion[] }).criteria : lineOf(form.problems.criteria),
+    form: 'value' in form ? form.value.criteria : lineOf(form.problems.criteria),
     file: inFile(),
     issue: 'value' in issue ? issue.value : issue.problems[0]!.line - 3,
   };

@@ -76,7 +76,7 @@ describe.skipIf(!hasGitea())('on a real Gitea', () => {
     const gitea = await sharedGitea();
     const { call, cloneUrl, comment, comments, ownComments } = await gitea.repository();
     const ids = new Map<string, number>();
-    for (const name of ['bug', LABEL])
+    for (const name of ['bug', 'Priority: Urgent', LABEL])
       ids.set(name, (await call('POST /labels', { name, color: '#000000' })).id);
     return {
       forge: 'gitea',
