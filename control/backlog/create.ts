@@ -3,12 +3,11 @@ import { MAX_BATCH_ITEMS } from '../../shared/limits.ts';
 import { compileGlob } from '../../shared/policy/glob.ts';
 import type { Permission } from '../../shared/schemas/accounts.ts';
 import type { BatchOrder, CommonOrder } from '../../shared/schemas/item-order.ts';
-import { requestBuild } from '../claims/request.ts';
 import { readBeforeFirstItem } from '../items/first-read.ts';
 import type { Services } from '../services.ts';
 import type { Db, Tx } from '../store/database.ts';
 import { readLastItem } from '../store/factories.ts';
-import { insertItem, type NewItem } from '../store/items.ts';
+import { insertFirstBuilds, insertItems, type NewItem } from '../store/new-items.ts';
 import type { Authority } from '../store/members.ts';
 import { allRepositories } from '../store/repositories.ts';
 import type { ItemRow, RepositoryRow } from '../store/tables.ts';
@@ -34,15 +33,9 @@ export function refuseOverrides({ embedded }: Services, { overrides }: Pick<Comm
 }
 
 /** The factory must be locked, as for the next. */
-export async function createItem(
-  tx: Tx,
-  factory: string,
-  { build, choices, autoMerge, ...draft }: Draft,
-  maker: Authority,
-): Promise<ItemRow> {
-  const item = await insertItem(tx, factory, { ...draft, autoMerge: autoMerge ? maker : undefined });
-  if (build) await requestBuild(tx, item, { requestedBy: maker.by, requester: maker.member }, choices);
-  return item;
+export async function createItem(tx: Tx, factory: string, draft: Draft, maker: Authority): Promise<ItemRow> {
+  const [item] = await createItems(tx, factory, draft, [draft.repository], maker);
+  return item as ItemRow;
 }
 
 /** A batch is named for its first item. */
@@ -54,10 +47,25 @@ export async function createBatch(
   maker: Authority,
 ): Promise<{ batch: string; items: number[] }> {
   const batch = `b${(await readLastItem(tx, factory)) + 1}`;
-  const items: number[] = [];
-  for (const repository of repositories)
-    items.push((await createItem(tx, factory, { ...order, repository, alone: true, batch }, maker)).number);
-  return { batch, items };
+  const items = await createItems(tx, factory, { ...order, alone: true, batch }, repositories, maker);
+  return { batch, items: items.map(({ number }) => number) };
+}
+
+async function createItems(
+  tx: Tx,
+  factory: string,
+  { build, choices, autoMerge, ...draft }: Omit<Draft, 'repository'>,
+  repositories: string[],
+  maker: Authority,
+): Promise<ItemRow[]> {
+  const items = await insertItems(
+    tx,
+    factory,
+    { ...draft, autoMerge: autoMerge ? maker : undefined },
+    repositories,
+  );
+  if (build) await insertFirstBuilds(tx, items, maker, choices);
+  return items;
 }
 
 /** The names of a batch's repositories, once they have been read. */

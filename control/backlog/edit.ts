@@ -60,7 +60,7 @@ async function editTexts(tx: Tx, item: ItemRow, edit: ItemEdit): Promise<string[
   if (changes.length === 0) return changes;
   if (hasNewCriteria) await saveCriteria(tx, item, criteria, false);
   await updateItem(tx, item.id, { title, body, edition: (item.edition ?? 0) + 1 });
-  await storeSearchText(tx, { ...item, title, body });
+  await storeSearchText(tx, [{ ...item, title, body }]);
   return changes;
 }
 

@@ -2,7 +2,8 @@ import { editItem } from '../backlog/edit.ts';
 import type { ChangedIssue } from '../forges/forge.ts';
 import { changeItem, type Services } from '../services.ts';
 import { openItemOfIssue } from '../store/issues.ts';
-import { priorityOfLabels, readItem, updateItem } from '../store/items.ts';
+import { readItem, updateItem } from '../store/items.ts';
+import { priorityOfLabels } from '../store/new-items.ts';
 import type { RepositoryRow } from '../store/tables.ts';
 
 /** Follows a change of an issue's priority label. A priority that a member has set since stands until the next change. */

@@ -1,7 +1,7 @@
 import { MAX_BODY_LENGTH } from '../../shared/schemas/item-order.ts';
 import { Refusal } from '../../shared/errors.ts';
 import type { Services } from '../services.ts';
-import type { NewItem } from '../store/items.ts';
+import type { NewItem } from '../store/new-items.ts';
 import { readRepository } from '../store/repositories.ts';
 import { readCriteria } from '../../shared/documents/criteria/read-criteria.ts';
 import type { Criterion } from '../../shared/schemas/evidence.ts';

@@ -22,9 +22,13 @@ export async function saveDefaultChoices(
   await updateRows(tx, 'repositories', { id }, { choices: choicesColumn(choices) });
 }
 
-/** `asked` over the repository's defaults. A default model belongs to the default agent. */
 export async function withDefaults(db: Db, item: ItemRow, asked: AgentChoices = {}): Promise<AgentChoices> {
-  const usual = choicesOf(await findRepository(db, item.factory, item.repository)) ?? {};
+  return overDefaults(await findRepository(db, item.factory, item.repository), asked);
+}
+
+/** `asked` over the repository's defaults. A default model belongs to the default agent. */
+export function overDefaults(repository: RepositoryRow | undefined, asked: AgentChoices): AgentChoices {
+  const usual = choicesOf(repository) ?? {};
   const agent = asked.agent ?? usual.agent;
   const model = asked.model ?? (agent === usual.agent ? usual.model : undefined);
   return { agent, model, maxUsd: asked.maxUsd ?? usual.maxUsd };

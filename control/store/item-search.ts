@@ -1,6 +1,5 @@
 import { sql, type Expression, type SqlBool } from 'kysely';
 import type { Tx } from './database.ts';
-import { upsert } from './rows.ts';
 import type { ItemRow } from './tables.ts';
 
 /** A phrase in straight or curly quotes, or a word. */
@@ -8,10 +7,22 @@ const TERM = /["“”]([^"“”]+)["“”]|\S+/g;
 
 export async function storeSearchText(
   tx: Tx,
-  { id, title, repository, body }: Pick<ItemRow, 'id' | 'title' | 'repository' | 'body'>,
+  items: Pick<ItemRow, 'id' | 'title' | 'repository' | 'body'>[],
 ): Promise<void> {
-  const folded = [title, repository, body].map(fold).join('\n');
-  await upsert(tx, 'itemTexts', ['item'], { item: id, folded, title: fold(title) });
+  const rows = items.map(({ id, title, repository, body }) => ({
+    item: id,
+    folded: [title, repository, body].map(fold).join('\n'),
+    title: fold(title),
+  }));
+  await tx
+    .insertInto('itemTexts')
+    .values(rows)
+    .onConflict((same) =>
+      same
+        .column('item')
+        .doUpdateSet((row) => ({ folded: row.ref('excluded.folded'), title: row.ref('excluded.title') })),
+    )
+    .execute();
 }
 
 /** A condition on `items`: that part of its text holds every word and phrase, or the search is its number. */

@@ -4,36 +4,14 @@ import { countAccepted } from '../../shared/evidence/acceptance.ts';
 import type { Question } from '../../shared/schemas/conversation.ts';
 import type { Criterion, Evidence, Verdict } from '../../shared/schemas/evidence.ts';
 import type { Issue, ItemSummary } from '../../shared/schemas/items.ts';
-import type { Overrides } from '../../shared/schemas/settings.ts';
 import type { ItemRef } from '../../shared/temporal/contracts.ts';
-import { findBlockers, insertBlockers } from './blockers.ts';
 import { causeText } from './causes.ts';
 import type { Db, Tx } from './database.ts';
-import { storeSearchText } from './item-search.ts';
 import { IS_MERGED, storeListState } from './list-state.ts';
 import type { Authority } from './members.ts';
 import { rowsIn, updateRows } from './rows.ts';
 import type { ItemRow } from './tables.ts';
 import { flag, now } from './values.ts';
-
-export interface NewItem {
-  repository: string;
-  title: string;
-  body: string;
-  criteria: Criterion[];
-  issue?: Issue;
-  automations: boolean;
-  unattended?: boolean;
-  refactor?: boolean;
-  alone: boolean;
-  also?: string[];
-  overrides: Overrides;
-  priority?: Priority | undefined;
-  after?: number[];
-  autoMerge?: Authority | undefined;
-  batch?: string;
-  schedule?: string | undefined;
-}
 
 /** `automations` is what the item had before. */
 export type Pause = NonNullable<ItemSummary['paused']> & Pick<ItemRow, 'automations'>;
@@ -55,9 +33,6 @@ export const SUMMARY_COLUMNS = [
   'createdAt',
 ] as const;
 
-/** `priority: urgent`, or the like with `/` or `-`, or the word alone. */
-const PRIORITY_LABEL = /^(?:priority\W{1,3})?(urgent|low)(?:\Wpriority)?$/i;
-
 /** Whether a claim of the item has come to an end of its own, and none is running. */
 const IS_BUILT = sql`(
   exists (select 1 from claims where item = items.id and host is not null and status in ('succeeded', 'failed')
@@ -66,69 +41,6 @@ const IS_BUILT = sql`(
 
 export function itemId({ factory, item }: ItemRef): string {
   return `${factory}/${item}`;
-}
-
-export async function insertItem(
-  tx: Tx,
-  factory: string,
-  { alone, also = [], after = [], ...item }: NewItem,
-): Promise<ItemRow> {
-  const blockers = await findBlockers(tx, factory, after);
-  const labelPriority = item.issue ? priorityOfLabels(item.issue.labels) : null;
-  const { lastItem: number } = await tx
-    .updateTable('factories')
-    .set((row) => ({ lastItem: row('lastItem', '+', 1) }))
-    .where('slug', '=', factory)
-    .returning('lastItem')
-    .executeTakeFirstOrThrow();
-  const row: ItemRow = {
-    ...item,
-    id: itemId({ factory, item: number }),
-    factory,
-    number,
-    criteria: JSON.stringify(item.criteria),
-    issue: item.issue ? JSON.stringify(item.issue) : null,
-    criteriaByAgent: 0,
-    automations: flag(item.automations),
-    paused: null,
-    unattended: flag(item.unattended ?? false),
-    refactor: flag(
-      item.refactor === true || (item.issue?.labels.some((label) => /^refactor$/i.test(label)) ?? false),
-    ),
-    priority: item.priority ?? labelPriority,
-    labelPriority,
-    autoMerge: item.autoMerge ? JSON.stringify(item.autoMerge) : null,
-    batch: item.batch ?? null,
-    schedule: item.schedule ?? null,
-    unchanged: null,
-    edition: null,
-    question: null,
-    answer: null,
-    ignoresClaimScope: flag(alone || also.length > 0),
-    otherRepositories: JSON.stringify(also),
-    overrides: JSON.stringify(item.overrides),
-    state: 'open',
-    listState: 'not-built',
-    revision: 0,
-    verdict: 'waiting',
-    accepted: null,
-    cause: null,
-    verdictRevision: 0,
-    firstVerdict: null,
-    mergedAt: null,
-    askedAfter: 0,
-    readAt: '',
-    createdAt: now(),
-  };
-  await tx.insertInto('items').values(row).execute();
-  await storeSearchText(tx, row);
-  await insertBlockers(tx, row.id, blockers);
-  return row;
-}
-
-export function priorityOfLabels(labels: string[]): Priority {
-  const named = labels.map((label) => PRIORITY_LABEL.exec(label)?.[1]?.toLowerCase());
-  return named.includes('urgent') ? 'urgent' : named.includes('low') ? 'low' : 'normal';
 }
 
 /** Its waiting claims join the end of that priority's queue. The caller must signal the item's workflow. */

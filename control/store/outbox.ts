@@ -2,7 +2,7 @@ import type { ItemSignal, QueueSignal } from '../../shared/temporal/messages.ts'
 import { ITEM_WORKFLOW, itemWorkflowId } from '../../shared/temporal/names.ts';
 import type { Db, Tx } from './database.ts';
 import { rowsIn } from './rows.ts';
-import type { ItemRow } from './tables.ts';
+import type { ItemRow, Tables } from './tables.ts';
 import { newId } from './values.ts';
 
 /** Starts a workflow. With a signal it does so whenever none of that id runs, and without one only once. */
@@ -18,21 +18,27 @@ const MESSAGES_AT_ONCE = 1000;
 export type UnsentMessage = OutboxMessage & { id: string };
 
 /** The message is sent if, and only if, the transaction commits. Writers to one workflow must hold one lock. */
-export async function queueMessage(tx: Tx, { workflowId, ...message }: OutboxMessage): Promise<void> {
-  const { last } = await rowsIn(tx, 'outbox', { workflowId })
+export async function queueMessage(tx: Tx, message: OutboxMessage): Promise<void> {
+  const { last } = await rowsIn(tx, 'outbox', { workflowId: message.workflowId })
     .select((row) => row.fn.max<number | null>('ordinal').as('last'))
     .executeTakeFirstOrThrow();
-  const { factory } = message.input;
   await tx
     .insertInto('outbox')
-    .values({ id: newId(), factory, workflowId, ordinal: (last ?? 0) + 1, message: JSON.stringify(message) })
+    .values(rowOf(message, (last ?? 0) + 1))
     .execute();
 }
 
 /** The item must be locked. */
-export function queueSignal(tx: Tx, { factory, number }: ItemRow, signal: ItemSignal): Promise<void> {
-  const input = { factory, item: number };
-  return queueMessage(tx, { workflowType: ITEM_WORKFLOW, workflowId: itemWorkflowId(input), input, signal });
+export function queueSignal(tx: Tx, item: ItemRow, signal: ItemSignal): Promise<void> {
+  return queueMessage(tx, signalTo(item, signal));
+}
+
+/** For items that this transaction has made. */
+export async function queueFirstSignals(tx: Tx, items: ItemRow[], signal: ItemSignal): Promise<void> {
+  await tx
+    .insertInto('outbox')
+    .values(items.map((item) => rowOf(signalTo(item, signal), 1)))
+    .execute();
 }
 
 export async function factoriesWithMessages(db: Db): Promise<string[]> {
@@ -56,4 +62,19 @@ export async function unsentMessages(db: Db, factory: string): Promise<UnsentMes
 
 export async function removeMessage(db: Db, id: string): Promise<void> {
   await db.deleteFrom('outbox').where('id', '=', id).execute();
+}
+
+function signalTo({ factory, number }: ItemRow, signal: ItemSignal): OutboxMessage {
+  const input = { factory, item: number };
+  return { workflowType: ITEM_WORKFLOW, workflowId: itemWorkflowId(input), input, signal };
+}
+
+function rowOf({ workflowId, ...message }: OutboxMessage, ordinal: number): Tables['outbox'] {
+  return {
+    id: newId(),
+    factory: message.input.factory,
+    workflowId,
+    ordinal,
+    message: JSON.stringify(message),
+  };
 }

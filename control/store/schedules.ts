@@ -2,7 +2,7 @@ import { Refusal } from '../../shared/errors.ts';
 import type { BatchOrder, CommonOrder } from '../../shared/schemas/item-order.ts';
 import type { ScheduleRun } from '../../shared/schemas/schedules.ts';
 import type { Db, Tx } from './database.ts';
-import type { NewItem } from './items.ts';
+import type { NewItem } from './new-items.ts';
 import type { Authority } from './members.ts';
 import { deleteRows, findRow, rowsIn, upsert } from './rows.ts';
 import type { Tables } from './tables.ts';

@@ -142,7 +142,7 @@ export async function repairWorkList(
         .returning(['id', 'title', 'repository', 'body'])
         .execute();
       await storeListState(tx, ...ids);
-      for (const item of locked) await storeSearchText(tx, item);
+      await storeSearchText(tx, locked);
     });
   }
 }

@@ -1,7 +1,7 @@
 import { execa } from 'execa';
 import { expect, onTestFinished, test } from 'vitest';
 import { insertClaim, updateClaim } from '../../control/store/claims.ts';
-import { insertItem } from '../../control/store/items.ts';
+import { insertItem } from '../../control/store/new-items.ts';
 import { startTestPlane } from '../support/control-plane.ts';
 import { hasPostgres, startTestPostgres } from '../support/postgres.ts';
 import { atMost, inTurns, show, timed } from './measure.ts';

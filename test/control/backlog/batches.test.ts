@@ -26,7 +26,7 @@ test('a batch is made whole or not at all, and once for a request that is sent t
   const make = (more: object) => member.call('POST /v1/batches', { body: { ...ORDER, each: '*', ...more } });
   await expect(make({ each: 'acme/x*' })).rejects.toThrow('No linked repository matches "acme/x*"');
   await expect(make({ after: [7] })).rejects.toThrow('There is no item 7');
-  // The third item's claim breaks this index, after two items have been written.
+  // The third item's claim breaks this index, after the items have been written.
   await sql`create unique index clash on claims ((case when item = 'local/3' then 'local/2' else item end))`.execute(
     db,
   );
