@@ -1,12 +1,14 @@
 import { mkdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { FastifyInstance } from 'fastify';
+import { startTracing, tracer } from '../shared/tracing/tracing.ts';
 import { bootstrapLocal, type LocalKeys } from './accounts/bootstrap.ts';
 import { createServer, listen } from './api/server.ts';
 import { Mirrors } from './forges/mirrors.ts';
 import { openReceivers } from './notifications/receivers.ts';
 import { transact, type Services } from './services.ts';
 import { OutboxSender } from './outbox-sender.ts';
+import { RevisionWatch } from './revision-watch.ts';
 import { openRecords } from './store/open-records.ts';
 import { now } from './store/values.ts';
 import { repairWorkList } from './store/work-list.ts';
@@ -41,6 +43,7 @@ export async function openControlPlane({
   databaseUrl,
   ...options
 }: ControlPlaneOptions): Promise<ControlPlane> {
+  startTracing('outerlayer-control', (problem) => options.log.warn(problem));
   await mkdir(folder, { recursive: true, mode: 0o700 });
   const mirrors = new Mirrors(join(folder, 'mirrors'));
   const forges = await openForges(options.settings, mirrors);
@@ -58,6 +61,7 @@ export async function openControlPlane({
     db,
     mirrors,
     outbox,
+    revisions: new RevisionWatch(db),
     forges,
     blobs,
     receivers,
@@ -77,7 +81,7 @@ export async function openControlPlane({
     },
     bootstrapLocal: (known) => transact(services, (tx) => bootstrapLocal(tx, known)),
     async close() {
-      await Promise.all([server.close(), outbox.close()]);
+      await Promise.all([server.close(), outbox.close(), tracer.flush()]);
       await db.destroy();
     },
   };

@@ -3,6 +3,7 @@ import type { ControlSettings } from '../shared/schemas/settings.ts';
 import type { Mirrors } from './forges/mirrors.ts';
 import type { TemporalLink } from './namespaces.ts';
 import type { OutboxSender } from './outbox-sender.ts';
+import type { RevisionWatch } from './revision-watch.ts';
 import type { Db, Tx } from './store/database.ts';
 import { lockItem } from './store/items.ts';
 import { isDeadlock } from './store/outages.ts';
@@ -18,6 +19,7 @@ export interface Services {
   forges: Forges;
   mirrors: Mirrors;
   outbox: OutboxSender;
+  revisions: RevisionWatch;
   /** Those of `control.notify`. */
   receivers: Receiver[];
   /** The runner shares this machine and its account, so a local path and `overrides` make sense. */

@@ -83,6 +83,7 @@ async function buildAll() {
     buildSupervisor(),
     buildRelay(),
     buildCloudLibraries(),
+    buildOpenTelemetry(),
     buildLauncher(),
     buildSandboxCommand(),
     buildPages(),
@@ -180,6 +181,16 @@ function buildCloudLibraries() {
     mainFields: ['module', 'main'],
     // The gateway sends the requests of Google's library, which is left with no way to a metadata server.
     plugins: [without(/^(node-fetch|https-proxy-agent|gcp-metadata)$/)],
+  });
+}
+
+/** Only a process that sends traces loads it. */
+function buildOpenTelemetry() {
+  return build({
+    ...common,
+    entryPoints: ['shared/tracing/open-telemetry.ts'],
+    outfile: `${draft}/open-telemetry.cjs`,
+    format: 'cjs',
   });
 }
 

@@ -29,3 +29,6 @@ export const LIVE_LOG_BYTES = 6 * 1024 * 1024;
 export const MAX_BATCH_ITEMS = 2000;
 /** Of one factory. */
 export const MAX_SCHEDULES = 200;
+
+/** How long the control plane holds a request that waits for a change. Proxies allow a minute. */
+export const MAX_HELD_MS = 20_000;

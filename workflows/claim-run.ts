@@ -34,9 +34,9 @@ export class ClaimRun {
   #hostName: string | undefined;
 
   constructor(input: ClaimInput) {
-    const { factory, item, claim: id, queue } = input;
+    const { factory, item, claim: id, queue, trace } = input;
     this.input = input;
-    this.ref = { factory, item, claim: id, queue };
+    this.ref = { factory, item, claim: id, queue, trace };
     this.turns = new TurnTaker(input.turn);
   }
 

@@ -29,6 +29,7 @@ import { reviewHandlers } from './handlers/review.ts';
 import { runnerHandlers } from './handlers/runner.ts';
 import { scheduleHandlers } from './handlers/schedules.ts';
 import { sessionHandlers } from './handlers/sessions.ts';
+import { traced } from './traced.ts';
 
 const handlers: Handlers<RouteName> = {
   ...adminHandlers,
@@ -61,6 +62,8 @@ export interface ParsedRequest {
   query: unknown;
   body: unknown;
   kept: IdempotentReply | undefined;
+  /** The caller's own span. */
+  traceparent?: string | undefined;
 }
 
 export function dispatch(
@@ -74,7 +77,14 @@ export function dispatch(
   // This reply holds a repository token, which is never stored, and a repeated request needs one that is still
   // valid.
   const kept = name === 'POST /v1/claims/:claim/access' ? undefined : idempotentReplyOf(request);
-  return answer(services, name, route, { credential: secretOf(request), params, query, body, kept });
+  return answer(services, name, route, {
+    credential: secretOf(request),
+    params,
+    query,
+    body,
+    kept,
+    traceparent: request.headers.traceparent?.toString(),
+  });
 }
 
 /** Authorizes a request and runs its handler. The API and the pages both go through here. */
@@ -82,12 +92,24 @@ export async function answer(
   services: Services,
   name: RouteName,
   route: Route,
-  { credential, params, query, body, kept }: ParsedRequest,
+  request: ParsedRequest,
 ): Promise<unknown> {
+  const { credential, params, query, body, traceparent } = request;
   const grant = await authorize(services.db, credential, route, params as Target);
   const handle = (): unknown => (handlers[name] as AnyHandler)({ ...grant, services, params, query, body });
   if (name.startsWith('GET ')) return handle();
+  return traced(services.db, name, grant, traceparent, () =>
+    answerWrite(services, route, request, grant, handle),
+  );
+}
 
+async function answerWrite(
+  services: Services,
+  route: Route,
+  { credential, params, kept }: ParsedRequest,
+  grant: Grant,
+  handle: () => unknown,
+): Promise<unknown> {
   const earlier = await kept?.find(services.db);
   if (earlier !== undefined) return earlier;
   const handled = await handle();

@@ -9,7 +9,7 @@ import { millisecondsOf } from '../minutes.ts';
 import { itemPagePath } from '../page-paths.ts';
 import { changeItem, type Services } from '../services.ts';
 import { choicesOf } from '../store/choices.ts';
-import { claimsOfItem } from '../store/claims.ts';
+import { claimsOfItem, traceOf } from '../store/claims.ts';
 import { findItem, itemId } from '../store/items.ts';
 import { holdOf, priorityKey } from '../store/turns.ts';
 import { followUp } from './follow-up.ts';
@@ -43,6 +43,7 @@ export async function advanceItem(services: Services, ref: ItemRef): Promise<Adv
     item: item.number,
     claim: next.id,
     queue: next.queue,
+    trace: traceOf(next)?.own,
     workflowId: next.workflowId,
     itemUrl,
     repositories: await repositoriesToClaim(services.db, item),

@@ -27,6 +27,7 @@ import { ifReadable } from '../repositories/unreadable.ts';
 import { endingOf, openCommentedQuestion, settleRequests } from './ending.ts';
 import { followUp } from './follow-up.ts';
 import { IN_TEMPORAL } from './request.ts';
+import { recordClaimSpan } from './trace.ts';
 import { closeIfUnchanged } from './unchanged.ts';
 
 const CANCELLED_READ_MS = 4000;
@@ -41,7 +42,14 @@ export async function release(
   outcome: Outcome,
 ): Promise<{ wasCancelled: boolean }> {
   const claim = await readClaim(services.db, id);
-  if (hasEnded(claim)) return { wasCancelled: claim.status === 'cancelled' };
+  const wasCancelled = hasEnded(claim) ? claim.status === 'cancelled' : await end(services, claim, outcome);
+  if (claim.trace !== null) await recordClaimSpan(services.db, id);
+  return { wasCancelled };
+}
+
+/** Returns whether it is recorded as cancelled. */
+async function end(services: Services, claim: ClaimRow, outcome: Outcome): Promise<boolean> {
+  const { id } = claim;
   const wasRead = claim.status !== 'running' || (await revokeAndRead(services, claim, outcome));
   const sources = await readSources(services, await readItemRecords(services.db, claim.item));
 
@@ -102,7 +110,7 @@ export async function release(
   });
   if (ending)
     services.log.info({ ...ending, claim: id, queue: claim.queue, host: claim.host }, 'A claim ended');
-  return { wasCancelled: (ending ?? (await readClaim(services.db, id))).status === 'cancelled' };
+  return (ending ?? (await readClaim(services.db, id))).status === 'cancelled';
 }
 
 async function endState(

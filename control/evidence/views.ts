@@ -6,7 +6,7 @@ import type { Artifact, Item } from '../../shared/schemas/items.ts';
 import { attachmentsOfItem } from '../store/attachments.ts';
 import { blockersOf } from '../store/blockers.ts';
 import { choicesOf } from '../store/choices.ts';
-import { claimRequestOf } from '../store/claims.ts';
+import { claimRequestOf, traceOf } from '../store/claims.ts';
 import type { Db } from '../store/database.ts';
 import { findingsOfItem } from '../store/evidence.ts';
 import { readFactory } from '../store/factories.ts';
@@ -71,6 +71,7 @@ export async function claimView(db: Db, item: ItemRow, claim: ClaimRow): Promise
   const choices = choicesOf(claim);
   const { fresh, only } = claimRequestOf(claim);
   const question = questionOf(item);
+  const modelMs = modelUseOf(claim).build?.ms;
   return {
     id,
     item: item.number,
@@ -95,6 +96,8 @@ export async function claimView(db: Db, item: ItemRow, claim: ClaimRow): Promise
     host: claim.host ?? undefined,
     isolation: claim.isolation ?? undefined,
     workflowId,
+    traceId: traceOf(claim)?.own.split('-')[1],
+    modelSeconds: modelMs && modelMs / 1000,
     createdAt,
     endedAt: claim.endedAt ?? undefined,
     stages,

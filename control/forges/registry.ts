@@ -1,4 +1,5 @@
 import type { ControlSettings } from '../../shared/schemas/settings.ts';
+import { isTracing, tracer } from '../../shared/tracing/tracing.ts';
 import type { Forge, Origin, Place } from './forge.ts';
 import { openGitea } from './gitea/forge.ts';
 import { openGitHub } from './github/forge.ts';
@@ -24,7 +25,9 @@ export interface Forges {
 
 /** Opens every forge, also one without settings, since repositories may still be linked to it. */
 export async function openForges(settings: ControlSettings, mirrors: Mirrors): Promise<Forges> {
-  const all = await Promise.all(Object.values(FORGES).map(async (open) => open(settings, mirrors)));
+  const all = await Promise.all(
+    Object.values(FORGES).map(async (open) => withSpans(await open(settings, mirrors))),
+  );
   return {
     all,
     of(origin) {
@@ -43,4 +46,21 @@ export async function openForges(settings: ControlSettings, mirrors: Mirrors): P
       throw new Error('No forge accepts the URL.');
     },
   };
+}
+
+/** Each of a forge's methods gets a span. They all return promises. */
+function withSpans(forge: Forge): Forge {
+  if (!isTracing()) return forge;
+  return new Proxy(forge, {
+    get(_forge, name: keyof Forge) {
+      const member = forge[name];
+      if (typeof member !== 'function') return member;
+      return (...args: unknown[]) =>
+        tracer.span(
+          `forge ${name}`,
+          { attributes: { 'outerlayer.forge': forge.name } },
+          () => Reflect.apply(member, forge, args) as Promise<unknown>,
+        );
+    },
+  });
 }

@@ -14,6 +14,8 @@ import type { AgentChoices } from '../../shared/schemas/settings.ts';
 import type { StageName } from '../../shared/stages.ts';
 import { SIGNALS } from '../../shared/temporal/messages.ts';
 import { claimWorkflowId } from '../../shared/temporal/names.ts';
+import type { Traceparent } from '../../shared/tracing/tracer.ts';
+import { tracer } from '../../shared/tracing/tracing.ts';
 import { choicesColumn, choicesOf, withDefaults } from './choices.ts';
 import type { Db, Tx } from './database.ts';
 import type { JudgeFailure, KeptPass } from './judgements.ts';
@@ -89,6 +91,12 @@ export interface StoredJudge extends PlannedJudge {
   concluded?: true;
 }
 
+/** The claim's own span, and the one that asked for it. */
+export interface ClaimTrace {
+  own: Traceparent;
+  parent: Traceparent | undefined;
+}
+
 type RequestColumns = Pick<ClaimRow, 'queue' | 'runsAgent' | 'requestedBy' | 'requester' | 'requestDetails'>;
 
 export function findClaim(db: Db, id: string): Promise<ClaimRow | undefined> {
@@ -143,7 +151,13 @@ export async function insertClaim(
   const claim = { ...requestColumns(request), id: newId(), item: item.id, ordinal, workflowId, choices };
   const row = await tx
     .insertInto('claims')
-    .values({ ...claim, status: 'waiting', waitingFor: await holdOf(tx, item, claim), createdAt: now() })
+    .values({
+      ...claim,
+      status: 'waiting',
+      waitingFor: await holdOf(tx, item, claim),
+      trace: newTrace(),
+      createdAt: now(),
+    })
     .returningAll()
     .executeTakeFirstOrThrow();
   await storeListState(tx, item.id);
@@ -208,6 +222,16 @@ export function claimRequestOf({
     requestedBy,
     requester,
   };
+}
+
+/** The column of a claim that the current span asks for. */
+export function newTrace(): string | null {
+  const own = tracer.reserve();
+  return own === undefined ? null : JSON.stringify({ own, parent: tracer.current() } satisfies ClaimTrace);
+}
+
+export function traceOf({ trace }: ClaimRow): ClaimTrace | undefined {
+  return trace === null ? undefined : (JSON.parse(trace) as ClaimTrace);
 }
 
 export function planOf({ plan }: ClaimRow): StoredPlan | undefined {

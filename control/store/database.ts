@@ -31,6 +31,7 @@ import * as checkpointsAndQuestions from './migrations/018-checkpoints-and-quest
 import * as setUpFailures from './migrations/019-set-up-failures.ts';
 import * as refactorings from './migrations/020-refactorings.ts';
 import * as backlog from './migrations/021-backlog.ts';
+import * as traces from './migrations/022-traces.ts';
 import type { Tables } from './tables.ts';
 
 export type Db = Kysely<Tables>;
@@ -63,6 +64,7 @@ const MIGRATIONS = {
   '019-set-up-failures': setUpFailures,
   '020-refactorings': refactorings,
   '021-backlog': backlog,
+  '022-traces': traces,
 };
 
 export async function openSqlite(file: string): Promise<Db> {

@@ -4,9 +4,10 @@ import type { Issue } from '../../shared/schemas/items.ts';
 import type { AgentChoices, Overrides } from '../../shared/schemas/settings.ts';
 import { SIGNALS } from '../../shared/temporal/messages.ts';
 import { claimWorkflowId } from '../../shared/temporal/names.ts';
+import { tracer } from '../../shared/tracing/tracing.ts';
 import { findBlockers, insertBlockers } from './blockers.ts';
 import { choicesColumn, overDefaults } from './choices.ts';
-import { requestColumns } from './claims.ts';
+import { newTrace, requestColumns } from './claims.ts';
 import type { Tx } from './database.ts';
 import { storeSearchText } from './item-search.ts';
 import { itemId } from './items.ts';
@@ -101,6 +102,7 @@ export async function insertFirstBuilds(
       ...common,
       id: newId(),
       item: id,
+      trace: newTrace(),
       workflowId: claimWorkflowId({ factory, item: number }, 1),
       choices: choicesColumn(overDefaults(linked.get(repository), asked)),
     }));
@@ -163,6 +165,7 @@ function rowOf(
     firstVerdict: null,
     mergedAt: null,
     askedAfter: 0,
+    trace: tracer.current() ?? null,
     readAt: '',
     createdAt: now(),
   };

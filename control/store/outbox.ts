@@ -1,7 +1,8 @@
 import type { ItemSignal, QueueSignal } from '../../shared/temporal/messages.ts';
 import { ITEM_WORKFLOW, itemWorkflowId } from '../../shared/temporal/names.ts';
+import { tracer } from '../../shared/tracing/tracing.ts';
 import type { Db, Tx } from './database.ts';
-import { rowsIn } from './rows.ts';
+import { rowsIn, updateRows } from './rows.ts';
 import type { ItemRow, Tables } from './tables.ts';
 import { newId } from './values.ts';
 
@@ -28,9 +29,11 @@ export async function queueMessage(tx: Tx, message: OutboxMessage): Promise<void
     .execute();
 }
 
-/** The item must be locked. */
-export function queueSignal(tx: Tx, item: ItemRow, signal: ItemSignal): Promise<void> {
-  return queueMessage(tx, signalTo(item, signal));
+/** What its workflow then does counts under the current span. The item must be locked. */
+export async function queueSignal(tx: Tx, item: ItemRow, signal: ItemSignal): Promise<void> {
+  const trace = tracer.current();
+  if (trace !== undefined) await updateRows(tx, 'items', { id: item.id }, { trace });
+  await queueMessage(tx, signalTo(item, signal));
 }
 
 /** For items that this transaction has made. */

@@ -105,6 +105,8 @@ export interface ItemRow {
   mergedAt: Time | null;
   /** The ordinal of the newest build or amend when the automations last asked for a person. */
   askedAfter: number;
+  /** The `Traceparent` of the span that last woke its workflow. */
+  trace: string | null;
   /** When the fetch began that the stored heads and pull requests come from. */
   readAt: Time;
   createdAt: Time;
@@ -152,6 +154,8 @@ export interface ClaimRow {
   /** The `ModelUse` that its runner last reported. */
   spending: Json | null;
   unrecordedProofsKey: string | null;
+  /** Its `ClaimTrace`, where the control plane sends traces. */
+  trace: Json | null;
   costBefore: number | null;
   /** What it has cost so far, and when that last rose. */
   costUsd: number | null;
@@ -284,7 +288,7 @@ export interface Tables
   claims: ClaimRow;
   patches: PatchRow;
   claimRepositories: ClaimRepositoryRow;
-  stages: { claim: string; name: string; at: Time; revision: number };
+  stages: { claim: string; name: string; at: Time; endedAt: Time | null; revision: number };
   judgeGroups: {
     claim: string;
     name: string;

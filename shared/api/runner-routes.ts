@@ -39,6 +39,12 @@ export const runnerRoutes = {
     ...BY_HOLDER,
     reply: ClaimDetails,
   },
+  'GET /v1/claims/:claim/revision': {
+    summary: "Wait up to 20 seconds for the revision of the claim's item to pass `after`",
+    ...BY_HOLDER,
+    query: z.object({ after: z.coerce.number<number>().int().min(0).default(0) }),
+    reply: z.object({ revision: z.int(), keyExpiresAt: z.iso.datetime() }),
+  },
   'GET /v1/claims/:claim/item': {
     summary: "Read the claim's item",
     ...BY_HOLDER,
@@ -65,7 +71,13 @@ export const runnerRoutes = {
   'POST /v1/claims/:claim/stages': {
     summary: 'Report that a stage has begun. The stage `command` means that the agent ran',
     ...BY_HOLDER,
-    body: StageEntry,
+    body: StageEntry.pick({ name: true, at: true }).extend({
+      /** The stages that have ended since the last report. */
+      ended: z
+        .array(StageEntry.pick({ name: true, at: true }))
+        .max(1000)
+        .default([]),
+    }),
     reply: Done,
   },
   'PUT /v1/claims/:claim/logs/:name': {

@@ -2,6 +2,7 @@ import { PassThrough, type Readable, type Writable } from 'node:stream';
 import { pipeline as pipe } from 'node:stream/promises';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Access } from '../schemas/claims.ts';
+import { tracer } from '../tracing/tracing.ts';
 import { noteDamage } from './damage.ts';
 import { gitEnvironment, type Setting } from './environment.ts';
 import { withoutProgress, GitFailure, GitOutage, withoutCredentials } from './failure.ts';
@@ -66,7 +67,16 @@ export function failureOf(
 }
 
 /** Like `git`, but any exit status is a result. */
-export async function tryGit(folder: string, args: string[], options: GitOptions = {}): Promise<GitResult> {
+export function tryGit(folder: string, args: string[], options: GitOptions = {}): Promise<GitResult> {
+  if (!options.access) return runOnce(folder, args, options);
+  return tracer.span(`git ${args[0]}`, {}, async () => {
+    const result = await runOnOrigin(folder, args, options);
+    if (result.exitCode !== 0) tracer.note({ 'process.exit.code': result.exitCode }, 'GitFailure');
+    return result;
+  });
+}
+
+async function runOnOrigin(folder: string, args: string[], options: GitOptions): Promise<GitResult> {
   for (const pauseMs of options.access?.isNew ? NEW_TOKEN_PAUSES_MS : []) {
     const result = await runOnce(folder, args, options);
     if (result.exitCode === 0 || !tellsOfUnknownToken(result.errorOutput)) return result;

@@ -21,7 +21,12 @@ export type Candidate = z.infer<typeof Candidate>;
 export const ClaimKind = z.enum(['build', 'amend', 'merge']);
 export type ClaimKind = z.infer<typeof ClaimKind>;
 
-export const StageEntry = z.object({ name: z.string().max(MAX_QUALIFIED_LENGTH), at: z.iso.datetime() });
+export const StageEntry = z.object({
+  name: z.string().max(MAX_QUALIFIED_LENGTH),
+  at: z.iso.datetime(),
+  /** It is reported as the next stage begins. */
+  endedAt: z.iso.datetime().optional(),
+});
 export type StageEntry = z.infer<typeof StageEntry>;
 
 /** What builds: an agent, or a command of the team's own. */
@@ -58,6 +63,10 @@ export const Claim = z.object({
   host: z.string().optional(),
   isolation: Isolation.optional(),
   workflowId: z.string(),
+  /** Set where the control plane sends traces. */
+  traceId: z.string().optional(),
+  /** How long its agent waited for the model's replies, summed over its requests. */
+  modelSeconds: z.number().optional(),
   createdAt: z.iso.datetime(),
   endedAt: z.iso.datetime().optional(),
   /** Each stage that has begun, in order. */

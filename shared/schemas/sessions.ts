@@ -79,7 +79,10 @@ export const Cost = z.object({ usd: z.number(), complete: z.boolean() });
 export type Cost = z.infer<typeof Cost>;
 
 /** What went through a gateway to the models. It is incomplete when a price or a reply's usage was unknown. */
-export const Spent = Cost.extend({ tokens: TokensByModel });
+export const Spent = Cost.extend({
+  tokens: TokensByModel,
+  /** The time that the replies took. */ ms: z.number().optional(),
+});
 export type Spent = z.infer<typeof Spent>;
 
 /** A claim's use of models so far. A part is absent until it has made a request. */

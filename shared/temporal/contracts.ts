@@ -72,6 +72,8 @@ export type OutsideRequest = AmendRequest & { id: string };
 export interface ClaimRef extends ItemRef {
   claim: string;
   queue: ClaimKind;
+  /** The `traceparent` of the claim's span, where the control plane sends traces. */
+  trace?: string | undefined;
 }
 
 /** When a waiting claim is to get a runner. */

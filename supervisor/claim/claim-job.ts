@@ -1,9 +1,12 @@
 import { Client } from '../../shared/client/client.ts';
 import { messageOf } from '../../shared/errors.ts';
-import type { Access, Plan } from '../../shared/schemas/claims.ts';
+import type { Access, Plan, StageEntry } from '../../shared/schemas/claims.ts';
 import type { ChangedPart } from '../../shared/schemas/evidence.ts';
 import type { ModelUse } from '../../shared/schemas/sessions.ts';
 import type { Secrets } from '../../shared/system/read-secrets.ts';
+import type { GroupOutcome } from '../../shared/temporal/contracts.ts';
+import { tracer } from '../../shared/tracing/tracing.ts';
+import { ClaimWatch } from '../job/claim-watch.ts';
 import type { JobFolder, JobSpec } from '../job/job-folder.ts';
 import { JobLogs } from '../logs/job-logs.ts';
 import { Job, type AccessRequest } from './job.ts';
@@ -23,10 +26,12 @@ export class ClaimJob extends Job {
   /** The parameters of a route under `/v1/claims/:claim`. */
   readonly params: { claim: string };
   readonly logs: JobLogs;
+  readonly watch: ClaimWatch = new ClaimWatch();
   /** By name, so that a second try replaces the first. Tear-down finishes the newest first. */
   readonly unfinished: Map<string, Unfinished> = new Map();
   /** Aborted at the workflow's time limit. A command that has not started yet is killed as it starts. */
   readonly commandTime: AbortController = new AbortController();
+  readonly #endedStages: StageEntry[] = [];
   #plan: Plan | undefined;
   #unsentUse: ModelUse | undefined;
   #wait: string | undefined;
@@ -68,11 +73,22 @@ export class ClaimJob extends Job {
 
   /** Tells the log and the item that a stage has begun. It does not wait for the control plane. */
   beginStage(name: string): void {
-    const body = { name, at: new Date().toISOString() };
+    const body = { name, at: new Date().toISOString(), ended: this.#endedStages.splice(0) };
     this.logs.note(`stage: ${name}`);
     this.#reports = this.#reports
       .then(() => this.api.call('POST /v1/claims/:claim/stages', { params: this.params, body }))
       .catch((error: unknown) => console.error(`stage ${name}: ${messageOf(error)}`));
+  }
+
+  /** Runs a step in a span of its own. Its end is reported with the next stage that begins. */
+  runStage<Outcome extends GroupOutcome>(name: string, work: () => Promise<Outcome>): Promise<Outcome> {
+    return tracer.span(name, { parent: this.spec.ref.trace, adopts: true }, async () => {
+      const outcome = await work().finally(() =>
+        this.#endedStages.push({ name, at: new Date().toISOString() }),
+      );
+      if (outcome.status === 'failed') tracer.note({}, outcome.code);
+      return outcome;
+    });
   }
 
   /** The item shows it, as it does a wait for a model. No model has been used yet. */

@@ -10,7 +10,8 @@ import type { Redactor } from '../secrets/redactor.ts';
 import { BoundedLog } from './bounded-log.ts';
 import { masked } from './masked-stream.ts';
 
-const UPLOAD_DELAY_MS = 500;
+/** Each upload is a write of the control plane's. So the logs of a long claim wait longer, by a tenth of its age. */
+const UPLOAD_DELAY_MS = { least: 500, most: 4000 };
 const EXCERPT = { lines: 20, characters: MAX_OUTPUT_END_LENGTH };
 const END_BYTES = 2000;
 const CHUNK_BYTES = 512 * 1024;
@@ -27,6 +28,7 @@ export class JobLogs {
   readonly #files = new Map<string, BoundedLog>();
   readonly #uploaded = new Map<string, number>();
   readonly #grown = new Set<string>();
+  readonly #startedAt = Date.now();
   #uploads: Promise<void> = Promise.resolve();
   #newest: string | undefined;
   #timer: NodeJS.Timeout | undefined;
@@ -79,7 +81,9 @@ export class JobLogs {
   #grew(name: string): void {
     this.#grown.add(name);
     if (name !== 'runner.log') this.#newest = name;
-    this.#timer ??= setTimeout(() => void this.#uploadGrown(), UPLOAD_DELAY_MS);
+    const { least, most } = UPLOAD_DELAY_MS;
+    const delayMs = Math.min(most, Math.max(least, (Date.now() - this.#startedAt) / 10));
+    this.#timer ??= setTimeout(() => void this.#uploadGrown(), delayMs);
   }
 
   #uploadGrown(): Promise<void> {

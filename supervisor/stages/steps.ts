@@ -2,6 +2,7 @@ import { failed } from '../../shared/claims/failed.ts';
 import { hasCode, Refusal, UsageError } from '../../shared/errors.ts';
 import { STEPS, type StageName } from '../../shared/stages.ts';
 import type { GroupOutcome, Outcome } from '../../shared/temporal/contracts.ts';
+import { tracer } from '../../shared/tracing/tracing.ts';
 import type { ClaimJob } from '../claim/claim-job.ts';
 import { SetUpFailed } from '../environment/set-up-steps.ts';
 import { stepName, type StepRequest } from '../job/protocol.ts';
@@ -28,16 +29,21 @@ export class Steps {
 
   run(request: StepRequest): Promise<GroupOutcome> {
     const name = stepName(request);
-    const step = this.#started.get(name) ?? this.#runAndStore(request, name);
+    const step =
+      this.#started.get(name) ??
+      this.#job.runStage(titleFor(request), () => this.#runAndStore(request, name));
     this.#started.set(name, step);
     return step;
   }
 
   tearDown(outcome: Outcome): Promise<void> {
-    this.#tornDown ??= tearDown(this.#job, outcome, this.#provision).catch((error: unknown) => {
-      this.#tornDown = undefined;
-      throw error;
-    });
+    const span = { parent: this.#job.spec.ref.trace, adopts: true } as const;
+    this.#tornDown ??= tracer
+      .span('tear down', span, () => tearDown(this.#job, outcome, this.#provision))
+      .catch((error: unknown) => {
+        this.#tornDown = undefined;
+        throw error;
+      });
     return this.#tornDown;
   }
 
@@ -80,6 +86,12 @@ export class Steps {
     for (const { open } of Object.values(HOST_STAGES)) Object.assign(this.#steps, open(context));
     return { status: 'succeeded', snapshot: context.agent?.build.origin };
   }
+}
+
+/** A step whose input is a name alone takes that as it is. */
+function titleFor({ step, ...input }: StepRequest): string {
+  const given = Object.keys(input).join() === 'name' ? input.name : input;
+  return STEPS.find(({ request }) => request === step)?.title(given as never) ?? step;
 }
 
 /** The errors that trying again cannot fix. */

@@ -2,6 +2,7 @@ import { join } from 'node:path';
 import { Client as TemporalClient, Connection } from '@temporalio/client';
 import { execa } from 'execa';
 import { expect, onTestFinished } from 'vitest';
+import { buildCluster, startCluster } from '../../scripts/temporal-cluster.mjs';
 import { Client } from '../../shared/client/client.ts';
 import { freePort } from '../../workers/stack/ports.ts';
 import { startTemporalServer } from '../../workers/stack/temporal-server.ts';
@@ -14,6 +15,8 @@ export type Fleet = Awaited<ReturnType<typeof startFleet>>;
 export type Factory = Awaited<ReturnType<Fleet['addFactory']>>;
 
 export interface FleetOptions {
+  /** Temporal's four services on the fleet's PostgreSQL, in place of its single process. */
+  isCluster?: boolean;
   planes?: number;
   runners?: number;
   /** The `control` and `runner` settings. */
@@ -32,7 +35,7 @@ export const FLEET_FACTORY = 'acme';
 
 /**
  * PostgreSQL, Temporal, a git server, control planes behind a load balancer, and runners, set up with an
- * operator's commands. `postgres`, `temporal`, each plane and each runner have `kill()`, `start()` and `signal()`.
+ * operator's commands. `postgres`, each of `temporal.services`, each plane and each runner have `kill()`, `start()` and `signal()`.
  * Call it in a test, whose end stops everything.
  */
 export async function startFleet({
@@ -40,9 +43,10 @@ export async function startFleet({
   runners: runnerCount = 3,
   ...options
 }: FleetOptions = {}) {
+  const starting = startPostgres();
   const [postgres, temporal, { origin, url: originUrl }] = await Promise.all([
-    startPostgres(),
-    startTemporal(),
+    starting,
+    options.isCluster ? starting.then(startTemporalCluster) : startTemporal(),
     startOrigin(options.files),
   ]);
   const env = (await options.temporalEnv?.(temporal.address)) ?? {
@@ -139,18 +143,27 @@ async function startPostgres() {
 async function startTemporal() {
   const place = { folder: temporaryFolder(), port: await freePort() };
   let server = await startTemporalServer(place);
-  const connection = Connection.lazy({ address: server.address });
-  onTestFinished(async () => {
-    await connection.close();
-    await server.stop();
-  });
-  return {
-    address: server.address,
-    client: (namespace?: string) => new TemporalClient({ connection, ...(namespace && { namespace }) }),
+  onTestFinished(() => server.stop());
+  const service = {
+    name: 'server',
     signal: (name: NodeJS.Signals) => void process.kill(server.pid!, name),
     kill: () => server.stop(),
     start: async () => void (server = await startTemporalServer(place)),
   };
+  return { address: server.address, client: clientsOf(server.address), services: [service], ...service };
+}
+
+async function startTemporalCluster(postgres: Awaited<ReturnType<typeof startPostgres>>) {
+  await buildCluster();
+  const cluster = await startCluster({ postgresUrl: await postgres.database('test') });
+  onTestFinished(cluster.stop);
+  return { ...cluster, client: clientsOf(cluster.address) };
+}
+
+function clientsOf(address: string) {
+  const connection = Connection.lazy({ address });
+  onTestFinished(() => connection.close());
+  return (namespace?: string) => new TemporalClient({ connection, ...(namespace && { namespace }) });
 }
 
 /** A bare repository behind `git daemon`, since a served control plane takes no local path. */

@@ -52,6 +52,10 @@ export const USAGE = {
   cache_creation_input_tokens: 400,
 };
 
+/** A shell line with which a build's command asks the model once. */
+export const ASK_MODEL = `curl -sf -o /dev/null "$ANTHROPIC_BASE_URL/v1/messages" -H "x-api-key: $ANTHROPIC_API_KEY" -H 'content-type: application/json' \\
+  -d '{"model":"claude-sonnet-5","stream":true,"messages":[{"role":"user","content":"Which version?"}]}'`;
+
 const ERRORS: Record<number, string> = {
   400: 'invalid_request_error',
   401: 'authentication_error',

@@ -42,7 +42,7 @@ export async function startTestPostgres() {
 
   let pid = 0;
   async function start() {
-    const child = run('postgres', '-h', '127.0.0.1', '-p', String(port), '-k', '', '-F');
+    const child = run('postgres', '-h', '127.0.0.1', '-p', String(port), '-k', '', '-F', '-N', '200');
     pid = child.pid!;
     const ended = child.catch((error: unknown) => error);
     while (!(await ask('select 1').catch(() => false))) {

@@ -3,10 +3,11 @@ import { Worker, type NativeConnection } from '@temporalio/worker';
 import { attempt } from '../../activities/attempt.ts';
 import { slotsPerFactory } from '../../activities/factory-slots.ts';
 import { createControlActivities } from '../../activities/control.ts';
+import { traced } from '../../activities/traced.ts';
 import type { ControlPlane } from '../../control/control-plane.ts';
 import { namespaceOf } from '../../control/namespaces.ts';
 import { packageFile } from '../../shared/system/package-files.ts';
-import type { ItemRef } from '../../shared/temporal/contracts.ts';
+import type { ClaimRef } from '../../shared/temporal/contracts.ts';
 import { CONTROL_QUEUE } from '../../shared/temporal/names.ts';
 
 /** A factory whose forge hangs could otherwise hold every slot. */
@@ -38,9 +39,12 @@ export function createControlWorker(
       activities.map(([name, activity]) => [
         name,
         (...args: unknown[]) => {
-          const factory = (args[0] as Partial<ItemRef> | undefined)?.factory;
+          const ref = args[0] as Partial<ClaimRef> | undefined;
+          const factory = ref?.factory;
           checkFactory(factory);
-          return attempt(() => inSlot(factory ?? '', () => activity(...args)));
+          return attempt(() =>
+            inSlot(factory ?? '', () => traced(plane.services.db, name, ref, () => activity(...args))),
+          );
         },
       ]),
     ),

@@ -7,7 +7,7 @@ import { localJobs, removeAbandonedLocalJobs } from '../../supervisor/job/local-
 import { PING_MS, pingSupervisor, wakeOrKill } from '../../supervisor/job/frozen-supervisor.ts';
 import { checkEngine, mayHaveEngine } from '../../supervisor/docker/engine.ts';
 import { removeImage, removeStrayContainers } from '../../supervisor/docker/remove.ts';
-import { claimStatus } from '../../supervisor/job/claim-status.ts';
+import { askForEnding } from '../../supervisor/job/claim-status.ts';
 import type { Client } from '../../shared/client/client.ts';
 import { sendLeftovers } from '../../supervisor/checkpoints/outbox.ts';
 import type { FinishJob } from './finish-job.ts';
@@ -20,11 +20,11 @@ export async function finishOrphans(jobs: JobFolder[], api: Client, finishJob: F
     const spec = job.spec.read();
     const supervisor = spec && (await pingSupervisor(job, PING_MS));
     if (!spec || supervisor === 'answers') continue;
-    const status = await claimStatus(api, spec.ref.claim);
-    if (status.kind !== 'ended' || !job.isLive()) continue;
+    const ending = await askForEnding(api, spec.ref.claim);
+    if (!ending || !job.isLive()) continue;
     // One that wakes tears down by itself, and the next round finishes the job of one that is killed.
     if (supervisor === 'silent') await wakeOrKill(job);
-    else await finishJob(job, status.outcome);
+    else await finishJob(job, ending);
   }
 }
 

@@ -6,8 +6,8 @@ import { z } from 'zod';
 import { SUCCEEDED } from '../../shared/claims/failed.ts';
 import { isOriginAway, messageOf } from '../../shared/errors.ts';
 import type { GroupOutcome } from '../../shared/temporal/contracts.ts';
+import { startTracing, tracer } from '../../shared/tracing/tracing.ts';
 import { ClaimJob } from '../../supervisor/claim/claim-job.ts';
-import { waitForClaimEnd } from '../../supervisor/job/claim-status.ts';
 import { JobFolder } from '../../supervisor/job/job-folder.ts';
 import {
   SUPERVISOR_SOCKET,
@@ -29,6 +29,7 @@ async function main(): Promise<void> {
   process.umask(0o022);
 
   readOwnFiles();
+  startTracing('outerlayer-supervisor', console.error);
 
   const input = await readText(process.stdin);
   // The runner went away before it had a job for this process.
@@ -51,7 +52,12 @@ async function main(): Promise<void> {
   // One stray promise must not cost a build that may have run for hours.
   process.on('unhandledRejection', (error) => console.error(error));
 
-  await steps.tearDown(await waitForClaimEnd(job.api, spec.ref.claim));
+  await steps.tearDown(await job.watch.untilEnded(job.api, spec.ref.claim));
+  await exit();
+}
+
+async function exit(): Promise<never> {
+  await tracer.flush();
   process.exit(0);
 }
 
@@ -69,7 +75,7 @@ async function serve(socket: Socket, job: ClaimJob, steps: Steps): Promise<void>
     }),
   );
   socket.end(JSON.stringify(reply), () => {
-    if (request.data?.step === 'tear-down' && 'outcome' in reply) process.exit(0);
+    if (request.data?.step === 'tear-down' && 'outcome' in reply) void exit();
   });
 }
 

@@ -4,7 +4,7 @@ import { headsOf } from '../../../shared/claims/candidate.ts';
 import { excerpt } from '../../../shared/documents/problem.ts';
 import { Refusal } from '../../../shared/errors.ts';
 import { CHECKS_CHANGED } from '../../../shared/evidence/acceptance.ts';
-import { MAX_PROOFS_CAUSE_LENGTH } from '../../../shared/limits.ts';
+import { MAX_HELD_MS, MAX_PROOFS_CAUSE_LENGTH } from '../../../shared/limits.ts';
 import { qualified } from '../../../shared/qualified-name.ts';
 import { Plan } from '../../../shared/schemas/claims.ts';
 import type { Overrides } from '../../../shared/schemas/settings.ts';
@@ -77,6 +77,12 @@ export const runnerHandlers: Handlers<keyof typeof runnerRoutes> = {
       keyExpiresAt: claim.keyExpiresAt ?? now(),
     };
   },
+
+  'GET /v1/claims/:claim/revision': async ({ services, item, claim, query: { after } }) => ({
+    revision:
+      item.revision > after ? item.revision : await services.revisions.next(item.id, after, MAX_HELD_MS),
+    keyExpiresAt: claim.keyExpiresAt ?? now(),
+  }),
 
   'GET /v1/claims/:claim/item': async ({ services, item }) =>
     itemView(services.db, await assess(services, item.id)),

@@ -1,6 +1,6 @@
 import { AWAITING_ANSWER } from '../../../shared/claims/reason.ts';
 import { costText } from '../../../shared/evidence/sessions.ts';
-import type { Claim } from '../../../shared/schemas/claims.ts';
+import type { Claim, StageEntry } from '../../../shared/schemas/claims.ts';
 import { STAGES, stepOfTitle } from '../../../shared/stages.ts';
 import { html, type Content, type Html } from '../html.ts';
 import { badge, notes, prose, time } from '../parts.ts';
@@ -51,7 +51,7 @@ function claimFold(view: ItemView, claim: Claim, ordinal: number): Html {
       >
     </summary>
     ${prose(waitingFor ?? reason)}
-    ${notes(host && `on ${host}`, isolation, builder, choices?.model, fresh && 'new session', cost && costText(cost), code, html`<code>${claim.workflowId}</code>`)}
+    ${notes(host && `on ${host}`, isolation, builder, choices?.model, fresh && 'new session', cost && costText(cost), code, html`<code>${claim.workflowId}</code>`, claim.traceId && html`trace <code>${claim.traceId}</code>`)}
     <table class="stages">
       ${stageRows(view, claim)}
     </table>
@@ -70,19 +70,21 @@ export function statusBadge({ status, code }: Claim): Html {
   return badge(code === AWAITING_ANSWER ? 'asked a question' : status);
 }
 
-/** A stage lasts until the next begins. The bars are SVG, since the pages allow no inline style. */
-function stageRows(view: ItemView, { id, stages, createdAt, endedAt }: Claim): Html[] {
+/** A waterfall. A stage whose end was not reported lasts until the next begins. The bars are SVG, since the pages allow no inline style. */
+function stageRows(view: ItemView, { id, stages, createdAt, endedAt, modelSeconds }: Claim): Html[] {
   const start = Date.parse(createdAt);
   const total = Math.max(1, (endedAt === undefined ? Date.now() : Date.parse(endedAt)) - start);
   // A stage's time is from the runner's clock, which can differ from ours.
   const offsetOf = (at: string): number => Math.min(total, Math.max(0, Date.parse(at) - start));
-  const all = [{ name: 'waiting for a runner', at: createdAt }, ...stages];
+  const all: StageEntry[] = [{ name: 'waiting for a runner', at: createdAt }, ...stages];
   const percent = (ms: number): string => `${((100 * ms) / total).toFixed(2)}%`;
-  return all.map(({ name, at }, index) => {
-    const following = all[index + 1];
-    const ms = Math.max(0, (following ? offsetOf(following.at) : total) - offsetOf(at));
+  return all.map(({ name, at, endedAt: own }, index) => {
+    const end = own ?? all[index + 1]?.at;
+    const ms = Math.max(0, (end ? offsetOf(end) : total) - offsetOf(at));
+    const model =
+      name === 'command' && modelSeconds && notes(`the model took ${duration(modelSeconds * 1000)}`);
     return html`<tr>
-      <th scope="row">${logLink(view, { claim: id, log: logOfStage(name) }, name) ?? name}</th>
+      <th scope="row">${logLink(view, { claim: id, log: logOfStage(name) }, name) ?? name}${model}</th>
       <td>${duration(ms)}</td>
       <td>
         <svg aria-hidden="true">

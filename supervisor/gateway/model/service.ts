@@ -4,6 +4,8 @@ import { excerpt } from '../../../shared/documents/problem.ts';
 import { hasCode, messageOf, Refusal } from '../../../shared/errors.ts';
 import type { Failed } from '../../../shared/temporal/contracts.ts';
 import { MODEL_PREFIX } from '../addresses.ts';
+import { cut } from '../../../shared/text.ts';
+import { tracer } from '../../../shared/tracing/tracing.ts';
 import type { Exchange, Service } from '../exchange.ts';
 import { sendOutside } from '../proxy/through-proxy.ts';
 import { ByteBudget } from './budget.ts';
@@ -39,7 +41,16 @@ export function modelService(options: ModelOptions, closing: AbortSignal): Servi
         const outgoing = await readOutgoing(route, exchange, options.redactor);
         share.shrinkTo(outgoing.body.length);
         // With a signal of its own, a request leaves no listener behind on the gateway's.
-        await forward(options, outgoing, exchange, AbortSignal.any([closing]));
+        const { model = '' } = outgoing.request;
+        await tracer.span(
+          'model',
+          { attributes: { 'gen_ai.request.model': cut(options.redactor?.text(model) ?? model, 100) } },
+          async () => {
+            await forward(options, outgoing, exchange, AbortSignal.any([closing]));
+            const status = exchange.response.statusCode;
+            tracer.note({ 'http.response.status_code': status }, status >= 400 ? String(status) : undefined);
+          },
+        );
       });
     },
   };

@@ -80,6 +80,7 @@ export class Spending {
       usd: sumOf(before.usd, bill.usd),
       complete: before.complete && bill.complete,
       tokens: sumTokens([...Object.entries(before.tokens), ...bill.tokens]),
+      ms: (before.ms ?? 0) + charge.ms,
     };
     this.#mostUsd = sumOf(this.#mostUsd, bill.mostUsd);
     this.#dearestReplyUsd = Math.max(this.#dearestReplyUsd ?? 0, bill.mostUsd);

@@ -54,12 +54,23 @@ export class Listener {
 
   async #listen(signal: AbortSignal): Promise<void> {
     let lastProblem = '';
-    while (await sleep(INTERVAL_MS, true, { signal }).catch(() => false)) {
-      await this.#look(signal).catch((error: unknown) => {
-        const problem = `The item's comments could not be read: ${messageOf(error)}`;
-        if (!signal.aborted && problem !== lastProblem) this.#job.logs.note(problem);
-        lastProblem = problem;
-      });
+    const { watch } = this.#job;
+    for (let seen = 0; ;) {
+      // The time of an open question runs out with no change to the item, and a failed read must be made again.
+      const isDue = this.#askedAt !== undefined || lastProblem !== '';
+      await (isDue ? sleep(INTERVAL_MS, undefined, { signal }) : watch.changeAfter(seen, signal)).catch(
+        () => {},
+      );
+      if (signal.aborted) return;
+      seen = watch.changes;
+      lastProblem = await this.#look(signal).then(
+        () => '',
+        (error: unknown) => {
+          const problem = `The item's comments could not be read: ${messageOf(error)}`;
+          if (!signal.aborted && problem !== lastProblem) this.#job.logs.note(problem);
+          return problem;
+        },
+      );
     }
   }
 

@@ -1,14 +1,13 @@
 import { expect, onTestFinished, test } from 'vitest';
 import { TestRepository } from '../../support/git.ts';
 import { hostCheck, TestHome } from '../../support/home.ts';
-import { startModel } from '../../support/model.ts';
+import { ASK_MODEL, startModel } from '../../support/model.ts';
 
 const NAMES = ['current', 'plain-1', 'plain-2', 'plain-3', 'stubborn'];
 
 /** It asks the model once, and then raises the version. In one repository it gets that right only as an amend. */
 const AGENT = `set -e
-curl -sf -o /dev/null "$ANTHROPIC_BASE_URL/v1/messages" -H "x-api-key: $ANTHROPIC_API_KEY" -H 'content-type: application/json' \\
-  -d '{"model":"claude-sonnet-5","stream":true,"messages":[{"role":"user","content":"Which version?"}]}'
+${ASK_MODEL}
 case $(cat version) in
   2) exit 0 ;;
   stubborn) echo wrong > version ;;
