@@ -4,6 +4,7 @@ import type { Item } from '../../shared/schemas/items.ts';
 import { counted } from '../../shared/text.ts';
 import type { Connect } from '../connection/connect.ts';
 import {
+  afterMaking,
   createWithAttachments,
   uploadAttachments,
   withAttachOption,
@@ -49,11 +50,13 @@ async function createBatch(
 ): Promise<Reply<'POST /v1/batches'>> {
   if (!options.attach) return api.call('POST /v1/batches', { body });
   const made = await api.call('POST /v1/batches', { body: { ...body, build: false } });
-  for (const item of made.items) await uploadAttachments(api, item, options);
-  if (body.build)
-    await api.call('POST /v1/batches/:batch/builds', {
-      params: { batch: made.batch },
-      body: { choices: body.choices },
-    });
+  await afterMaking(`the batch ${made.batch}`, async () => {
+    for (const item of made.items) await uploadAttachments(api, item, options);
+    if (body.build)
+      await api.call('POST /v1/batches/:batch/builds', {
+        params: { batch: made.batch },
+        body: { choices: body.choices },
+      });
+  });
   return made;
 }

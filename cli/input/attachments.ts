@@ -2,7 +2,7 @@ import { createReadStream, statSync, accessSync, constants } from 'node:fs';
 import { basename } from 'node:path';
 import type { Command } from 'commander';
 import type { Client, Request } from '../../shared/client/client.ts';
-import { UsageError } from '../../shared/errors.ts';
+import { Failure, messageOf, UsageError } from '../../shared/errors.ts';
 import { MAX_ATTACHMENT_BYTES, MAX_ITEM_ATTACHMENTS } from '../../shared/limits.ts';
 import type { Item } from '../../shared/schemas/items.ts';
 import { RepeatableOption } from '../options.ts';
@@ -38,10 +38,19 @@ export async function createWithAttachments(
   if (!options.attach) return api.call('POST /v1/items', { body });
   // The build needs the files, so it is asked for once they are in.
   const made = await api.call('POST /v1/items', { body: { ...body, build: false } });
-  await uploadAttachments(api, made.item, options);
-  if (body.build)
-    await api.call('POST /v1/items/:item/builds', { params: { item: made.item }, query: body.choices });
-  return api.call('GET /v1/items/:item', { params: { item: made.item } });
+  const params = { item: made.item };
+  await afterMaking(`item ${made.item}`, async () => {
+    await uploadAttachments(api, made.item, options);
+    if (body.build) await api.call('POST /v1/items/:item/builds', { params, query: body.choices });
+  });
+  return api.call('GET /v1/items/:item', { params });
+}
+
+/** A failure names what was made, so that nobody makes it again. */
+export async function afterMaking(what: string, finish: () => Promise<void>): Promise<void> {
+  await finish().catch((error: unknown) => {
+    throw new Failure(`Made ${what}, but asked for no build, and a file may be missing. ${messageOf(error)}`);
+  });
 }
 
 /** Returns their ids. */

@@ -3,7 +3,7 @@ import type { CallToolResult } from '@modelcontextprotocol/sdk/types.js';
 import { hasEnded } from '../../shared/claims/status.ts';
 import { allPages } from '../../shared/client/all-pages.ts';
 import type { Client, Reply } from '../../shared/client/client.ts';
-import { standingOf } from '../../shared/evidence/standing.ts';
+import { standingOf, whyBlocked } from '../../shared/evidence/standing.ts';
 import type { Item } from '../../shared/schemas/items.ts';
 import { cut } from '../../shared/text.ts';
 import { renderTerminal } from '../progress/print-evidence.ts';
@@ -19,6 +19,7 @@ export async function itemResult(api: Client, shown: Item): Promise<CallToolResu
     api.call('GET /v1/items/:item/comments', { params: { item }, query }),
   );
   const isDue = comments.some(({ delivery }) => delivery?.state === 'pending');
+  const blocked = state === 'open' ? whyBlocked(shown.after ?? []) : undefined;
   return resultOf({
     item,
     title,
@@ -27,10 +28,12 @@ export async function itemResult(api: Client, shown: Item): Promise<CallToolResu
     verdict,
     headline,
     url,
-    isUnderWay: !question && state === 'open' && (isDue || queued !== undefined || !claims.every(hasEnded)),
+    blocked,
+    isUnderWay:
+      !question && !blocked && state === 'open' && (isDue || queued !== undefined || !claims.every(hasEnded)),
     question: question?.text,
     body: cut(shown.body, MAX_TEXT),
-    criteria: cut(shown.criteria.map(({ id, text }) => `${id}: ${text}`).join('\n'), MAX_TEXT),
+    criteria: shown.criteria,
     evidence: cut(renderTerminal(shown), MAX_EVIDENCE),
     comments: comments
       .slice(-MAX_COMMENTS)

@@ -7,7 +7,7 @@ import { allPages } from '../../shared/client/all-pages.ts';
 import type { Client } from '../../shared/client/client.ts';
 import { readCriteria } from '../../shared/documents/criteria/read-criteria.ts';
 import { Failure } from '../../shared/errors.ts';
-import type { Criterion } from '../../shared/schemas/evidence.ts';
+import { Criteria, type Criterion } from '../../shared/schemas/evidence.ts';
 import { After, Body, Priority, Title } from '../../shared/schemas/item-order.ts';
 import type { Item } from '../../shared/schemas/items.ts';
 import { ListFilter } from '../../shared/schemas/work-list.ts';
@@ -65,10 +65,14 @@ export function addTools(server: McpServer, api: Client): void {
     'edit_item',
     {
       description: 'Correct an item. What you leave out stays.',
-      inputSchema: z.strictObject({ item, ...TEXT, title: Title.optional() }),
+      inputSchema: z.strictObject({
+        item,
+        ...TEXT,
+        title: Title.optional(),
+        criteria: Criteria.optional().describe('All of them, as show_item gives them, with your corrections'),
+      }),
     },
-    async ({ item: number, ...edit }) => {
-      const body = { ...edit, criteria: criteriaOf(edit) };
+    async ({ item: number, ...body }) => {
       return itemResult(api, await api.call('PATCH /v1/items/:item', { params: { item: number }, body }));
     },
   );

@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import type { WatchRequest } from '../../shared/temporal/contracts.ts';
 import { noteMemberRequest } from './requests.ts';
 import { noteObservation } from './watch.ts';
@@ -9,6 +10,7 @@ import { readItem } from '../store/items.ts';
 import {
   openPullRequestsOf,
   pullRequestsOfItem,
+  pullRequestView,
   saveChecks,
   updatePullRequest,
 } from '../store/pull-requests.ts';
@@ -68,4 +70,6 @@ async function watchPullRequest(
   const { head: pushed } = stored ?? known;
   const checks = await forge.readChecks(repository, pushed);
   await saveChecks(db, known, { head: pushed, checks, forge: forge.label });
+  if (item.autoMerge !== null && !isDeepStrictEqual(checks, stored && pullRequestView(stored).checks))
+    await changeItem(services, item.id, noteNewFacts);
 }

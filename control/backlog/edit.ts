@@ -14,6 +14,7 @@ import { storeSearchText } from '../store/item-search.ts';
 import { criteriaOf, saveCriteria, savePriority, updateItem } from '../store/items.ts';
 import type { Authority } from '../store/members.ts';
 import { insertRequests } from '../store/requests.ts';
+import { deleteRows, updateRows } from '../store/rows.ts';
 import type { ItemRow } from '../store/tables.ts';
 import { flag } from '../store/values.ts';
 
@@ -59,7 +60,13 @@ async function editTexts(tx: Tx, item: ItemRow, edit: ItemEdit): Promise<string[
   ].filter((change) => change !== false);
   if (changes.length === 0) return changes;
   if (hasNewCriteria) await saveCriteria(tx, item, criteria, false);
-  await updateItem(tx, item.id, { title, body, edition: (item.edition ?? 0) + 1 });
+  // No check runs again on work that is merged.
+  const edition = item.listState === 'merged' ? item.edition : (item.edition ?? 0) + 1;
+  await updateItem(tx, item.id, { title, body, edition });
+  // On plain git a pull request is our own record, whose text is the item's unless an agent has written one.
+  const own = { item: item.id, state: 'open', url: null } as const;
+  await updateRows(tx, 'pullRequests', { ...own, title: item.title }, { title });
+  await updateRows(tx, 'pullRequests', { ...own, body: item.body }, { body });
   await storeSearchText(tx, [{ ...item, title, body }]);
   return changes;
 }
@@ -91,6 +98,8 @@ async function editSettings(
   }
   if (autoMerge !== undefined && autoMerge !== (item.autoMerge !== null)) {
     await updateItem(tx, item.id, { autoMerge: autoMerge ? JSON.stringify(editor) : null });
+    // An earlier cancel or refusal no longer keeps it out of the queue.
+    if (autoMerge) await deleteRows(tx, 'mergeRequests', { item: item.id, state: 'left' });
     changes.push(`Switched auto-merge ${autoMerge ? 'on' : 'off'}.`);
   }
   return changes;

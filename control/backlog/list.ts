@@ -36,7 +36,7 @@ export async function readBatch({ db }: Services, factory: string, batch: string
   if (!first) throw noSuchBatch(batch);
   const items: Batch['items'] = [];
   for (const entry of entries.reverse()) {
-    const isReady = entry.listState === 'needs-person' && entry.verdict === 'pass';
+    const isReady = entry.listState === 'needs-person' && entry.verdict === 'pass' && !entry.cause;
     const heads = isReady && (await headsOfItem(db, itemId({ factory, ...entry })));
     items.push(heads ? { ...entry, heads: headsOf(candidateOf(heads)) } : entry);
   }

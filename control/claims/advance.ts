@@ -20,7 +20,7 @@ export async function advanceItem(services: Services, ref: ItemRef): Promise<Adv
   if (!(await findItem(services.db, itemId(ref)))) return null;
   const { records, sources } = await updateIfDue(services, await assess(services, itemId(ref)));
   const { item } = records;
-  if (item.listState === 'merged' || item.listState === 'closed') await wakeItemsAfter(services, item.id);
+  if (item.mergedAt !== null || item.state === 'closed') await wakeItemsAfter(services, item.id);
   const known = allClaims(records).find((claim) => !hasEnded(claim));
   const isUnderWay =
     item.listState === 'building' &&

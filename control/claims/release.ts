@@ -7,7 +7,7 @@ import type { Outcome } from '../../shared/temporal/contracts.ts';
 import { SIGNALS } from '../../shared/temporal/messages.ts';
 import { staleOf } from '../automations/read-item-state.ts';
 import { evidenceOf, readSources } from '../evidence/assess.ts';
-import { costOfItem } from '../evidence/cost.ts';
+import { finalCostOf } from '../evidence/cost.ts';
 import { readItemRecords } from '../evidence/item-records.ts';
 import { observe, saveObservation } from '../items/observe.ts';
 import { concludeMergeCheck } from '../merges/conclude.ts';
@@ -63,9 +63,7 @@ async function end(services: Services, claim: ClaimRow, outcome: Outcome): Promi
       status: final.status,
       code,
       endedAt: now(),
-      // A command that does not use the gateway's model reports its cost in its transcripts alone.
-      ...(stored.costBefore !== null &&
-        costColumns(stored, (await costOfItem(tx, item.id)) - stored.costBefore)),
+      ...costColumns(stored, await finalCostOf(tx, stored)),
       ...(wasCancelled && { cancelledBy: IN_TEMPORAL }),
       ...(await endState(tx, stored, final, { wasRead, hasPushed })),
     });

@@ -108,7 +108,7 @@ export function evidenceOf(records: ItemRecords, { policy, changedPaths, checkCh
     verdict === 'pass' &&
     records.item.autoMerge !== null &&
     records.pulls.some(({ state }) => state === 'open');
-  const notAutoMerged = mayMerge && policy && facts && whyNotAutoMerged(evidence, policy, facts);
+  const notAutoMerged = mayMerge && policy && facts && whyNotAutoMerged(records, evidence, policy, facts);
   return notAutoMerged ? { ...evidence, notAutoMerged } : evidence;
 }
 

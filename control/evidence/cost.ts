@@ -60,6 +60,15 @@ export function costOfClaim(claim: ClaimRow): Cost | undefined {
   return (build ?? judge) && totalCost([build ?? [], judge ?? []].flat());
 }
 
+/** A command that does not use the gateway's model reports its cost in its transcripts alone. */
+export async function finalCostOf(db: Db, claim: ClaimRow): Promise<number> {
+  const { build, judge } = modelUseOf(claim);
+  const sessions =
+    build || claim.runsAgent === 0 ? [] : (await readSpending(db, claim.item, [claim])).sessions;
+  const own = sessions.flatMap((session) => (session.claim === claim.id ? session.cost : []));
+  return totalCost([build ?? own, judge ?? []].flat()).usd;
+}
+
 export function modelUseOf({ spending }: ClaimRow): ModelUse {
   return JSON.parse(spending ?? '{}') as ModelUse;
 }

@@ -6,12 +6,14 @@ import type { QueueRef } from '../../shared/temporal/contracts.ts';
 import { evidenceOf, type Sources } from '../evidence/assess.ts';
 import { readItemRecords, type ItemRecords } from '../evidence/item-records.ts';
 import { conflictOf } from '../evidence/merge-result.ts';
-import { objectionTo } from './objections.ts';
+import { objectionTo, objectionToAutoMerge } from './objections.ts';
 import { noteNewFacts } from '../evidence/recording.ts';
 import { changeItem, type Services } from '../services.ts';
 import type { Tx } from '../store/database.ts';
 import {
+  findMergeRequest,
   findQueued,
+  PASSING_CAUSES,
   queuedRequests,
   saveMergeRequest,
   wakeQueues,
@@ -40,9 +42,11 @@ export async function endRequest(
 
 /** The forge may have merged an item that is landing, so that one is left for the landing's next attempt to take out. */
 export async function cancelMerge(tx: Tx, item: ItemRow): Promise<void> {
-  const request = await findQueued(tx, item.id);
-  if (request?.state === 'landing') await saveMergeRequest(tx, { ...request, left: CANCELLED });
-  else if (request) await endRequest(tx, item, request, CANCELLED);
+  const request = await findMergeRequest(tx, item.id);
+  if (request?.state === 'queued') return endRequest(tx, item, request, CANCELLED);
+  const wouldReturn = item.autoMerge !== null && PASSING_CAUSES.includes(request?.left?.code ?? '');
+  if (request && (request.state === 'landing' || wouldReturn))
+    await saveMergeRequest(tx, { ...request, left: CANCELLED });
 }
 
 /** For a cancel of the queue's workflow in Temporal. */
@@ -98,7 +102,10 @@ export async function reviewMergeRequest(
   const records = await readItemRecords(tx, item.id);
   // Someone may have merged a pull request on the forge.
   const request = { ...stored, pulls: stored.pulls.filter((pull) => !isMerged(records, pull)) };
-  const left = request.pulls.length > 0 ? (request.left ?? whyLeave(request, records, sources)) : undefined;
+  const held =
+    request.automatic && (await objectionToAutoMerge(tx, records.item, evidenceOf(records, sources)));
+  const left =
+    request.pulls.length > 0 ? (request.left ?? whyLeave(request, records, sources) ?? held) : undefined;
   if (left || request.pulls.length === 0) return endRequest(tx, item, stored, left).then(() => undefined);
   if (request.pulls.length < stored.pulls.length) {
     await wakeQueues(tx, item.factory, stored.pulls);

@@ -3,6 +3,7 @@ import { Refusal } from '../../shared/errors.ts';
 import { headline } from '../../shared/evidence/headline.ts';
 import { hostChecksToRun } from '../../shared/policy/evaluate.ts';
 import type { Heads } from '../../shared/schemas/claims.ts';
+import type { Evidence } from '../../shared/schemas/evidence.ts';
 import type { LeftQueue } from '../../shared/schemas/merge-queue.ts';
 import type { MergeMethod } from '../../shared/schemas/review.ts';
 import { assess, type Assessment } from '../evidence/assess.ts';
@@ -11,8 +12,10 @@ import { proposedHeads, type ItemRecords } from '../evidence/item-records.ts';
 import { conflictOf } from '../evidence/merge-result.ts';
 import { repositoriesWorkedIn } from '../items/repositories.ts';
 import type { Services } from '../services.ts';
+import { blockersOf } from '../store/blockers.ts';
+import type { Db } from '../store/database.ts';
 import type { PullToLand } from '../store/merge-requests.ts';
-import type { PullRequestRow } from '../store/tables.ts';
+import type { ItemRow, PullRequestRow } from '../store/tables.ts';
 import { followUpdates } from '../review/looks.ts';
 
 export interface MergeOrder {
@@ -87,6 +90,22 @@ export function objectionTo(assessment: Assessment, toMerge: PullToLand[]): Left
   return why === undefined
     ? undefined
     : { code: 'reason_required', reason: `${why} Fix that, or merge anyway with a reason.` };
+}
+
+/** Why the item may not merge by itself, though a member could merge it. It is asked until the item lands. */
+export async function objectionToAutoMerge(
+  db: Db,
+  item: ItemRow,
+  { notAutoMerged }: Evidence,
+): Promise<LeftQueue | undefined> {
+  const earlier = (await blockersOf(db, item.id)).find(({ state }) => state !== 'merged');
+  const reason = [
+    item.autoMerge === null && 'Auto-merge was switched off.',
+    item.paused !== null && 'The item is paused.',
+    earlier && `It comes after item ${earlier.item}.`,
+    notAutoMerged,
+  ].find(Boolean);
+  return reason ? { code: 'auto_merge_held', reason } : undefined;
 }
 
 function whyReasonIsNeeded(

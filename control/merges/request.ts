@@ -95,11 +95,13 @@ export async function awaitLanding({ db }: Services, { id, factory }: ItemRow): 
 export async function enqueue(
   tx: Tx,
   item: ItemRow,
-  { pulls, check }: Pick<MergeRequest, 'pulls' | 'check'>,
+  { pulls, check, automatic }: Pick<MergeRequest, 'pulls' | 'check' | 'automatic'>,
   { method, anyway, by, member }: Omit<MergeOrder, 'heads'>,
 ): Promise<boolean> {
   const earlier = await findQueued(tx, item.id);
   const isSame = isDeepStrictEqual(earlier?.pulls, pulls);
+  // A member's own request takes the place over, and needs no more than any other.
+  if (earlier?.automatic && isSame) await saveMergeRequest(tx, { ...earlier, automatic, method, by, member });
   if (earlier?.state === 'landing' || (isSame && (anyway === undefined || earlier?.anyway !== undefined)))
     return false;
   // An earlier request may have landed since the forge was read.
@@ -122,6 +124,7 @@ export async function enqueue(
     ordinal,
     pulls,
     check,
+    automatic,
     method,
     anyway,
     by,

@@ -46,6 +46,8 @@ export interface MergeRequest extends Omit<MergeRequestRow, 'details'> {
   /** The member's id. */
   member: string | null;
   check?: MergeCheck | undefined;
+  /** Set when auto-merge made it. `forgeChecks` is how those stood then. */
+  automatic?: { forgeChecks: string } | undefined;
   /** What was decided as it began to land. `reason` is `anyway`, where the merge needed one. */
   landing?: Pick<Checked, 'trees'> & { verdict: Verdict; reason?: string | undefined };
   /** How often git or a forge has failed on it, outages aside. */
@@ -55,6 +57,9 @@ export interface MergeRequest extends Omit<MergeRequestRow, 'details'> {
 }
 
 const IN_QUEUE: MergeRequest['state'][] = ['queued', 'landing'];
+
+/** An automatic request that left for one of these is made again at the same heads. After a cancel or a refusal it is not. */
+export const PASSING_CAUSES: string[] = ['claim_under_way', 'reason_required', 'auto_merge_held'];
 
 export async function findMergeRequest(db: Db, item: string): Promise<MergeRequest | undefined> {
   const row = await findRow(db, 'mergeRequests', { item });

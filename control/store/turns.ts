@@ -61,7 +61,14 @@ export async function claimsInOrder(db: Db, factory: string): Promise<Queues['cl
     .orderBy((row) => row.fn.coalesce('queuedAt', 'claims.createdAt'))
     .orderBy('items.number')
     .execute();
-  const ranked = rows.map((row) => {
+  const holds = new Map(
+    rows.flatMap(({ item, status, waitingFor }) =>
+      status === 'waiting' && waitingFor ? [[item, waitingFor]] : [],
+    ),
+  );
+  const ranked = rows.map((one) => {
+    // An item's claims run in turn, so one that is held holds the others.
+    const row = { ...one, waitingFor: one.waitingFor ?? holds.get(one.item) ?? null };
     const isHeld = row.status === 'waiting' && row.waitingFor !== null;
     return { row, isHeld, rank: row.status === 'running' ? 0 : isHeld ? 9 : priorityKey(row.priority, row) };
   });

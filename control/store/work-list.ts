@@ -11,7 +11,7 @@ import { causesOf } from './causes.ts';
 import type { Db, Tx } from './database.ts';
 import { matches, storeSearchText } from './item-search.ts';
 import { itemSummary, SUMMARY_COLUMNS } from './items.ts';
-import { LIST_STATE, storeListState } from './list-state.ts';
+import { IS_BLOCKED, LIST_STATE, storeListState } from './list-state.ts';
 import { readPage, type Page, type PageRequest } from './paging.ts';
 import { queuePlaces } from './queue-places.ts';
 import type { Tables } from './tables.ts';
@@ -26,7 +26,7 @@ const isIn = (...states: ListState[]): Expression<SqlBool> => sql`list_state in 
 
 const FILTERS: Record<Exclude<ListFilter, ListState>, Expression<SqlBool>> = {
   failed: sql`list_state = 'needs-person' and verdict = 'flag'`,
-  ready: sql`list_state = 'needs-person' and verdict = 'pass'`,
+  ready: sql`list_state = 'needs-person' and verdict = 'pass' and not ${IS_BLOCKED}`,
   queued: sql`list_state = 'building' and not ${IS_RUNNING}`,
   running: sql`list_state = 'building' and ${IS_RUNNING}`,
   open: isIn('needs-person', 'building', 'merging', 'not-built'),

@@ -3,8 +3,9 @@ import { Refusal } from '../../../shared/errors.ts';
 import { RESERVED_EMIT_NAMES } from '../../../shared/policy/validator-file.ts';
 import { MAX_ARTIFACT_BYTES } from '../../../shared/limits.ts';
 import { repositoryOf } from '../../../shared/qualified-name.ts';
-import { nameOf, recorderOf } from '../../accounts/identity.ts';
+import { authorityOf, nameOf, recorderOf } from '../../accounts/identity.ts';
 import { notePersonsResult } from '../../automations/requests.ts';
+import { editItem } from '../../backlog/edit.ts';
 import { artifactKindOf, mediaTypeOfUpload } from '../../evidence/artifact-kind.ts';
 import { headsFor, isAtHeads } from '../../evidence/facts.ts';
 import { commitToRecordAt, noteNewFacts } from '../../evidence/recording.ts';
@@ -107,6 +108,8 @@ export const evidenceHandlers: Handlers<
           'The item has criteria, and only a member can change them. Ask one to.',
         );
       }
+      if (recorderOf(key) === 'person' && item.state === 'open')
+        await editItem(tx, item, body, authorityOf(key));
       await saveCriteria(tx, item, body.criteria, byAgent);
       await noteNewFacts(tx, item);
     },

@@ -45,7 +45,7 @@ test('Claude Code makes an item, follows it to its verdict and has it amended, w
     .flatMap((request) => request.results)
     .map(({ text }) => JSON.parse(text.split('\n')[0]!));
   expect(results).toMatchObject([
-    { item: 1, isUnderWay: true, criteria: 'AC-1: The file is there' },
+    { item: 1, isUnderWay: true, criteria: [{ id: 'AC-1', text: 'The file is there' }] },
     { verdict: 'pass', isUnderWay: false, evidence: expect.stringContaining('built holds') },
     { item: 1 },
     { verdict: 'pass', evidence: expect.stringContaining('Newest claim (amend): succeeded') },
@@ -87,8 +87,12 @@ test('it has no way to merge or accept, and a refusal reaches the agent as an er
     });
   expect(await list()).toEqual([]);
 
-  await use('create_item', item);
-  await use('edit_item', { item: 1, priority: 'low' });
+  const { criteria } = (
+    await use('create_item', { ...item, criteria: ['`LOGIN-1` It logs in (proof: video)'] })
+  ).structuredContent;
+  expect((await use('edit_item', { item: 1, priority: 'low', criteria })).structuredContent).toMatchObject({
+    criteria: [{ id: 'LOGIN-1', text: 'It logs in', proof: 'video' }],
+  });
   await use('build_item', { item: 1 });
   expect((await use('wait_for_item', { item: 1, seconds: 1 })).structuredContent).toMatchObject({
     isUnderWay: true,

@@ -1,4 +1,5 @@
-import { expect, test } from 'vitest';
+import { describe, expect, test, vi } from 'vitest';
+import { Refusal } from '../../../shared/errors.ts';
 import { hostCheck } from '../../support/control-plane.ts';
 import { startBacklog } from './harness.ts';
 
@@ -98,5 +99,84 @@ test('work that was built for an older text does not land by itself', async () =
     state: 'open',
     verdict: 'pass',
     notAutoMerged: expect.stringContaining('an edit'),
+  });
+});
+
+describe('once it is in the queue', () => {
+  async function queued() {
+    const backlog = await startBacklog();
+    const { create, start, queues, advance, read } = backlog;
+    const item = await create(AUTO);
+    const claim = await start(item);
+    claim.push();
+    const { checks } = await backlog.activities.fixHeads(claim.ref);
+    const params = { ...claim.params, name: checks[0]! };
+    await backlog.runner.call('PUT /v1/claims/:claim/results/:name', { params, body: { result: 'pass' } });
+    queues.pause();
+    await backlog.activities.release(claim.ref, { status: 'succeeded' });
+    expect((await read(item)).queued).toBeDefined();
+    const post = (action: string, body?: object) =>
+      backlog.member.call(`POST /v1/items/:item/${action}`, { params: { item }, body });
+    const settled = async () => (await advance(item), await queues.settled(), (await read(item)).state);
+    return { ...backlog, item, post, settled };
+  }
+
+  test.for<[string, (queue: Awaited<ReturnType<typeof queued>>) => Promise<unknown>]>([
+    ['switching it off', ({ edit, item }) => edit(item, { autoMerge: false })],
+    ['a pause', ({ post }) => post('pause')],
+    ['another item to wait for', async ({ create, edit, item }) => edit(item, { after: [await create()] })],
+    [
+      'an edit',
+      async ({ edit, start, item }) => (
+        await edit(item, { body: 'The opposite' }),
+        (await start(item)).finish()
+      ),
+    ],
+    [
+      'new criteria from `emit`',
+      async ({ member, start, item }) => {
+        await member.call('PUT /v1/items/:item/criteria', {
+          params: { item },
+          body: { criteria: [{ id: 'A', text: 'More' }] },
+        });
+        await (await start(item)).finish();
+      },
+    ],
+    [
+      'a cancel of the build that took it out',
+      async ({ post, advance, item }) => (await post('builds'), await advance(item), post('cancel')),
+    ],
+  ])('%s keeps it from landing', async ([_name, change]) => {
+    const queue = await queued();
+    await change(queue);
+    expect([await queue.settled(), (await queue.read(queue.item)).queued]).toEqual(['open', undefined]);
+  });
+
+  test("a member's own request lands it, although it is paused", async () => {
+    const { post, read, item, settled } = await queued();
+    await post('merge', { heads: (await read(item)).heads, wait: false });
+    await post('pause');
+    expect(await settled()).toBe('merged');
+  });
+
+  test("it waits for the forge's own checks, and tries again after a refusal once they have changed", async () => {
+    const { plane, db, read, item, settled } = await queued();
+    const [{ head }] = (await read(item)).pullRequests;
+    const checkIs = (state: string) =>
+      db
+        .updateTable('pullRequests')
+        .set({ checks: JSON.stringify({ head, checks: [{ name: 'ci', state }] }) })
+        .execute();
+    vi.spyOn(plane.services.forges.of({ forge: 'git' }), 'merge').mockRejectedValueOnce(
+      new Refusal(424, 'forge_refused', 'A check is required.'),
+    );
+    expect([await settled(), await settled()]).toEqual(['open', 'open']);
+    await checkIs('waiting');
+    expect([await settled(), (await read(item)).notAutoMerged]).toEqual([
+      'open',
+      'The forge\'s check "ci" has not passed.',
+    ]);
+    await checkIs('pass');
+    expect(await settled()).toBe('merged');
   });
 });

@@ -90,3 +90,18 @@ test('a closed item, a blank title and the key of a build are refused', async ()
   await member.call('POST /v1/items/:item/close', { params: { item } });
   await expect(edit(item, { title: 'Late' })).rejects.toMatchObject({ code: 'item_closed' });
 });
+
+test("a corrected title reaches the pull request on plain git, and leaves a merged item's verdict alone", async () => {
+  const { create, edit, build, merge, read } = await startBacklog();
+  const item = await create({ title: 'Add drak mode', build: true, automations: false });
+  await build(item);
+  expect(await edit(item, { title: 'Add dark mode' })).toMatchObject({
+    pullRequests: [{ title: 'Add dark mode' }],
+  });
+
+  const other = await create({ build: true });
+  await build(other);
+  await merge(other);
+  await edit(other, { title: 'A better title' });
+  expect(await read(other)).toMatchObject({ state: 'merged', verdict: 'pass' });
+});

@@ -122,3 +122,34 @@ test('a spent budget holds each new agent and no other claim, until it is raised
   await reviewBudgets(plane.services, () => true);
   expect([await woken(), (await offer(waiting)).outcome.status]).toEqual([[waiting], 'succeeded']);
 });
+
+test('an item is woken by the merge before it, also when that item is being built again', async () => {
+  const { member, queues, create, build, read, advance, woken } = await startBacklog();
+  const params = { item: await create({ build: true }) };
+  const item = await create({ after: [params.item], build: true });
+  await build(params.item);
+  await member.call('POST /v1/items/:item/merge', {
+    params,
+    body: { heads: (await read(params.item)).heads },
+  });
+  await queues.settled();
+  await member.call('POST /v1/items/:item/builds', { params });
+  await woken();
+  await advance(params.item);
+  expect(await woken()).toContain(item);
+});
+
+test('a claim behind a held one is shown as held, and a blocked item as not ready', async () => {
+  const { member, create, edit, build, advance } = await startBacklog();
+  const [earlier, item] = [await create(), await create({ build: true })];
+  await build(item);
+  await edit(item, { after: [earlier] });
+  await member.call('POST /v1/items/:item/builds', { params: { item } });
+  await member.call('POST /v1/items/:item/reruns', { params: { item }, body: { stage: 'checks' } });
+  const waitingFor = `The merge of item ${earlier}.`;
+  expect((await member.call('GET /v1/queues', {})).claims).toMatchObject([{ waitingFor }, { waitingFor }]);
+
+  await member.call('POST /v1/items/:item/close', { params: { item: earlier } });
+  await advance(earlier);
+  expect(await member.call('GET /v1/item-counts', {})).toMatchObject({ 'needs-person': 1, ready: 0 });
+});

@@ -141,3 +141,29 @@ test("in the CSV, users' text stays text", async () => {
     '',
   ]);
 });
+
+test("a claim's cost comes from its transcripts where the gateway has no count, and never from a person's session", async () => {
+  const { member, runner, create, start } = await startBacklog();
+  const item = await create({ build: true });
+  const claim = await start(item);
+  await runner.call('POST /v1/claims/:claim/stages', {
+    params: claim.params,
+    body: { name: 'command', at: now() },
+  });
+  const costing = (costUsd: number) => ({
+    subagent: false,
+    digest: { turns: 1, tokens: {}, costUsd, commands: [], edits: [] },
+  });
+  await (
+    await claim.key()
+  ).call('PUT /v1/items/:item/sessions/:id', { params: { item, id: 'own' }, body: costing(2) });
+  await member.call('PUT /v1/items/:item/sessions/:id', {
+    params: { item, id: 'personal' },
+    body: costing(90),
+  });
+  await claim.finish();
+  expect([
+    (await member.call('GET /v1/report', {})).costUsd,
+    (await member.call('GET /v1/budget', {})).spentUsd,
+  ]).toEqual([2, 2]);
+});
