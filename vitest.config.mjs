@@ -33,7 +33,7 @@ const SIDE_BY_SIDE = {
   setupFiles: ['test/support/run/after-each-file.ts'],
 };
 
-/** For `--mode bench` and `--mode soak`, which have the machine to themselves. */
+/** For `--mode bench`, `load` and `soak`, which have the machine to themselves. */
 const LONG_RUN = { maxWorkers: 1, testTimeout: 60 * 60_000 };
 
 const WITHOUT_BUBBLEWRAP = {
@@ -56,6 +56,7 @@ const MODES = {
   // These need Go, Python, Rust and Java. A file's first run also fetches what its tools need.
   toolchains: { include: ['test/toolchains/*.test.ts'], maxWorkers: 2, testTimeout: 900_000 },
   bench: { include: ['test/bench/*.bench.ts'], ...LONG_RUN },
+  load: { include: ['test/load/*.load.ts'], ...LONG_RUN },
   soak: { include: ['test/soak/*.soak.ts'], ...LONG_RUN },
 };
 
