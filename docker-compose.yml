@@ -106,6 +106,7 @@ services:
       OUTERLAYER_DATABASE_URL: postgres://outerlayer@postgres/outerlayer
       PGPASSWORD: *password
       TEMPORAL_ADDRESS: temporal:7233
+      OTEL_EXPORTER_OTLP_ENDPOINT: ${OTEL_EXPORTER_OTLP_ENDPOINT:-}
     configs:
       - { source: s3-keys, target: /etc/outerlayer/s3-keys }
     volumes: ['control:/var/lib/outerlayer']
@@ -121,6 +122,8 @@ configs:
     content: |
       history.transferProcessorMaxPollRPS: [{ value: 1000 }]
       history.timerProcessorMaxPollRPS: [{ value: 1000 }]
+      # Each runner holds up to four polls open, and the default allows 1,200.
+      frontend.namespaceCount: [{ value: 10000 }]
       # Priority is exact only among the tasks of one partition.
       matching.numTaskqueueWritePartitions: [{ value: 1 }]
   s3-keys:

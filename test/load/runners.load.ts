@@ -26,6 +26,7 @@ test.for(SIZES)(
 );
 
 test.skipIf(SIZES.length < 2)('what a claim costs hardly grows with the fleet', () => {
+  expect(results).toHaveLength(SIZES.length);
   const [few, many] = [results[0]!, results.at(-1)!];
   for (const name of ['CPU', 'database writes', 'Temporal actions'])
     atMost(
@@ -98,8 +99,10 @@ async function measure(runners: number) {
     sleep((at * 1000) / ITEMS_A_SECOND).then(() => fleet.build({ automations: true })),
   );
   const waits: number[] = [];
+  const patienceMs = 1000 * (runners / ITEMS_A_SECOND + COMMAND_SECONDS + 120);
   let mostRunning = 0;
   for (let counts; counts?.['needs-person'] !== runners + 1; await sleep(1000)) {
+    expect(Date.now() - before.at, JSON.stringify(counts)).toBeLessThan(patienceMs);
     const askedAt = performance.now();
     counts = await api.call('GET /v1/item-counts', {});
     waits.push(performance.now() - askedAt);

@@ -4,9 +4,9 @@ import { NativeConnection, Worker } from '@temporalio/worker';
 import { createHostActivities } from '../../activities/host.ts';
 import { Client, type Endpoint } from '../../shared/client/client.ts';
 import { signCheckIn } from '../../shared/system/check-in-signature.ts';
-import { RUNNER_PROTOCOL } from '../../shared/temporal/names.ts';
+import { agentQueue, RUNNER_PROTOCOL } from '../../shared/temporal/names.ts';
 import { RunnerFolder } from '../../supervisor/job/runner-folder.ts';
-import { takeClaims } from '../../workers/runner/take-claims.ts';
+import { HOST_WORKER, takeClaims } from '../../workers/runner/take-claims.ts';
 import { HOST_REPORT } from '../support/control-plane.ts';
 import { temporaryFolder } from '../support/git.ts';
 import { simulateClaim, type Work } from './simulated-claim.ts';
@@ -44,7 +44,7 @@ export async function startSimulatedRunner(name: string, endpoint: Endpoint, wor
     ...common,
     taskQueue: hostQueue,
     activities,
-    maxHeartbeatThrottleInterval: '1 second',
+    ...HOST_WORKER,
   });
   const assignment = {
     host: name,
@@ -59,7 +59,7 @@ export async function startSimulatedRunner(name: string, endpoint: Endpoint, wor
     worker.run(),
     takeClaims({
       worker: common,
-      queues: () => [factoryQueue],
+      queues: () => [factoryQueue, agentQueue(factoryQueue, 'claude')],
       reserve,
       takesWork: () => !isBusy,
       assignment,

@@ -26,7 +26,7 @@ import { finishOrphans, runHousekeeping, sendLateCheckpoints } from './housekeep
 import { createJobs } from './jobs.ts';
 import { RESERVATION_MS, Slots } from './slots.ts';
 import { Supervisors } from './supervisors.ts';
-import { takeClaims } from './take-claims.ts';
+import { HOST_WORKER, takeClaims } from './take-claims.ts';
 import { TaskTokens } from './task-tokens.ts';
 
 export interface RunnerOptions {
@@ -109,7 +109,7 @@ export async function startRunner(options: RunnerOptions): Promise<Runner> {
       taskTokens,
     ),
     maxConcurrentActivityTaskExecutions: MAX_STEPS_PER_CLAIM * settings.slots,
-    maxHeartbeatThrottleInterval: '1 second',
+    ...HOST_WORKER,
   });
   const assignment = {
     host: name,

@@ -10,6 +10,12 @@ const BACKLOG_MS = 1000;
 /** Temporal orders each queue by itself. In a backlog, each step of priority gives way for this long to the other queues. */
 const GIVE_WAY_MS = 40;
 
+/** For the host's own queue. Temporal limits the open polls of a whole namespace, and by default a worker holds ten. */
+export const HOST_WORKER = {
+  maxConcurrentActivityTaskPolls: 1,
+  maxHeartbeatThrottleInterval: '1 second',
+} as const satisfies Partial<WorkerOptions>;
+
 export interface ClaimTaking {
   worker: Omit<WorkerOptions, 'taskQueue'>;
   /** The factory's task queues whose claims this host can serve now. */
