@@ -8,7 +8,8 @@ import { readDraft, withTextOptions, type DraftOptions } from '../input/item-dra
 import { priorityOption } from '../input/item-order.ts';
 import { itemCommand, positive, RepeatableOption, type ItemOptions } from '../options.ts';
 import { print, table } from '../output.ts';
-import { renderTerminal } from '../progress/print-evidence.ts';
+import { headline } from '../../shared/evidence/headline.ts';
+import { summaryLines } from '../progress/print-evidence.ts';
 
 interface EditOptions extends ItemOptions, DraftOptions {
   title?: string;
@@ -53,11 +54,12 @@ export function addEdit(work: Command, connect: Connect): void {
       if (Object.values(body).every((value) => value === undefined))
         throw new UsageError('Say what to change. "outerlayer work edit --help" lists the flags.');
       const edited = await connect((api) => api.call('PATCH /v1/items/:item', { params: { item }, body }));
-      print(
-        options,
-        edited,
-        [criteria ? criteriaText(criteria) : [], renderTerminal(edited)].flat().join('\n\n'),
-      );
+      const lines = [
+        ...summaryLines(edited),
+        ...(criteria ? [criteriaText(criteria)] : []),
+        ...(edited.claims.length > 0 ? [headline(edited)] : []),
+      ];
+      print(options, edited, lines.join('\n'));
     });
 }
 

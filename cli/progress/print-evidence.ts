@@ -20,6 +20,21 @@ const LABELS = {
 
 /** The item's evidence as plain text, with no line break at the end. A user's text cannot add a line. */
 export function renderTerminal(item: Item): string {
+  const blocks = [
+    summaryLines(item),
+    ...outline(item).map(({ title, entries }) => [title, ...entries.flatMap(entryLines)]),
+    sessionLines(item),
+    // Last, where a long listing cannot scroll it out of sight.
+    [headline(item)],
+  ];
+  return blocks
+    .filter((lines) => lines.length > 0)
+    .map((lines) => lines.join('\n'))
+    .join('\n\n');
+}
+
+/** Where the item stands, without its rows. */
+export function summaryLines(item: Item): string[] {
   const claim = item.claims.at(-1);
   const reason = claim && standingReason(claim, item);
   const state = item.state === 'merged' && item.closed ? 'merged, and closed' : item.state;
@@ -43,17 +58,7 @@ export function renderTerminal(item: Item): string {
     claim ? [`Newest claim (${claim.queue}):`, reason ? `${claim.status}.` : claim.status, reason] : [],
     claim?.waitingFor ? ['Waiting for:', claim.waitingFor] : [],
   ];
-  const blocks = [
-    summary.map(plain).filter(Boolean),
-    ...outline(item).map(({ title, entries }) => [title, ...entries.flatMap(entryLines)]),
-    sessionLines(item),
-    // Last, where a long listing cannot scroll it out of sight.
-    [headline(item)],
-  ];
-  return blocks
-    .filter((lines) => lines.length > 0)
-    .map((lines) => lines.join('\n'))
-    .join('\n\n');
+  return summary.map(plain).filter(Boolean);
 }
 
 function backlogLine({ priority, after = [], autoMerge, batch, schedule }: Item): Line {

@@ -41,8 +41,10 @@ export async function createInTemporal(services: Services, schedule: StoredSched
       })
       .catch((error: unknown) => {
         if (error instanceof ScheduleAlreadyRunning) return;
-        // That is how the SDK reports Temporal's "invalid schedule spec".
-        throw error instanceof TypeError ? badTiming(schedule, error.message) : error;
+        // The SDK reports a bad spec as a `TypeError`, but over a worker's connection only as the error's cause.
+        if (error instanceof TypeError) throw badTiming(schedule, error.message);
+        const why = /^Invalid schedule spec: (.*)/.exec(messageOf((error as Error).cause))?.[1];
+        throw why === undefined ? error : badTiming(schedule, why);
       }),
   );
 }

@@ -17,7 +17,7 @@ git commit -qam 'Raise the version' && git push -q`;
 
 test('a schedule takes a change over five repositories to main, through a repair and a restart, and the report adds up', async () => {
   const model = await startModel(() => ({ text: '2' }));
-  onTestFinished(model.close);
+  onTestFinished(() => model.close());
   const home = new TestHome();
   const claude = { credentialFile: home.write('model-key', 'dummy-model-key'), baseUrl: model.url };
   home.configure({ runner: { command: AGENT, slots: 2, claude } });
@@ -30,6 +30,21 @@ test('a schedule takes a change over five repositories to main, through a repair
   );
   for (const [at, { folder }] of origins.entries())
     await home.json('repo', 'add', folder, '--name', `acme/${NAMES[at]}`);
+
+  const refused = await home.cli(
+    'schedule',
+    'add',
+    'bad',
+    '--cron',
+    'nightly',
+    '--each',
+    '*',
+    '--title',
+    'A',
+  );
+  expect(refused.stderr).toContain(
+    'The cron line "nightly" in the time zone "UTC" cannot be used: CronString',
+  );
 
   // One night alone: a cron line of seven fields has seconds and a year.
   const due = new Date(Date.now() + 15_000);
