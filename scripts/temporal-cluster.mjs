@@ -147,7 +147,10 @@ function serviceOf(name, env, folder) {
         await sleep(100);
       }
     },
-    kill: async () => void (child?.kill('SIGKILL'), await child),
+    async kill() {
+      child?.kill('SIGKILL');
+      await child;
+    },
     signal: (/** @type {NodeJS.Signals} */ signal) => void child?.kill(signal),
     pid: () => child?.pid,
   };

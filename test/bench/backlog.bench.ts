@@ -26,9 +26,9 @@ async function insert(db, table: string, rows: object[]) {
 }
 
 for (const store of ['SQLite', 'PostgreSQL']) {
-  const onStore = test.skipIf(store === 'PostgreSQL' && !hasPostgres());
+  const isMissing = store === 'PostgreSQL' && !hasPostgres();
 
-  onStore(`making a batch on ${store}`, async () => {
+  test.skipIf(isMissing)(`making a batch on ${store}`, async () => {
     const startPlane = await planeOn(store);
     async function batchOf(count: number) {
       const { member, db, newItem, plane } = await startPlane();
@@ -58,7 +58,7 @@ for (const store of ['SQLite', 'PostgreSQL']) {
     atMost(10, `${store}, a batch of 500 / 50`, ms.many / ms.few, 'times');
   });
 
-  onStore(`the report on ${store}`, async () => {
+  test.skipIf(isMissing)(`the report on ${store}`, async () => {
     const startPlane = await planeOn(store);
     /** Copies of one built item, over 30 days. Each has a claim and a result. Of five, four are merged and one failed. */
     async function reportOf(count: number) {

@@ -5,22 +5,28 @@ import { hasS3 } from '../support/s3.ts';
 import { isRoot } from '../support/system-programs.ts';
 import { soak } from './soak.ts';
 
-const CLAIMS = Number(process.env.SOAK_CLAIMS ?? 1000);
+const REQUESTS = Number(process.env.SOAK_REQUESTS ?? 1000);
 const SEED = Number(process.env.SOAK_SEED ?? 1);
 /** Memory rises and falls with each collection, so a figure is the median over this many items. */
 const SAMPLES = 40;
 
 test(
-  `${CLAIMS} claims, while every process is killed and frozen (seed ${SEED})`,
+  `${REQUESTS} requests, while every process is killed and frozen (seed ${SEED})`,
   async () => {
     expect([hasPostgres(), hasS3(), isRoot()]).toEqual([true, true, true]);
-    const { memory, ...counts } = await soak({ claims: CLAIMS, seed: SEED, upSeconds: 180, downSeconds: 15 });
+    const { memory, ...counts } = await soak({
+      requests: REQUESTS,
+      isCluster: true,
+      seed: SEED,
+      upSeconds: 180,
+      downSeconds: 15,
+    });
     process.stdout.write(`${JSON.stringify(counts, null, 2)}\n`);
-    for (const part of CLAIMS >= 200 ? (['plane', 'runner'] as const) : []) {
+    for (const part of REQUESTS >= 200 ? (['plane', 'runner'] as const) : []) {
       const [early, late] = [memory.slice(100 - SAMPLES / 2, 100 + SAMPLES / 2), memory.slice(-SAMPLES)].map(
         (some) => median(some.map((one) => one[part])),
       );
-      show(`the ${part}'s memory after 100 claims`, early!, 'MB');
+      show(`the ${part}'s memory after 100 items`, early!, 'MB');
       show('and at the end', late!, 'MB');
       atMost(1.2, `the ${part}'s memory, end / after 100`, late! / early!, 'times');
     }

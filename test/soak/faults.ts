@@ -8,6 +8,8 @@ export interface Victim {
   upSeconds: number;
   /** It is only ever frozen, so that its memory can be watched over the whole run. */
   isNeverKilled?: boolean;
+  /** When its last fault ended, and `Infinity` during one. */
+  upSince?: number;
 }
 
 /**
@@ -22,7 +24,8 @@ export async function faultsOnSchedule(
 ) {
   const counts: Record<string, { kills: number; freezes: number }> = {};
   await Promise.all(
-    victims.map(async ({ name, part, upSeconds, isNeverKilled }, index) => {
+    victims.map(async (victim, index) => {
+      const { name, part, upSeconds, isNeverKilled } = victim;
       const count = (counts[name] ??= { kills: 0, freezes: 0 });
       const turn = fc.noBias(
         fc.record({
@@ -34,6 +37,7 @@ export async function faultsOnSchedule(
       for (const { upMs, downMs, freezes } of fc.sample(turn, { seed: seed * 100 + index, numRuns: 1000 })) {
         await sleep(upMs, undefined, { signal }).catch(() => {});
         if (signal.aborted) return;
+        victim.upSince = Infinity;
         if (freezes || isNeverKilled) {
           part.signal('SIGSTOP');
           await sleep(downMs);
@@ -45,6 +49,7 @@ export async function faultsOnSchedule(
           await startAgain(part);
           count.kills++;
         }
+        victim.upSince = Date.now();
       }
     }),
   );
@@ -52,7 +57,7 @@ export async function faultsOnSchedule(
 }
 
 /** As a service manager would: a part may refuse to start while one that it needs is down. */
-async function startAgain(part: Victim['part'], triesLeft = 60): Promise<void> {
+export async function startAgain(part: Victim['part'], triesLeft = 60): Promise<void> {
   try {
     await part.start();
   } catch (error) {

@@ -5,26 +5,8 @@ import pg from 'pg';
 import { expect } from 'vitest';
 import type { Factory, Fleet } from '../support/fleet.ts';
 import type { TestRepository } from '../support/git.ts';
-import { hostCheck, statesOf } from '../support/home.ts';
-
-/** Each run leaves a line in the log, a finding and an artifact. Every tenth item fails with work that is not pushed. */
-export const COMMAND = `set -e
-  echo began
-  outerlayer emit finding --title Began --severity low
-  echo $OUTERLAYER_ITEM > item.txt
-  git add item.txt
-  git diff --cached --quiet || git commit -q -m Build
-  git push -q
-  outerlayer emit artifact item.txt
-  outerlayer emit sound --result pass || true
-  outerlayer work open-pr
-  if [ $((OUTERLAYER_ITEM % 10)) = 3 ]; then echo unpushed > left.txt; exit 42; fi`;
-
-/** Every fifth item fails `sound`, although its build records a pass for it. */
-export const FILES = {
-  ...hostCheck('built', 'test -f item.txt'),
-  ...hostCheck('sound', 'test $(($(cat item.txt) % 5)) != 0'),
-};
+import { statesOf } from '../support/home.ts';
+import { planOf } from './command.ts';
 
 /** Whether a fault may have ended the claim. A command that finds the disk full fails, and the disk may be free by then. */
 export function wasCutShort({ code = '', reason = '' }: { code?: string; reason?: string }) {
@@ -33,7 +15,7 @@ export function wasCutShort({ code = '', reason = '' }: { code?: string; reason?
 
 /**
  * The item has the right verdict, no command of it ran twice, and its work is whole. `lostHost` says that one of its
- * supervisors was killed or had its disk filled, which loses the end of its logs.
+ * supervisors was killed or had its disk filled, which may cost a claim and the end of its logs, but no work.
  */
 export async function expectBuiltOnce(
   { api, factory, show }: Factory,
@@ -44,8 +26,13 @@ export async function expectBuiltOnce(
   const what = `${factory} #${item}`;
   const shown = await show(item);
   const { claims, findings, artifacts } = shown;
-  const commandFails = item % 10 === 3;
-  const passes = !commandFails && item % 5 !== 0;
+  const { name, commandFails, isUnsound, rival, asks } = planOf(factory, item);
+  const branch = `outerlayer/${factory}/${item}`;
+  const linesOf = async (...args: string[]) => (await origin.tryGit(...args)).output.trim().split('\n');
+  const isSound = !commandFails && !isUnsound;
+  const meetsRival = (await linesOf('ls-tree', '--name-only', `${branch}:items`)).includes(
+    `${factory}-${rival}`,
+  );
   const endings = claims
     .filter((one) => !(lostHost && wasCutShort(one)))
     .map(({ status, code }) => code ?? status);
@@ -53,15 +40,20 @@ export async function expectBuiltOnce(
   expect.soft(endings, reasons).toEqual([commandFails ? 'exit_status' : 'succeeded']);
   expect
     .soft([shown.verdict === 'pass', statesOf(shown).sound === 'pass'], reasons)
-    .toEqual([passes, passes]);
+    .toEqual([isSound && !meetsRival, isSound]);
   expect.soft(shown.pullRequests, what).toMatchObject([{ state: 'open' }]);
   expect.soft(findings.length, what).toBeGreaterThanOrEqual(1);
   expect.soft(findings.length, what).toBeLessThanOrEqual(claims.length);
 
-  const branch = `outerlayer/${factory}/${item}`;
+  // A run makes its finding after its line in `runs`, so a line too few is work that was lost.
+  const runs = await linesOf('show', `${branch}:items/${name}/runs`);
+  expect.soft(runs.length, what).toBeGreaterThanOrEqual(findings.length);
+  const commits = await linesOf('log', '--format=%s', `--grep=^Build ${name}$`, branch);
   expect
-    .soft(await origin.tryGit('rev-list', '--count', `main..${branch}`), what)
-    .toEqual({ ok: true, output: '1\n' });
+    .soft([commits[0], commits.length <= runs.length, runs.length <= claims.length], what)
+    .toEqual([`Build ${name}`, true, true]);
+  if (asks)
+    expect.soft(await linesOf('show', `${branch}:items/${name}/answer`), what).toEqual([`Blue ${item}`]);
   const artifact = await api.call('GET /v1/items/:item/artifacts/:id', {
     params: { item, id: artifacts.at(-1)!.id },
   });
@@ -77,10 +69,23 @@ export async function expectBuiltOnce(
   expect.soft(log.match(/^began$/gm), what).toHaveLength(1);
 }
 
+/** Main passes both checks at each of its commits, and has gained exactly these items, one at a time. */
+export function expectGreenBase(origin: TestRepository, landed: string[]) {
+  const commits = origin.git('rev-list', '--first-parent', 'main').split('\n');
+  const trees = commits.map((commit) =>
+    origin.git('ls-tree', '-d', '--name-only', `${commit}:items`).split('\n').filter(Boolean),
+  );
+  const isBad = (name: string, _at: number, tree: string[]) =>
+    /[035]$/.test(name) || (name.endsWith('6') && tree.includes(name.replace(/6$/, '7')));
+  expect.soft(trees.flatMap((tree) => tree.filter(isBad))).toEqual([]);
+  expect.soft(trees[0]!.toSorted()).toEqual(landed.toSorted());
+  expect.soft(new Set(trees.map(({ length }) => length)).size).toBe(landed.length + 1);
+}
+
 /** No workflow, sandbox, key or slot, and no job whose command began twice. A slot's reservation takes a minute to lapse. */
 export async function expectNothingLeft({ temporal, databaseUrl }: Fleet, factories: Factory[]) {
   const soon = { timeout: 200_000, interval: 1000 };
-  const running = "ExecutionStatus = 'Running' AND WorkflowType IN ('item', 'claim')";
+  const running = "ExecutionStatus = 'Running' AND WorkflowType IN ('item', 'claim', 'mergeQueue')";
   await expect.poll(async () => (await temporal.client().workflow.count(running)).count, soon).toBe(0);
   for (const { api, runners } of factories) {
     const freeSlots = async () =>

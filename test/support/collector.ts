@@ -16,7 +16,8 @@ export async function startCollector() {
   }[] = [];
   const valuesOf = (attributes = []) =>
     Object.fromEntries(attributes.map(({ key, value }) => [key, Object.values(value)[0]]));
-  const server = createServer(async (request, response) => {
+  const server = createServer((request, response) => void collect(request).then(() => response.end()));
+  async function collect(request) {
     const body = await buffer(request);
     bodies.push(body);
     const { resourceSpans = [] } =
@@ -31,7 +32,6 @@ export async function startCollector() {
           ms,
         });
       }
-    response.end();
-  });
+  }
   return { url: new URL(await listen(server)).origin, bodies, spans };
 }

@@ -30,7 +30,7 @@ test('Claude Code makes an item, follows it to its verdict and has it amended, w
     use('list_items', { state: 'ready' }),
   ];
   const model = await startModel(({ turn }) => steps[turn - 1] ?? { text: 'It passed.' });
-  onTestFinished(model.close);
+  onTestFinished(() => model.close());
   const outerlayer = { command: process.execPath, args: [home.program, 'mcp'], env: home.env };
   const config = JSON.stringify({ mcpServers: { outerlayer } });
   const { result } = await runClaude(model.url, 'Have a file added.', [

@@ -37,7 +37,11 @@ test('a batch is made whole or not at all, and once for a request that is sent t
   const body = Buffer.from(JSON.stringify({ ...ORDER, each: '*' }));
   const headers = { 'idempotency-key': 'same', 'content-type': 'application/json' };
   const send = async () =>
-    JSON.parse(String((await member.exchange({ method: 'POST', path: '/v1/batches', headers, body })).body));
+    JSON.parse(
+      (
+        (await member.exchange({ method: 'POST', path: '/v1/batches', headers, body })).body as Buffer
+      ).toString(),
+    );
   const made = { batch: 'b1', items: [1, 2, 3, 4] };
   expect(await Promise.all([send(), send()])).toEqual([made, made]);
   expect(await list()).toHaveLength(4);

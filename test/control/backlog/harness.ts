@@ -82,7 +82,7 @@ export async function startBacklog(names = ['acme/app'], files: Files = hostChec
   async function woken() {
     const messages = await unsentMessages(db, 'local');
     await db.deleteFrom('outbox').where('workflowId', 'like', 'item/%').execute();
-    return [...new Set(messages.flatMap(({ input }) => input.item ?? []))].sort();
+    return [...new Set(messages.flatMap(({ input }) => input.item ?? []))].sort((a, b) => a - b);
   }
 
   /** A member whose key has these permissions alone. */

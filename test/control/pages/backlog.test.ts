@@ -12,7 +12,7 @@ const badgesOf = (page: Page) => page.locator('#items .badge').allInnerTexts();
 
 describe.skipIf(!hasChromium())('in Chromium', async () => {
   const temporal = await startTestTemporal();
-  afterAll(temporal.stop);
+  afterAll(() => temporal.stop());
   const newPage = useChromium();
 
   async function visit(options = {}) {

@@ -1,3 +1,4 @@
+import { ScheduleNotFoundError } from '@temporalio/client';
 import { afterAll, expect, test } from 'vitest';
 import { restoreSchedules } from '../../../control/schedules/temporal.ts';
 import { hostCheck } from '../../support/control-plane.ts';
@@ -6,7 +7,7 @@ import { startBacklog } from '../backlog/harness.ts';
 
 // No worker runs here. The test runs each schedule's activity itself.
 const temporal = await startTestTemporal();
-afterAll(temporal.stop);
+afterAll(() => temporal.stop());
 
 const BATCH = { title: 'Update the packages', each: 'acme/*' };
 
@@ -42,7 +43,7 @@ test("a schedule is Temporal's, in its time zone, and is paused, resumed and rem
   expect(await all()).toMatchObject([{ state: 'paused' }]);
 
   await member.call('DELETE /v1/schedules/:name', { params });
-  await expect(inTemporal(scheduleId).describe()).rejects.toThrow();
+  await expect(inTemporal(scheduleId).describe()).rejects.toThrow(ScheduleNotFoundError);
   expect(await all()).toEqual([]);
 });
 
@@ -125,5 +126,5 @@ test('a run whose repositories are gone says so, and one that Temporal has lost 
 
   await db.deleteFrom('schedules').execute();
   await fire(scheduleId);
-  await expect(inTemporal(scheduleId).describe()).rejects.toThrow();
+  await expect(inTemporal(scheduleId).describe()).rejects.toThrow(ScheduleNotFoundError);
 });

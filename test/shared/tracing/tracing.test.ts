@@ -11,7 +11,7 @@ test("one trace follows a request through its claim's stages to the merge, acros
     await startCollector(),
     await startModel(() => ({ text: 'private-reply' })),
   ];
-  onTestFinished(model.close);
+  onTestFinished(() => model.close());
   const otel = {
     OTEL_EXPORTER_OTLP_ENDPOINT: url,
     OTEL_EXPORTER_OTLP_PROTOCOL: 'http/json',
