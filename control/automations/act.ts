@@ -3,7 +3,7 @@ import { decide, type Decision } from './decide.ts';
 import type { Sources } from '../evidence/assess.ts';
 import { readItemRecords, type ItemRecords } from '../evidence/item-records.ts';
 import { claimRequestOf, insertClaim, requestColumns, updateClaim } from '../store/claims.ts';
-import { insertComment } from '../store/comments.ts';
+import { insertSystemComment } from '../store/comments.ts';
 import type { Db, Tx } from '../store/database.ts';
 import { updateItem } from '../store/items.ts';
 import { queueSignal } from '../store/outbox.ts';
@@ -22,14 +22,7 @@ export async function actOnItem(tx: Tx, item: ItemRow, sources: Sources): Promis
   if (decision.action === 'claim') await insertClaim(tx, item, decision.request);
   if (decision.action === 'ask for a person') {
     const body = `This item needs a person. ${decision.why} The automations start no agent until a member comments or asks for a build.`;
-    await insertComment(tx, item, {
-      thread: 'general',
-      author: 'outerlayer',
-      authorKind: 'system',
-      member: null,
-      amend: 0,
-      body,
-    });
+    await insertSystemComment(tx, item, body);
     await updateItem(tx, item.id, { askedAfter: records.claims.at(-1)?.ordinal ?? 0 });
   }
 }

@@ -3,7 +3,7 @@ import { markdownOf } from '../../shared/evidence/markdown.ts';
 import { evidenceOf, type Sources } from '../evidence/assess.ts';
 import { forgeChecksOf } from '../evidence/auto-merge.ts';
 import { readItemRecords } from '../evidence/item-records.ts';
-import { insertComment } from '../store/comments.ts';
+import { insertSystemComment } from '../store/comments.ts';
 import type { Tx } from '../store/database.ts';
 import { autoMergeOf, updateItem } from '../store/items.ts';
 import { lostPermission } from '../store/members.ts';
@@ -49,12 +49,5 @@ function mayTryAgain({ left, automatic }: MergeRequest, forgeChecks: string): bo
 async function switchOff(tx: Tx, item: ItemRow, by: string): Promise<void> {
   await updateItem(tx, item.id, { autoMerge: null });
   const body = `Auto-merge is off, since ${markdownOf([by])} switched it on and may no longer merge.`;
-  await insertComment(tx, item, {
-    thread: 'general',
-    author: 'outerlayer',
-    authorKind: 'system',
-    member: null,
-    amend: 0,
-    body,
-  });
+  await insertSystemComment(tx, item, body);
 }

@@ -36,6 +36,12 @@ export async function insertComment(
   return row;
 }
 
+/** A remark of the control plane's own, which asks no agent. */
+export async function insertSystemComment(tx: Tx, item: ItemRow, body: string): Promise<void> {
+  const author = { author: 'outerlayer', authorKind: 'system', member: null } as const;
+  await insertComment(tx, item, { ...author, thread: 'general', amend: 0, body });
+}
+
 /** A forge's id is not unique among the items. */
 export function forgeCommentId(item: string, idOnForge: string): string {
   return sha256(`${item} ${idOnForge}`).slice(0, 32);

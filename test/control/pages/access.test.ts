@@ -8,8 +8,11 @@ afterAll(stop);
 const work = await newItem();
 const claim = await work.start();
 const ITEM = `/factories/local/items/${work.item}`;
-const PAGES = ['/factories/local', '/factories/local/runners', '/factories/local/automations', ITEM].concat(
+const SECTIONS = ['', '/runners', '/automations', '/schedules', '/report', '/batches/b1'];
+const PAGES = SECTIONS.map((section) => `/factories/local${section}`).concat(
+  ITEM,
   [
+    'edit',
     'artifacts/x',
     'attachments/x',
     'sessions/x/pictures/0-0-0',
@@ -26,8 +29,16 @@ const FORMS = [
   `${ITEM}/comments`,
   `${ITEM}/answer`,
   `${ITEM}/pause`,
-  '/factories/local/automations',
-  '/logout',
+  `${ITEM}/edit`,
+  ...[
+    'automations',
+    'new-item',
+    'new-schedule',
+    'criteria-preview',
+    'budget',
+    'batches/b1/merge',
+    'schedules/x/pause',
+  ].map((form) => `/factories/local/${form}`),
 ];
 
 const get = (path: string, cookie = '', base = url) =>
@@ -56,8 +67,7 @@ describe('a login', () => {
         expect((await get(path, cookie)).headers.get('location')).toBe(
           `/login?next=${encodeURIComponent(path)}`,
         );
-      for (const path of FORMS)
-        expect((await post(path, { csrf }, { cookie })).status, path).toBe(path === '/logout' ? 303 : 401);
+      for (const path of FORMS) expect((await post(path, { csrf }, { cookie })).status, path).toBe(401);
     }
     expect(await work.read()).toEqual(before);
   });
@@ -175,6 +185,10 @@ describe('a form', () => {
       ).toEqual([403, 403, 403, 403, 403]);
     }
     expect((await post('/login', { key: keys.member }, foreign[0])).status).toBe(403);
+    // Logging out takes no token, so that it also works in a tab from before the last login.
+    for (const headers of foreign)
+      expect((await post('/logout', { csrf }, { cookie, ...headers })).status).toBe(403);
+    expect((await get(ITEM, cookie)).status).toBe(200);
   });
 
   test('that is sent twice has its effect once', async () => {
