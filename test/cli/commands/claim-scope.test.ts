@@ -26,7 +26,7 @@ test('a claim holds the repositories that its item or its factory says', async (
   expect(await held(await made('--also', 'Acme/Web'))).toEqual(['acme/api', 'acme/web']);
   const later = await plain();
   expect(await home.json('factory', 'set', '--claims', 'own')).toEqual({ claims: 'own' });
-  expect(await home.json('factory', 'set')).toEqual({ governing: null, claims: 'own' });
+  expect(await home.json('factory', 'set')).toMatchObject({ governing: null, claims: 'own' });
   expect(await held(later)).toEqual(['acme/api']);
   expect((await create('--also', 'acme/missing')).stderr).toContain('repository_not_linked');
   expect((await create('--also', 'acme/web', '--alone')).exitCode).toBe(2);

@@ -92,7 +92,7 @@ test('accept takes the head that was last shown or that it names, and can be wit
   expect((await accept()).stderr).toContain(`at ${first}, and it has moved to ${second}`);
   expect((await accept('--head', first)).stderr).toContain('is not a head');
   expect((await accept('--head', second)).exitCode).toBe(0);
-  expect((await work('list')).stdout).toContain('pass, 1 accepted');
+  expect((await work('list')).stdout).toContain('ready for review, 1 accepted');
   expect((await work('accept', 'tests:new', '--withdraw')).exitCode).toBe(0);
   expect((await item.read()).verdict).toBe('flag');
 });

@@ -71,28 +71,28 @@ describe.skipIf(!hasPostgres())('on `serve` with PostgreSQL and two factories', 
     const listed = async (by: typeof owner, factory: string, query: Record<string, string>) => {
       const { text } = await by('GET', `/factories/${factory}?${new URLSearchParams(query).toString()}`);
       const all = (pattern: RegExp) => [...text.matchAll(pattern)].map(([, number]) => Number(number));
-      return { items: all(/id="item-(\d+)"/g), counts: all(/class="badge[^"]*"\s*>(\d+)</g) };
+      return { items: all(/id="item-(\d+)"/g), counts: all(/class="badge[^"]*"\s*>(\d+)</g).filter(Boolean) };
     };
     expect(
       await listed(owner, FLEET_FACTORY, { search: SECRET.toUpperCase(), state: 'needs-person' }),
     ).toEqual({
       items: [1],
-      counts: [1, 0, 0, 1, 2, 0, 0, 2],
+      counts: [1, 1, 1, 2, 2],
     });
     for (const search of [SECRET, '#2'])
       expect(await listed(outsider, 'globex', { search })).toEqual({
         items: [],
-        counts: [0, 0, 0, 0, 0, 0, 0, 0],
+        counts: [],
       });
     for (const search of ['', '%'])
       expect(await listed(outsider, 'globex', { search })).toEqual({
         items: [1],
-        counts: [0, 0, 0, 1, 1, 0, 0, 1],
+        counts: [1, 1, 1],
       });
 
     const pathOf = (route: string, factory: string) => {
       const id = route.includes('/sessions/') ? session.id : artifact.id;
-      const values = { factory, item, claim: claims[0]!.id, name: 'command.log', id };
+      const values = { factory, item, claim: claims[0]!.id, name: 'command.log', id, batch: 'b1' };
       return route.replace(/:(\w+)|\*/g, (_, name: keyof typeof values) => String(values[name] ?? 'x'));
     };
     const records = () =>

@@ -57,6 +57,7 @@ test.for([
   expect(spending.parts.build).toEqual({
     usd: OPENAI_REPLY_USD,
     complete: true,
+    ms: expect.any(Number),
     tokens: { [MODEL]: OPENAI_TOKENS },
   });
 });
