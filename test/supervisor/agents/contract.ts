@@ -71,6 +71,7 @@ export function agentContract(tested: AgentUnderTest) {
       expect(spending.parts.build).toEqual({
         usd: expect.closeTo(digest.costUsd!, 5),
         complete: true,
+        ms: expect.any(Number),
         tokens: digest.tokens,
       });
     });
