@@ -53,6 +53,8 @@ export class SnapshotStore {
   ): Promise<HeldSnapshot | { missing: string }> {
     let missing = 'there was none for this step and these inputs';
     for (const entry of this.#entries().filter(({ id }) => id.startsWith(`${key}-`))) {
+      // A lock on an unfinished one would keep an eviction from removing it.
+      if (!existsSync(manifestFile(entry).path)) continue;
       const lock = await lockFile(this.#lockPath(entry.id), 'shared');
       const manifest = readManifest(entry);
       if (manifest && !(await fits(manifest))) {
