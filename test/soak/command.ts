@@ -37,7 +37,7 @@ export const COMMAND = `set -e
   outerlayer emit artifact item.txt
   outerlayer emit sound --result pass || true
   outerlayer work open-pr
-  case $name in *3) echo unpushed > left.txt; exit 42 ;; esac`;
+  case $name in *3) echo unpushed >> left.txt; exit 42 ;; esac`;
 
 export const FILES = {
   'items/README': 'Each item adds a folder.\n',

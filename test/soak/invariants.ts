@@ -61,7 +61,7 @@ export async function expectBuiltOnce(
   if (commandFails) {
     const params = { item, claim: shown.patches?.find(({ current }) => current)?.claim ?? 'none' };
     const patch = await api.call('GET /v1/items/:item/claims/:claim/patch', { params }).then(text, String);
-    expect.soft(patch, what).toContain('+unpushed');
+    expect.soft(patch, `${reasons} ${JSON.stringify(shown.patches)}`).toContain('+unpushed');
   }
   if (lostHost) return;
   const params = { item, claim: claims[0]!.id, name: 'command.log' };

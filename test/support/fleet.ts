@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { Client as TemporalClient, Connection } from '@temporalio/client';
 import { execa } from 'execa';
@@ -128,7 +129,11 @@ async function restartable(home: TestHome, start: () => ReturnType<TestHome['run
     /** What it has logged since its last start. */
     output: () => running.output(),
     pid: () => running.pid,
-    signal: (name: NodeJS.Signals) => void running.signal(name),
+    signal(name: NodeJS.Signals) {
+      if (!existsSync(`/proc/${running.pid}`))
+        throw new Error(`It has ended by itself:\n${running.output().slice(-5000)}`);
+      running.signal(name);
+    },
     kill: (signal: NodeJS.Signals = 'SIGKILL') => running.stop(signal),
     start: async () => void (running = await start()),
   };
