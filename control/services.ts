@@ -7,6 +7,7 @@ import type { RevisionWatch } from './revision-watch.ts';
 import type { Db, Tx } from './store/database.ts';
 import { lockItem } from './store/items.ts';
 import { isDeadlock } from './store/outages.ts';
+import { hasQueuedMessages } from './store/outbox.ts';
 import type { ItemRow, Time } from './store/tables.ts';
 import type { Receiver } from './notifications/receivers.ts';
 import type { Forges } from './forges/registry.ts';
@@ -46,8 +47,10 @@ export async function transact<Result>(
 ): Promise<Result> {
   for (let deadlocks = 0; ; deadlocks++) {
     try {
-      const result = await services.db.transaction().execute(write);
-      services.outbox.wake();
+      const { tx, result } = await services.db
+        .transaction()
+        .execute(async (begun) => ({ tx: begun, result: await write(begun) }));
+      if (hasQueuedMessages(tx)) services.outbox.wake();
       return result;
     } catch (error) {
       if (!isDeadlock(error) || deadlocks === MAX_DEADLOCKS) throw error;

@@ -2,9 +2,8 @@ import type { Route } from '../../shared/api/route.ts';
 import { Refusal } from '../../shared/errors.ts';
 import type { Permission } from '../../shared/schemas/accounts.ts';
 import { requirePermissions } from '../accounts/identity.ts';
-import { findClaim, isLive, readClaim } from '../store/claims.ts';
+import { findClaim, findClaimWithHostKey, isLive, readClaim } from '../store/claims.ts';
 import type { Db } from '../store/database.ts';
-import { keyOfHost } from '../store/hosts.ts';
 import { findItem, itemId, readItem } from '../store/items.ts';
 import { findKey, keyView, type Credential, type StoredKey } from '../store/keys.ts';
 import type { ClaimRow, ItemRow } from '../store/tables.ts';
@@ -22,13 +21,14 @@ export interface Target {
   claim?: string;
 }
 
-/** Decides who may call what, for every route. Another factory's records are reported as not found. */
-export async function authorize(
-  db: Db,
-  credential: Credential,
-  route: Route,
-  target: Target,
-): Promise<Grant> {
+/** A key that may call the route. An item key comes with its claim. */
+interface Caller {
+  key: StoredKey;
+  ownClaim: ClaimRow | undefined;
+}
+
+/** Decides who may call a route, before its target is known. */
+export async function authenticate(db: Db, credential: Credential, route: Route): Promise<Caller> {
   const key = await findKey(db, credential);
   if (!key) {
     throw new Refusal(
@@ -41,7 +41,21 @@ export async function authorize(
   if (ownClaim && !isLive(ownClaim)) throw claimEnded(401);
   if (key.revokedAt !== null) throw new Refusal(401, 'key_revoked', 'The key was revoked. Get a new one.');
   requirePermissions(key, neededFor(key, route));
+  return { key, ownClaim };
+}
 
+/**
+ * Decides who may call what, for every route. Another factory's records are reported as not found. `locked` is the target's
+ * item, if this transaction has just read it.
+ */
+export async function authorize(
+  db: Db,
+  credential: Credential,
+  route: Route,
+  target: Target,
+  locked?: ItemRow,
+): Promise<Grant> {
+  const { key, ownClaim } = await authenticate(db, credential, route);
   const { factory } = key;
   if (factory === null) return { key };
   if (target.item !== undefined) {
@@ -53,9 +67,10 @@ export async function authorize(
         `An item key acts on its own item alone, and that is not item ${target.item}.`,
       );
     }
-    return { key, factory, ...(await itemTarget(db, id, target)) };
+    return { key, factory, ...(await itemTarget(db, locked ?? (await findItem(db, id)), target)) };
   }
-  if (target.claim !== undefined) return { key, factory, ...(await heldClaim(db, key, target.claim, route)) };
+  if (target.claim !== undefined)
+    return { key, factory, ...(await heldClaim(db, key, target.claim, route, locked)) };
   return { key, factory };
 }
 
@@ -64,12 +79,15 @@ function neededFor(key: StoredKey, { permission, readOnlyMembers }: Route): Perm
   return permission === 'any' || mayRead ? [] : [permission];
 }
 
-async function itemTarget(db: Db, id: string, target: Target): Promise<Pick<Grant, 'item' | 'claim'>> {
-  const item = await findItem(db, id);
+async function itemTarget(
+  db: Db,
+  item: ItemRow | undefined,
+  target: Target,
+): Promise<Pick<Grant, 'item' | 'claim'>> {
   if (!item) throw notFound(`item ${target.item}`);
   if (target.claim === undefined) return { item };
   const claim = await findClaim(db, target.claim);
-  if (claim?.item !== id) throw notFound(`claim ${target.claim} of item ${target.item}`);
+  if (claim?.item !== item.id) throw notFound(`claim ${target.claim} of item ${target.item}`);
   return { item, claim };
 }
 
@@ -78,14 +96,16 @@ async function heldClaim(
   key: StoredKey,
   id: string,
   { afterEnd }: Route,
+  locked: ItemRow | undefined,
 ): Promise<Pick<Grant, 'item' | 'claim'>> {
-  const claim = await findClaim(db, id);
-  const item = claim && (await readItem(db, claim.item));
-  if (!claim || item?.factory !== key.factory) throw notFound(`claim ${id}`);
+  const found = await findClaimWithHostKey(db, id);
+  const item = found && (locked ?? (await readItem(db, found.item)));
+  if (!found || item?.factory !== key.factory) throw notFound(`claim ${id}`);
+  const { hostKey, ...claim } = found;
   // A runner may have reserved a slot for a claim that ended before it started. It must hear "ended", not
   // "forbidden".
   if (claim.host === null && claim.endedAt !== null) throw claimEnded(409);
-  if (claim.host === null || (await keyOfHost(db, item.factory, claim.host)) !== key.id) {
+  if (hostKey !== key.id) {
     throw new Refusal(
       403,
       'not_claim_holder',

@@ -74,9 +74,7 @@ export function dispatch(
 ): Promise<unknown> {
   const { params, query } = request;
   const body = route.body === BYTES ? request.raw : request.body;
-  // This reply holds a repository token, which is never stored, and a repeated request needs one that is still
-  // valid.
-  const kept = name === 'POST /v1/claims/:claim/access' ? undefined : idempotentReplyOf(request);
+  const kept = route.keepsNoReply ? undefined : idempotentReplyOf(request);
   return answer(services, name, route, {
     credential: secretOf(request),
     params,
@@ -115,14 +113,15 @@ async function answerWrite(
   const handled = await handle();
   if (typeof handled !== 'function') return handled;
   const write = handled as AnyWrite;
-  return transact(services, (tx) => {
-    const run = async (): Promise<unknown> => {
-      if (grant.item) await lockItem(tx, grant.item.id);
-      else if (grant.factory) await lockFactory(tx, grant.factory);
-      return (await write(tx, await authorize(tx, credential, route, params as Target))) ?? {};
-    };
-    return kept ? kept.once(tx, run) : run();
+  const commit = transact(services, async (tx) => {
+    const locked = grant.item && (await lockItem(tx, grant.item.id));
+    if (!locked && grant.factory) await lockFactory(tx, grant.factory);
+    const reply = (await write(tx, await authorize(tx, credential, route, params as Target, locked))) ?? {};
+    await kept?.store(tx, reply);
+    return reply;
   });
+  // A duplicate may have committed meanwhile. This one was then undone, whatever it failed on.
+  return commit.catch(async (error: unknown) => (await kept?.find(services.db)) ?? Promise.reject(error));
 }
 
 /** A refusal of repository access is an audit event, whether the handler or `authorize` gave it. */

@@ -12,7 +12,7 @@ import { MAX_JSON_BYTES } from '../../shared/limits.ts';
 import { cut, oneLine, printable } from '../../shared/text.ts';
 import type { Services } from '../services.ts';
 import { isDiskFull, isOutage } from '../store/outages.ts';
-import { authorize } from './authorize.ts';
+import { authenticate } from './authorize.ts';
 import { dispatch, noteRefusal, secretOf } from './dispatch.ts';
 import { addOperatorRoutes } from './operator-routes.ts';
 import { addWebhooks } from './webhooks.ts';
@@ -102,11 +102,16 @@ function addRoute(scope: FastifyInstance, services: Services, name: RouteName): 
       ...(body && body !== BYTES && { body }),
       ...(answer !== BYTES && { response: { 200: answer } }),
     } as object,
-    // A caller with no right to the route is refused before its body is read.
+    // A caller with no right to the route is refused for that, before its JSON is read and whatever is wrong with its request.
     onRequest: async (request) => {
-      await authorize(services.db, secretOf(request), route, {});
+      if (method !== 'GET' && body !== BYTES) await authenticate(services.db, secretOf(request), route);
     },
+    attachValidation: true,
     handler: async (request, reply) => {
+      if (request.validationError) {
+        await authenticate(services.db, secretOf(request), route);
+        throw request.validationError;
+      }
       const result = await dispatch(services, name, route, request).catch(async (error: unknown) => {
         if (error instanceof Refusal) await noteRefusal(services, name, request, error);
         throw error;

@@ -20,19 +20,6 @@ export async function saveCheckIn(tx: Tx, host: HostRow): Promise<void> {
   await upsert(tx, 'hosts', ['factory', 'name'], host);
 }
 
-/** The id of the host's key, unless that is revoked. */
-export async function keyOfHost(db: Db, factory: string, name: string): Promise<string | undefined> {
-  const host = await db
-    .selectFrom('hosts')
-    .innerJoin('apiKeys', 'apiKeys.id', 'hosts.apiKey')
-    .select('hosts.apiKey')
-    .where('hosts.factory', '=', factory)
-    .where('hosts.name', '=', name)
-    .where('apiKeys.revokedAt', 'is', null)
-    .executeTakeFirst();
-  return host?.apiKey;
-}
-
 export function listHosts(db: Db, factory: string, page: PageRequest): Promise<Page<Host>> {
   const hosts = db.selectFrom('hosts').selectAll().where('factory', '=', factory);
   return readPage(hosts, { column: 'name', type: 'text' }, page, hostView);

@@ -18,15 +18,18 @@ const MESSAGES_AT_ONCE = 1000;
 
 export type UnsentMessage = OutboxMessage & { id: string };
 
+const queuing = new WeakSet<Tx>();
+
+export function hasQueuedMessages(tx: Tx): boolean {
+  return queuing.has(tx);
+}
+
 /** The message is sent if, and only if, the transaction commits. Writers to one workflow must hold one lock. */
 export async function queueMessage(tx: Tx, message: OutboxMessage): Promise<void> {
   const { last } = await rowsIn(tx, 'outbox', { workflowId: message.workflowId })
     .select((row) => row.fn.max<number | null>('ordinal').as('last'))
     .executeTakeFirstOrThrow();
-  await tx
-    .insertInto('outbox')
-    .values(rowOf(message, (last ?? 0) + 1))
-    .execute();
+  await insert(tx, [rowOf(message, (last ?? 0) + 1)]);
 }
 
 /** What its workflow then does counts under the current span. The item must be locked. */
@@ -38,10 +41,10 @@ export async function queueSignal(tx: Tx, item: ItemRow, signal: ItemSignal): Pr
 
 /** For items that this transaction has made. */
 export async function queueFirstSignals(tx: Tx, items: ItemRow[], signal: ItemSignal): Promise<void> {
-  await tx
-    .insertInto('outbox')
-    .values(items.map((item) => rowOf(signalTo(item, signal), 1)))
-    .execute();
+  await insert(
+    tx,
+    items.map((item) => rowOf(signalTo(item, signal), 1)),
+  );
 }
 
 export async function factoriesWithMessages(db: Db): Promise<string[]> {
@@ -65,6 +68,11 @@ export async function unsentMessages(db: Db, factory: string): Promise<UnsentMes
 
 export async function removeMessage(db: Db, id: string): Promise<void> {
   await db.deleteFrom('outbox').where('id', '=', id).execute();
+}
+
+async function insert(tx: Tx, rows: Tables['outbox'][]): Promise<void> {
+  queuing.add(tx);
+  await tx.insertInto('outbox').values(rows).execute();
 }
 
 function signalTo({ factory, number }: ItemRow, signal: ItemSignal): OutboxMessage {

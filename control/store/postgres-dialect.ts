@@ -3,7 +3,7 @@ import {
   PostgresAdapter,
   PostgresDialect,
   PostgresDriver,
-  type TransactionSettings,
+  PostgresQueryCompiler,
 } from 'kysely';
 import type pg from 'pg';
 
@@ -22,9 +22,8 @@ export function poolableDialect(pool: pg.Pool): PostgresDialect {
   let preamble = LIMIT_IDLING;
 
   class Driver extends PostgresDriver {
-    override async beginTransaction(on: Connection, settings: TransactionSettings): Promise<void> {
-      await super.beginTransaction(on, settings);
-      await on.executeQuery(CompiledQuery.raw(preamble)).catch(async (error: unknown) => {
+    override async beginTransaction(on: Connection): Promise<void> {
+      await on.executeQuery(CompiledQuery.raw(`begin; ${preamble}`)).catch(async (error: unknown) => {
         await this.rollbackTransaction(on).catch(() => {});
         throw error;
       });
@@ -45,5 +44,13 @@ export function poolableDialect(pool: pg.Pool): PostgresDialect {
   return Object.assign(new PostgresDialect({ pool }), {
     createDriver: () => new Driver({ pool }),
     createAdapter: () => new Adapter(),
+    createQueryCompiler: () => new Compiler(),
   });
+}
+
+/** PostgreSQL refuses text that holds U+0000, so that character is stored as U+FFFD. */
+class Compiler extends PostgresQueryCompiler {
+  protected override addParameter(value: unknown): void {
+    super.addParameter(typeof value === 'string' ? value.replaceAll('\0', '\uFFFD') : value);
+  }
 }

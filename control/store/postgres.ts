@@ -1,6 +1,5 @@
 import type { Socket } from 'node:net';
-import { CamelCasePlugin, Kysely, OperationNodeTransformer } from 'kysely';
-import type { KyselyPlugin, PrimitiveValueListNode, ValueNode } from 'kysely';
+import { CamelCasePlugin, Kysely } from 'kysely';
 import pg from 'pg';
 import type { Logger } from 'pino';
 import { Failure, messageOf } from '../../shared/errors.ts';
@@ -29,7 +28,7 @@ export async function openPostgres(url: string, log: Logger, { isPatient = false
   pool.on('connect', (client) => client.on('error', () => {}));
   const db = new Kysely<Tables>({
     dialect: poolableDialect(pool),
-    plugins: [new CamelCasePlugin(), withoutNul],
+    plugins: [new CamelCasePlugin()],
   });
   try {
     await migrate(db);
@@ -59,24 +58,4 @@ function limitWaits(pool: pg.Pool): void {
       );
   });
   pool.on('release', (_error, client) => socketOf(client).setTimeout(0));
-}
-
-/** PostgreSQL refuses text that holds U+0000, so that character is stored as U+FFFD. */
-class NulReplacer extends OperationNodeTransformer {
-  protected override transformValue(node: ValueNode): ValueNode {
-    return { ...node, value: storable(node.value) };
-  }
-
-  protected override transformPrimitiveValueList(node: PrimitiveValueListNode): PrimitiveValueListNode {
-    return { ...node, values: node.values.map(storable) };
-  }
-}
-
-const withoutNul: KyselyPlugin = {
-  transformQuery: ({ node }) => new NulReplacer().transformNode(node),
-  transformResult: ({ result }) => Promise.resolve(result),
-};
-
-function storable(value: unknown): unknown {
-  return typeof value === 'string' ? value.replaceAll('\0', '\uFFFD') : value;
 }

@@ -1,7 +1,6 @@
 import { createCipheriv, createDecipheriv, createHmac, randomBytes } from 'node:crypto';
 import { Refusal } from '../../shared/errors.ts';
 import type { Db, Tx } from './database.ts';
-import { insertIfNew, updateRows } from './rows.ts';
 import type { Time } from './tables.ts';
 import { now, sha256 } from './values.ts';
 
@@ -37,17 +36,10 @@ export class IdempotentReply {
     );
   }
 
-  /** The row is inserted first, so a duplicate in another transaction waits for this one and then finds its reply. */
-  async once(tx: Tx, write: () => Promise<unknown>): Promise<unknown> {
-    const isFirst = await insertIfNew(tx, 'replies', {
-      id: this.#id,
-      fingerprint: this.#fingerprint,
-      createdAt: now(),
-    });
-    if (!isFirst) return this.find(tx);
-    const reply = await write();
-    await updateRows(tx, 'replies', { id: this.#id }, { sealed: this.#seal(reply) });
-    return reply;
+  /** Fails if a duplicate has stored its reply, which undoes the transaction. */
+  async store(tx: Tx, reply: unknown): Promise<void> {
+    const row = { id: this.#id, fingerprint: this.#fingerprint, createdAt: now(), sealed: this.#seal(reply) };
+    await tx.insertInto('replies').values(row).execute();
   }
 
   #seal(reply: unknown): Buffer {

@@ -5,6 +5,7 @@ import { Done, pageOf, PageQuery, type Route } from './route.ts';
 
 export const hostRoutes = {
   'POST /v1/hosts/check-in': {
+    keepsNoReply: true,
     summary: 'Report that a runner is alive, and learn where it gets work',
     permission: 'claims.run',
     body: CheckIn,

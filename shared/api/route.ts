@@ -13,6 +13,8 @@ export interface Route {
   readOnlyMembers?: true;
   /** The claim's host may also call it once the claim has ended, to hand in what the agent left. */
   afterEnd?: true;
+  /** A repeated request runs again: that does no harm, or its reply must be fresh. */
+  keepsNoReply?: true;
   params?: z.ZodObject;
   query?: z.ZodObject;
   body?: z.ZodType | typeof BYTES;

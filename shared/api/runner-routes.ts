@@ -62,6 +62,8 @@ export const runnerRoutes = {
     reply: Done,
   },
   'POST /v1/claims/:claim/access': {
+    // It holds a repository token, which is never stored.
+    keepsNoReply: true,
     summary:
       'Ask to fetch from, or push to, a repository of the claim. With `submodule`, to fetch from any linked one',
     ...BY_HOLDER,
@@ -81,6 +83,7 @@ export const runnerRoutes = {
     reply: Done,
   },
   'PUT /v1/claims/:claim/logs/:name': {
+    keepsNoReply: true,
     summary: 'Store a piece of a log. Bytes that are stored already are ignored',
     permission: 'claims.run',
     params: ClaimParams.extend({ name: LogName }),
