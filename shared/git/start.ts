@@ -25,15 +25,22 @@ export const STREAMING = { detached: true, extendEnv: false, buffer: false, reje
 
 export function startGit({ args, inherited, own }: Invocation, input: string | Readable): Started {
   const child = execa('git', args, { ...STREAMING, env: { ...inherited, ...own } });
+  let inputError: Error | undefined;
   const exit = child.then(({ exitCode, signal, code, cause }) => {
+    // Git would blame the bytes that it got.
+    if (inputError) throw inputError;
     const ending = exitCode ?? signal;
     if (ending !== undefined) return ending;
     throw code === 'ENOENT' ? new GitFailure(NO_GIT) : notStarted(cause);
   });
   // Git may exit before it has read everything. Its exit status then tells why.
   child.stdin.on('error', () => {});
-  if (input instanceof Readable) pipeline(input, child.stdin, () => {});
-  else child.stdin.end(input);
+  if (input instanceof Readable) {
+    input.on('error', (error) => {
+      if (child.stdin.writable) inputError = error;
+    });
+    pipeline(input, child.stdin, () => {});
+  } else child.stdin.end(input);
   return { stdout: child.stdout, stderr: child.stderr, exit, stop: () => stopGroup(child) };
 }
 

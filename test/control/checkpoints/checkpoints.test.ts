@@ -1,9 +1,12 @@
 import { execFileSync } from 'node:child_process';
+import { Readable } from 'node:stream';
 import { text } from 'node:stream/consumers';
-import { afterAll, expect, test } from 'vitest';
+import { afterAll, expect, test, vi } from 'vitest';
 import { prunePatches } from '../../../control/store/retention.ts';
 import { discardedBlobs } from '../../../control/store/uploads.ts';
 import { now } from '../../../control/store/values.ts';
+import { Unreachable } from '../../../shared/client/client.ts';
+import { Refusal } from '../../../shared/errors.ts';
 import { Checkpoints } from '../../../supervisor/checkpoints/checkpoints.ts';
 import { unsentFile } from '../../../supervisor/checkpoints/outbox.ts';
 import { JobFolder } from '../../../supervisor/job/job-folder.ts';
@@ -60,6 +63,20 @@ test('increments add up, one that comes twice or late changes nothing, and one w
   await expect(second.send()).rejects.toMatchObject({ code: 'checkpoint_gap' });
   for (const one of [first, second, second, first]) await one.send();
   expect((await claim.patch()).match(/^\+\w+/gm)).toEqual(['+one', '+two']);
+});
+
+test('a checkpoint is read once the bucket is back, and not taken for damaged', async () => {
+  const claim = await building(await newItem());
+  await claim.checkpoint({ 'a.txt': 'one\n' }).send();
+  const away = () =>
+    new Readable({
+      read() {
+        this.destroy(new Refusal(503, 'blobs_away', 'The bucket is away.'));
+      },
+    });
+  const read = vi.spyOn(plane.services.blobs, 'read').mockImplementation(away);
+  await expect(claim.patch().finally(() => read.mockRestore())).rejects.toBeInstanceOf(Unreachable);
+  expect(await claim.patch()).toContain('+one');
 });
 
 test("only its own host delivers an ended claim's checkpoint, which never replaces a later claim's", async () => {
