@@ -13,6 +13,11 @@ import { CONTROL_QUEUE } from '../../shared/temporal/names.ts';
 /** A factory whose forge hangs could otherwise hold every slot. */
 const SLOTS_PER_FACTORY = 100;
 const SLOTS = 10 * SLOTS_PER_FACTORY;
+/**
+ * The SDK cuts workflow code off after 5 s by the clock, and Node then aborts. So a process that is paused in that code,
+ * as by a VM's snapshot or Ctrl-Z, would die as it wakes. The SDK takes this option, but does not declare it.
+ */
+const OUTLAST_PAUSES = { isolateExecutionTimeout: '1 hour' };
 
 /** The worker that runs every workflow, and the control plane's activities. */
 export function createControlWorker(
@@ -52,5 +57,6 @@ export function createControlWorker(
     // After a crash, this is how long a workflow waits for the dead worker before another takes it.
     stickyQueueScheduleToStartTimeout: '2 seconds',
     shutdownGraceTime: '2 seconds',
+    ...OUTLAST_PAUSES,
   });
 }

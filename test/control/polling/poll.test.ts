@@ -60,6 +60,8 @@ test('the recurring work moves on from a dead control plane, outlives its workfl
   installTemporalRuntime(log);
   const connection = await NativeConnection.connect({ address: temporal.address });
   const [control, polling] = await createWorkers(plane, connection);
+  // The SDK does not declare this option, so a new version might drop it.
+  expect(control!.options.isolateExecutionTimeoutMs).toBe(3_600_000);
   const running = [control!.run()];
   const stopping = new AbortController();
   onTestFinished(async () => {
