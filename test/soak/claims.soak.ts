@@ -12,7 +12,14 @@ const SAMPLES = 40;
 
 test(
   `${REQUESTS} requests, while every process is killed and frozen (seed ${SEED})`,
-  async () => {
+  async ({ task, onTestFinished }) => {
+    // It takes over an hour, so a failed check is shown at once.
+    let shown = 0;
+    const showing = setInterval(() => {
+      for (const { message } of task.result?.errors?.slice(shown) ?? [])
+        process.stdout.write(`${++shown}. ${message}\n`);
+    }, 1000);
+    onTestFinished(() => clearInterval(showing));
     expect([hasPostgres(), hasS3(), isRoot()]).toEqual([true, true, true]);
     const { memory, ...counts } = await soak({
       requests: REQUESTS,
