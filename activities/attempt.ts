@@ -18,7 +18,8 @@ export class NotNow extends Error {}
  */
 export async function attempt<Result>(work: (context: Context) => Promise<Result>): Promise<Result> {
   const context = Context.current();
-  const heartbeat = setInterval(() => context.heartbeat(), (context.info.heartbeatTimeoutMs ?? 60_000) / 4);
+  // Each heartbeat is a write of Temporal's, and a missed one only starts the attempt again.
+  const heartbeat = setInterval(() => context.heartbeat(), (context.info.heartbeatTimeoutMs ?? 60_000) / 2);
   try {
     return await Promise.race([work(context), context.cancelled]);
   } catch (error) {

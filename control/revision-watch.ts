@@ -1,7 +1,8 @@
-/** Holds requests until their item changes. One query looks at all the items, however many requests wait. */
+/** Holds hosts' requests until somebody else changes their item. One query looks at all the items, however many requests wait. */
 import { EventEmitter } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Db } from './store/database.ts';
+import { revisionForHost } from './store/items.ts';
 
 const LOOK_MS = 400;
 const ITEMS_AT_ONCE = 1000;
@@ -47,10 +48,10 @@ export class RevisionWatch {
       const part = ids.splice(0, ITEMS_AT_ONCE);
       const rows = await this.#db
         .selectFrom('items')
-        .select(['id', 'revision'])
+        .select(['id', 'revision', 'hostWrites'])
         .where('id', 'in', part)
         .execute();
-      for (const { id, revision } of rows) this.#items.emit(id, revision);
+      for (const row of rows) this.#items.emit(row.id, revisionForHost(row));
     }
   }
 }

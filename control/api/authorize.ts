@@ -2,10 +2,11 @@ import type { Route } from '../../shared/api/route.ts';
 import { Refusal } from '../../shared/errors.ts';
 import type { Permission } from '../../shared/schemas/accounts.ts';
 import { requirePermissions } from '../accounts/identity.ts';
-import { findClaim, findClaimWithHostKey, isLive, readClaim } from '../store/claims.ts';
+import { findCaller, type Caller } from '../store/callers.ts';
+import { findClaim, isLive } from '../store/claims.ts';
 import type { Db } from '../store/database.ts';
 import { findItem, itemId, readItem } from '../store/items.ts';
-import { findKey, keyView, type Credential, type StoredKey } from '../store/keys.ts';
+import { keyView, type Credential, type StoredKey } from '../store/keys.ts';
 import type { ClaimRow, ItemRow } from '../store/tables.ts';
 
 /** The calling key, and the records that the path names and the key may act on. */
@@ -21,27 +22,26 @@ export interface Target {
   claim?: string;
 }
 
-/** A key that may call the route. An item key comes with its claim. */
-interface Caller {
-  key: StoredKey;
-  ownClaim: ClaimRow | undefined;
-}
-
-/** Decides who may call a route, before its target is known. */
-export async function authenticate(db: Db, credential: Credential, route: Route): Promise<Caller> {
-  const key = await findKey(db, credential);
-  if (!key) {
+/** Decides whether the key may call the route at all. */
+export async function authenticate(
+  db: Db,
+  credential: Credential,
+  route: Route,
+  claim?: string,
+): Promise<Caller> {
+  const caller = await findCaller(db, credential, claim);
+  if (!caller) {
     throw new Refusal(
       401,
       'bad_key',
       'Expected "authorization: Bearer <key>" with a key of this server. Log in again.',
     );
   }
-  const ownClaim = key.claim === null ? undefined : await readClaim(db, key.claim);
-  if (ownClaim && !isLive(ownClaim)) throw claimEnded(401);
+  const { key } = caller;
+  if (key.claim !== null && !(caller.claim && isLive(caller.claim))) throw claimEnded(401);
   if (key.revokedAt !== null) throw new Refusal(401, 'key_revoked', 'The key was revoked. Get a new one.');
   requirePermissions(key, neededFor(key, route));
-  return { key, ownClaim };
+  return caller;
 }
 
 /**
@@ -55,12 +55,13 @@ export async function authorize(
   target: Target,
   locked?: ItemRow,
 ): Promise<Grant> {
-  const { key, ownClaim } = await authenticate(db, credential, route);
+  const caller = await authenticate(db, credential, route, target.claim);
+  const { key } = caller;
   const { factory } = key;
   if (factory === null) return { key };
   if (target.item !== undefined) {
     const id = itemId({ factory, item: target.item });
-    if (ownClaim && ownClaim.item !== id) {
+    if (key.claim !== null && caller.claim?.item !== id) {
       throw new Refusal(
         403,
         'wrong_item',
@@ -70,7 +71,7 @@ export async function authorize(
     return { key, factory, ...(await itemTarget(db, locked ?? (await findItem(db, id)), target)) };
   }
   if (target.claim !== undefined)
-    return { key, factory, ...(await heldClaim(db, key, target.claim, route, locked)) };
+    return { key, factory, ...(await heldClaim(db, caller, target.claim, route, locked)) };
   return { key, factory };
 }
 
@@ -93,19 +94,17 @@ async function itemTarget(
 
 async function heldClaim(
   db: Db,
-  key: StoredKey,
+  { key, claim, isHost }: Caller,
   id: string,
   { afterEnd }: Route,
   locked: ItemRow | undefined,
 ): Promise<Pick<Grant, 'item' | 'claim'>> {
-  const found = await findClaimWithHostKey(db, id);
-  const item = found && (locked ?? (await readItem(db, found.item)));
-  if (!found || item?.factory !== key.factory) throw notFound(`claim ${id}`);
-  const { hostKey, ...claim } = found;
+  const item = claim && (locked ?? (await readItem(db, claim.item)));
+  if (claim?.id !== id || item?.factory !== key.factory) throw notFound(`claim ${id}`);
   // A runner may have reserved a slot for a claim that ended before it started. It must hear "ended", not
   // "forbidden".
   if (claim.host === null && claim.endedAt !== null) throw claimEnded(409);
-  if (hostKey !== key.id) {
+  if (!isHost) {
     throw new Refusal(
       403,
       'not_claim_holder',

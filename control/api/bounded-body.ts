@@ -26,3 +26,9 @@ export async function* boundedBody(
     yield piece;
   }
 }
+
+export async function wholeBody(request: IncomingMessage, maxBytes: number, what: string): Promise<Buffer> {
+  const pieces: Buffer[] = [];
+  for await (const piece of boundedBody(request, maxBytes, what)) pieces.push(piece);
+  return Buffer.concat(pieces);
+}

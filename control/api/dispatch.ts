@@ -114,7 +114,7 @@ async function answerWrite(
   if (typeof handled !== 'function') return handled;
   const write = handled as AnyWrite;
   const commit = transact(services, async (tx) => {
-    const locked = grant.item && (await lockItem(tx, grant.item.id));
+    const locked = grant.item && (await lockItem(tx, grant.item.id, { byHost: grant.key.kind === 'runner' }));
     if (!locked && grant.factory) await lockFactory(tx, grant.factory);
     const reply = (await write(tx, await authorize(tx, credential, route, params as Target, locked))) ?? {};
     await kept?.store(tx, reply);

@@ -1,4 +1,3 @@
-import { buffer } from 'node:stream/consumers';
 import type { FastifyInstance } from 'fastify';
 import { messageOf, Refusal } from '../../shared/errors.ts';
 import type { WatchRequest } from '../../shared/temporal/contracts.ts';
@@ -9,7 +8,7 @@ import type { Services } from '../services.ts';
 import { openPullRequestsOf } from '../store/pull-requests.ts';
 import { repositoriesAt } from '../store/repositories.ts';
 import { newId } from '../store/values.ts';
-import { boundedBody } from './bounded-body.ts';
+import { wholeBody } from './bounded-body.ts';
 
 /** A forge may wait as little as ten seconds for the answer. */
 const START_MS = 5000;
@@ -23,7 +22,7 @@ export function addWebhooks(scope: FastifyInstance, services: Services): void {
     for (const webhook of forge.webhooks) {
       scope.post(webhook.path, async ({ headers, raw }, reply) => {
         const notice = await webhook.receive(headers, async () =>
-          (await buffer(boundedBody(raw, webhook.maxBytes, 'A delivery'))).toString(),
+          (await wholeBody(raw, webhook.maxBytes, 'A delivery')).toString(),
         );
         const requests = notice ? await watchRequestsFor(services, forge, notice) : [];
         await Promise.all(requests.map((request) => startWatch(services, forge, request)));

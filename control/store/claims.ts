@@ -1,4 +1,3 @@
-import { sql } from 'kysely';
 import { CANCELLED_REASON } from '../../shared/claims/reason.ts';
 import { hasEnded, isMergeClaim } from '../../shared/claims/status.ts';
 import type { Automation } from '../../shared/schemas/automations.ts';
@@ -102,21 +101,6 @@ type RequestColumns = Pick<ClaimRow, 'queue' | 'runsAgent' | 'requestedBy' | 're
 
 export function findClaim(db: Db, id: string): Promise<ClaimRow | undefined> {
   return db.selectFrom('claims').selectAll().where('id', '=', id).executeTakeFirst();
-}
-
-/** With the id of the key that its host checks in with. */
-export function findClaimWithHostKey(
-  db: Db,
-  id: string,
-): Promise<(ClaimRow & { hostKey: string | null }) | undefined> {
-  const hostKey = sql<string | null>`(select api_key from hosts
-    where name = claims.host and factory = (select factory from items where id = claims.item))`;
-  return db
-    .selectFrom('claims')
-    .selectAll()
-    .select(hostKey.as('hostKey'))
-    .where('id', '=', id)
-    .executeTakeFirst();
 }
 
 export function readClaim(db: Db, id: string): Promise<ClaimRow> {

@@ -32,6 +32,7 @@ import * as setUpFailures from './migrations/019-set-up-failures.ts';
 import * as refactorings from './migrations/020-refactorings.ts';
 import * as backlog from './migrations/021-backlog.ts';
 import * as traces from './migrations/022-traces.ts';
+import * as hostWrites from './migrations/023-host-writes.ts';
 import type { Tables } from './tables.ts';
 
 export type Db = Kysely<Tables>;
@@ -65,6 +66,7 @@ const MIGRATIONS = {
   '020-refactorings': refactorings,
   '021-backlog': backlog,
   '022-traces': traces,
+  '023-host-writes': hostWrites,
 };
 
 export async function openSqlite(file: string): Promise<Db> {

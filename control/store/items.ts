@@ -59,13 +59,21 @@ export function readItem(db: Db, id: string): Promise<ItemRow> {
 }
 
 /** Locks the item's row until the transaction ends, and increments its revision. */
-export function lockItem(tx: Tx, id: string): Promise<ItemRow> {
+export function lockItem(tx: Tx, id: string, { byHost = false } = {}): Promise<ItemRow> {
   return tx
     .updateTable('items')
-    .set((row) => ({ revision: row('revision', '+', 1) }))
+    .set({
+      revision: sql`revision + 1`,
+      ...(byHost && { hostWrites: sql<number>`coalesce(host_writes, 0) + 1` }),
+    })
     .where('id', '=', id)
     .returningAll()
     .executeTakeFirstOrThrow();
+}
+
+/** Rises with each write to the item that its host does not know of. */
+export function revisionForHost({ revision, hostWrites }: Pick<ItemRow, 'revision' | 'hostWrites'>): number {
+  return revision - (hostWrites ?? 0);
 }
 
 export async function updateItem(tx: Tx, id: string, change: Partial<ItemRow>): Promise<void> {

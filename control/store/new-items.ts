@@ -158,6 +158,7 @@ function rowOf(
     state: 'open',
     listState: 'not-built',
     revision: 0,
+    hostWrites: null,
     verdict: 'waiting',
     accepted: null,
     cause: null,

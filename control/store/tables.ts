@@ -93,6 +93,8 @@ export interface ItemRow {
   listState: ListState | null;
   /** Raised by each write to the item. The item's other records are ordered by the revision that made them. */
   revision: number;
+  /** How many of those writes came from the hosts of its claims. Null for none. */
+  hostWrites: number | null;
   verdict: Verdict;
   /** How many accepted failures that verdict has. Null for none. */
   accepted: number | null;

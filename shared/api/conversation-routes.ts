@@ -47,7 +47,10 @@ export const conversationRoutes = {
     summary: "Read the comments that the claim's agent lacks, and whether its question is open",
     permission: 'claims.run',
     params: ClaimParams,
-    reply: Inbox.extend({ hasQuestion: z.boolean() }),
+    reply: Inbox.extend({
+      hasQuestion: z.boolean(),
+      isAskersTurn: z.boolean().describe('The messages are held back for a moment, so ask again'),
+    }),
   },
   'POST /v1/claims/:claim/inbox': {
     summary: 'Report that the agent has these comments',

@@ -40,7 +40,8 @@ export const runnerRoutes = {
     reply: ClaimDetails,
   },
   'GET /v1/claims/:claim/revision': {
-    summary: "Wait up to 20 seconds for the revision of the claim's item to pass `after`",
+    summary:
+      "Wait up to 20 seconds for the item's `revision` to pass `after`. A host's own writes do not count",
     ...BY_HOLDER,
     query: z.object({ after: z.coerce.number<number>().int().min(0).default(0) }),
     reply: z.object({ revision: z.int(), keyExpiresAt: z.iso.datetime() }),

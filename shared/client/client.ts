@@ -1,6 +1,5 @@
 import type { IncomingMessage, OutgoingHttpHeaders } from 'node:http';
 import { Readable } from 'node:stream';
-import { buffer } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { z } from 'zod';
 import type { RouteName, Routes } from '../api/routes.ts';
@@ -111,7 +110,7 @@ async function attempt({ url, key }: Endpoint, request: RawRequest): Promise<Raw
   });
   const status = reply.statusCode ?? 0;
   const isJson = reply.headers['content-type']?.startsWith('application/json') ?? false;
-  const body = isJson ? await buffer(reply) : reply;
+  const body = isJson ? Buffer.concat(await reply.toArray()) : reply;
   const refusal = isJson && AWAY_STATUSES.includes(status) ? await refusalOf(status, body) : undefined;
   if (!AWAY_STATUSES.includes(status) || isOriginAway(refusal))
     return { status, headers: reply.headers, body };
@@ -146,7 +145,7 @@ function encode(route: string, { params = {}, query = {}, body, signal }: AnyReq
 
 async function refusalOf(status: number, body: Buffer | Readable): Promise<Refusal> {
   if (body instanceof Readable) {
-    await buffer(body);
+    await body.toArray();
     return new Refusal(
       status,
       'bad_reply',

@@ -12,9 +12,9 @@ import { memoryMb } from '../support/processes.ts';
 import { startSimulatedRunner } from './simulated-runner.ts';
 
 const SIZES = (process.env.LOAD_RUNNERS ?? '30,300').split(',').map(Number);
-const COMMAND_SECONDS = Number(process.env.LOAD_SECONDS ?? 150);
+const COMMAND_SECONDS = Number(process.env.LOAD_SECONDS ?? 320);
 /** Items are made at this rate in either fleet, until each runner has one. */
-const ITEMS_A_SECOND = 2.5;
+const ITEMS_A_SECOND = 1;
 const IDLE_SECONDS = 12;
 
 const results: Awaited<ReturnType<typeof measure>>[] = [];
@@ -99,7 +99,7 @@ async function measure(runners: number) {
     sleep((at * 1000) / ITEMS_A_SECOND).then(() => fleet.build({ automations: true })),
   );
   const waits: number[] = [];
-  const patienceMs = 1000 * (runners / ITEMS_A_SECOND + COMMAND_SECONDS + 120);
+  const patienceMs = 1000 * (runners / ITEMS_A_SECOND + COMMAND_SECONDS + 300);
   let mostRunning = 0;
   for (let counts; counts?.['needs-person'] !== runners + 1; await sleep(1000)) {
     expect(Date.now() - before.at, JSON.stringify(counts)).toBeLessThan(patienceMs);

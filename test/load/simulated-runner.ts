@@ -1,3 +1,4 @@
+import { AsyncLocalStorage } from 'node:async_hooks';
 import { generateKeyPairSync } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { NativeConnection, Worker } from '@temporalio/worker';
@@ -12,6 +13,8 @@ import { temporaryFolder } from '../support/git.ts';
 import { simulateClaim, type Work } from './simulated-claim.ts';
 
 const CHECK_IN_MS = 20_000;
+/** Node 20 visits every such storage at each promise, so one for each connection would slow this process with their square. */
+const callContextStorage = new AsyncLocalStorage();
 
 /** A runner with one slot, its own key and its own connection to Temporal. It takes claims with the product's own code. */
 export async function startSimulatedRunner(name: string, endpoint: Endpoint, work: Work) {
@@ -30,6 +33,7 @@ export async function startSimulatedRunner(name: string, endpoint: Endpoint, wor
 
   const { factoryQueue, hostQueue, temporal } = await checkIn();
   const connection = await NativeConnection.connect({ address: temporal.address });
+  Object.assign(connection, { callContextStorage });
   const common = { connection, namespace: temporal.namespace, identity: name };
   const jobs = {
     step: (ref, request) => (claim ??= simulateClaim(folder, ref, work)).step(request),

@@ -91,10 +91,17 @@ export const conversationHandlers: Handlers<keyof typeof conversationRoutes> = {
     const inbox = await readInbox(services.db, claim);
     const answer = answerOf(item);
     const isAskersTurn =
-      answer && answer.at > now(-ASKERS_TURN_MS) && inbox.messages.some(({ id }) => id === answer.message);
+      answer !== undefined &&
+      answer.at > now(-ASKERS_TURN_MS) &&
+      inbox.messages.some(({ id }) => id === answer.message);
     // `item` was read first, so an answer that has come since is among the messages of a question that looks open.
     const hasQuestion = item.question !== null;
-    return { ...inbox, messages: isAskersTurn || hasQuestion ? [] : inbox.messages, hasQuestion };
+    return {
+      ...inbox,
+      messages: isAskersTurn || hasQuestion ? [] : inbox.messages,
+      hasQuestion,
+      isAskersTurn,
+    };
   },
 
   'POST /v1/claims/:claim/inbox':

@@ -1,4 +1,3 @@
-import { buffer } from 'node:stream/consumers';
 import { MAX_LOG_CHUNK_BYTES, type runnerRoutes } from '../../../shared/api/runner-routes.ts';
 import { headsOf } from '../../../shared/claims/candidate.ts';
 import { excerpt } from '../../../shared/documents/problem.ts';
@@ -33,6 +32,7 @@ import {
 import type { Tx } from '../../store/database.ts';
 import { saveClaimResult, type Report } from '../../store/evidence.ts';
 import { findGoverning } from '../../store/governing.ts';
+import { revisionForHost } from '../../store/items.ts';
 import { groupReports, saveGroupReport } from '../../store/judgements.ts';
 import { insertKey, revokeKeys } from '../../store/keys.ts';
 import { linkedRepositories, readRepository } from '../../store/repositories.ts';
@@ -41,7 +41,7 @@ import type { ClaimRow, ItemRow } from '../../store/tables.ts';
 import { now } from '../../store/values.ts';
 import { appendLog } from '../../uploads/logs.ts';
 import { claimEnded, notFound } from '../authorize.ts';
-import { boundedBody } from '../bounded-body.ts';
+import { wholeBody } from '../bounded-body.ts';
 import { costOfClaim } from '../../evidence/cost.ts';
 import { costColumns } from '../../store/budget.ts';
 import type { Handlers } from '../handler.ts';
@@ -80,7 +80,9 @@ export const runnerHandlers: Handlers<keyof typeof runnerRoutes> = {
 
   'GET /v1/claims/:claim/revision': async ({ services, item, claim, query: { after } }) => ({
     revision:
-      item.revision > after ? item.revision : await services.revisions.next(item.id, after, MAX_HELD_MS),
+      revisionForHost(item) > after
+        ? revisionForHost(item)
+        : await services.revisions.next(item.id, after, MAX_HELD_MS),
     keyExpiresAt: claim.keyExpiresAt ?? now(),
   }),
 
@@ -125,9 +127,9 @@ export const runnerHandlers: Handlers<keyof typeof runnerRoutes> = {
       saveStage(tx, item, claim.id, body),
 
   'PUT /v1/claims/:claim/logs/:name': async ({ services, params, query, body }) => {
-    const data = await buffer(boundedBody(body, MAX_LOG_CHUNK_BYTES, 'A piece of a log'));
-    // The body may have taken a long time.
-    if (!isLive(await readClaim(services.db, params.claim))) throw claimEnded(409);
+    const mayTakeLong = !body.complete;
+    const data = await wholeBody(body, MAX_LOG_CHUNK_BYTES, 'A piece of a log');
+    if (mayTakeLong && !isLive(await readClaim(services.db, params.claim))) throw claimEnded(409);
     const commit = await appendLog(services, { ...params, offset: query.offset, data });
     if (!commit) return {};
     return (tx, { item }) => commit(tx, item);

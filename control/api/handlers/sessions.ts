@@ -1,4 +1,3 @@
-import { buffer } from 'node:stream/consumers';
 import type { sessionRoutes } from '../../../shared/api/session-routes.ts';
 import { hasEnded } from '../../../shared/claims/status.ts';
 import { Refusal } from '../../../shared/errors.ts';
@@ -11,7 +10,7 @@ import type { Db, Tx } from '../../store/database.ts';
 import { findSession, readDigest, saveSession } from '../../store/sessions.ts';
 import type { ClaimRow, ItemRow, SessionRow } from '../../store/tables.ts';
 import { claimEnded, notFound } from '../authorize.ts';
-import { boundedBody } from '../bounded-body.ts';
+import { wholeBody } from '../bounded-body.ts';
 import { rangeIn } from '../byte-range.ts';
 import type { Call, Handlers } from '../handler.ts';
 import { appendTranscript, transcriptKey } from '../../uploads/transcripts.ts';
@@ -64,7 +63,7 @@ async function append(
   }: Call<'PUT /v1/items/:item/sessions/:id/transcript' | 'PUT /v1/claims/:claim/sessions/:id/transcript'>,
   recorder: Recorder,
 ): Promise<(tx: Tx) => Promise<void>> {
-  const data = await buffer(boundedBody(body, MAX_TRANSCRIPT_PIECE_BYTES, 'A piece of a transcript'));
+  const data = await wholeBody(body, MAX_TRANSCRIPT_PIECE_BYTES, 'A piece of a transcript');
   const readWritable = async (db: Db): Promise<SessionRow> => {
     const session = await readSession(db, item, params.id);
     requireRightToChange(session, recorder);

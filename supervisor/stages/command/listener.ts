@@ -27,6 +27,7 @@ export class Listener {
   readonly #given = new Set<string>();
   readonly #deliveries: Promise<void>[] = [];
   #askedAt: number | undefined;
+  #isAskersTurn = false;
 
   constructor(job: ClaimJob, attachments: AttachmentFolder, askMinutes: number) {
     this.#job = job;
@@ -56,8 +57,8 @@ export class Listener {
     let lastProblem = '';
     const { watch } = this.#job;
     for (let seen = 0; ;) {
-      // The time of an open question runs out with no change to the item, and a failed read must be made again.
-      const isDue = this.#askedAt !== undefined || lastProblem !== '';
+      // An open question and the asker's turn run out with no change to the item, and a failed read must be made again.
+      const isDue = this.#askedAt !== undefined || this.#isAskersTurn || lastProblem !== '';
       await (isDue ? sleep(INTERVAL_MS, undefined, { signal }) : watch.changeAfter(seen, signal)).catch(
         () => {},
       );
@@ -77,10 +78,14 @@ export class Listener {
   /** The question's time is checked only on a reply, since nobody can answer while the control plane is away. */
   async #look(signal: AbortSignal): Promise<void> {
     const { api, params, logs } = this.#job;
-    const { messages, attachments, hasQuestion } = await api.call('GET /v1/claims/:claim/inbox', {
-      params,
-      signal,
-    });
+    const { messages, attachments, hasQuestion, isAskersTurn } = await api.call(
+      'GET /v1/claims/:claim/inbox',
+      {
+        params,
+        signal,
+      },
+    );
+    this.#isAskersTurn = isAskersTurn;
     if (hasQuestion !== (this.#askedAt !== undefined))
       logs.note(hasQuestion ? 'The agent waits for an answer.' : 'The question is no longer open.');
     this.#askedAt = hasQuestion ? (this.#askedAt ?? Date.now()) : undefined;

@@ -1,4 +1,4 @@
-import { afterAll, expect, test } from 'vitest';
+import { afterAll, expect, onTestFinished, test, vi } from 'vitest';
 import { failed } from '../../../shared/claims/failed.ts';
 import { renderComment } from '../../../shared/evidence/comment.ts';
 import { hostCheck, startTestPlane, type TestItem } from '../../support/control-plane.ts';
@@ -71,6 +71,28 @@ test('only a member answers, and only the question that they read', async () => 
   expect((await item.read()).question).toEqual(more);
   await answer(item, { question: more.id });
   expect((await item.read()).question).toBeUndefined();
+});
+
+test("a host hears of what others write and not of its own writes, and asks again during the asker's turn", async () => {
+  const item = await newItem();
+  const { params } = await asking(item);
+  const revision = async () => (await runner.call('GET /v1/claims/:claim/revision', { params })).revision;
+  const inbox = () => runner.call('GET /v1/claims/:claim/inbox', { params });
+  const before = await revision();
+  await runner.call('PUT /v1/claims/:claim/model-use', { params, body: {} });
+  expect(await revision()).toBe(before);
+
+  const held = runner.call('GET /v1/claims/:claim/revision', { params, query: { after: before } });
+  vi.useFakeTimers({ toFake: ['Date'], now: Date.now() });
+  onTestFinished(() => void vi.useRealTimers());
+  await answer(item);
+  expect((await held).revision).toBeGreaterThan(before);
+  expect(await inbox()).toMatchObject({ messages: [], isAskersTurn: true });
+  vi.setSystemTime(Date.now() + 5000);
+  expect(await inbox()).toMatchObject({
+    messages: [{ text: expect.stringContaining('EUR') }],
+    isAskersTurn: false,
+  });
 });
 
 test('a host that is lost during a question is not replaced until the answer', async () => {
