@@ -11,7 +11,7 @@ import { hostCheck } from '../support/home.ts';
 import { memoryMb } from '../support/processes.ts';
 import { startSimulatedRunner } from './simulated-runner.ts';
 
-const SIZES = (process.env.LOAD_RUNNERS ?? '30,300').split(',').map(Number);
+const SIZES = (process.env.LOAD_RUNNERS ?? '300,30').split(',').map(Number);
 const COMMAND_SECONDS = Number(process.env.LOAD_SECONDS ?? 320);
 /** Items are made at this rate in either fleet, until each runner has one. */
 const ITEMS_A_SECOND = 1;
@@ -27,14 +27,10 @@ test.for(SIZES)(
 
 test.skipIf(SIZES.length < 2)('what a claim costs hardly grows with the fleet', () => {
   expect(results).toHaveLength(SIZES.length);
-  const [few, many] = [results[0]!, results.at(-1)!];
+  const [least, most] = [Math.min(...SIZES), Math.max(...SIZES)];
+  const [few, many] = [results[SIZES.indexOf(least)]!, results[SIZES.indexOf(most)]!];
   for (const name of ['CPU', 'database writes', 'Temporal actions'])
-    atMost(
-      1.2,
-      `${name} for a claim, ${SIZES.at(-1)} / ${SIZES[0]} runners`,
-      many[name] / few[name],
-      'times',
-    );
+    atMost(1.2, `${name} for a claim, ${most} / ${least} runners`, many[name] / few[name], 'times');
   atMost(2, "the control plane's peak memory likewise", many.memory / few.memory, 'times');
 });
 

@@ -10,8 +10,8 @@ import type { RunnerFolder } from '../../supervisor/job/runner-folder.ts';
 import { Listener } from '../../supervisor/stages/command/listener.ts';
 
 /** What the agent does, and how often. A real supervisor sends a transcript and a checkpoint only when they have grown. */
-const LOG_LINE = { ms: 250, text: `${'A line of output. '.repeat(5)}\n` };
-const MODEL_TURN = { ms: 10_000, transcriptBytes: 8000 };
+const LOG_LINES = { ms: 1000, text: `${'A line of output. '.repeat(5)}\n`.repeat(4) };
+const MODEL_TURN = { ms: 1000 * Number(process.env.LOAD_TURN_SECONDS ?? 30), transcriptBytes: 8000 };
 const CHECKPOINT = { ms: 30_000, bytes: 20_000 };
 
 const SETTINGS = RunnerSettings.parse({});
@@ -60,7 +60,7 @@ export function simulateClaim(runner: RunnerFolder, ref: ClaimRef, { origin, com
       }
     }
     await Promise.all([
-      every(LOG_LINE.ms, () => job.logs.open('command.log').write(LOG_LINE.text)),
+      every(LOG_LINES.ms, () => job.logs.open('command.log').write(LOG_LINES.text)),
       every(MODEL_TURN.ms, takeTurn),
       every(CHECKPOINT.ms, saveCheckpoint),
     ]);
@@ -123,7 +123,7 @@ export function simulateClaim(runner: RunnerFolder, ref: ClaimRef, { origin, com
     job.beginStage(`check ${name}`);
     await job.plan();
     await api.call('GET /v1/claims/:claim/item', { params });
-    job.logs.open(`checks/${name}.log`).write(LOG_LINE.text);
+    job.logs.open(`checks/${name}.log`).write(LOG_LINES.text);
     await api.call('PUT /v1/claims/:claim/results/:name', {
       params: { ...params, name },
       body: { result: 'pass' },
