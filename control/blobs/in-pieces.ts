@@ -7,9 +7,12 @@ export async function writeInPieces(
   size: number,
   write: (offset: number, piece: Buffer) => Promise<void>,
 ): Promise<number> {
-  const piece = Buffer.allocUnsafe(size);
+  let piece = Buffer.alloc(0);
   let total = 0;
   for await (const chunk of source) {
+    // Most uploads are one small chunk.
+    if (piece.length < size)
+      piece = Buffer.concat([piece], total === 0 ? Math.min(size, chunk.length) : size);
     for (let from = 0; from < chunk.length;) {
       const copied = chunk.copy(piece, total % size, from);
       from += copied;

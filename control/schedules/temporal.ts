@@ -41,8 +41,7 @@ export async function createInTemporal(services: Services, schedule: StoredSched
       })
       .catch((error: unknown) => {
         if (error instanceof ScheduleAlreadyRunning) return;
-        // The SDK reports a bad spec as a `TypeError`, but over a worker's connection only as the error's cause.
-        if (error instanceof TypeError) throw badTiming(schedule, error.message);
+        // Over a worker's connection, the SDK reports a bad spec only as the error's cause.
         const why = /^Invalid schedule spec: (.*)/.exec(messageOf((error as Error).cause))?.[1];
         throw why === undefined ? error : badTiming(schedule, why);
       }),

@@ -55,7 +55,7 @@ export function createControlWorker(
     ),
     maxConcurrentActivityTaskExecutions: SLOTS,
     // Each takes 300 kB, and most wait for an agent. One that is dropped replays its short history.
-    maxCachedWorkflows: 200,
+    maxCachedWorkflows: 100,
     // After a crash, this is how long a workflow waits for the dead worker before another takes it.
     stickyQueueScheduleToStartTimeout: '2 seconds',
     shutdownGraceTime: '2 seconds',
