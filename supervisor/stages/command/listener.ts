@@ -27,7 +27,8 @@ export class Listener {
   readonly #given = new Set<string>();
   readonly #deliveries: Promise<void>[] = [];
   #askedAt: number | undefined;
-  #isAskersTurn = false;
+  /** Whether a comment is still on its way to the agent, which may only be starting. */
+  #isDelivering = false;
 
   constructor(job: ClaimJob, attachments: AttachmentFolder, askMinutes: number) {
     this.#job = job;
@@ -57,8 +58,8 @@ export class Listener {
     let lastProblem = '';
     const { watch } = this.#job;
     for (let seen = 0; ;) {
-      // An open question and the asker's turn run out with no change to the item, and a failed read must be made again.
-      const isDue = this.#askedAt !== undefined || this.#isAskersTurn || lastProblem !== '';
+      // A question and a delivery go on with no change to the item, and a failed read must be made again.
+      const isDue = this.#askedAt !== undefined || this.#isDelivering || lastProblem !== '';
       await (isDue ? sleep(INTERVAL_MS, undefined, { signal }) : watch.changeAfter(seen, signal)).catch(
         () => {},
       );
@@ -85,7 +86,7 @@ export class Listener {
         signal,
       },
     );
-    this.#isAskersTurn = isAskersTurn;
+    this.#isDelivering = isAskersTurn || messages.some(({ kind }) => kind !== 'note');
     if (hasQuestion !== (this.#askedAt !== undefined))
       logs.note(hasQuestion ? 'The agent waits for an answer.' : 'The question is no longer open.');
     this.#askedAt = hasQuestion ? (this.#askedAt ?? Date.now()) : undefined;

@@ -11,7 +11,7 @@ const server = await startTestTemporal();
 // A control plane has this kind of connection, whose errors differ from those of the other kind.
 const connection = await NativeConnection.connect({ address: server.address });
 const temporal = { ...server, client: new Client({ connection, namespace: server.namespace }) };
-afterAll(() => connection.close().finally(server.stop));
+afterAll(() => connection.close().finally(() => server.stop()));
 
 const BATCH = { title: 'Update the packages', each: 'acme/*' };
 
