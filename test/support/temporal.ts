@@ -2,6 +2,7 @@ import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { Client, Connection } from '@temporalio/client';
+import { NativeConnection } from '@temporalio/worker';
 import { freePort } from '../../workers/stack/ports.ts';
 import { EMBEDDED_NAMESPACE, startTemporalServer } from '../../workers/stack/temporal-server.ts';
 
@@ -20,4 +21,12 @@ export async function startTestTemporal() {
       rmSync(folder, { recursive: true, force: true });
     },
   };
+}
+
+/** The same with a control plane's kind of connection, whose errors differ from those of the other kind. */
+export async function startTemporalOfPlane() {
+  const server = await startTestTemporal();
+  const connection = await NativeConnection.connect({ address: server.address });
+  const client = new Client({ connection, namespace: server.namespace });
+  return { ...server, client, stop: () => connection.close().finally(() => server.stop()) };
 }

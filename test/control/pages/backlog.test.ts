@@ -3,7 +3,7 @@ import type { Page } from 'playwright-core';
 import { afterAll, describe, expect, test } from 'vitest';
 import { hasChromium, useChromium } from '../../support/browser.ts';
 import { hostCheck } from '../../support/control-plane.ts';
-import { startTestTemporal } from '../../support/temporal.ts';
+import { startTemporalOfPlane } from '../../support/temporal.ts';
 import { startBacklog } from '../backlog/harness.ts';
 import { faultsOf, follow, logIn, mainText, noticeText, press } from './harness.ts';
 
@@ -11,7 +11,7 @@ const MARKUP = '<img src=x onerror=alert(1)>';
 const badgesOf = (page: Page) => page.locator('#items .badge').allInnerTexts();
 
 describe.skipIf(!hasChromium())('in Chromium', async () => {
-  const temporal = await startTestTemporal();
+  const temporal = await startTemporalOfPlane();
   afterAll(() => temporal.stop());
   const newPage = useChromium();
 

@@ -1,17 +1,13 @@
-import { Client, ScheduleNotFoundError } from '@temporalio/client';
-import { NativeConnection } from '@temporalio/worker';
+import { ScheduleNotFoundError } from '@temporalio/client';
 import { afterAll, expect, test } from 'vitest';
 import { restoreSchedules } from '../../../control/schedules/temporal.ts';
 import { hostCheck } from '../../support/control-plane.ts';
-import { startTestTemporal } from '../../support/temporal.ts';
+import { startTemporalOfPlane } from '../../support/temporal.ts';
 import { startBacklog } from '../backlog/harness.ts';
 
 // No worker runs here. The test runs each schedule's activity itself.
-const server = await startTestTemporal();
-// A control plane has this kind of connection, whose errors differ from those of the other kind.
-const connection = await NativeConnection.connect({ address: server.address });
-const temporal = { ...server, client: new Client({ connection, namespace: server.namespace }) };
-afterAll(() => connection.close().finally(() => server.stop()));
+const temporal = await startTemporalOfPlane();
+afterAll(() => temporal.stop());
 
 const BATCH = { title: 'Update the packages', each: 'acme/*' };
 
