@@ -75,6 +75,8 @@ export const NO_ADVICE: Pick<BackEnd, 'examine' | 'hostChecks' | 'toolFoldersFor
 
 /** A running launcher. Steps, files and gateway connections all travel over its stream. */
 export interface Launched {
+  /** Texts by path, which the launcher writes as root before any step. */
+  systemFiles?: Record<string, string> | undefined;
   /** Closes when the launcher is gone. */
   stream: Duplex;
   /** Set by a back end that cannot give steps the usual paths. */

@@ -26,6 +26,7 @@ export interface Requests {
     profile: string;
     port?: number | undefined;
     reopens: boolean;
+    systemFiles?: Record<string, string> | undefined;
   } & Partial<ImageUse>;
   /** The reply never ends. It has one byte for each connection made to the gateway's port. */
   arrivals: Record<string, never>;

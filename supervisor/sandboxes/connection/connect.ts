@@ -12,7 +12,7 @@ const systemPath = '/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin
 /** Prepares a sandbox whose launcher has been started, and returns all that runs over its link. */
 export async function connect(
   link: Link,
-  { env, programFolders, image, startLimitMinutes = 1, paths = usualPaths }: Launched,
+  { env, programFolders, image, systemFiles, startLimitMinutes = 1, paths = usualPaths }: Launched,
   spec: Pick<SandboxSpec, 'onConnection' | 'agents' | 'gatewayPort'>,
   { reopens } = { reopens: false },
 ): Promise<Omit<Sandbox, 'saveAs' | 'destroy'>> {
@@ -20,7 +20,7 @@ export async function connect(
   // A login shell's /etc/profile often resets the PATH.
   const { port, home } = await prepare(
     link,
-    { paths, ...image, port: spec.gatewayPort, reopens, profile: `export PATH="${ourPath}:$PATH"\n` },
+    { paths, ...image, port: spec.gatewayPort, reopens, systemFiles, profile: `export PATH="${ourPath}:$PATH"\n` },
     startLimitMinutes,
   );
   const kept = { ...env };

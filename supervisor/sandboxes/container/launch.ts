@@ -29,6 +29,12 @@ const PROXY_VARIABLES = ['http_proxy', 'https_proxy', 'ftp_proxy'].flatMap((name
   name.toUpperCase(),
 ]);
 
+/** What Docker leaves empty in a container whose network it does not manage. */
+const NETWORK_FILES = {
+  '/etc/hosts': '127.0.0.1 localhost sandbox\n::1 localhost ip6-localhost ip6-loopback\n',
+  '/etc/resolv.conf': 'nameserver 127.0.0.1\n',
+};
+
 /** Holds the id of the image below a reopenable container and its snapshot, since a tag can move. */
 const IMAGE_LABEL = 'outerlayer.sandbox-image';
 
@@ -57,6 +63,8 @@ export async function launchContainer(
     StdinOnce: true,
     // Podman would give the launcher ten seconds before it removes a running container.
     StopTimeout: 0,
+    // Managing even a bare loopback takes half of Docker's start. Only services need that, to share the host names.
+    NetworkDisabled: !wanted,
     HostConfig: hostConfig(spec, tools, wanted?.names),
   });
 
@@ -73,6 +81,7 @@ export async function launchContainer(
     return {
       ...launched,
       services,
+      systemFiles: wanted ? undefined : NETWORK_FILES,
       destroy: async () => {
         socket.unpipe().resume();
         // Podman keeps a container for good when it stops while another shares its network.

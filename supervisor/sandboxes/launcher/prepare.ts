@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs';
-import { appendFile, chown, mkdir } from 'node:fs/promises';
+import { appendFile, chown, mkdir, writeFile } from 'node:fs/promises';
 import type { ServerHttp2Stream } from 'node:http2';
 import { join } from 'node:path';
 import { type Requests, statuses } from '../protocol.ts';
@@ -15,7 +15,7 @@ import { linkWorkspace } from './workspace.ts';
  */
 export async function prepare(
   stream: ServerHttp2Stream,
-  { paths, profile, port, reopens, user, ownHome, link }: Requests['prepare'],
+  { paths, profile, port, reopens, systemFiles = {}, user, ownHome, link }: Requests['prepare'],
 ): Promise<void> {
   for (const program of ['sh', 'mkfifo']) {
     if (existsSync(`/bin/${program}`) || existsSync(`/usr/bin/${program}`)) continue;
@@ -29,6 +29,7 @@ export async function prepare(
     if (user !== undefined) switchUser(findAccount(user));
     return reply(stream, statuses.ok, String(await listen(port)));
   }
+  for (const [path, text] of Object.entries(systemFiles)) await writeFile(path, text);
   const folders = [paths.work, paths.home, paths.scratch];
   for (const folder of folders) await mkdir(folder, { recursive: true });
   const account = findAccount(user ?? '0');

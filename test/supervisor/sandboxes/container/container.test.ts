@@ -30,6 +30,13 @@ describe.skipIf(!hasDocker())('a container', () => {
     expect(await shell(sandbox, 'grep CapEff /proc/self/status')).toMatch(/\t0+\n/);
   });
 
+  it('finds localhost and its own name, and the names that a step adds', async () => {
+    const lookUp = `for (const name of ['localhost', os.hostname(), 'added']) console.log(await dns.promises.lookup(name, 4))`;
+    const line = `echo 127.0.0.2 added >> /etc/hosts; node -e "(async () => { ${lookUp} })()"`;
+    const printed = await shell(await start(await imageWith('as-root', ['USER root'])), line);
+    expect(printed.match(/127[.\d]+/g)).toEqual(['127.0.0.1', '127.0.0.1', '127.0.0.2']);
+  });
+
   it('gives steps the home that the image made, and adds to its profiles', async () => {
     const line = `mkdir -p /home/builder/.claude/projects /app; cd /home/builder; touch .claude/projects/old /app/old
       echo registry >.npmrc; printf 'export A=1' >.profile; echo 'export B=2' >.bash_profile; touch .gitconfig`;
