@@ -191,6 +191,8 @@ function buildOpenTelemetry() {
     entryPoints: ['shared/tracing/open-telemetry.ts'],
     outfile: `${draft}/open-telemetry.cjs`,
     format: 'cjs',
+    // It needs gRPC, which the other bundles leave out.
+    plugins: [],
   });
 }
 

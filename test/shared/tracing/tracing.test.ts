@@ -1,3 +1,5 @@
+import { once } from 'node:events';
+import { createServer } from 'node:http2';
 import { createRequire } from 'node:module';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { isTracing, startTracing } from '../../../shared/tracing/tracing.ts';
@@ -87,6 +89,26 @@ test('a failed step has its code and not its words, a short-lived stack sends al
   const sent = Buffer.concat(bodies).toString('latin1');
   for (const word of ['build claim', 'command', 'exit_status']) expect(sent).toContain(word);
   expect(sent).not.toMatch(/status 7|resourceSpans/);
+});
+
+test('each process sends its spans over gRPC too', async () => {
+  let sent = '';
+  const collector = createServer((request, response) => {
+    request.on('data', (chunk) => (sent += `${request.url} ${chunk.toString('latin1')}`));
+    request.on('end', () => {
+      response.writeHead(200, { 'content-type': 'application/grpc' }).addTrailers({ 'grpc-status': 0 });
+      // The frame of an empty message.
+      response.end(Buffer.alloc(5));
+    });
+  });
+  await once(collector.listen(0, '127.0.0.1'), 'listening');
+  onTestFinished(() => void collector.close());
+  const url = `http://127.0.0.1:${collector.address().port}`;
+  const home = new TestHome({}, { OTEL_EXPORTER_OTLP_ENDPOINT: url, OTEL_EXPORTER_OTLP_PROTOCOL: 'grpc' });
+  await home.cli('run', TestRepository.create().folder, '--command', 'exit 7');
+  await expect.poll(() => home.supervisors()).toEqual([]);
+  for (const word of ['TraceService/Export', 'outerlayer-control', 'outerlayer-supervisor'])
+    expect(sent).toContain(word);
 });
 
 test('without an address, or when it is switched off, none of OpenTelemetry is loaded', () => {
