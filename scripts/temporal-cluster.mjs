@@ -10,6 +10,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
+import { Connection } from '@temporalio/client';
 import { execa } from 'execa';
 import { parse } from 'yaml';
 
@@ -28,6 +29,8 @@ async function main(postgresUrl, port = '7233') {
   await buildCluster();
   if (postgresUrl === undefined) return;
   const cluster = await startCluster({ postgresUrl, port: Number(port) });
+  // After a restart, the frontend listens for some seconds before it serves.
+  while (!(await serves(cluster.address))) await sleep(500);
   console.log(`Temporal ${version} listens on ${cluster.address}. Its logs are in ${cluster.folder}.`);
   await Promise.race([once(process, 'SIGINT'), once(process, 'SIGTERM')]);
   await cluster.stop();
@@ -154,6 +157,14 @@ function serviceOf(name, env, folder) {
     signal: (/** @type {NodeJS.Signals} */ signal) => void child?.kill(signal),
     pid: () => child?.pid,
   };
+}
+
+/** @param {string} address */
+function serves(address) {
+  return Connection.connect({ address }).then(
+    (connection) => connection.close().then(() => true),
+    () => false,
+  );
 }
 
 /** @param {string | number | undefined} port */
