@@ -1,4 +1,5 @@
 import { once } from 'node:events';
+import { setFlagsFromString } from 'node:v8';
 import { Client } from '@temporalio/client';
 import type { Logger } from 'pino';
 import { openControlPlane } from '../../control/control-plane.ts';
@@ -47,6 +48,8 @@ export async function serve(options: ServeOptions): Promise<void> {
     const workers = await createWorkers(plane, connection);
     const url = await plane.listen(host, port);
     await restartPolling(plane.services, signal);
+    // On a machine with much memory, V8 would let the heap grow to four times what is in use before it collects.
+    setFlagsFromString('--heap-growing-percent=50');
     log.info({ url, namespaces }, 'The control plane is ready');
     const stopped: Promise<unknown> = signal.aborted ? Promise.resolve() : once(signal, 'abort');
     await Promise.all(workers.map((worker) => worker.runUntil(stopped)));
