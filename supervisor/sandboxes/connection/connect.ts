@@ -20,7 +20,14 @@ export async function connect(
   // A login shell's /etc/profile often resets the PATH.
   const { port, home } = await prepare(
     link,
-    { paths, ...image, port: spec.gatewayPort, reopens, systemFiles, profile: `export PATH="${ourPath}:$PATH"\n` },
+    {
+      paths,
+      ...image,
+      port: spec.gatewayPort,
+      reopens,
+      systemFiles,
+      profile: `export PATH="${ourPath}:$PATH"\n`,
+    },
     startLimitMinutes,
   );
   const kept = { ...env };
