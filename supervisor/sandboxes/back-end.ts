@@ -75,7 +75,7 @@ export const NO_ADVICE: Pick<BackEnd, 'examine' | 'hostChecks' | 'toolFoldersFor
 
 /** A running launcher. Steps, files and gateway connections all travel over its stream. */
 export interface Launched {
-  /** Texts by path, which the launcher writes as root before any step. */
+  /** Texts by path. Before any step, the launcher fills in as root those of the files that are there and empty. */
   systemFiles?: Record<string, string> | undefined;
   /** Closes when the launcher is gone. */
   stream: Duplex;

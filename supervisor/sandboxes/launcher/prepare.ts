@@ -1,4 +1,4 @@
-import { existsSync } from 'node:fs';
+import { existsSync, lstatSync } from 'node:fs';
 import { appendFile, chown, mkdir, writeFile } from 'node:fs/promises';
 import type { ServerHttp2Stream } from 'node:http2';
 import { join } from 'node:path';
@@ -29,7 +29,8 @@ export async function prepare(
     if (user !== undefined) switchUser(findAccount(user));
     return reply(stream, statuses.ok, String(await listen(port)));
   }
-  for (const [path, text] of Object.entries(systemFiles)) await writeFile(path, text);
+  for (const [path, text] of Object.entries(systemFiles))
+    if (lstatSync(path, { throwIfNoEntry: false })?.size === 0) await writeFile(path, text);
   const folders = [paths.work, paths.home, paths.scratch];
   for (const folder of folders) await mkdir(folder, { recursive: true });
   const account = findAccount(user ?? '0');

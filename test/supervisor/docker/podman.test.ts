@@ -1,4 +1,4 @@
-import { afterAll, afterEach, beforeAll, describe, expect, it, vi } from 'vitest';
+import { afterAll, beforeAll, describe, expect, it, vi } from 'vitest';
 import { buildNetwork } from '../../../supervisor/docker/build-network.ts';
 import type { Environment } from '../../../supervisor/sandboxes/sandbox.ts';
 import { TestRepository } from '../../support/git.ts';
@@ -9,19 +9,35 @@ import { shell, start } from '../sandboxes/harness.ts';
 
 const ONLY_LOOPBACK = `test "$(grep -o '^ *[a-z0-9]*:' /proc/net/dev | xargs)" = lo:`;
 
-afterEach(() => vi.unstubAllEnvs());
-
 describe.skipIf(!hasPodman())('Podman', () => {
   let podman: Awaited<ReturnType<typeof startTestPodman>>;
-  beforeAll(async () => void (podman = await startTestPodman()));
+  beforeAll(async () => {
+    podman = await startTestPodman();
+    vi.stubEnv('DOCKER_HOST', podman.host);
+  });
   afterAll(() => podman.stop());
 
   it("shows a sandbox neither the host's subscription nor its proxy settings", async () => {
-    vi.stubEnv('DOCKER_HOST', podman.host);
     const sandbox = await start({ isolation: 'builtin:container', image: podman.image } as Environment, {
       limits: { memoryMb: 256, processes: 64 },
     });
     expect(await shell(sandbox, 'grep -ls of-the-host /run/secrets/* /proc/*/environ || true')).toBe('');
+  });
+
+  it('starts an image whose resolv.conf is a link to nothing, as systemd leaves it', async () => {
+    const linking = await podman.engine.createContainer({
+      Image: podman.image,
+      Cmd: ['ln', '-sf', '/run/systemd/resolve/stub-resolv.conf', '/etc/resolv.conf'],
+      HostConfig: { NetworkMode: 'none' },
+    });
+    await linking.start();
+    await linking.wait();
+    const { Id: image } = await linking.commit({ repo: 'with-link' });
+    await linking.remove();
+    const sandbox = await start({ isolation: 'builtin:container', image } as Environment);
+    expect(await shell(sandbox, 'readlink /etc/resolv.conf; cat /etc/hosts')).toMatch(
+      /stub-resolv.*localhost/s,
+    );
   });
 
   it('runs a claim with a Dockerfile, a feature and a service, none of which has a network', async () => {
@@ -62,13 +78,9 @@ describe.skipIf(!hasPodman())('Podman', () => {
   });
 
   for (const part of [reopensFiles, reopensSnapshot, reopensWithoutServices])
-    part(async () => {
-      vi.stubEnv('DOCKER_HOST', podman.host);
-      return { isolation: 'builtin:container', image: podman.image };
-    });
+    part(async () => ({ isolation: 'builtin:container', image: podman.image }));
 
   it('refuses a RUN line that asks for a network, which Podman would grant', async () => {
-    vi.stubEnv('DOCKER_HOST', podman.host);
     const dockerfile = 'FROM any\nRUN --mount=type=tmpfs,target=/a \\\n  --network=host true';
     await expect(buildNetwork('none', dockerfile)).rejects.toThrow('Remove that flag');
     await expect(
