@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { inspect } from 'node:util';
 import { expect } from 'vitest';
 import type { Factory } from '../support/fleet.ts';
 import type { TestRepository } from '../support/git.ts';
@@ -18,6 +19,7 @@ export interface Scene {
   /** For how long everything that a checkpoint passes through has been up. */
   calmSeconds: () => number;
   originOf(repository: string): TestRepository;
+  workflowsOf(factory: string, item: number): Promise<object[]>;
   commentsOn(item: number): Promise<(string | undefined)[]>;
 }
 
@@ -69,14 +71,15 @@ async function destroyHostAtWork({ factory, hosts, calmSeconds }: Scene, item: n
   await expect.poll(hasBegun, PATIENTLY).toBe(true);
   await sleep(1000 * (CHECKPOINT_SECONDS + UPLOAD_SECONDS + ((item / 20) % CHECKPOINT_SECONDS)));
   while (calmSeconds() < CHECKPOINT_SECONDS + UPLOAD_SECONDS) await sleep(500);
-  // Its supervisor may have been killed first.
-  if (hosts.struck.has(planOf(factory.factory, item).name)) return undefined;
+  // Its supervisor may have been killed first. If that was before its command, the next claim works on without end.
+  const { name } = planOf(factory.factory, item);
+  if (hosts.struck.has(name)) return void hosts.killSupervisorOf(name);
   const at = await hosts.destroyHost(factory);
   await startAgain(factory.runners[0]!);
   return at;
 }
 
-async function finishBuild({ factory: { api, factory, show }, hosts }: Scene, item: number) {
+async function finishBuild({ factory: { api, factory, show }, hosts, workflowsOf }: Scene, item: number) {
   const params = { item };
   async function isDone() {
     const { claims, question } = await show(item);
@@ -88,7 +91,21 @@ async function finishBuild({ factory: { api, factory, show }, hosts }: Scene, it
     await api.call('POST /v1/items/:item/builds', { params });
     return false;
   }
-  await expect.poll(isDone, PATIENTLY).toBe(true);
+  await expect
+    .poll(isDone, PATIENTLY)
+    .toBe(true)
+    .catch(async (cause) => {
+      const { name } = planOf(factory, item);
+      const { claims, question } = await show(item);
+      const state = {
+        isStruck: hosts.struck.has(name),
+        question,
+        claims: claims.slice(-3),
+        count: claims.length,
+      };
+      const details = inspect({ ...state, workflows: await workflowsOf(factory, item) }, { depth: 6 });
+      throw new Error(`${name} has not ended: ${details}`, { cause });
+    });
   return show(item);
 }
 

@@ -76,6 +76,19 @@ export async function soak({ requests, seed, upSeconds, downSeconds, isCluster }
   const startedAt = Date.now();
   const faulting = faultsOnSchedule(victims, seed, downSeconds * 1000, done.signal);
 
+  /** What an item's running workflows wait for. */
+  async function workflowsOf(factory: string, item: number) {
+    const { workflow } = fleet.temporal.client();
+    const found = [];
+    for await (const { workflowId } of workflow.list({ query: "ExecutionStatus = 'Running'" })) {
+      if (!`${workflowId}/`.includes(`/${factory}/${item}/`)) continue;
+      const { pendingActivities, pendingWorkflowTask } = (await workflow.getHandle(workflowId).describe())
+        .raw;
+      found.push({ workflowId, waitsFor: JSON.stringify({ pendingActivities, pendingWorkflowTask }) });
+    }
+    return found;
+  }
+
   const items: Awaited<ReturnType<typeof followItem>>[] = [];
   /** After each item. */
   const memory: { plane: number; runner: number }[] = [];
@@ -94,7 +107,7 @@ export async function soak({ requests, seed, upSeconds, downSeconds, isCluster }
         .map(({ body }) => body);
     }
     const originOf = (name: string) => (name === remote.name ? remote.bare : fleet.origin);
-    items.push(await followItem({ factory, hosts, calmSeconds, originOf, commentsOn }, item));
+    items.push(await followItem({ factory, hosts, calmSeconds, workflowsOf, originOf, commentsOn }, item));
     memory.push({ plane: memoryMb(watchedPlane.pid()), runner: memoryMb(watchedRunner.pid()) });
     if (items.length === Math.floor(requests / 3)) filling = hosts.fillDisk(fleet, disk, downSeconds);
     if (items.length % 25 === 0)
