@@ -19,7 +19,7 @@ export interface Scene {
   /** For how long everything that a checkpoint passes through has been up. */
   calmSeconds: () => number;
   originOf(repository: string): TestRepository;
-  workflowsOf(factory: string, item: number): Promise<object[]>;
+  workflowsOf: (factory: string, item: number) => Promise<object[]>;
   commentsOn(item: number): Promise<(string | undefined)[]>;
 }
 
@@ -73,7 +73,10 @@ async function destroyHostAtWork({ factory, hosts, calmSeconds }: Scene, item: n
   while (calmSeconds() < CHECKPOINT_SECONDS + UPLOAD_SECONDS) await sleep(500);
   // Its supervisor may have been killed first. If that was before its command, the next claim works on without end.
   const { name } = planOf(factory.factory, item);
-  if (hosts.struck.has(name)) return void hosts.killSupervisorOf(name);
+  if (hosts.struck.has(name)) {
+    hosts.killSupervisorOf(name);
+    return undefined;
+  }
   const at = await hosts.destroyHost(factory);
   await startAgain(factory.runners[0]!);
   return at;
