@@ -6,6 +6,7 @@ import { Failure } from '../../../shared/errors.ts';
 import { signalProcess } from '../../../shared/system/signal-process.ts';
 import type { Launched } from '../back-end.ts';
 import { startProcess } from '../host-process.ts';
+import { HOSTS_FILE } from '../hosts-file.ts';
 import { paths } from '../protocol.ts';
 import type { SandboxSpec } from '../sandbox.ts';
 import { prepareTools } from '../tools.ts';
@@ -21,7 +22,7 @@ import { mountWritable, moveWritable } from './writable-folders.ts';
 const etcFiles = {
   passwd: `sandbox:x:${userId}:${userId}:sandbox:${paths.home}:/bin/sh\nnobody:x:65534:65534:nobody:/:/bin/false\n`,
   group: `sandbox:x:${userId}:\nnogroup:x:65534:\n`,
-  hosts: '127.0.0.1 localhost sandbox\n::1 localhost\n',
+  hosts: HOSTS_FILE,
   'nsswitch.conf': 'passwd: files\ngroup: files\nhosts: files\n',
 };
 

@@ -14,6 +14,7 @@ import {
 import { appendErrorOutput, type Launched } from '../back-end.ts';
 import { chosenLimits } from '../chosen-limits.ts';
 import { channels, unframe } from '../frames.ts';
+import { HOSTS_FILE } from '../hosts-file.ts';
 import { imageUse, variablesOf } from '../image-use.ts';
 import type { Environment, ImageSettings, SandboxSpec } from '../sandbox.ts';
 import { prepareTools, type Tools } from '../tools.ts';
@@ -31,7 +32,7 @@ const PROXY_VARIABLES = ['http_proxy', 'https_proxy', 'ftp_proxy'].flatMap((name
 
 /** What Docker leaves empty in a container whose network it does not manage. */
 const NETWORK_FILES = {
-  '/etc/hosts': '127.0.0.1 localhost sandbox\n::1 localhost ip6-localhost ip6-loopback\n',
+  '/etc/hosts': `${HOSTS_FILE}::1 ip6-localhost ip6-loopback\n`,
   '/etc/resolv.conf': 'nameserver 127.0.0.1\n',
 };
 

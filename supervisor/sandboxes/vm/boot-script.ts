@@ -1,5 +1,6 @@
 import { basename, dirname } from 'node:path';
 import type { Limits } from '../../../shared/schemas/settings.ts';
+import { HOSTS_FILE } from '../hosts-file.ts';
 import { paths, toolsPath } from '../protocol.ts';
 import type { Tools } from '../tools.ts';
 
@@ -58,7 +59,7 @@ ln -s fd/0 /new/dev/stdin
 ln -s fd/1 /new/dev/stdout
 ln -s fd/2 /new/dev/stderr
 rm -f /new/etc/hosts
-printf '127.0.0.1 localhost sandbox\\n::1 localhost\\n' >/new/etc/hosts
+printf '${HOSTS_FILE}' >/new/etc/hosts
 hostname sandbox
 ip link set lo up
 echo 0 >/proc/sys/net/ipv4/ip_unprivileged_port_start
