@@ -9,7 +9,7 @@ export function planOf(factory: string, item: number) {
     isUnsound: item % 5 === 0,
     /** Its command fails, with work that is not pushed. */
     commandFails: digit === 3,
-    /** It works on until its host is destroyed. */
+    /** It works for five minutes, in which its host is destroyed. */
     losesHost: factory === 'beta' && item % 20 === 4,
     /** Each of the two passes alone. Together they fail `apart`. */
     rival: { 6: item + 1, 7: item - 1 }[digit],
@@ -27,7 +27,7 @@ export const COMMAND = `set -e
   echo began
   outerlayer emit finding --title Began --severity low
   case $name in
-    beta-4 | beta-*[02468]4) [ -e clock ] || while date +%s%3N >> clock; do sleep 0.2; done ;;
+    beta-4 | beta-*[02468]4) [ -e clock ] || for _ in $(seq 1500); do date +%s%3N >> clock; sleep 0.2; done ;;
     *9) [ -s answer ] || outerlayer ask 'Which colour?' > answer ;;
   esac
   echo $OUTERLAYER_ITEM > item.txt

@@ -71,12 +71,8 @@ async function destroyHostAtWork({ factory, hosts, calmSeconds }: Scene, item: n
   await expect.poll(hasBegun, PATIENTLY).toBe(true);
   await sleep(1000 * (CHECKPOINT_SECONDS + UPLOAD_SECONDS + ((item / 20) % CHECKPOINT_SECONDS)));
   while (calmSeconds() < CHECKPOINT_SECONDS + UPLOAD_SECONDS) await sleep(500);
-  // Its supervisor may have been killed first. If that was before its command, the next claim works on without end.
-  const { name } = planOf(factory.factory, item);
-  if (hosts.struck.has(name)) {
-    hosts.killSupervisorOf(name);
-    return undefined;
-  }
+  // Its supervisor may have been killed first.
+  if (hosts.struck.has(planOf(factory.factory, item).name)) return undefined;
   const at = await hosts.destroyHost(factory);
   await startAgain(factory.runners[0]!);
   return at;

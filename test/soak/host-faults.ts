@@ -36,10 +36,6 @@ export function hostFaults(factories: Factory[]) {
     },
   };
 
-  function killSupervisorOf(name: string) {
-    for (const { pid, of } of allSupervisors()) if (of === name) signalIfAlive(pid, 'SIGKILL');
-  }
-
   /** The disk is that of the factory's first runner. */
   async function fillDisk(
     { factory, runners }: Factory,
@@ -70,5 +66,5 @@ export function hostFaults(factories: Factory[]) {
     return at;
   }
 
-  return { struck, supervisors, killSupervisorOf, fillDisk, destroyHost };
+  return { struck, supervisors, fillDisk, destroyHost };
 }
