@@ -50,7 +50,7 @@ export function simulateClaim(runner: RunnerFolder, ref: ClaimRef, { origin, com
 
   async function command() {
     job.beginStage('command');
-    const listener = new Listener(job, { add: async () => {} } as never, SETTINGS.askMinutes);
+    const listener = new Listener(job, { add: async () => {} } as never, SETTINGS);
     const endsAt = Date.now() + commandMs;
     async function every(ms: number, work: (count: number) => unknown) {
       const startedAt = Date.now();

@@ -7,6 +7,7 @@ import type { Failed } from '../../../shared/temporal/contracts.ts';
 import { counted } from '../../../shared/text.ts';
 import type { LiveSession } from '../../agents/agent.ts';
 import type { ClaimJob } from '../../claim/claim-job.ts';
+import type { ClaimContext } from '../../claim/context.ts';
 import type { AttachmentFolder } from './attachments.ts';
 import { steeringMessage } from './backlog-section.ts';
 
@@ -21,6 +22,7 @@ export class Listener {
   readonly #job: ClaimJob;
   readonly #attachments: AttachmentFolder;
   readonly #askMs: number;
+  readonly #hasAgent: boolean;
   readonly #unanswered = new AbortController();
   readonly #ended = new AbortController();
   /** The messages that the agent has, or gets after its current tool call. */
@@ -30,10 +32,15 @@ export class Listener {
   /** Whether a comment is still on its way to the agent, which may only be starting. */
   #isDelivering = false;
 
-  constructor(job: ClaimJob, attachments: AttachmentFolder, askMinutes: number) {
+  constructor(
+    job: ClaimJob,
+    attachments: AttachmentFolder,
+    { askMinutes, command }: ClaimContext['settings'],
+  ) {
     this.#job = job;
     this.#attachments = attachments;
     this.#askMs = askMinutes * 60_000;
+    this.#hasAgent = command === undefined;
     void this.#listen(this.#ended.signal);
   }
 
@@ -86,7 +93,7 @@ export class Listener {
         signal,
       },
     );
-    this.#isDelivering = isAskersTurn || messages.some(({ kind }) => kind !== 'note');
+    this.#isDelivering = this.#hasAgent && (isAskersTurn || messages.some(({ kind }) => kind !== 'note'));
     if (hasQuestion !== (this.#askedAt !== undefined))
       logs.note(hasQuestion ? 'The agent waits for an answer.' : 'The question is no longer open.');
     this.#askedAt = hasQuestion ? (this.#askedAt ?? Date.now()) : undefined;

@@ -46,7 +46,7 @@ async function runCommand({ claim, agent }: StageContext): Promise<StepOutcome> 
 
 /** A command that ends while its question is open has not finished its work. */
 async function listenAndRun(claim: ClaimContext, agent: Agent): Promise<StepOutcome> {
-  const listener = new Listener(claim.job, agent.attachments, claim.settings.askMinutes);
+  const listener = new Listener(claim.job, agent.attachments, claim.settings);
   const ended = await runAgent(claim, agent, listener).finally(() => listener.stop());
   const mayBeAsking = ended.status === 'succeeded' || ['exit_status', 'time_limit'].includes(ended.code);
   return listener.unanswered.aborted || (mayBeAsking && (await listener.hasQuestion())) ? UNANSWERED : ended;
