@@ -215,7 +215,7 @@ export type PullRequestState = Pick<PullRequestRow, 'head' | 'state'> & { base?:
 export interface Discussion {
   /** Oldest first. Leaves out empty comments, those of bots, and approvals with their line comments. */
   comments: ReviewComment[];
-  /** False when the forge should show the evidence comment and does not, as after someone deleted it. */
+  /** False when the forge should show one evidence comment and does not, as after someone deleted it. */
   hasEvidenceComment: boolean;
 }
 

@@ -4,7 +4,7 @@ import { cut, oneLine, parseJson } from '../../../shared/text.ts';
 import { ForgeOutage, ForgeRefusal } from '../errors.ts';
 
 type Query = Record<string, string>;
-export type Method = 'GET' | 'POST' | 'PATCH';
+export type Method = 'GET' | 'POST' | 'PATCH' | 'DELETE';
 
 interface Answer<Data> {
   data: Data;

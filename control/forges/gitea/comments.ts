@@ -1,28 +1,22 @@
 import { z } from 'zod';
 import { COMMENT_MARKER, OWN_COMMENT_START } from '../../../shared/evidence/comment.ts';
 import { authorOf } from '../author.ts';
-import type { Discussion, MarkedComment, ReviewComment } from '../forge.ts';
+import type { Discussion, ReviewComment } from '../forge.ts';
+import type { OwnComments } from '../marked-comment.ts';
 import type { GiteaClient } from './client.ts';
 import { Comment, LineComment, listOf, Review } from './schemas.ts';
 
 /** An approval asks for no change, and a pending review is not yet sent. */
 const COUNTED_REVIEWS = ['COMMENT', 'REQUEST_CHANGES'];
 
-/**
- * Makes the one comment of ours that starts with `marker` read `body`. It searches each time instead of storing an
- * id, which a crash or a deletion could make wrong.
- */
-export async function writeMarked(
-  api: GiteaClient,
-  ownLogin: string,
-  number: number,
-  { marker, body, signal }: MarkedComment,
-): Promise<void> {
-  const existing = (await listComments(api, number)).find((comment) => isOwn(comment, ownLogin, marker));
-  signal?.throwIfAborted();
-  if (!existing) await api.send('POST', `/issues/${number}/comments`, { body }, z.unknown());
-  else if (existing.body !== body)
-    await api.send('PATCH', `/issues/comments/${existing.id}`, { body }, z.unknown());
+export function ownComments(api: GiteaClient, ownLogin: string, number: number): OwnComments {
+  return {
+    find: async (marker) =>
+      (await listComments(api, number)).filter((comment) => isOwn(comment, ownLogin, marker)),
+    create: (body) => api.send('POST', `/issues/${number}/comments`, { body }, z.unknown()),
+    edit: (id, body) => api.send('PATCH', `/issues/comments/${id}`, { body }, z.unknown()),
+    remove: (id) => api.send('DELETE', `/issues/comments/${id}`, {}, z.unknown()),
+  };
 }
 
 /** The token may be a person's own, so of that account's comments only those with our marker are left out. */
@@ -45,7 +39,7 @@ export async function readDiscussion(
     comments: [...comments, ...(await readReviews(api, number))]
       .filter(({ text }) => text.trim() !== '')
       .sort((a, b) => a.at.localeCompare(b.at)),
-    hasEvidenceComment: all.some((comment) => isOwn(comment, ownLogin, COMMENT_MARKER)),
+    hasEvidenceComment: all.filter((comment) => isOwn(comment, ownLogin, COMMENT_MARKER)).length === 1,
   };
 }
 

@@ -5,11 +5,12 @@ import { coordinatesOn } from '../coordinates.ts';
 import { forgeRefused, unlessOutage } from '../errors.ts';
 import type { Forge, Origin } from '../forge.ts';
 import { hostedPullRequests } from '../hosted.ts';
+import { writeMarked } from '../marked-comment.ts';
 import { requireCleanMerge } from '../merge-refusals.ts';
 import type { Mirrors } from '../mirrors.ts';
 import { checkOf, OWN_CONTEXT, statusOf, verdictStatus } from '../statuses.ts';
 import type { GiteaClient } from './client.ts';
-import { readDiscussion, writeMarked } from './comments.ts';
+import { ownComments, readDiscussion } from './comments.ts';
 import { listChangedIssues, mayBeEditedSince, readIssue, readIssueEvents } from './issues.ts';
 import { checkPull, mergePull } from './merge.ts';
 import { describePull, openOrEditPull, readPull } from './pulls.ts';
@@ -32,7 +33,7 @@ export async function openGitea({ gitea, watchMinutes }: ControlSettings, mirror
   const apiOf = async (origin: Origin): Promise<GiteaClient> =>
     server().api((await server().follow(origin)).url);
   const replyOnIssue: Forge['replyOnIssue'] = async (origin, number, reply) =>
-    writeMarked(await apiOf(origin), await server().login(), number, reply);
+    writeMarked(ownComments(await apiOf(origin), await server().login(), number), reply);
 
   return {
     name: 'gitea',

@@ -1,5 +1,5 @@
 import type { Endpoints } from '@octokit/types';
-import type { MarkedComment } from '../forge.ts';
+import type { OwnComments } from '../marked-comment.ts';
 import type { Session } from './app.ts';
 
 const COMMENTS = 'GET /repos/{owner}/{repo}/issues/{issue_number}/comments';
@@ -9,31 +9,30 @@ export function listComments({ client, at }: Session, number: number): Promise<I
   return client.paginate(COMMENTS, { ...at, issue_number: number, per_page: 100 });
 }
 
-/** Finds the App's comment that starts with `marker`. Anyone can copy a marker, so the author must be the App too. */
-export function markedAmong(
-  comments: IssueComment[],
-  appLogin: string,
-  marker: string,
-): IssueComment | undefined {
-  return comments.find(({ user, body }) => user?.login === appLogin && body?.startsWith(marker));
+/** The App's comments that start with `marker`. */
+export function markedAmong(comments: IssueComment[], appLogin: string, marker: string): IssueComment[] {
+  return comments.filter(({ user, body }) => user?.login === appLogin && body?.startsWith(marker));
 }
 
-/** Searches for the comment each time instead of storing its id, which a crash or a deletion could make wrong. */
-export async function writeMarked(
-  session: Session,
-  appLogin: string,
-  number: number,
-  { marker, body, signal }: MarkedComment,
-): Promise<void> {
+export function ownComments(session: Session, appLogin: string, number: number): OwnComments {
   const { client, at } = session;
-  const existing = markedAmong(await listComments(session, number), appLogin, marker);
-  signal?.throwIfAborted();
-  if (!existing) {
+  return {
+    find: async (marker) => markedAmong(await listComments(session, number), appLogin, marker),
     // A 5xx can follow a write that worked, so a second attempt must look again first.
-    const comment = { ...at, issue_number: number, body, request: { retries: 0 } };
-    await client.request('POST /repos/{owner}/{repo}/issues/{issue_number}/comments', comment);
-  } else if (existing.body !== body) {
-    const change = { ...at, comment_id: existing.id, body };
-    await client.request('PATCH /repos/{owner}/{repo}/issues/comments/{comment_id}', change);
-  }
+    create: (body) =>
+      client.request('POST /repos/{owner}/{repo}/issues/{issue_number}/comments', {
+        ...at,
+        issue_number: number,
+        body,
+        request: { retries: 0 },
+      }),
+    edit: (id, body) =>
+      client.request('PATCH /repos/{owner}/{repo}/issues/comments/{comment_id}', {
+        ...at,
+        comment_id: id,
+        body,
+      }),
+    remove: (id) =>
+      client.request('DELETE /repos/{owner}/{repo}/issues/comments/{comment_id}', { ...at, comment_id: id }),
+  };
 }

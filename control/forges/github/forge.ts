@@ -4,13 +4,14 @@ import type { ControlSettings } from '../../../shared/schemas/settings.ts';
 import { forgeRefused, unlessMissing } from '../errors.ts';
 import type { Forge, Origin, Place } from '../forge.ts';
 import { hostedPullRequests } from '../hosted.ts';
+import { writeMarked } from '../marked-comment.ts';
 import { requireCleanMerge } from '../merge-refusals.ts';
 import type { Mirrors } from '../mirrors.ts';
 import { verdictStatus } from '../statuses.ts';
 import { cloneUrl, coordinatesOf } from './address.ts';
 import type { GitHubApp, Identity, Session } from './app.ts';
 import { readChecks, writeStatus } from './checks.ts';
-import { listComments, markedAmong, writeMarked } from './comments.ts';
+import { listComments, markedAmong, ownComments } from './comments.ts';
 import { listChangedIssues, mayBeEditedSince, readIssue, readIssueEvents } from './issue.ts';
 import { gitHubMergeQueue } from './merge-queue.ts';
 import { checkPull, mergePull } from './merge.ts';
@@ -76,7 +77,7 @@ export async function openGitHub(
 
     async replyOnIssue(origin, number, reply) {
       const login = await app().login();
-      await app().with(origin, 'reply', (session) => writeMarked(session, login, number, reply));
+      await app().with(origin, 'reply', (session) => writeMarked(ownComments(session, login, number), reply));
     },
 
     ...hostedPullRequests<Session>(mirrors, {
@@ -109,13 +110,15 @@ export async function openGitHub(
         const comments = await listComments(session, number);
         return {
           comments: await readReviewComments(session, number, comments),
-          hasEvidenceComment: markedAmong(comments, await app().login(), COMMENT_MARKER) !== undefined,
+          hasEvidenceComment: markedAmong(comments, await app().login(), COMMENT_MARKER).length === 1,
         };
       }),
 
     async writeComment(origin, { number }, body) {
       const login = await app().login();
-      await asApp(origin, (session) => writeMarked(session, login, number, { marker: COMMENT_MARKER, body }));
+      await asApp(origin, (session) =>
+        writeMarked(ownComments(session, login, number), { marker: COMMENT_MARKER, body }),
+      );
     },
 
     readChecks: (origin, commit) => asApp(origin, (session) => readChecks(session, commit)),

@@ -258,7 +258,11 @@ export function forgeContract(setUp: () => Promise<ForgeUnderTest>): void {
   test("the evidence comment stays one, and the discussion holds only people's comments", async () => {
     const { forge, origin, known, hosted } = await withPullRequest();
     expect(await forge.readDiscussion(origin, known)).toEqual({ comments: [], hasEvidenceComment: !hosted });
-    for (const text of ['first', 'second']) await forge.writeComment(origin, known, COMMENT_MARKER + text);
+    const write = (text: string) => forge.writeComment(origin, known, COMMENT_MARKER + text);
+    // Each of the two finds no comment, and makes one.
+    await Promise.all([write('first'), write('first')]);
+    if (hosted) expect(await hosted.comments()).toEqual([`${COMMENT_MARKER}first`]);
+    await write('second');
     const login = await hosted?.comment('Rename it');
     const discussion = await forge.readDiscussion(origin, known);
     expect(discussion).toMatchObject({

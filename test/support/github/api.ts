@@ -55,7 +55,7 @@ export async function serveApi(github: GitHub, request: IncomingMessage, respons
   if (problems.length > 0) throw new Error(problems.join('; '));
 
   const fault = github.faults.find((each) => each.times > 0 && each.route.test(name));
-  let status = request.method === 'POST' ? 201 : 200;
+  let status = { POST: 201, DELETE: 204 }[request.method!] ?? 200;
   let reply: unknown;
   try {
     if (fault) fault.times -= 1;
@@ -72,7 +72,7 @@ export async function serveApi(github: GitHub, request: IncomingMessage, respons
       documentation_url: 'https://docs.github.com/rest',
     };
   }
-  const json = JSON.stringify(reply);
+  const json = JSON.stringify(reply ?? null);
   const [problem] = operation.replyProblems(status, JSON.parse(json));
   if (problem) throw new Error(problem);
   // GitHub's ETag covers the body, and not the Link header. A client can know of no page size but the real one.

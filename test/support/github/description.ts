@@ -48,6 +48,7 @@ export class Operation {
 
   /** Any operation can fail, though the description lists only some of the ways. */
   replyProblems(status: number, body: unknown): string[] {
+    if (status === 204 && this.#operation.responses[status]) return [];
     const listed = resolve(this.#operation.responses[status] ?? {}).content?.['application/json']?.schema;
     const schema = listed ?? (status >= 400 ? description.components.schemas['basic-error'] : undefined);
     return schema ? problemsOf('reply', schema, body) : [`it never answers ${status}`];

@@ -1,4 +1,4 @@
-import { expect, test } from 'vitest';
+import { expect, test, vi } from 'vitest';
 import { isOriginAway } from '../../../../shared/errors.ts';
 import { COMMENT_MARKER } from '../../../../shared/evidence/comment.ts';
 import { renderTerminal } from '../../../../cli/progress/print-evidence.ts';
@@ -35,7 +35,7 @@ test('an App that may not write pull requests gives forge_refused with the fix',
   });
 });
 
-test('the evidence comment stays one through a lost answer, a rate limit, a copied marker and a deletion', async () => {
+test('the evidence comment stays one through a lost answer, a rate limit, a copied marker, a deletion and a double', async () => {
   const { github, remote, member, linkedItem, poll } = await startWithGitHub();
   const { params, number, publish } = await linkedItem();
   const copies = [1, 2].map(() => remote.comment(number, COMMENT_MARKER, OUTSIDER));
@@ -52,7 +52,35 @@ test('the evidence comment stays one through a lost answer, a rate limit, a copi
   await poll();
   await publish();
   expect(evidenceOn(remote)).toMatchObject([{ body: expect.stringContaining('A leak') }]);
+
+  remote.comment(number, `${COMMENT_MARKER} From an attempt that was killed`, APP);
+  await poll();
+  await publish();
+  expect(evidenceOn(remote)).toMatchObject([{ body: expect.stringContaining('A leak') }]);
 });
+
+test.for(['writeStatus', 'writeComment'] as const)(
+  'an attempt that stalls before %s and outlives a newer one leaves the newer evidence',
+  async (write) => {
+    const { remote, member, plane, linkedItem } = await startWithGitHub({ commitStatus: true });
+    const { params, publish } = await linkedItem();
+    const shown = () => ({
+      status: remote.statuses.at(-1)?.description,
+      comments: evidenceOn(remote).map(({ body }) => body),
+    });
+    let newer;
+    const forge = plane.services.forges.of({ forge: 'github' });
+    vi.spyOn(forge, write).mockImplementationOnce(async (...args) => {
+      await member.call('POST /v1/items/:item/comments', { params, body: { body: 'Rename it' } });
+      await publish();
+      newer = shown();
+      await forge[write](...args);
+      expect(shown()).not.toEqual(newer);
+    });
+    await publish();
+    expect(shown()).toEqual(newer);
+  },
+);
 
 test("a build's heads are fixed while the API is away", async () => {
   const { github, remote, linkedItem } = await startWithGitHub();

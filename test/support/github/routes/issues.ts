@@ -29,6 +29,11 @@ export const issueRoutes: Routes = {
     return commentJson(call.repository, comment);
   }),
 
+  'DELETE /repos/{owner}/{repo}/issues/comments/{comment_id}': withToken(WRITE, ({ repository, params }) => {
+    const comment = found(repository.comments.find(({ id }) => id === Number(params.comment_id)));
+    repository.comments.splice(repository.comments.indexOf(comment), 1);
+  }),
+
   'GET /repos/{owner}/{repo}/issues/{issue_number}': withToken(READ, (call) =>
     issueJson(call.repository, topicOf(call, 'read')),
   ),
