@@ -110,9 +110,8 @@ describe.skipIf(!hasRootFor('A second account'))('with a second account on the m
     await dev.stop('SIGKILL');
     await expect.poll(() => home.processes()).toEqual([]);
     expect(await home.json('work', 'list')).toMatchObject({ entries: [] });
-    expect(await engine.listContainers({ all: true, filters: { ancestor: ['outerlayer-empty'] } })).toEqual(
-      [],
-    );
+    const filters = { ancestor: ['outerlayer-empty'] };
+    await expect.poll(() => engine.listContainers({ all: true, filters })).toEqual([]);
   });
 
   test('with no container engine either, it starts only once told to trust every account', async () => {

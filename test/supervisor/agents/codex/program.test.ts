@@ -242,6 +242,8 @@ test("a person goes on with a build's session in their own folder, with their lo
     signal: stop.signal,
   });
   await expect.poll(() => screen.text).toContain('state=done');
+  // The screen can be ahead of the transcript, and shows the earlier turn too.
+  await expect.poll(async () => (await transcripts())[0]!.content).toMatch(/Again\..*task_complete/s);
   stop.abort();
   await terminal;
 
