@@ -1,6 +1,6 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { ListObjectsV2Command, S3Client } from '@aws-sdk/client-s3';
+import { DeleteObjectCommand, ListObjectsV2Command, PutObjectCommand, S3Client } from '@aws-sdk/client-s3';
 import { execa, type ResultPromise } from 'execa';
 import { vi } from 'vitest';
 import { findProgram } from '../../shared/system/package-files.ts';
@@ -70,15 +70,23 @@ export async function startTestS3() {
     );
 
   let server: ResultPromise;
-  async function start() {
+  async function listen() {
     server = weed(flags);
     await vi.waitFor(() => fetch(endpoint), { timeout: 120_000, interval: 200 });
+  }
+  /** After a restart, SeaweedFS listens for about 18 s before it stores anything. */
+  async function start() {
+    await listen();
+    const probe = { Bucket: BUCKET, Key: 'probe' };
+    const put = () => client.send(new PutObjectCommand({ ...probe, Body: Buffer.alloc(4096) }));
+    await vi.waitFor(put, { timeout: 120_000, interval: 200 });
+    await client.send(new DeleteObjectCommand(probe));
   }
   async function kill() {
     server.kill('SIGKILL');
     await server;
   }
-  await start();
+  await listen();
   const master = `-master=127.0.0.1:${ports['master.port']}.${ports['master.port.grpc']}`;
   await vi.waitFor(
     () => weed(['shell', master], `s3.bucket.create -name ${BUCKET}\n`).then(() => objects()),
