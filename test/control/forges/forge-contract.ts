@@ -261,7 +261,7 @@ export function forgeContract(setUp: () => Promise<ForgeUnderTest>): void {
     const write = (text: string) => forge.writeComment(origin, known, COMMENT_MARKER + text);
     // Each of the two finds no comment, and makes one.
     await Promise.all([write('first'), write('first')]);
-    if (hosted) expect(await hosted.comments()).toEqual([`${COMMENT_MARKER}first`]);
+    expect(await hosted?.comments()).toEqual(hosted && [`${COMMENT_MARKER}first`]);
     await write('second');
     const login = await hosted?.comment('Rename it');
     const discussion = await forge.readDiscussion(origin, known);
