@@ -242,7 +242,7 @@ test("a person goes on with a build's session in their own folder, with their lo
     signal: stop.signal,
   });
   await expect.poll(() => screen.text).toContain('state=done');
-  // The screen can be ahead of the transcript, and shows the earlier turn too.
+  // The checks below read the new turn from the transcript.
   await expect.poll(async () => (await transcripts())[0]!.content).toMatch(/Again\..*task_complete/s);
   stop.abort();
   await terminal;
