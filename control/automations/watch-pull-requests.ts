@@ -2,6 +2,7 @@ import { isDeepStrictEqual } from 'node:util';
 import type { WatchRequest } from '../../shared/temporal/contracts.ts';
 import { noteMemberRequest } from './requests.ts';
 import { noteObservation } from './watch.ts';
+import { clearOutdated } from '../evidence/outdated.ts';
 import { noteNewFacts } from '../evidence/recording.ts';
 import { observe } from '../items/observe.ts';
 import { changeItem, type Services } from '../services.ts';
@@ -9,10 +10,9 @@ import { runningClaim } from '../store/claims.ts';
 import { readItem } from '../store/items.ts';
 import {
   openPullRequestsOf,
-  pullRequestsOfItem,
   pullRequestView,
+  rereadPullRequest,
   saveChecks,
-  updatePullRequest,
 } from '../store/pull-requests.ts';
 import { findRepository } from '../store/repositories.ts';
 import type { RepositoryRow, PullRequestRow } from '../store/tables.ts';
@@ -29,7 +29,7 @@ export async function watchPullRequests(services: Services, request: WatchReques
     ({ number }) => request.pulls?.includes(number) ?? true,
   );
   if (request.pulls && pulls.length === 0) return;
-  const watched = tryEach(pulls, (pull) => watchPullRequest(services, repository, pull));
+  const watched = tryEach(pulls, (pull) => watchPullRequest(services, repository, pull, !request.pulls));
   await ifReadable(services, reportProblem(services, repository, 'pull requests', watched));
 }
 
@@ -37,6 +37,7 @@ async function watchPullRequest(
   services: Services,
   repository: RepositoryRow,
   known: PullRequestRow,
+  isPoll: boolean,
 ): Promise<void> {
   const { db } = services;
   const forge = services.forges.of(repository);
@@ -48,7 +49,7 @@ async function watchPullRequest(
     await noteObservation(services, item.id, await observe(services, item));
   if (state !== 'open') return;
 
-  const { comments, hasEvidenceComment } = await forge.readDiscussion(repository, known);
+  const { comments, evidence } = await forge.readDiscussion(repository, known);
   const fresh = await newForgeComments(db, forge, item, comments);
   if (fresh.length > 0)
     await changeItem(services, item.id, async (tx, locked) => {
@@ -59,17 +60,13 @@ async function watchPullRequest(
         ...fresh.map(({ request, createdAt }) => ({ ...request, writtenAt: createdAt })),
       );
     });
-  if (known.comment === null || !hasEvidenceComment) {
-    await updatePullRequest(db, known, { comment: null });
-    await changeItem(services, item.id, noteNewFacts);
-  }
   // The forge's record of the head can lag behind a push. Ours comes from git.
-  const stored = (await pullRequestsOfItem(db, item.id)).find(
-    (pull) => pull.repository === known.repository && pull.number === known.number,
-  );
-  const { head: pushed } = stored ?? known;
-  const checks = await forge.readChecks(repository, pushed);
-  await saveChecks(db, known, { head: pushed, checks, forge: forge.label });
-  if (item.autoMerge !== null && !isDeepStrictEqual(checks, stored && pullRequestView(stored).checks))
-    await changeItem(services, item.id, noteNewFacts);
+  const stored = await rereadPullRequest(db, known);
+  const { checks, status } = await forge.readChecks(repository, stored.head);
+  await saveChecks(db, known, { head: stored.head, checks, forge: forge.label });
+  const mayMerge = item.autoMerge !== null && !isDeepStrictEqual(checks, pullRequestView(stored).checks);
+  // Our own writes cause webhooks, so a correction for one could cause the next.
+  const shown = { comments: evidence, status };
+  const isOutdated = isPoll && (await clearOutdated(services, repository, known, shown));
+  if (mayMerge || isOutdated) await changeItem(services, item.id, noteNewFacts);
 }

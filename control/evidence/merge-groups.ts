@@ -3,8 +3,7 @@ import { isResultOfMerge } from '../forges/applied.ts';
 import type { MergeGroup } from '../forges/merge-queue.ts';
 import type { VerdictStatus } from '../forges/statuses.ts';
 import type { Services } from '../services.ts';
-import { openPullRequestsOf } from '../store/pull-requests.ts';
-import { repositoriesAt } from '../store/repositories.ts';
+import { openPullRequestsAt } from '../store/pull-requests.ts';
 import type { PullRequestRow, RepositoryRow } from '../store/tables.ts';
 import { assess } from './assess.ts';
 
@@ -45,11 +44,8 @@ async function statusesOf(
 ): Promise<Map<string, VerdictStatus>> {
   const statuses = new Map<string, VerdictStatus>();
   if (groups.length === 0) return statuses;
-  const { db } = services;
   // Several factories can link one repository, and so share its queue.
-  const pulls: { pull: PullRequestRow; linked: RepositoryRow }[] = [];
-  for (const linked of await repositoriesAt(db, repository))
-    pulls.push(...(await openPullRequestsOf(db, linked)).map((pull) => ({ pull, linked })));
+  const pulls = await openPullRequestsAt(services.db, repository);
   const ownerOf = ({ pull: number, base }: MergeGroup): (typeof pulls)[number] | undefined =>
     pulls.find(({ pull }) => pull.number === number && pull.base === base);
 

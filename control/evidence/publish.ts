@@ -1,21 +1,28 @@
 import { hasCode } from '../../shared/errors.ts';
 import { renderComment } from '../../shared/evidence/comment.ts';
-import { headline } from '../../shared/evidence/headline.ts';
 import type { Evidence } from '../../shared/schemas/evidence.ts';
 import type { ItemRef } from '../../shared/temporal/contracts.ts';
 import { itemView } from './views.ts';
+import { statusKey, statusOf, verdictStatus } from '../forges/statuses.ts';
 import { reportProblem } from '../repositories/forge-problems.ts';
 import type { Services } from '../services.ts';
 import { findItem, itemId, readItem } from '../store/items.ts';
-import { updatePullRequest } from '../store/pull-requests.ts';
+import { savePublished, updatePullRequest } from '../store/pull-requests.ts';
 import { readRepository } from '../store/repositories.ts';
 import type { PullRequestRow, RepositoryRow } from '../store/tables.ts';
 import { assess, type Assessment } from './assess.ts';
 import { reportMergeGroups } from './merge-groups.ts';
 
-type Shown = Pick<PullRequestRow, 'comment' | 'status'>;
-/** By pull request. */
-type Written = Map<string, Shown>;
+/** What an attempt wrote, by pull request. It counts instead of the stored copy, which another attempt may have replaced. */
+type Written = Map<string, Pick<PullRequestRow, 'comment' | 'status'>>;
+
+interface Publication {
+  body: string;
+  evidence: Evidence;
+  /** That of the item, when it was evaluated. */
+  revision: number;
+  written: Written;
+}
 
 /**
  * Evaluates the item, and edits the one comment of each pull request where it would now read differently.
@@ -34,7 +41,6 @@ export async function publishEvidence(services: Services, ref: ItemRef): Promise
   }
 }
 
-/** What an attempt wrote counts instead of the stored copy, which another attempt may have replaced. */
 async function publishAssessment(
   services: Services,
   assessment: Assessment,
@@ -42,16 +48,16 @@ async function publishAssessment(
 ): Promise<void> {
   const { db } = services;
   const { evidence, records } = assessment;
-  const pulls = records.pulls
-    .filter((pull) => pull.state === 'open' || !pull.comment || written.has(keyOf(pull)))
-    .map((pull) => ({ ...pull, ...written.get(keyOf(pull)) }));
+  const { revision } = records.item;
+  const pulls = records.pulls.filter(
+    (pull) => pull.state === 'open' || !pull.comment || written.has(keyOf(pull)),
+  );
   if (pulls.length === 0) return;
   const body = renderComment(await itemView(db, assessment));
   const publish = async (pull: PullRequestRow): Promise<void> => {
     const repository = await readRepository(db, records.item.factory, pull.repository);
-    const writing = publishOn(services, repository, pull, { body, evidence });
-    const shown = await reportProblem(services, repository, 'evidence', writing);
-    if (shown) written.set(keyOf(pull), shown);
+    const writing = publishOn(services, repository, pull, { body, evidence, revision, written });
+    await reportProblem(services, repository, 'evidence', writing);
   };
   const writes = pulls.map((pull) =>
     publish(pull).catch((error: unknown) => {
@@ -68,35 +74,33 @@ function keyOf({ repository, number }: PullRequestRow): string {
   return `${repository}#${number}`;
 }
 
-/** What is stored of a commit status once it is written. */
-export function statusKey(head: string, evidence: Evidence): string {
-  return `${head} ${headline(evidence)}`;
+export function verdictKey(head: string, evidence: Evidence): string {
+  return statusKey(head, statusOf(verdictStatus(evidence)));
 }
 
 /**
- * Returns what the pull request shows, if this changed it. The stored copy is cleared before each write to the forge, so a
- * write with an unknown outcome is made again.
+ * A stored copy is cleared before each write to the forge, so a write with an unknown outcome is made again. It is set
+ * only while it is current, so the poll can tell a late write from it.
  */
 async function publishOn(
   services: Services,
   repository: RepositoryRow,
   pull: PullRequestRow,
-  { body, evidence }: { body: string; evidence: Evidence },
-): Promise<Shown | undefined> {
+  { body, evidence, revision, written }: Publication,
+): Promise<void> {
   const { db, forges } = services;
   const forge = forges.of(repository);
-  const status = statusKey(pull.head, evidence);
-  if (forge.hostsPullRequests && pull.comment !== body) await updatePullRequest(db, pull, { comment: null });
-  const isStatusStale = forge.writesStatuses && pull.status !== status;
-  if (isStatusStale) {
+  const shown = written.get(keyOf(pull)) ?? pull;
+  const status = forge.writesStatuses ? verdictKey(pull.head, evidence) : null;
+  if (shown === pull && pull.comment === body && pull.status === status) return;
+  if (forge.hostsPullRequests && shown.comment !== body) await updatePullRequest(db, pull, { comment: null });
+  if (status !== null && shown.status !== status) {
     await updatePullRequest(db, pull, { status: null });
     await forge.writeStatus(repository, pull.head, evidence);
     await reportMergeGroups(services, repository);
-    await updatePullRequest(db, pull, { status });
+    await savePublished(db, pull, revision, { status });
   }
-  const shown = { comment: body, status };
-  if (pull.comment === body) return isStatusStale ? shown : undefined;
-  await forge.writeComment(repository, pull, body);
-  await updatePullRequest(db, pull, { comment: body });
-  return shown;
+  if (shown.comment !== body) await forge.writeComment(repository, pull, body);
+  written.set(keyOf(pull), { comment: body, status });
+  await savePublished(db, pull, revision, { comment: body, status });
 }

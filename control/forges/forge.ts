@@ -1,12 +1,13 @@
 import type { IncomingHttpHeaders } from 'node:http';
 import type { Access, AccessKind } from '../../shared/schemas/claims.ts';
 import type { Evidence } from '../../shared/schemas/evidence.ts';
-import type { ForgeCheck, Issue } from '../../shared/schemas/items.ts';
+import type { Issue } from '../../shared/schemas/items.ts';
 import type { MergeMethod } from '../../shared/schemas/review.ts';
 import type { OpenedPullRequest } from '../store/pull-requests.ts';
 import type { MemberRow, PullRequestRow, RepositoryRow, Time } from '../store/tables.ts';
 import type { Author } from './author.ts';
 import type { MergeQueue } from './merge-queue.ts';
+import type { CommitChecks } from './statuses.ts';
 
 /**
  * Where a repository and its pull requests live. A forge reads and writes the remote side only, and never
@@ -93,8 +94,7 @@ export interface Forge {
   /** Creates or edits the pull request's evidence comment, so that there is exactly one and it reads `body`. */
   writeComment(origin: Origin, pull: KnownPullRequest, body: string): Promise<void>;
 
-  /** The forge's own checks of a commit, sorted by name, without the status that `writeStatus` sets. */
-  readChecks(origin: Origin, commit: string): Promise<ForgeCheck[]>;
+  readChecks(origin: Origin, commit: string): Promise<CommitChecks>;
 
   /** Sets the commit status that carries the verdict. */
   writeStatus(origin: Origin, commit: string, evidence: Evidence): Promise<void>;
@@ -215,8 +215,8 @@ export type PullRequestState = Pick<PullRequestRow, 'head' | 'state'> & { base?:
 export interface Discussion {
   /** Oldest first. Leaves out empty comments, those of bots, and approvals with their line comments. */
   comments: ReviewComment[];
-  /** False when the forge should show one evidence comment and does not, as after someone deleted it. */
-  hasEvidenceComment: boolean;
+  /** The text of each evidence comment that the forge shows. */
+  evidence: string[];
 }
 
 /** A comment, a review or a line comment on a pull request. */

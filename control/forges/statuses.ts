@@ -3,16 +3,26 @@ import type { Evidence, Verdict } from '../../shared/schemas/evidence.ts';
 import type { ForgeCheck } from '../../shared/schemas/items.ts';
 import { cut } from '../../shared/text.ts';
 
-export const OWN_CONTEXT = 'outerlayer/evidence';
+const OWN_CONTEXT = 'outerlayer/evidence';
 const STATES = { pass: 'success', flag: 'failure', waiting: 'pending' } as const;
 const MAX_DESCRIPTION_LENGTH = 140;
 /** The outcomes that branch protection counts as passing. */
 const PASSING = ['success', 'neutral', 'skipped'];
 
-interface CommitStatus {
+type OwnState = (typeof STATES)[Verdict];
+
+export interface CommitStatus {
   context: string;
-  state: (typeof STATES)[Verdict];
-  description: string;
+  state: string;
+  description: string | null;
+}
+
+/** What a forge shows of one commit. */
+export interface CommitChecks {
+  /** The forge's own, sorted by name. */
+  checks: ForgeCheck[];
+  /** The one that carries our verdict. */
+  status: CommitStatus | undefined;
 }
 
 /** What our commit status says. */
@@ -26,11 +36,31 @@ export function verdictStatus(evidence: Evidence): VerdictStatus {
 }
 
 /** The fields of that status, which GitHub and Gitea name alike. */
-export function statusOf({ verdict, description }: VerdictStatus): CommitStatus {
+export function statusOf({ verdict, description }: VerdictStatus): CommitStatus & { state: OwnState } {
   return {
     context: OWN_CONTEXT,
     state: STATES[verdict],
     description: cut(description, MAX_DESCRIPTION_LENGTH),
+  };
+}
+
+/** What is stored of a commit status once it is written. */
+export function statusKey(commit: string, { state, description }: CommitStatus): string {
+  return `${state} ${commit} ${description}`;
+}
+
+export function isPassKey(key: string | null): boolean {
+  return key?.startsWith(STATES.pass) ?? false;
+}
+
+/** Parts our status from the others, which count as checks beside `runs`. */
+export function commitChecks(statuses: CommitStatus[], runs: ForgeCheck[] = []): CommitChecks {
+  const others = statuses.filter(({ context }) => context !== OWN_CONTEXT);
+  return {
+    checks: [...runs, ...others.map(({ context, state }) => checkOf(context, state))].sort((a, b) =>
+      a.name.localeCompare(b.name),
+    ),
+    status: statuses.find(({ context }) => context === OWN_CONTEXT),
   };
 }
 

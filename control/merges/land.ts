@@ -4,7 +4,7 @@ import { Failure, Refusal } from '../../shared/errors.ts';
 import type { ItemRef } from '../../shared/temporal/contracts.ts';
 import { actOnItem } from '../automations/act.ts';
 import { assess, type Assessment } from '../evidence/assess.ts';
-import { publishEvidence, statusKey } from '../evidence/publish.ts';
+import { publishEvidence, verdictKey } from '../evidence/publish.ts';
 import { noteNewFacts } from '../evidence/recording.ts';
 import { requireBase, requireCleanMerge } from '../forges/merge-refusals.ts';
 import { observe, storeObservation } from '../items/observe.ts';
@@ -88,7 +88,7 @@ async function publishIfStale(
   if (
     pulls.some(
       ({ state, status, head }) =>
-        state === 'open' && status !== null && status !== statusKey(head, evidence),
+        state === 'open' && status !== null && status !== verdictKey(head, evidence),
     )
   )
     await publishEvidence(services, { factory: item.factory, item: item.number });

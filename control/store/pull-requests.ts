@@ -2,8 +2,8 @@ import type { SelectQueryBuilder } from 'kysely';
 import type { ForgeCheck, PullRequest } from '../../shared/schemas/items.ts';
 import type { Db, Tx } from './database.ts';
 import { storeListState } from './list-state.ts';
-import { repositoryId } from './repositories.ts';
-import { rowsIn, updateRows } from './rows.ts';
+import { repositoriesAt, repositoryId } from './repositories.ts';
+import { findRow, rowsIn, updateRows } from './rows.ts';
 import type { HeadRow, ItemRow, PullRequestRow, RepositoryRow, Tables } from './tables.ts';
 
 /** A pull request as a forge describes it. A forge that hosts none leaves `number` out, and the store assigns one. */
@@ -92,6 +92,17 @@ export function openPullRequestsOf(db: Db, { factory, name }: RepositoryRow): Pr
   return underReview(db, factory).where('pull.repository', '=', name).selectAll('pull').execute();
 }
 
+/** Those of each factory that links the repository. */
+export async function openPullRequestsAt(
+  db: Db,
+  repository: RepositoryRow,
+): Promise<{ pull: PullRequestRow; linked: RepositoryRow }[]> {
+  const pulls = [];
+  for (const linked of await repositoriesAt(db, repository))
+    pulls.push(...(await openPullRequestsOf(db, linked)).map((pull) => ({ pull, linked })));
+  return pulls;
+}
+
 /** The number of the item that has this pull request, or of an open item that has an open one from its branch. */
 export async function ownerOfPullRequest(
   db: Db,
@@ -162,12 +173,32 @@ export function saveChecks(db: Db, pull: PullRequestRow, checks: ChecksAtHead): 
 }
 
 /** A change of `state` goes through `savePullRequestState`, which keeps the work list right. */
+export async function rereadPullRequest(db: Db, known: PullRequestRow): Promise<PullRequestRow> {
+  const { item, repository, number } = known;
+  return (await findRow(db, 'pullRequests', { item, repository, number })) ?? known;
+}
+
 export async function updatePullRequest(
   db: Db,
   { item, repository, number }: PullRequestRow,
   change: Partial<PullRequestRow>,
 ): Promise<void> {
   await updateRows(db, 'pullRequests', { item, repository, number }, change);
+}
+
+/** Stores what was published for the item's `revision`, unless the item has changed since. */
+export async function savePublished(
+  db: Db,
+  { item, repository, number }: PullRequestRow,
+  revision: number,
+  published: Partial<Pick<PullRequestRow, 'comment' | 'status'>>,
+): Promise<void> {
+  await db
+    .updateTable('pullRequests')
+    .set(published)
+    .where((where) => where.and({ item, repository, number }))
+    .where((where) => where.exists(rowsIn(db, 'items', { id: item, revision }).select('id')))
+    .execute();
 }
 
 export function pullRequestView(pull: PullRequestRow): PullRequest {

@@ -130,7 +130,7 @@ export interface PullRequestRow extends Omit<PullRequest, 'url' | 'checks'> {
   url: string | null;
   /** The evidence comment as last written. */
   comment: string | null;
-  /** The commit and the verdict of the commit status as last written. */
+  /** The commit status as last written, by `statusKey`. */
   status: string | null;
   /** The forge's own checks, with the head that they were read at. */
   checks: Json | null;

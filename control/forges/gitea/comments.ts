@@ -39,7 +39,7 @@ export async function readDiscussion(
     comments: [...comments, ...(await readReviews(api, number))]
       .filter(({ text }) => text.trim() !== '')
       .sort((a, b) => a.at.localeCompare(b.at)),
-    hasEvidenceComment: all.filter((comment) => isOwn(comment, ownLogin, COMMENT_MARKER)).length === 1,
+    evidence: all.filter((comment) => isOwn(comment, ownLogin, COMMENT_MARKER)).map(({ body }) => body),
   };
 }
 

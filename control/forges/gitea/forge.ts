@@ -8,7 +8,7 @@ import { hostedPullRequests } from '../hosted.ts';
 import { writeMarked } from '../marked-comment.ts';
 import { requireCleanMerge } from '../merge-refusals.ts';
 import type { Mirrors } from '../mirrors.ts';
-import { checkOf, OWN_CONTEXT, statusOf, verdictStatus } from '../statuses.ts';
+import { commitChecks, statusOf, verdictStatus } from '../statuses.ts';
 import type { GiteaClient } from './client.ts';
 import { ownComments, readDiscussion } from './comments.ts';
 import { listChangedIssues, mayBeEditedSince, readIssue, readIssueEvents } from './issues.ts';
@@ -96,10 +96,7 @@ export async function openGitea({ gitea, watchMinutes }: ControlSettings, mirror
 
     async readChecks(origin, commit) {
       const { data } = await (await apiOf(origin)).list(`/commits/${commit}/status`, Statuses);
-      return data
-        .filter(({ context }) => context !== OWN_CONTEXT)
-        .map(({ context, status }) => checkOf(context, status))
-        .sort((a, b) => a.name.localeCompare(b.name));
+      return commitChecks(data.map(({ status, ...rest }) => ({ ...rest, state: status })));
     },
 
     async writeStatus(origin, commit, evidence) {

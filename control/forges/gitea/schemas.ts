@@ -86,5 +86,7 @@ export type Pull = z.infer<typeof Pull>;
 export const Refs = z.tuple([z.object({ object: z.object({ sha: z.string() }) })]);
 
 export const Statuses = z
-  .object({ statuses: listOf(z.object({ id: z.int(), context: Text, status: z.string() })) })
+  .object({
+    statuses: listOf(z.object({ id: z.int(), context: Text, status: z.string(), description: Text })),
+  })
   .transform(({ statuses }) => statuses);

@@ -1,6 +1,5 @@
 import type { Endpoints } from '@octokit/types';
-import type { ForgeCheck } from '../../../shared/schemas/items.ts';
-import { checkOf, OWN_CONTEXT, statusOf, type VerdictStatus } from '../statuses.ts';
+import { checkOf, commitChecks, statusOf, type CommitChecks, type VerdictStatus } from '../statuses.ts';
 import type { Session } from './app.ts';
 
 const COMBINED_STATUS = 'GET /repos/{owner}/{repo}/commits/{ref}/status';
@@ -15,23 +14,19 @@ export async function writeStatus(
 }
 
 export async function showsStatus(session: Session, sha: string, status: VerdictStatus): Promise<boolean> {
-  const shown = (await readStatuses(session, sha)).find(({ context }) => context === OWN_CONTEXT);
+  const { status: shown } = commitChecks(await readStatuses(session, sha));
   const { state, description } = statusOf(status);
   return shown?.state === state && shown.description === description;
 }
 
-/** The check runs and the commit statuses of a commit, without the one that carries our verdict. */
-export async function readChecks(session: Session, ref: string): Promise<ForgeCheck[]> {
+export async function readChecks(session: Session, ref: string): Promise<CommitChecks> {
   const { client, at } = session;
-  const [runs, all] = await Promise.all([
+  const [runs, statuses] = await Promise.all([
     client.paginate('GET /repos/{owner}/{repo}/commits/{ref}/check-runs', { ...at, ref, per_page: 100 }),
     readStatuses(session, ref),
   ]);
-  const statuses = all.filter(({ context }) => context !== OWN_CONTEXT);
-  return [
-    ...runs.map(({ name, conclusion }) => checkOf(name, conclusion ?? 'pending')),
-    ...statuses.map(({ context, state }) => checkOf(context, state)),
-  ].sort((a, b) => a.name.localeCompare(b.name));
+  const checks = runs.map(({ name, conclusion }) => checkOf(name, conclusion ?? 'pending'));
+  return commitChecks(statuses, checks);
 }
 
 /** The newest status of each context. Octokit does not unwrap this list, so it gives one entry for each page. */

@@ -110,7 +110,7 @@ export async function openGitHub(
         const comments = await listComments(session, number);
         return {
           comments: await readReviewComments(session, number, comments),
-          hasEvidenceComment: markedAmong(comments, await app().login(), COMMENT_MARKER).length === 1,
+          evidence: markedAmong(comments, await app().login(), COMMENT_MARKER).map(({ body = '' }) => body),
         };
       }),
 

@@ -49,10 +49,10 @@ export function openPlainGit({ watchMinutes }: ControlSettings, mirrors: Mirrors
     },
     merge: (remote, pull, request) => mergeAndPush(mirrors, remote, pull, request),
 
-    readDiscussion: async () => ({ comments: [], hasEvidenceComment: true }),
+    readDiscussion: async () => ({ comments: [], evidence: [] }),
     /** The caller stores the comment in our records, which is the only place that it is shown from. */
     writeComment: async () => {},
-    readChecks: async () => [],
+    readChecks: async () => ({ checks: [], status: undefined }),
     writeStatus: async () => {},
     loginOf: () => undefined,
     accountOf: async () => undefined,

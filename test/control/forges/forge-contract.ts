@@ -2,6 +2,8 @@ import { expect, test } from 'vitest';
 import type { Origin, RemoteState } from '../../../control/forges/forge.ts';
 import type { Mirrors } from '../../../control/forges/mirrors.ts';
 import { prepareUpdate, pushUpdate } from '../../../control/forges/update-branch.ts';
+import { statusKey } from '../../../control/forges/statuses.ts';
+import { verdictKey } from '../../../control/evidence/publish.ts';
 import { Failure, Refusal } from '../../../shared/errors.ts';
 import type { TestRepository } from '../../support/git.ts';
 import type { Forges } from '../../../control/forges/registry.ts';
@@ -257,7 +259,7 @@ export function forgeContract(setUp: () => Promise<ForgeUnderTest>): void {
 
   test("the evidence comment stays one, and the discussion holds only people's comments", async () => {
     const { forge, origin, known, hosted } = await withPullRequest();
-    expect(await forge.readDiscussion(origin, known)).toEqual({ comments: [], hasEvidenceComment: !hosted });
+    expect(await forge.readDiscussion(origin, known)).toEqual({ comments: [], evidence: [] });
     const write = (text: string) => forge.writeComment(origin, known, COMMENT_MARKER + text);
     // Each of the two finds no comment, and makes one.
     await Promise.all([write('first'), write('first')]);
@@ -267,19 +269,21 @@ export function forgeContract(setUp: () => Promise<ForgeUnderTest>): void {
     const discussion = await forge.readDiscussion(origin, known);
     expect(discussion).toMatchObject({
       comments: hosted ? [{ login, text: 'Rename it' }] : [],
-      hasEvidenceComment: true,
+      evidence: hosted ? [`${COMMENT_MARKER}second`] : [],
     });
     expect(await forge.readDiscussion(origin, known)).toEqual(discussion);
     if (!hosted) return;
     expect(await hosted.comments()).toEqual([`${COMMENT_MARKER}second`, 'Rename it']);
   });
 
-  test('its checks leave out the status that carries our verdict', async () => {
+  test('its checks are apart from the status that carries our verdict', async () => {
     const { forge, origin, clone, hosted } = await create();
     const head = clone.head();
     await forge.writeStatus(origin, head, { verdict: 'pass', rows: [] });
     await hosted?.failCheck(head, 'unit');
-    expect(await forge.readChecks(origin, head)).toEqual(hosted ? [{ name: 'unit', state: 'fail' }] : []);
+    const { checks, status } = await forge.readChecks(origin, head);
+    expect(checks).toEqual(hosted ? [{ name: 'unit', state: 'fail' }] : []);
+    expect(status && statusKey(head, status)).toBe(hosted && verdictKey(head, { verdict: 'pass', rows: [] }));
     expect((await hosted?.statuses()) ?? []).toEqual(forge.writesStatuses ? [head] : []);
   });
 

@@ -1,4 +1,6 @@
 import { expect, test, vi } from 'vitest';
+import * as assessing from '../../../../control/evidence/assess.ts';
+import { unsentMessages } from '../../../../control/store/outbox.ts';
 import { isOriginAway } from '../../../../shared/errors.ts';
 import { COMMENT_MARKER } from '../../../../shared/evidence/comment.ts';
 import { renderTerminal } from '../../../../cli/progress/print-evidence.ts';
@@ -81,6 +83,66 @@ test.for(['writeStatus', 'writeComment'] as const)(
     expect(shown()).toEqual(newer);
   },
 );
+
+test.for(['writeStatus', 'writeComment'] as const)(
+  'the poll corrects the late %s of an attempt that is killed before it looks again',
+  async (write) => {
+    const { remote, member, plane, linkedItem, poll } = await startWithGitHub({ commitStatus: true });
+    const { params, publish } = await linkedItem();
+    const shown = () => [remote.statuses.at(-1)?.description, ...evidenceOn(remote).map(({ body }) => body)];
+    let newer;
+    const forge = plane.services.forges.of({ forge: 'github' });
+    vi.spyOn(forge, write).mockImplementationOnce(async (...args) => {
+      await member.call('POST /v1/items/:item/comments', { params, body: { body: 'Rename it' } });
+      await publish();
+      newer = shown();
+      await forge[write](...args);
+      vi.spyOn(assessing, 'assess').mockRejectedValueOnce(new Error('Killed'));
+    });
+    await expect(publish()).rejects.toThrow('Killed');
+    expect(shown()).not.toEqual(newer);
+    await plane.services.db.deleteFrom('outbox').execute();
+    await poll();
+    expect(await unsentMessages(plane.services.db, 'local')).toHaveLength(1);
+    await publish();
+    expect(shown()).toEqual(newer);
+  },
+);
+
+test("the poll undoes a person's edit of the evidence, and leaves alone what only differs in white space", async () => {
+  const { github, remote, linkedItem, poll } = await startWithGitHub({ commitStatus: true });
+  const { publish } = await linkedItem();
+  await publish();
+  const [comment] = evidenceOn(remote);
+  const [{ body }, [status]] = [comment!, remote.statuses];
+  const writesAfterPoll = async () => {
+    const before = github.requests.length;
+    await poll();
+    await publish();
+    return github.requests.slice(before).filter(({ route }) => !route.startsWith('GET')).length;
+  };
+  comment!.body = body.trim().replaceAll('\n', '\r\n');
+  expect(await writesAfterPoll()).toBe(0);
+  comment!.body = `${COMMENT_MARKER} All is well`;
+  remote.statuses.push({ ...status!, state: 'error' });
+  expect(await writesAfterPoll()).toBe(2);
+  expect([comment!.body, remote.statuses.at(-1)!.state]).toEqual([body, status!.state]);
+  expect(await writesAfterPoll()).toBe(0);
+});
+
+test('of two items at one commit, the status of the one that does not pass stands', async () => {
+  const { remote, member, newItem, linkedItem, poll } = await startWithGitHub({ commitStatus: true });
+  const waiting = await linkedItem();
+  remote.bare.git('branch', 'twin', waiting.head);
+  const passing = await newItem();
+  await passing.link(remote.openPull('twin').number);
+  await member.call('POST /v1/items/:item/comments', { params: waiting.params, body: { body: 'Rename it' } });
+  for (let round = 0; round < 4; round++) {
+    for (const { publish } of [waiting, passing]) await publish();
+    await poll();
+  }
+  expect(remote.statuses.map(({ state }) => state)).toEqual(['pending', 'success', 'pending']);
+});
 
 test("a build's heads are fixed while the API is away", async () => {
   const { github, remote, linkedItem } = await startWithGitHub();
