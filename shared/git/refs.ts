@@ -81,7 +81,7 @@ export function refsOf(list: RefList, prefix: string): Refs {
 
 export function findRef(list: RefList, name: string): string | undefined {
   const end = list.indexOf(` ${name}\n`);
-  return end < 0 ? undefined : list.slice(end - 40, end);
+  return end < 0 ? undefined : idOf(list.slice(end - 40, end));
 }
 
 export function isMany(list: RefList): boolean {
@@ -119,9 +119,9 @@ export function withChanges(list: RefList, changes: RefChange[]): RefList {
   return changes.reduce((text, { from, to = '' }) => (from ? text.replace(from, () => to) : text + to), list);
 }
 
-/** The id that a ref's lines start with. */
+/** The id that a ref's lines start with. It is a copy, since a slice in a cache would keep the whole list in memory. */
 export function idOf(entry: string): string {
-  return entry.slice(0, 40);
+  return Buffer.from(entry.slice(0, 40)).toString();
 }
 
 /** Replaces `before` with `after`, under git's own lock. What another process has changed meanwhile is kept. */
