@@ -15,7 +15,7 @@ interface Shown {
  * then killed. Returns whether to publish again. `pull` is as it was before the forge was read.
  *
  * Items can share a commit, and factories a pull request. So that they do not overwrite each other at each poll,
- * what another wrote may stand, but never its pass in place of a status that is none.
+ * what another wrote may stand, but its pass never stands for an item that does not pass.
  */
 export async function clearOutdated(
   { db, forges }: Services,

@@ -3,11 +3,11 @@ import { renderComment } from '../../shared/evidence/comment.ts';
 import type { Evidence } from '../../shared/schemas/evidence.ts';
 import type { ItemRef } from '../../shared/temporal/contracts.ts';
 import { itemView } from './views.ts';
-import { statusKey, statusOf, verdictStatus } from '../forges/statuses.ts';
+import { isPassKey, statusKey, statusOf, verdictStatus } from '../forges/statuses.ts';
 import { reportProblem } from '../repositories/forge-problems.ts';
 import type { Services } from '../services.ts';
 import { findItem, itemId, readItem } from '../store/items.ts';
-import { savePublished, updatePullRequest } from '../store/pull-requests.ts';
+import { openPullRequestsAt, savePublished, updatePullRequest } from '../store/pull-requests.ts';
 import { readRepository } from '../store/repositories.ts';
 import type { PullRequestRow, RepositoryRow } from '../store/tables.ts';
 import { assess, type Assessment } from './assess.ts';
@@ -78,6 +78,13 @@ export function verdictKey(head: string, evidence: Evidence): string {
   return statusKey(head, statusOf(verdictStatus(evidence)));
 }
 
+/** Whether an item's status on this commit is no pass. Items can share a commit, which has only one status. */
+async function isHeldBack({ db }: Services, repository: RepositoryRow, commit: string): Promise<boolean> {
+  return (await openPullRequestsAt(db, repository)).some(
+    ({ pull: { head, status } }) => head === commit && status !== null && !isPassKey(status),
+  );
+}
+
 /**
  * A stored copy is cleared before each write to the forge, so a write with an unknown outcome is made again. It is set
  * only while it is current, so the poll can tell a late write from it.
@@ -96,7 +103,8 @@ async function publishOn(
   if (forge.hostsPullRequests && shown.comment !== body) await updatePullRequest(db, pull, { comment: null });
   if (status !== null && shown.status !== status) {
     await updatePullRequest(db, pull, { status: null });
-    await forge.writeStatus(repository, pull.head, evidence);
+    if (!isPassKey(status) || !(await isHeldBack(services, repository, pull.head)))
+      await forge.writeStatus(repository, pull.head, evidence);
     await reportMergeGroups(services, repository);
     await savePublished(db, pull, revision, { status });
   }

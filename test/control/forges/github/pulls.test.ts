@@ -137,11 +137,18 @@ test('of two items at one commit, the status of the one that does not pass stand
   const passing = await newItem();
   await passing.link(remote.openPull('twin').number);
   await member.call('POST /v1/items/:item/comments', { params: waiting.params, body: { body: 'Rename it' } });
-  for (let round = 0; round < 4; round++) {
-    for (const { publish } of [waiting, passing]) await publish();
-    await poll();
-  }
-  expect(remote.statuses.map(({ state }) => state)).toEqual(['pending', 'success', 'pending']);
+  const statesAfterPolls = async () => {
+    for (let round = 0; round < 3; round++) {
+      for (const { publish } of [waiting, passing]) await publish();
+      await poll();
+    }
+    return remote.statuses.map(({ state }) => state);
+  };
+  expect(await statesAfterPolls()).toEqual(['pending']);
+  remote.statuses.push({ ...remote.statuses[0]!, state: 'success' });
+  expect(await statesAfterPolls()).toEqual(['pending', 'success', 'pending']);
+  remote.editPull(waiting.number, { state: 'closed' });
+  expect(await statesAfterPolls()).toEqual(['pending', 'success', 'pending', 'success']);
 });
 
 test("a build's heads are fixed while the API is away", async () => {
