@@ -1,11 +1,11 @@
-import { createWriteStream, statSync } from 'node:fs';
+import { statSync } from 'node:fs';
 import { join } from 'node:path';
-import { pipeline } from 'node:stream/promises';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Command } from 'commander';
 import type { Client } from '../../shared/client/client.ts';
 import { Failure } from '../../shared/errors.ts';
 import type { Answer, Message } from '../../shared/schemas/conversation.ts';
+import { replaceFile } from '../../shared/system/replace-file.ts';
 import type { Connect } from '../connection/connect.ts';
 import { itemCommand, type ItemOptions } from '../options.ts';
 import { print, tell } from '../output.ts';
@@ -64,9 +64,6 @@ async function takeMessages(
   for (const { id, name, bytes } of attachments) {
     const file = join(folder, name);
     if (statSync(file, { throwIfNoEntry: false })?.size === bytes) continue;
-    await pipeline(
-      await api.call('GET /v1/items/:item/attachments/:id', { params: { item, id } }),
-      createWriteStream(file),
-    );
+    await replaceFile(file, await api.call('GET /v1/items/:item/attachments/:id', { params: { item, id } }));
   }
 }

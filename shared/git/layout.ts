@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs';
 import { mkdir, mkdtemp, readdir, readFile, rename, rm, stat, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { hasCode } from '../errors.ts';
+import { replaceFile } from '../system/replace-file.ts';
 import { git } from './run.ts';
 
 /** Git holds a lock only while it writes a ref, so one this old was left by a process that died. */
@@ -41,10 +42,7 @@ async function migrateRefs(folder: string): Promise<void> {
 export async function pointHeadAt(folder: string, branch: string): Promise<void> {
   const file = join(folder, 'HEAD');
   const content = `ref: refs/heads/${branch}\n`;
-  if ((await readFile(file, 'utf8')) === content) return;
-  const draft = `${file}.${crypto.randomUUID()}`;
-  await writeFile(draft, content);
-  await rename(draft, file);
+  if ((await readFile(file, 'utf8')) !== content) await replaceFile(file, content);
 }
 
 export async function removeStaleLocks(folder: string): Promise<void> {

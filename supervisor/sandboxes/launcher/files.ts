@@ -1,19 +1,18 @@
 import { constants, type Stats } from 'node:fs';
-import { lstat, mkdir, open, readdir, realpath, rm, writeFile } from 'node:fs/promises';
+import { lstat, mkdir, open, readdir, realpath } from 'node:fs/promises';
 import type { ServerHttp2Stream } from 'node:http2';
 import { dirname, join, resolve } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { hasCode, messageOf } from '../../../shared/errors.ts';
+import { replaceFile } from '../../../shared/system/replace-file.ts';
 import { type Requests, sizeHeader, statuses } from '../protocol.ts';
 import type { ListedFile } from '../sandbox.ts';
 import { reply } from './reply.ts';
 
 export async function put(stream: ServerHttp2Stream, { path }: Requests['put']): Promise<void> {
   await mkdir(dirname(path), { recursive: true });
-  // A link or a FIFO in the file's place is replaced, not written through.
-  await rm(path, { force: true });
   // Should the write fail, the stream stays open for the reply.
-  await writeFile(path, stream.iterator({ destroyOnReturn: false }), { flag: 'wx' });
+  await replaceFile(path, stream.iterator({ destroyOnReturn: false }));
   reply(stream, statuses.ok);
 }
 

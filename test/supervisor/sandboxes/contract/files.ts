@@ -1,6 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import { createReadStream } from 'node:fs';
-import { Readable } from 'node:stream';
+import { PassThrough, Readable } from 'node:stream';
 import { buffer } from 'node:stream/consumers';
 import { describe, expect, it } from 'vitest';
 import type { Fetched } from '../../../../supervisor/sandboxes/sandbox.ts';
@@ -28,6 +28,20 @@ export function filesContract({ environment, isEmulated }: BackEnd) {
         await sandbox.put(path, content);
         expect(String(await read(10))).toBe(String(content));
       }
+    });
+
+    it('keep their content until the new one is whole', async () => {
+      const sandbox = await borrow(await environment());
+      const path = `${sandbox.paths.work}/folder/file`;
+      await sandbox.put(path, 'old');
+      const content = new PassThrough();
+      const written = sandbox.put(path, content);
+      content.write('ne');
+      await expect.poll(() => shell(sandbox, 'find folder -type f -size 2c')).not.toBe('');
+      expect(await shell(sandbox, 'cat folder/file')).toBe('old');
+      content.end('w');
+      await written;
+      expect(await shell(sandbox, 'ls -A folder; cat folder/file')).toBe('file\nnew');
     });
 
     it('are refused when too long, not regular, or behind a link', async () => {
