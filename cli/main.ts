@@ -52,6 +52,7 @@ addOpen(program, connectFromHome);
 addAdministration(program, connectFromHome);
 addAutomation(program, connectFromHome);
 addNotify(program, connectFromHome);
-await runProgram(program);
+// A command that is left waiting for nothing has not succeeded.
+process.once('beforeExit', () => process.exit(1));
 // A worker that failed half-way through its start can hold the process open.
-process.stdout.write('', () => process.exit());
+void runProgram(program).then(() => process.stdout.write('', () => process.exit()));

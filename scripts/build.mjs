@@ -13,18 +13,13 @@ import { findRunningStack } from './running-stack.mjs';
 
 process.chdir(fileURLToPath(new URL('..', import.meta.url)));
 
-/** What every start loads. In a bundle, each loads several times faster than from its hundreds of files. */
+/**
+ * What every start loads, which is several times faster from a bundle than from hundreds of files, and the packages
+ * that come as ES modules only, which not every Node can require.
+ */
 const BUNDLED = [
-  'commander',
-  'dockerode',
-  'execa',
-  'diff',
-  'fastify',
-  'fastify-type-provider-zod',
-  'ipaddr.js',
-  'kysely',
-  'yaml',
-  'zod',
+  /^(commander|diff|dockerode|fastify|fastify-type-provider-zod|ipaddr\.js|kysely|yaml|zod)$/,
+  /^(@octokit\/.*|@secretlint\/.*|execa|https-proxy-agent|lowlight|mime|p-limit|p-map|unbash)$/,
 ];
 
 /** @type {import('esbuild').BuildOptions} */
@@ -35,13 +30,12 @@ const common = {
   logLevel: 'warning',
   minifyWhitespace: true,
   lineLimit: 200,
+  define: { 'import.meta.url': 'importMetaUrl' },
   plugins: [...LEFT_OUT, GLOB_IMPORTS],
 };
 
-/** The bundled CommonJS packages require Node's own modules. */
-const REQUIRE = {
-  js: "import { createRequire as requireFrom } from 'node:module'; const require = requireFrom(import.meta.url);",
-};
+/** CommonJS has no `import.meta`. */
+const META_URL = "const importMetaUrl = require('node:url').pathToFileURL(__filename).href;";
 
 /** A stack may be running on dist/, so each file is written here, and takes its place there in one step. */
 const draft = `dist/.draft-${process.pid}`;
@@ -110,20 +104,13 @@ function buildPages() {
   });
 }
 
-/** Split, so that each command loads only what it uses. */
-function buildHostPrograms() {
-  return build({
-    ...common,
-    entryPoints: {
-      outerlayer: 'cli/main.ts',
-      client: 'shared/client/index.ts',
-    },
+/** The `outerlayer` command, and the client that the package exports. */
+async function buildHostPrograms() {
+  await writeFile(`${draft}/package.json`, '{ "type": "commonjs" }\n');
+  await buildSplit({
+    entryPoints: { outerlayer: 'cli/main.ts', client: 'shared/client/index.ts' },
     outdir: draft,
-    format: 'esm',
-    splitting: true,
-    external: Object.keys(manifest.dependencies).filter((name) => !BUNDLED.includes(name)),
-    plugins: [...LEFT_OUT, GLOB_IMPORTS, required(/^@temporalio\//)],
-    banner: REQUIRE,
+    external: Object.keys(manifest.dependencies).filter((name) => !BUNDLED.some((one) => one.test(name))),
   });
 }
 
@@ -140,7 +127,6 @@ async function buildSupervisor() {
     format: 'cjs',
     banner: { js: "(function (require, importMetaUrl) { 'use strict';" },
     footer: { js: '})' },
-    define: { 'import.meta.url': 'importMetaUrl' },
     supported: { 'dynamic-import': false },
     // The other entry of this package is a UMD file, whose imports a bundler cannot follow.
     alias: { 'jsonc-parser': 'jsonc-parser/lib/esm/main.js' },
@@ -151,8 +137,9 @@ async function buildSupervisor() {
     ...common,
     entryPoints: { supervisor: 'workers/supervisor/load.ts' },
     outdir: draft,
-    format: 'esm',
-    define: { BUNDLE: JSON.stringify(basename(bundle)) },
+    format: 'cjs',
+    banner: { js: `'use strict';${META_URL}` },
+    define: { ...common.define, BUNDLE: JSON.stringify(basename(bundle)) },
   });
 }
 
@@ -210,13 +197,24 @@ function buildLauncher() {
   });
 }
 
-/** The command inside a sandbox. CommonJS starts faster, but esbuild splits only ES modules, hence two passes. */
-async function buildSandboxCommand() {
-  const { outputFiles } = await build({
-    ...common,
+/** The command inside a sandbox. */
+function buildSandboxCommand() {
+  return buildSplit({
     entryPoints: { outerlayer: 'cli/in-build.ts' },
     outdir: `${draft}/sandbox`,
     outExtension: { '.js': '.cjs' },
+  });
+}
+
+/**
+ * Each command loads only the chunks that it uses. CommonJS starts faster, but esbuild splits only ES modules, hence
+ * two passes.
+ * @param {import('esbuild').BuildOptions} options
+ */
+async function buildSplit(options) {
+  const { outputFiles } = await build({
+    ...common,
+    ...options,
     format: 'esm',
     splitting: true,
     write: false,
@@ -226,31 +224,12 @@ async function buildSandboxCommand() {
       format: 'cjs',
       platform: 'node',
       supported: { 'dynamic-import': false },
+      banner: `'use strict';${text.includes('importMetaUrl') ? META_URL : ''}`,
       minifyWhitespace: true,
       lineLimit: 200,
     });
-    await writeFile(path, code);
+    await writeFile(path, code, { mode: code.startsWith('#!') ? 0o777 : 0o666 });
   }
-}
-
-/**
- * Loads the CommonJS packages whose name matches with `require`. To import one, Node first scans its files.
- * @param {RegExp} filter
- * @returns {import('esbuild').Plugin}
- */
-function required(filter) {
-  return {
-    name: 'required',
-    setup(bundler) {
-      bundler.onResolve({ filter, namespace: 'file' }, ({ path, kind }) =>
-        // As a chunk of its own, it would lose its named exports.
-        kind === 'dynamic-import' ? undefined : { path, namespace: 'required' },
-      );
-      bundler.onLoad({ filter, namespace: 'required' }, ({ path }) => ({
-        contents: `module.exports = require('${path}');`,
-      }));
-    },
-  };
 }
 
 /** Bundling takes seconds, which a control plane would otherwise spend at each start. */

@@ -6,7 +6,8 @@ let root: string | undefined;
 
 /** The path of a file that ships in this package, whether this code runs from source or from `dist/`. */
 export function packageFile(...parts: string[]): string {
-  root ??= findRoot(dirname(fileURLToPath(import.meta.url)));
+  // The search starts above this file's folder, since `dist/` has a package.json of its own.
+  root ??= findRoot(fileURLToPath(new URL('..', import.meta.url)));
   return join(root, ...parts);
 }
 

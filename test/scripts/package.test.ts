@@ -1,4 +1,4 @@
-import { cpSync, mkdirSync, readFileSync, realpathSync, rmSync, symlinkSync } from 'node:fs';
+import { cpSync, mkdirSync, readdirSync, readFileSync, realpathSync, rmSync, symlinkSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { execa } from 'execa';
 import { expect, test } from 'vitest';
@@ -45,4 +45,12 @@ test('what npm packs runs a build outside the checkout', async () => {
   const refused = await execa(join(installed, bin.outerlayer), args, { ...options, reject: false });
   expect(refused.failed).toBe(true);
   expect(refused.stderr).toContain(`Run: npm run install --prefix ${sqlite}`);
+});
+
+test('every chunk loads in a Node that cannot require ES modules, as 22.11 cannot', async () => {
+  const chunks = readdirSync(packageFile('dist')).filter((name) => /^(?!supervisor).*-\w{8}\.js$/.test(name));
+  const script = 'console.log(process.argv.slice(1).map((name) => require(`./${name}`)).length)';
+  const args = ['--no-experimental-require-module', '-e', script, ...chunks];
+  const { stdout } = await execa(process.execPath, args, { cwd: packageFile('dist') });
+  expect(Number(stdout)).toBeGreaterThan(50);
 });

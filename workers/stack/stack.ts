@@ -7,7 +7,7 @@ import { fullDiskProblem } from './full-disk.ts';
 import { freePort } from './ports.ts';
 import type { Runner } from '../runner/runner.ts';
 import { keepTemporalRunning } from './keep-temporal-running.ts';
-import { launchOpenly } from './launch.ts';
+import { launchOpenly, type Launch } from './launch.ts';
 import { LogFile } from './log-file.ts';
 import { installMissingPrograms } from './missing-programs.ts';
 import { behindFront } from './owner-only/front.ts';
@@ -84,17 +84,18 @@ async function startParts(
   const launch = options.settings.control.trustLocalAccounts
     ? launchOpenly
     : await behindFront(await privateLaunch(), place, defer);
-  const starting = keepTemporalRunning(place, launch, log);
   // These modules take about as long to load as Temporal takes to start (test/bench/start-up.bench.ts), so the
-  // two overlap. A failure to load is thrown below, where it is awaited.
-  const loading = import('./services.ts');
-  loading.catch(() => undefined);
-  const temporal = await starting;
+  // two overlap. Loading blocks this process, so it comes second. A failure to load is thrown again below.
+  const launchAndLoad: Launch = (...args) =>
+    launch(...args).finally(() => import('./services.ts').catch(() => undefined));
+  const temporal = await keepTemporalRunning(place, launchAndLoad, log);
   defer(() => temporal.stop());
   const { address } = temporal;
-  const { url, ...services } = await (
-    await loading
-  ).startServices({ ...options, folder, address, port: ports.api, log }, defer);
+  const { startServices } = await import('./services.ts');
+  const { url, ...services } = await startServices(
+    { ...options, folder, address, port: ports.api, log },
+    defer,
+  );
   folder.ports.write({ ...ports, api: Number(new URL(url).port), ui: uiPort ?? last?.ui });
 
   const temporalUi = uiPort === undefined ? undefined : `http://127.0.0.1:${uiPort}`;
