@@ -4,6 +4,8 @@ export const LEFT_OUT = [
   without(/\/locales\/index\.js$/),
   // Most of dockerode's load time goes to what only BuildKit and engines behind SSH need.
   without(/^(@grpc\/.*|protobufjs|ssh2)$/),
+  // Most of secretlint's rules is a library for PKCS #12 files, which they load only when they are given a file's path.
+  without(/^\.\/index-BDnqZat0\.js$/),
 ];
 
 /**

@@ -1,4 +1,4 @@
-import { chmod, copyFile, mkdir, writeFile } from 'node:fs/promises';
+import { chmodSync, copyFileSync, mkdirSync, writeFileSync } from 'node:fs';
 import { basename, dirname, join, relative } from 'node:path';
 import { findHostNode } from '../../shared/system/host-node.ts';
 import { ownFiles } from '../own-files.ts';
@@ -50,22 +50,21 @@ export async function prepareTools(environment: Environment, spec: SandboxSpec):
   }).map(([name, content]) => ({ target: toolsPath('bin', name), content }));
 
   // The modes are set one by one, since the image's user must read these whatever our umask is.
+  // The files are many and small, so asynchronous calls would take several times as long.
   const parents = [...files, ...node.copies, ...programs, ...scripts].map(({ target }) => dirname(target));
   for (const target of new Set([...parents, ...folders.map((mount) => mount.target)].flatMap(withParents))) {
-    await mkdir(onHost(target), { recursive: true });
-    await chmod(onHost(target), 0o755);
+    mkdirSync(onHost(target), { recursive: true });
+    chmodSync(onHost(target), 0o755);
   }
-  await Promise.all([
-    ...files.map(({ target }) => writeFile(onHost(target), '')),
-    ...node.copies.map(async ({ source, target }) => {
-      await copyFile(source, onHost(target));
-      await chmod(onHost(target), 0o644);
-    }),
-    ...[...programs, ...scripts].map(async ({ target, content }) => {
-      await writeFile(onHost(target), content);
-      await chmod(onHost(target), 0o755);
-    }),
-  ]);
+  for (const { target } of files) writeFileSync(onHost(target), '');
+  for (const { source, target } of node.copies) {
+    copyFileSync(source, onHost(target));
+    chmodSync(onHost(target), 0o644);
+  }
+  for (const { target, content } of [...programs, ...scripts]) {
+    writeFileSync(onHost(target), content);
+    chmodSync(onHost(target), 0o755);
+  }
 
   return {
     mounts: [{ source: root, target: paths.inputs }, ...files, ...folders],
