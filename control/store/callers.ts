@@ -1,6 +1,6 @@
 import { sql } from 'kysely';
 import type { Db } from './database.ts';
-import { selectKey, type Credential, type StoredKey } from './keys.ts';
+import { keyMatch, type Credential, type StoredKey } from './keys.ts';
 import type { ClaimRow } from './tables.ts';
 
 export interface Caller {
@@ -11,31 +11,36 @@ export interface Caller {
   isHost: boolean;
 }
 
-const HOST_KEY = sql<string | null>`(select api_key from hosts
-  where name = claims.host and factory = (select factory from items where id = claims.item))`;
+type CallerRow = Omit<StoredKey, 'id' | 'createdAt'> & {
+  keyId: string;
+  keyCreatedAt: string;
+  hostKey: string | null;
+} & (ClaimRow | { id: null });
 
-/** Every request reads this, so it is one query. It also finds a revoked key. */
+/** Every request reads this, so it is one query, and in plain SQL, which takes less time to build. It also finds a revoked key. */
 export async function findCaller(
   db: Db,
   credential: Credential,
   claimId?: string,
 ): Promise<Caller | undefined> {
-  const row = await db
-    .selectFrom(selectKey(db, credential).as('key'))
-    .leftJoin('claims', (join) =>
-      join.on('claims.id', '=', sql<string>`coalesce(key.claim, ${claimId ?? null})`),
-    )
-    .selectAll('claims')
-    .select(['hash', 'kind', 'name', 'factory', 'member', 'memberName', 'claim', 'permissions', 'revokedAt'])
-    .select(['key.id as keyId', 'key.createdAt as keyCreatedAt', HOST_KEY.as('hostKey')])
-    .executeTakeFirst();
+  const [column, value] = keyMatch(credential);
+  const {
+    rows: [row],
+  } = await sql<CallerRow>`
+    select claims.*, key.id as key_id, key.created_at as key_created_at, key.hash, key.kind, key.name, key.factory,
+      key.member, key.claim, key.permissions, key.revoked_at,
+      (select name from members where id = key.member) as member_name,
+      (select api_key from hosts
+        where name = claims.host and factory = (select factory from items where id = claims.item)) as host_key
+    from api_keys as key left join claims on claims.id = coalesce(key.claim, ${claimId ?? null})
+    where key.${sql.id(column)} = ${value}`.execute(db);
   if (!row) return undefined;
   const { keyId: id, keyCreatedAt: createdAt, hostKey, ...columns } = row;
   const { hash, kind, name, factory, member, memberName, claim, permissions, revokedAt, ...ofClaim } =
     columns;
   return {
     key: { id, createdAt, hash, kind, name, factory, member, memberName, claim, permissions, revokedAt },
-    claim: ofClaim.id === null ? undefined : (ofClaim as ClaimRow),
+    claim: ofClaim.id === null ? undefined : ofClaim,
     isHost: hostKey === id,
   };
 }

@@ -1,9 +1,9 @@
 import type Database from 'better-sqlite3';
 import {
-  CamelCasePlugin,
   Kysely,
   Migrator,
   SqliteDialect,
+  SqliteQueryCompiler,
   type SqliteDatabase,
   type Transaction,
 } from 'kysely';
@@ -33,6 +33,7 @@ import * as refactorings from './migrations/020-refactorings.ts';
 import * as backlog from './migrations/021-backlog.ts';
 import * as traces from './migrations/022-traces.ts';
 import * as hostWrites from './migrations/023-host-writes.ts';
+import { names } from './snake-case.ts';
 import type { Tables } from './tables.ts';
 
 export type Db = Kysely<Tables>;
@@ -74,8 +75,10 @@ export async function openSqlite(file: string): Promise<Db> {
   try {
     database.pragma('journal_mode = WAL');
     const db = new Kysely<Tables>({
-      dialect: new SqliteDialect({ database: keepingStatements(database) }),
-      plugins: [new CamelCasePlugin()],
+      dialect: Object.assign(new SqliteDialect({ database: keepingStatements(database) }), {
+        createQueryCompiler: () => new Compiler(),
+      }),
+      plugins: [names],
     });
     await migrate(db);
     // An acknowledged request must also outlive a power cut. A migration that is cut off runs again.
@@ -86,6 +89,12 @@ export async function openSqlite(file: string): Promise<Db> {
     throw new Failure(
       `The records in ${file} cannot be opened (${messageOf(error)}). Restore a backup, or use the version that wrote them.`,
     );
+  }
+}
+
+class Compiler extends SqliteQueryCompiler {
+  protected override sanitizeIdentifier(name: string): string {
+    return super.sanitizeIdentifier(names.snakeCase(name));
   }
 }
 

@@ -49,12 +49,12 @@ export async function insertKey(tx: Tx, key: NewKey): Promise<Key & { secret: st
 
 /** Also finds a revoked key. */
 export function findKey(db: Db, credential: Credential): Promise<StoredKey | undefined> {
-  return selectKey(db, credential).executeTakeFirst();
+  const [column, value] = keyMatch(credential);
+  return selectKeys(db).where(column, '=', value).executeTakeFirst();
 }
 
-export function selectKey(db: Db, credential: Credential): SelectQueryBuilder<Tables, 'apiKeys', StoredKey> {
-  const match = typeof credential === 'string' ? { hash: sha256(credential) } : { id: credential.id };
-  return selectKeys(db).where((row) => row.and(match));
+export function keyMatch(credential: Credential): ['hash' | 'id', string] {
+  return typeof credential === 'string' ? ['hash', sha256(credential)] : ['id', credential.id];
 }
 
 /** Returns how many keys match, whether or not they were revoked before. */

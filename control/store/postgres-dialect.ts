@@ -6,6 +6,7 @@ import {
   PostgresQueryCompiler,
 } from 'kysely';
 import type pg from 'pg';
+import { names } from './snake-case.ts';
 
 type Connection = Parameters<PostgresDriver['rollbackTransaction']>[0];
 
@@ -48,8 +49,12 @@ export function poolableDialect(pool: pg.Pool): PostgresDialect {
   });
 }
 
-/** PostgreSQL refuses text that holds U+0000, so that character is stored as U+FFFD. */
 class Compiler extends PostgresQueryCompiler {
+  protected override sanitizeIdentifier(name: string): string {
+    return super.sanitizeIdentifier(names.snakeCase(name));
+  }
+
+  /** PostgreSQL refuses text that holds U+0000, so that character is stored as U+FFFD. */
   protected override addParameter(value: unknown): void {
     super.addParameter(typeof value === 'string' ? value.replaceAll('\0', '\uFFFD') : value);
   }

@@ -1,10 +1,11 @@
 import type { Socket } from 'node:net';
-import { CamelCasePlugin, Kysely } from 'kysely';
+import { Kysely } from 'kysely';
 import pg from 'pg';
 import type { Logger } from 'pino';
 import { Failure, messageOf } from '../../shared/errors.ts';
 import { migrate, type Db } from './database.ts';
 import { poolableDialect } from './postgres-dialect.ts';
+import { names } from './snake-case.ts';
 import type { Tables } from './tables.ts';
 
 const MAX_CONNECTIONS = 10;
@@ -28,7 +29,7 @@ export async function openPostgres(url: string, log: Logger, { isPatient = false
   pool.on('connect', (client) => client.on('error', () => {}));
   const db = new Kysely<Tables>({
     dialect: poolableDialect(pool),
-    plugins: [new CamelCasePlugin()],
+    plugins: [names],
   });
   try {
     await migrate(db);
