@@ -24,8 +24,8 @@ export interface Checkout extends Source {
   commit: string;
   /** True for the commit that the checks run on, when no agent can repair the checkout any more. */
   isFinal?: boolean;
-  /** The sandbox has an untouched checkout of an earlier commit. */
-  isCloned?: boolean;
+  /** The sandbox has an untouched checkout, which is behind or is what a new clone would be. */
+  existing?: 'behind' | 'current' | undefined;
   /** True when a later checkout will move to the final commit. Submodules and notes are left until then. */
   isEarly?: boolean;
 }
@@ -66,7 +66,7 @@ export async function checkOut(
 
 async function checkOutOne(run: CheckoutRun, checkout: Checkout): Promise<string[]> {
   const { sandbox } = run;
-  const { repository, mirror, seed, submodules, commit, isCloned = false, isEarly = false } = checkout;
+  const { repository, mirror, seed, submodules, commit, existing = 'none', isEarly = false } = checkout;
   const { name, branch, primary } = repository;
   await seed?.make();
   const found = await runScript(
@@ -79,7 +79,7 @@ async function checkOutOne(run: CheckoutRun, checkout: Checkout): Promise<string
       commit,
       submodules && !primary ? redirections(sandbox, submodules, name) : '',
       branch,
-      String(isCloned),
+      existing,
       seedPath(sandbox, name),
       String(isEarly),
     ],

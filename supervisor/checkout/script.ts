@@ -80,7 +80,7 @@ keep_as_committed() {
  * a checkout.
  */
 export const CHECK_OUT = String.raw`${FUNCTIONS}
-url=$1 path=$2 commit=$3 settings=$4 branch=$5 is_cloned=$6 seed=$7 is_early=$8
+url=$1 path=$2 commit=$3 settings=$4 branch=$5 existing=$6 seed=$7 is_early=$8
 [ ! -f "$seed/other-refs" ] || view='-c http.extraHeader=${FEW_REFS_HEADER}:1'
 start() {
   # For the repositories that the tests make.
@@ -101,9 +101,11 @@ catch_up() {
     default=$(git symbolic-ref --short refs/remotes/origin/HEAD) &&
     git update-ref "refs/heads/${'$'}{default#origin/}" "refs/remotes/$default"
 }
-if [ "$is_cloned" = false ]; then start
-elif ! catch_up; then remove_tracked; start
-fi
+case $existing in
+  none) start ;;
+  behind) catch_up || { remove_tracked; start; } ;;
+  current) cd "$path" ;;
+esac
 check_out -B "$branch"
 if [ -n "$view" ] && [ "$is_early" = false ]; then
   sed 1d .git/packed-refs | cat "$seed/other-refs" - > .git/packed-refs.new

@@ -37,6 +37,8 @@ export interface Gateway {
   accept(connection: Duplex): void;
   /** Why pushes have failed so far, oldest first. */
   pushFailures: readonly Failed[];
+  /** The commit that it last brought to the claim's branch in that repository. */
+  lastPush(repository: string): string | undefined;
   /** Refuses every push that has not arrived in full, and waits for the others. No branch moves afterwards. */
   closePushes(): Promise<void>;
   /** Drops every connection, and waits until no process or temporary file is left. */
@@ -130,6 +132,7 @@ export function createGateway(options: GatewayOptions): Gateway {
       server.emit('connection', connection);
     },
     pushFailures: git?.pushFailures ?? [],
+    lastPush: (repository) => git?.lastPush(repository),
     async closePushes() {
       await git?.gate.close();
     },

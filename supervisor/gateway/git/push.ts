@@ -59,6 +59,7 @@ export async function servePush(remote: Remote, exchange: Exchange, gate: PushGa
           // Access is requested only after the upload, since the sandbox decides how long that takes.
           const access = await remote.access('push', exchange.signal);
           const pushed = await deliver({ remote, update, quarantine, access, signal });
+          remote.pushed = pushed;
           const merge = pushed === update.to ? '' : `, with ${defaultBranch} merged in as GitHub requires`;
           log(`Pushed ${update.to} to ${branch} in ${name}${merge}.`);
         });

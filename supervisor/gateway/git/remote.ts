@@ -24,6 +24,8 @@ export interface Remote extends ReadableRemote {
   uploads: LfsUploads;
   /** The commits that this gateway brought to the claim's branch. */
   ownCommits: Set<string>;
+  /** The last of them. */
+  pushed?: string;
   /** Knows the secrets that no push may hold. */
   redactor: Redactor;
   /** Why pushes failed, oldest first. A push's most exact cause comes before its others. */

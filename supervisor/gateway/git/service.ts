@@ -92,6 +92,10 @@ export class GitService implements Service {
     }
   }
 
+  lastPush(repository: string): string | undefined {
+    return this.#remotes.find(({ name }) => name === repository)?.pushed;
+  }
+
   /** Call this only when no request is under way any more. */
   async removeUploads(): Promise<void> {
     await Promise.all(this.#remotes.map(({ uploads }) => uploads.remove()));

@@ -2,11 +2,9 @@ import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { commitsIn } from '../../../shared/claims/candidate.ts';
 import { failed } from '../../../shared/claims/failed.ts';
-import { Failure } from '../../../shared/errors.ts';
 import type { Candidate } from '../../../shared/schemas/claims.ts';
 import type { Failed } from '../../../shared/temporal/contracts.ts';
-import { checkOut, checkoutContext, checkoutPath, type Checkout } from '../../checkout/checkout.ts';
-import { isLarge } from '../../checkout/seed.ts';
+import { checkoutContext, checkoutPath } from '../../checkout/checkout.ts';
 import type { Source } from '../../checkout/source.ts';
 import type { JobContext } from '../../claim/context.ts';
 import { SetUpFailed } from '../../environment/set-up-steps.ts';
@@ -14,8 +12,10 @@ import { setUp } from '../../environment/set-up.ts';
 import { PREPARE_LOG } from '../../environment/snapshots/make.ts';
 import type { PreparedSandbox, PreparedSandboxes } from '../../environment/snapshots/prepared-sandboxes.ts';
 import { unneededOf } from '../../environment/unneeded.ts';
+import type { Gateway } from '../../gateway/gateway.ts';
 import { SandboxLost, type Step } from '../../sandboxes/sandbox.ts';
 import { timeLimit, type TimeLimit } from '../../time-limit.ts';
+import { EarlySandbox, type Cloned } from './early-sandbox.ts';
 
 /** A sandbox that is set up at given commits. It holds no key, and can push nothing. */
 export interface CheckSandbox extends PreparedSandbox {
@@ -42,12 +42,6 @@ export interface CheckTarget {
   keepsFailed?: boolean;
 }
 
-/** A sandbox in which nothing but our own git commands has run. */
-interface Started extends PreparedSandbox {
-  /** The names of the repositories that it has checked out already. */
-  cloned: string[];
-}
-
 export const ENVIRONMENT_LOG = 'checks/environment.log';
 
 /** Opens the clean sandboxes that a job's checks run in. */
@@ -57,7 +51,7 @@ export class CheckSandboxes {
   readonly #user: string;
   readonly #input: string;
   #inputWritten: Promise<void> | undefined;
-  #early: Promise<Started | undefined> | undefined;
+  #early: EarlySandbox | undefined;
 
   constructor(
     claim: JobContext,
@@ -70,15 +64,16 @@ export class CheckSandboxes {
     this.#input = join(claim.job.folder.transient, `check-input-${crypto.randomUUID()}`);
   }
 
-  /** Starts a sandbox and clones the large repositories while the build runs, if it can see the input that comes later. */
+  /** Starts a sandbox while the build runs, if it can see the input that comes later. */
   startEarly(): void {
-    const { backEnd, job } = this.#claim;
+    const { backEnd, primary } = this.#claim;
     if (!backEnd.mountsInputs) return;
-    this.#early = this.#startAndClone().catch((error: unknown) => {
-      if (!job.stopping.aborted)
-        job.logs.note(`the checks' sandbox could not be started early: ${String(error)}`);
-      return undefined;
-    });
+    this.#early = new EarlySandbox(this.#claim, this.#start(primary.repository.start), ENVIRONMENT_LOG);
+  }
+
+  /** Call it once the build can push no more. */
+  followPushes(gateway: Gateway): void {
+    this.#early?.followPushes(gateway);
   }
 
   /** A new sandbox at each call. The output of its set-up goes to `log`. */
@@ -98,18 +93,16 @@ export class CheckSandboxes {
     // Reading the item can take as long as the checkout, and no step of set-up is given the input.
     const written = this.#writeInput(target);
     await (claim.backEnd.mountsInputs ? void written.catch(() => {}) : written);
-    let early: Started | undefined;
-    let started: Started | undefined;
+    let early: Cloned | undefined;
+    let started: PreparedSandbox | undefined;
     try {
       early = await this.#takeEarly(commitOf(claim.primary));
-      started = early ?? (await this.#start(commitOf(claim.primary)));
-      const { cloned } = started;
+      started = early?.started ?? (await this.#start(commitOf(claim.primary)));
       claim.job.logs.note(`snapshot for the ${this.#user}: ${started.origin}`);
       const outcome = await setUp(claim, started.sandbox, {
-        checkouts: checkouts.map((one) => ({
-          ...one,
-          isCloned: cloned.includes(one.repository.name),
-        })),
+        checkouts: await Promise.all(
+          checkouts.map(async (one) => ({ ...one, existing: await early?.stateOf(one) })),
+        ),
         required,
         unneeded,
         log,
@@ -151,35 +144,20 @@ export class CheckSandboxes {
   }
 
   /** The early sandbox is of no use once the build has changed an input of the snapshot. */
-  async #takeEarly(commit: string): Promise<Started | undefined> {
+  async #takeEarly(commit: string): Promise<Cloned | undefined> {
     const starting = this.#early;
     this.#early = undefined;
-    const early = await starting;
-    if (!early || (await this.#sandboxes.fits(early, commit))) return early;
-    await early.close();
+    const early = await starting?.ready;
+    if (!early || (await this.#sandboxes.fits(early.started, commit))) return early;
+    await early.started.close();
     return undefined;
   }
 
-  async #start(commit: string): Promise<Started> {
+  async #start(commit: string): Promise<PreparedSandbox> {
     mkdirSync(this.#input, { recursive: true });
     const inputs = [{ source: this.#input, name: 'input' }];
     const serves = { git: this.#claim.gitRemote('fetch') };
-    return { ...(await this.#sandboxes.open({ purpose: 'checks', serves, inputs }, commit)), cloned: [] };
-  }
-
-  async #startAndClone(): Promise<Started> {
-    const { primary, settings, job } = this.#claim;
-    const [started, large] = await Promise.all([
-      this.#start(primary.repository.start),
-      largeCheckouts(this.#claim),
-    ]);
-    if (large.length === 0) return started;
-    const limit = timeLimit(settings.build.setupMinutes, 'build.setupMinutes');
-    const outcome = await checkOut(started.sandbox, large, limit, job.logs.open(ENVIRONMENT_LOG));
-    if (outcome.status === 'succeeded')
-      return { ...started, cloned: large.map(({ repository }) => repository.name) };
-    await started.close();
-    throw new Failure(outcome.reason);
+    return this.#sandboxes.open({ purpose: 'checks', serves, inputs }, commit);
   }
 }
 
@@ -190,15 +168,4 @@ export function inputFolder(input: string, repository: string | undefined): stri
 
 export function checkLimit({ settings }: JobContext): TimeLimit {
   return timeLimit(settings.checks.timeLimitMinutes, 'checks.timeLimitMinutes');
-}
-
-async function largeCheckouts(claim: JobContext): Promise<Checkout[]> {
-  const all = claim.sources.map((source) => ({ ...source, commit: source.repository.start, isEarly: true }));
-  const unneeded = await unneededOf(claim, all, {});
-  const checkouts = await Promise.all(
-    all.map(async (one) =>
-      !unneeded.includes(one.repository.name) && (await isLarge(one.mirror)) ? [one] : [],
-    ),
-  );
-  return checkouts.flat();
 }

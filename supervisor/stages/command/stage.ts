@@ -20,7 +20,7 @@ export const open: HostStage<'command'> = (context) => {
 };
 
 /** Pushes are closed by the time this resolves, so the heads that the forge shows next are final. */
-async function runCommand({ claim, agent }: StageContext): Promise<StepOutcome> {
+async function runCommand({ claim, agent, checkSandboxes }: StageContext): Promise<StepOutcome> {
   if (!agent) throw new Error('This claim runs no agent.');
   const { job, settings, agents } = claim;
   const { sessions, gateway } = agent.build;
@@ -31,8 +31,10 @@ async function runCommand({ claim, agent }: StageContext): Promise<StepOutcome> 
   agent.work.follow();
   const working = listenAndRun(claim, agent).then((ended) => pushIfDone(claim, agent, ended));
   // However the command ended, what is not on its branch goes into a checkpoint.
-  const saving = Promise.allSettled([working]).then(async () => {
+  const saving = Promise.allSettled([working]).then(async ([ended]) => {
     await gateway.closePushes();
+    if (ended.status === 'fulfilled' && ended.value.status === 'succeeded')
+      checkSandboxes.followPushes(gateway);
     return agent.work.save();
   });
   const upload = async (): Promise<unknown> => (await saving.catch(() => undefined))?.uploaded;

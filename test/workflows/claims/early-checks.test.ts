@@ -9,17 +9,15 @@ const stack = shareStack();
 const LOG = 'checks/environment.log';
 const REPORT = `git status --porcelain --branch; git for-each-ref; git ls-files --eol; cat *.txt; ls .git/objects/info; git fsck --no-dangling 2>&1`;
 
+const AS_NEW = hostCheck(
+  'as-new',
+  `git clone -q -b "$OUTERLAYER_BRANCH" "$(git remote get-url origin)" /tmp/new && git -C /tmp/new branch -q main origin/main &&
+      (${REPORT}) > /tmp/here && (cd /tmp/new; ${REPORT}) | diff - /tmp/here && test -f built.txt`,
+);
+
 /** So large that it is cloned from a seed, and by the checks' sandbox while the build runs. */
 function largeRepository() {
-  const repository = TestRepository.create({
-    ...hostCheck(
-      'as-new',
-      `git clone -q -b "$OUTERLAYER_BRANCH" "$(git remote get-url origin)" /tmp/new && git -C /tmp/new branch -q main origin/main &&
-      (${REPORT}) > /tmp/here && (cd /tmp/new; ${REPORT}) | diff - /tmp/here && test -f built.txt`,
-    ),
-    'kept.txt': 'kept\n',
-    'dropped.txt': 'dropped\n',
-  });
+  const repository = TestRepository.create({ ...AS_NEW, 'kept.txt': 'kept\n', 'dropped.txt': 'dropped\n' });
   addLongBranch(repository);
   return repository;
 }
@@ -53,6 +51,24 @@ test("the checks' early clone becomes what a new one would be, and is replaced w
     expect(early).not.toEqual([]);
     process.kill(early[0]!.pid, 'SIGKILL');
   });
+});
+
+test('what the build pushed is cloned before the checks begin, and catches up with refs that move meanwhile', async () => {
+  const { home } = await stack();
+  const tests = JSON.stringify({ command: `${gate('fetch')}; git fetch -q` });
+  const repository = TestRepository.create({ ...AS_NEW, '.outerlayer/tests.yaml': tests });
+  const item = await home.item(repository, { overrides: { command: COMMIT_AND_PUSH } });
+  await home.build(item);
+  const branch = `outerlayer/local/${item}`;
+  await expect.poll(() => repository.branches()).toContain(branch);
+  await home.printed(`Checked out ${branch} at ${repository.head(branch)}`, LOG);
+
+  repository.git('tag', 'new-tag');
+  await expect
+    .poll(async () => (home.openGate('fetch'), (await home.show(item)).claims[0].endedAt))
+    .toBeDefined();
+
+  expect(statesOf(await home.show(item))['as-new'], home.jobFile('checks/as-new.log')).toBe('pass');
 });
 
 test.skipIf(!hasDocker())("an image's user starts both clones from a read-only seed", async () => {
