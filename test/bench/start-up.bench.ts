@@ -4,6 +4,7 @@ import { build } from 'esbuild';
 import { execa } from 'execa';
 import { expect, onTestFinished, test } from 'vitest';
 import manifest from '../../package.json' with { type: 'json' };
+import { GLOB_IMPORTS } from '../../scripts/glob-imports.mjs';
 import { LEFT_OUT } from '../../scripts/left-out.mjs';
 import { packageFile } from '../../shared/system/package-files.ts';
 import { TestRepository } from '../support/git.ts';
@@ -115,7 +116,7 @@ async function buildProbe(
     // The supervisor is one file, where a dynamic import puts off running a module but not parsing it.
     splitting: !file.startsWith('supervisor/'),
     external,
-    plugins: LEFT_OUT,
+    plugins: [...LEFT_OUT, GLOB_IMPORTS],
     banner: {
       js: "import { createRequire as requireFrom } from 'node:module'; const require = requireFrom(import.meta.url);",
     },
