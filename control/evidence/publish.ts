@@ -80,8 +80,8 @@ export function verdictKey(head: string, evidence: Evidence): string {
 
 /** Whether an item's status on this commit is no pass. Items can share a commit, which has only one status. */
 async function isHeldBack({ db }: Services, repository: RepositoryRow, commit: string): Promise<boolean> {
-  return (await openPullRequestsAt(db, repository)).some(
-    ({ pull: { head, status } }) => head === commit && status !== null && !isPassKey(status),
+  return (await openPullRequestsAt(db, repository, commit)).some(
+    ({ pull: { status } }) => status !== null && !isPassKey(status),
   );
 }
 

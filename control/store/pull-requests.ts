@@ -88,18 +88,24 @@ export async function openPullsWithTips(db: Db, factory: string, items: string[]
 }
 
 /** The repository's open pull requests whose item is open. */
-export function openPullRequestsOf(db: Db, { factory, name }: RepositoryRow): Promise<PullRequestRow[]> {
-  return underReview(db, factory).where('pull.repository', '=', name).selectAll('pull').execute();
+export function openPullRequestsOf(
+  db: Db,
+  { factory, name }: RepositoryRow,
+  head?: string,
+): Promise<PullRequestRow[]> {
+  const all = underReview(db, factory).where('pull.repository', '=', name).selectAll('pull');
+  return (head === undefined ? all : all.where('pull.head', '=', head)).execute();
 }
 
-/** Those of each factory that links the repository. */
+/** Those of each factory that links the repository. With `head`, only those at that commit. */
 export async function openPullRequestsAt(
   db: Db,
   repository: RepositoryRow,
+  head?: string,
 ): Promise<{ pull: PullRequestRow; linked: RepositoryRow }[]> {
   const pulls = [];
   for (const linked of await repositoriesAt(db, repository))
-    pulls.push(...(await openPullRequestsOf(db, linked)).map((pull) => ({ pull, linked })));
+    pulls.push(...(await openPullRequestsOf(db, linked, head)).map((pull) => ({ pull, linked })));
   return pulls;
 }
 
