@@ -102,7 +102,7 @@ export function script(sandbox: Sandbox, source: string): Promise<string> {
 
 /** Makes a package in `root` that holds `holder.ts` and what it needs to start a sandbox. Returns the program. */
 export async function bundleHolder(root: string): Promise<string> {
-  const outfile = join(root, 'holder.mjs');
+  const outfile = join(root, 'dist', 'holder.mjs');
   await build({
     entryPoints: [join(import.meta.dirname, 'holder.ts')],
     outfile,

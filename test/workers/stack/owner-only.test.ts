@@ -55,7 +55,10 @@ async function triedBy(run: ReturnType<typeof account>, home: TestHome) {
   const { url, temporalUi, temporalAddress } = home.stack();
   const flags = ['--address', temporalAddress, '--client-connect-timeout', '20s'];
   const urls = [`${temporalUi}/api/v1/namespaces`, `${url}/healthz`, `${url}/login`];
-  const get = `for (const url of process.argv.slice(1)) console.log(await fetch(url).then((r) => r.status, () => 'closed'))`;
+  // A process's first `fetch` may never settle when its connection is closed at once.
+  const get = `import { get } from 'node:http';
+    const status = (url) => new Promise((done) => get(url, (reply) => done(reply.resume().statusCode)).on('error', () => done('closed')));
+    for (const url of process.argv.slice(1)) console.log(String(await status(url)))`;
   const [listed, got] = await Promise.all([
     run([findProgram('temporal')!, 'workflow', 'list', ...flags]),
     run([process.execPath, '--input-type=module', '-e', get, ...urls]),
