@@ -178,12 +178,12 @@ export function saveChecks(db: Db, pull: PullRequestRow, checks: ChecksAtHead): 
   return updatePullRequest(db, pull, { checks: JSON.stringify(checks) });
 }
 
-/** A change of `state` goes through `savePullRequestState`, which keeps the work list right. */
 export async function rereadPullRequest(db: Db, known: PullRequestRow): Promise<PullRequestRow> {
   const { item, repository, number } = known;
   return (await findRow(db, 'pullRequests', { item, repository, number })) ?? known;
 }
 
+/** A change of `state` goes through `savePullRequestState`, which keeps the work list right. */
 export async function updatePullRequest(
   db: Db,
   { item, repository, number }: PullRequestRow,

@@ -61,51 +61,45 @@ test('the evidence comment stays one through a lost answer, a rate limit, a copi
   expect(evidenceOn(remote)).toMatchObject([{ body: expect.stringContaining('A leak') }]);
 });
 
+/** The next attempt to publish makes its `write` only after a newer attempt has ended, and then calls `afterwards`. */
+async function withLateWrite(write: 'writeStatus' | 'writeComment', afterwards = () => {}) {
+  const { remote, member, plane, linkedItem, poll } = await startWithGitHub({ commitStatus: true });
+  const { params, publish } = await linkedItem();
+  const shown = () => [remote.statuses.at(-1)?.description, ...evidenceOn(remote).map(({ body }) => body)];
+  let newer;
+  const forge = plane.services.forges.of({ forge: 'github' });
+  vi.spyOn(forge, write).mockImplementationOnce(async (...args) => {
+    await member.call('POST /v1/items/:item/comments', { params, body: { body: 'Rename it' } });
+    await publish();
+    newer = shown();
+    await forge[write](...args);
+    expect(shown()).not.toEqual(newer);
+    afterwards();
+  });
+  return { db: plane.services.db, publish, poll, shown, newer: () => newer };
+}
+
 test.for(['writeStatus', 'writeComment'] as const)(
   'an attempt that stalls before %s and outlives a newer one leaves the newer evidence',
   async (write) => {
-    const { remote, member, plane, linkedItem } = await startWithGitHub({ commitStatus: true });
-    const { params, publish } = await linkedItem();
-    const shown = () => ({
-      status: remote.statuses.at(-1)?.description,
-      comments: evidenceOn(remote).map(({ body }) => body),
-    });
-    let newer;
-    const forge = plane.services.forges.of({ forge: 'github' });
-    vi.spyOn(forge, write).mockImplementationOnce(async (...args) => {
-      await member.call('POST /v1/items/:item/comments', { params, body: { body: 'Rename it' } });
-      await publish();
-      newer = shown();
-      await forge[write](...args);
-      expect(shown()).not.toEqual(newer);
-    });
+    const { publish, shown, newer } = await withLateWrite(write);
     await publish();
-    expect(shown()).toEqual(newer);
+    expect(shown()).toEqual(newer());
   },
 );
 
 test.for(['writeStatus', 'writeComment'] as const)(
   'the poll corrects the late %s of an attempt that is killed before it looks again',
   async (write) => {
-    const { remote, member, plane, linkedItem, poll } = await startWithGitHub({ commitStatus: true });
-    const { params, publish } = await linkedItem();
-    const shown = () => [remote.statuses.at(-1)?.description, ...evidenceOn(remote).map(({ body }) => body)];
-    let newer;
-    const forge = plane.services.forges.of({ forge: 'github' });
-    vi.spyOn(forge, write).mockImplementationOnce(async (...args) => {
-      await member.call('POST /v1/items/:item/comments', { params, body: { body: 'Rename it' } });
-      await publish();
-      newer = shown();
-      await forge[write](...args);
-      vi.spyOn(assessing, 'assess').mockRejectedValueOnce(new Error('Killed'));
-    });
+    const kill = () => vi.spyOn(assessing, 'assess').mockRejectedValueOnce(new Error('Killed'));
+    const { db, publish, poll, shown, newer } = await withLateWrite(write, kill);
     await expect(publish()).rejects.toThrow('Killed');
-    expect(shown()).not.toEqual(newer);
-    await plane.services.db.deleteFrom('outbox').execute();
+    expect(shown()).not.toEqual(newer());
+    await db.deleteFrom('outbox').execute();
     await poll();
-    expect(await unsentMessages(plane.services.db, 'local')).toHaveLength(1);
+    expect(await unsentMessages(db, 'local')).toHaveLength(1);
     await publish();
-    expect(shown()).toEqual(newer);
+    expect(shown()).toEqual(newer());
   },
 );
 
