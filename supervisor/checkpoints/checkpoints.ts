@@ -11,6 +11,16 @@ import type { WatchedCheckout } from './watched-checkout.ts';
 /** A checkpoint that failed is tried again only after this many times its duration, since it will likely fail again. */
 const BACK_OFF = 10;
 const LAST_SEND_TRIES = 3;
+/** What sending a checkpoint may take on a busy machine. */
+const SENDING_MS = 3000;
+
+/**
+ * Work that one checkpoint just missed is safe once the next has arrived, so taking both and sending must fit in the
+ * interval. Half of the interval is always a pause, so that slow checkpoints leave the agent its CPU.
+ */
+export function pauseAfter(tookMs: number, intervalMs: number): number {
+  return Math.max(intervalMs / 2, intervalMs - 2 * tookMs - SENDING_MS);
+}
 
 /** Carries the work in a build's checkouts to the control plane. Nothing here fails a claim. */
 export class Checkpoints {
@@ -26,17 +36,20 @@ export class Checkpoints {
     this.repositories = repositories;
   }
 
-  /** Takes and sends one of each repository at this interval, until `stop`. */
+  /** Takes and sends one of each repository within each interval, until `stop`. */
   follow(intervalMs: number): void {
     const { signal } = this.#ended;
     const follow = async (one: RepositoryCheckpoints): Promise<void> => {
-      for (let pauseMs = intervalMs; await sleep(pauseMs, true, { signal }).catch(() => false);) {
+      let pauseMs = pauseAfter(0, intervalMs);
+      while (await sleep(pauseMs, true, { signal }).catch(() => false)) {
         const startedAt = Date.now();
-        pauseMs = intervalMs;
-        await one.take(signal).catch((error: unknown) => {
+        try {
+          await one.take(signal);
+          pauseMs = pauseAfter(Date.now() - startedAt, intervalMs);
+        } catch (error) {
           pauseMs = Math.max(intervalMs, BACK_OFF * (Date.now() - startedAt));
           if (!signal.aborted) this.#noteOnce(one, 'a checkpoint failed', error);
-        });
+        }
         one.send().catch((error: unknown) => this.#noteOnce(one, 'a checkpoint was refused', error));
       }
     };

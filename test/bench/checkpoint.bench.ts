@@ -15,7 +15,7 @@ const isolation = 'builtin:bubblewrap';
 
 test('a checkpoint and a comment, on 50,000 files', async () => {
   const waits = scripted(call('Bash', { command: 'sleep 600', timeout: 600_000 }));
-  const { home, model } = await homeWithModel(waits, { runner: { isolation, checkpointSeconds: 3 } });
+  const { home, model } = await homeWithModel(waits, { runner: { isolation, checkpointSeconds: 6 } });
   await home.dev();
   const item = await home.item(await largeRepository());
   await home.build(item);

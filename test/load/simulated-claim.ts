@@ -12,7 +12,7 @@ import { Listener } from '../../supervisor/stages/command/listener.ts';
 /** What the agent does, and how often. A real supervisor sends a transcript and a checkpoint only when they have grown. */
 const LOG_LINES = { ms: 1000, text: `${'A line of output. '.repeat(5)}\n`.repeat(4) };
 const MODEL_TURN = { ms: 1000 * Number(process.env.LOAD_TURN_SECONDS ?? 30), transcriptBytes: 8000 };
-const CHECKPOINT = { ms: 30_000, bytes: 20_000 };
+const CHECKPOINT = { ms: 27_000, bytes: 20_000 };
 
 const SETTINGS = RunnerSettings.parse({});
 

@@ -9,8 +9,8 @@ import type { hostFaults } from './host-faults.ts';
 import { expectBuiltOnce, wasCutShort } from './invariants.ts';
 
 export const CHECKPOINT_SECONDS = 10;
-/** What saving and sending one checkpoint may take on a busy machine. */
-const UPLOAD_SECONDS = 3;
+/** An interval, and time for the uploads that an outage has held up. */
+const CALM_SECONDS = CHECKPOINT_SECONDS + 3;
 const PATIENTLY = { interval: 1500, timeout: 15 * 60_000 };
 
 export interface Scene {
@@ -43,7 +43,7 @@ export async function followItem(scene: Scene, item: number) {
       .map(Number)
       .filter((at) => at < destroyedAt);
     lostSeconds = (destroyedAt - Math.max(...kept)) / 1000;
-    expect.soft(lostSeconds, name).toBeLessThanOrEqual(CHECKPOINT_SECONDS + UPLOAD_SECONDS);
+    expect.soft(lostSeconds, name).toBeLessThanOrEqual(CHECKPOINT_SECONDS);
   }
 
   const wantsToLand = rival !== undefined || mergesItself;
@@ -69,8 +69,8 @@ export async function followItem(scene: Scene, item: number) {
 async function destroyHostAtWork({ factory, hosts, calmSeconds }: Scene, item: number) {
   const hasBegun = async () => (await factory.show(item)).findings.length > 0;
   await expect.poll(hasBegun, PATIENTLY).toBe(true);
-  await sleep(1000 * (CHECKPOINT_SECONDS + UPLOAD_SECONDS + ((item / 20) % CHECKPOINT_SECONDS)));
-  while (calmSeconds() < CHECKPOINT_SECONDS + UPLOAD_SECONDS) await sleep(500);
+  await sleep(1000 * (CALM_SECONDS + ((item / 20) % CHECKPOINT_SECONDS)));
+  while (calmSeconds() < CALM_SECONDS) await sleep(500);
   // Its supervisor may have been killed first.
   if (hosts.struck.has(planOf(factory.factory, item).name)) return undefined;
   const at = await hosts.destroyHost(factory);
